@@ -1,0 +1,33 @@
+"""Immutable contents, each stored once."""
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillpin_models.base import Base
+
+
+class Blob(Base):
+    __tablename__ = "blobs"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class Revision(Base):
+    __tablename__ = "revisions"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    description: Mapped[str]
+    code_execution: Mapped[bool]
+
+
+class RevisionFile(Base):
+    __tablename__ = "revision_files"
+
+    digest: Mapped[str] = mapped_column(ForeignKey("revisions.digest"), primary_key=True)
+    # Not keyed by path: a path may be longer than PostgreSQL can index.
+    position: Mapped[int] = mapped_column(primary_key=True)
+    path: Mapped[str]
+    mode: Mapped[str]
+    sha256: Mapped[str] = mapped_column(ForeignKey("blobs.sha256"))
+    size: Mapped[int]

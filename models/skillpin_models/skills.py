@@ -1,0 +1,77 @@
+"""Skills, their pins and their updates."""
+
+from datetime import datetime
+from typing import Annotated
+
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+
+SkillId = Annotated[int, mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))]
+Digest = Annotated[str, mapped_column(ForeignKey("revisions.digest"))]
+_PENDING = text("state = 'pending'")
+
+
+class Skill(Base):
+    __tablename__ = "skills"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    owner: Mapped[str | None]
+    approved: Mapped[bool]
+    state: Mapped[str]
+    pin: Mapped[Digest]
+    pin_commit: Mapped[str | None]
+    created_at: Mapped[datetime]
+
+    source_id: Mapped[int | None] = mapped_column(ForeignKey("sources.id"), index=True)
+    # These three outlast the source, so that connecting the repository again finds the skill.
+    repository: Mapped[str | None] = mapped_column(index=True)
+    upstream_name: Mapped[str | None]
+    path: Mapped[str | None]
+    # What upstream held at the last good scan; null while the skill is gone, invalid or detached.
+    upstream: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+
+
+class Pin(Base):
+    """Every revision that a skill has had, in order."""
+
+    __tablename__ = "pins"
+
+    id: Mapped[Id]
+    skill_id: Mapped[SkillId] = mapped_column(index=True)
+    digest: Mapped[Digest]
+    commit: Mapped[str | None]
+    action: Mapped[str]
+    actor: Mapped[str]
+    reason: Mapped[str | None]
+    at: Mapped[datetime]
+
+
+class Update(Base):
+    __tablename__ = "updates"
+    __table_args__ = (
+        Index("uq_updates_pending", "skill_id", unique=True, sqlite_where=_PENDING, postgresql_where=_PENDING),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[Id]
+    skill_id: Mapped[SkillId] = mapped_column(index=True)
+    digest: Mapped[Digest]
+    commit: Mapped[str | None]
+    state: Mapped[str]
+    staged_at: Mapped[datetime]
+    closed_at: Mapped[datetime | None]
+    closed_by: Mapped[str | None]
+    reason: Mapped[str | None]
+
+
+class Rejection(Base):
+    """A revision that is not staged again for this skill. Pinning it lifts the rejection."""
+
+    __tablename__ = "rejections"
+
+    skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True)

@@ -1,0 +1,82 @@
+"""Connected repositories, and what syncs remember of them."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+
+
+class Credential(Base):
+    __tablename__ = "credentials"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    host: Mapped[str]
+    username: Mapped[str | None]
+    key_id: Mapped[str]
+    ciphertext: Mapped[bytes]
+    # A person chose its name, so it outlives its last source.
+    named: Mapped[bool]
+    updated_at: Mapped[datetime]
+
+
+class Source(Base):
+    __tablename__ = "sources"
+    __table_args__ = (UniqueConstraint("repository", "ref", "subpath"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    url: Mapped[str]
+    # The same for every spelling of `url`.
+    repository: Mapped[str]
+    provider: Mapped[str]
+    ref: Mapped[str]
+    subpath: Mapped[str]
+    include: Mapped[list[str]] = mapped_column(JSON)
+    exclude: Mapped[list[str]] = mapped_column(JSON)
+    allow_large: Mapped[bool]
+    owner: Mapped[str | None]
+    credential_id: Mapped[int | None] = mapped_column(ForeignKey("credentials.id"), index=True)
+    interval_seconds: Mapped[int | None]
+    created_at: Mapped[datetime]
+
+    # The inputs of the last complete scan. While all three hold, a sync stops after resolving.
+    commit: Mapped[str | None]
+    fingerprint: Mapped[str | None]
+    blocked_names: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
+
+    last_attempt_at: Mapped[datetime | None]
+    last_success_at: Mapped[datetime | None]
+    error_code: Mapped[str | None]
+    error_message: Mapped[str | None]
+    failures: Mapped[int] = mapped_column(default=0)
+    next_sync_at: Mapped[datetime | None] = mapped_column(index=True)
+
+    # Only the sync that holds the present number may record.
+    fence: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+
+    credential: Mapped[Credential | None] = relationship()
+
+
+class LastScan(Base):
+    """Apart from its source, so that an idle poll neither reads nor rewrites it."""
+
+    __tablename__ = "last_scans"
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
+    entries: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    folders: Mapped[list[list[Any]]] = mapped_column(JSON)
+
+
+class Deletion(Base):
+    """An upstream name that a person deleted, and that its source must not import again."""
+
+    __tablename__ = "deletions"
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
+    upstream_name: Mapped[str] = mapped_column(primary_key=True)

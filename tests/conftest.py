@@ -1,0 +1,95 @@
+import shutil
+from contextlib import ExitStack, closing
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.app import App
+from tests.support.git_server import GitServer
+from tests.support.postgres import Postgres
+from tests.support.repos import skill
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full-replay", action="store_true", help="Replay every commit of the corpus histories.")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres, tmp_path_factory):
+    """A database to copy, built through the migrations."""
+    name = postgres.create()
+    App(tmp_path_factory.mktemp("home"), postgres.url(name))("migrate")
+    return name
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    App(home)("migrate")
+    return home
+
+
+@pytest.fixture
+def new_app(request, tmp_path):
+    numbers = count()
+    with ExitStack() as stack:
+
+        def make(database="sqlite"):
+            home, url = tmp_path / f"home-{next(numbers)}", None
+            if database == "sqlite":
+                shutil.copytree(request.getfixturevalue("migrated_home"), home)
+            else:
+                postgres = request.getfixturevalue("postgres")
+                name = postgres.create(request.getfixturevalue("migrated_postgres"))
+                stack.callback(postgres.drop, name)
+                url = postgres.url(name)
+            return stack.enter_context(closing(App(home, url)))
+
+        yield make
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    return request.param
+
+
+@pytest.fixture
+def app(new_app, database):
+    """Tests that take this run on both databases."""
+    return new_app(database)
+
+
+@pytest.fixture
+def lite(new_app):
+    """For behaviour that no database has a part in."""
+    return new_app()
+
+
+@pytest.fixture
+def server(tmp_path):
+    with closing(GitServer(tmp_path / "served")) as server:
+        yield server
+
+
+@pytest.fixture
+def repo(server):
+    return server.repo("acme/skills", skill("a"), skill("b"))
+
+
+@pytest.fixture
+def connected(app, repo):
+    """`app`, with the skills a and b of `repo`."""
+    app("connect", repo.url)
+    return app

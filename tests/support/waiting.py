@@ -1,0 +1,21 @@
+"""Waiting on conditions."""
+
+import socket
+import time
+
+PATIENCE = 60
+
+
+def until(condition, what="the condition", patience=PATIENCE):
+    """The first truthy result of `condition`."""
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

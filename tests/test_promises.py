@@ -1,0 +1,217 @@
+"""One test for each promise in docs/concepts.md."""
+
+import base64
+import shutil
+import sys
+
+import psutil
+import pytest
+
+from tests.support.app import outcomes, tree_of
+from tests.support.git_server import is_fetch
+from tests.support.http_server import Response
+from tests.support.repos import Executable, skill, skill_md
+from tests.support.waiting import PATIENCE, until
+
+# The command, but it dies by SIGKILL just before the commit of the transaction that stages an update.
+DIES_BEFORE_COMMIT = """
+import os
+from sqlalchemy import Engine, event
+from skillpin.cli.main import main
+statements = []
+event.listen(Engine, "before_cursor_execute", lambda c, k, statement, *rest: statements.append(statement))
+event.listen(Engine, "commit", lambda c: any("INSERT INTO updates" in s for s in statements) and os.kill(os.getpid(), 9))
+main()
+"""
+
+
+def test_promise_1_a_sync_never_moves_a_pin(connected, repo, tmp_path):
+    pins = connected.pins()
+    connected("export", tmp_path / "before")
+    pushes = [
+        lambda: repo.push(skill("a", "Changed."), {"skills/b/run": Executable("#!/bin/sh\n")}),
+        lambda: repo.push({"skills/a": None}, skill("a", "Moved.", at="elsewhere/a")),
+        lambda: repo.push({"skills/b/SKILL.md": "Broken."}),
+        lambda: repo.push({"README.md": "Nothing is left."}, rewrite=True),
+        lambda: repo.push(skill("a", "Back."), skill("b", "Back.")),
+    ]
+    for push in pushes:
+        push()
+        assert connected.sync()["status"] == "ok"
+        assert connected.pins() == pins
+    connected("export", tmp_path / "after")
+    assert tree_of(tmp_path / "after") == tree_of(tmp_path / "before")
+    assert {skill["name"] for skill in connected.adopt_all()} == {"a", "b"}
+    assert not set(connected.pins().values()) & set(pins.values())
+
+
+def test_promise_2_adoption_applies_exactly_what_was_shown_or_is_refused(connected, repo, tmp_path):
+    pins = connected.pins()
+    repo.push(skill("a", "Shown."))
+    connected.sync()
+    shown = connected("diff", "a")["digest"]
+    repo.push(skill("a", "Slipped in."))
+    newer = connected.sync()["entries"][0]["digest"]
+
+    error = connected.refused("adopt", "a", "--digest", shown)
+    assert error["code"] == "stale_review"
+    assert newer in error["message"]
+    assert connected.pins() == pins
+
+    repo.push(skill("a", "Not even synced."))
+    connected("adopt", "a", "--digest", shown, "--superseded")
+    connected("export", tmp_path / "out")
+    assert (tmp_path / "out/a/SKILL.md").read_text() == skill_md("a", "Shown.")
+    assert connected.pending() == {"a": newer}
+
+
+@pytest.mark.parametrize("fault", ["outage", "cut pack", "lost file", "subpath", "limit"])
+def test_promise_3_a_failed_or_partial_scan_marks_nothing_gone(app, server, repo, fault):
+    app("connect", repo.url, "--subpath", "skills")
+    before = app.dump("sources")
+    repo.push({"skills/a": None}, skill("b", "Changed."), skill("c"))
+    if fault == "outage":
+        server.fail_with(503)
+    elif fault == "cut pack":
+        server.intercept = lambda r: is_fetch(r) and Response(**vars(server.answer(r)) | {"cut_at": 150})
+    elif fault == "lost file":
+        oid = repo.git("rev-parse", "main:skills/c/SKILL.md")
+        (repo.path / "objects" / oid[:2] / oid[2:]).unlink()
+    elif fault == "subpath":
+        repo.push({"skills": None, "README.md": ""})
+    else:
+        app.env["SKILLPIN_MAX_SOURCE_SKILLS"] = "1"
+    report = app.sync(code=1)
+    assert (report["status"], report["entries"]) == ("failed", [])
+    assert app.dump("sources") == before
+
+
+def test_promise_3_broken_upstream_is_not_gone(connected, repo):
+    repo.push({"skills/a/SKILL.md": "No frontmatter.", "skills/b": None, "moved/b/SKILL.md": "None here either."})
+    assert outcomes(connected.sync()) == {"a": "invalid", "b": "invalid"}
+    assert connected.states() == {"a": "invalid", "b": "invalid"}
+
+
+def test_promise_4_repeating_a_sync_changes_nothing_and_a_preview_foretells_it(app, repo):
+    empty = app.dump()
+    preview = app("preview", repo.url)
+    assert app.dump() == empty
+    assert app("connect", repo.url) == preview
+
+    repo.push(skill("a", "Changed."), {"skills/b": None}, skill("c"), skill("c", "Rival.", at="x/c"))
+    before = app.dump()
+    preview = app("preview", repo.url)
+    assert app.sync("--dry-run") == preview
+    assert app.dump() == before
+    assert app.sync() == preview
+
+    after = app.dump("sources", "last_scans")
+    assert app.sync()["status"] == "unchanged"
+    assert app.sync("--force")["status"] == "ok"
+    assert app.dump("sources", "last_scans") == after
+
+
+@pytest.mark.parametrize("moment", ["fetch", "record"])
+def test_promise_5_a_killed_process_leaves_the_old_state_or_the_new(connected, server, repo, moment):
+    before = connected.dump("sources")
+    old_commit = connected.source()["commit"]
+    repo.push(skill("a", "Changed."), {"skills/b": None}, skill("c"))
+    if moment == "fetch":
+        gate = server.hold(is_fetch)
+        process = connected.spawn("sync")
+        gate.wait()
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+        assert children
+        until(lambda: not any(map(is_alive, children)), "Git to end with its parent")
+    else:
+        process = connected.spawn("sync", command=[sys.executable, "-c", DIES_BEFORE_COMMIT])
+    assert process.wait(PATIENCE) == -9
+    assert connected.dump("sources") == before
+    assert connected.source()["commit"] == old_commit
+    assert outcomes(connected.sync()) == {"a": "changed", "b": "gone", "c": "new"}
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_promise_6_the_database_is_the_only_truth(connected, server, repo, tmp_path):
+    original = connected.pins()["a"]
+    repo.push(skill("a", "Staged."))
+    connected.sync()
+    shutil.rmtree(connected.home / "cache")
+    server.fail_with(503)
+
+    assert "+Staged." in connected("diff", "a")["files"][0]["patch"]
+    connected.adopt_all()
+    connected("rollback", "a", "--digest", original)
+    connected("export", tmp_path / "out")
+    assert (tmp_path / "out/a/SKILL.md").read_text() == skill_md("a")
+
+    server.mend()
+    repo.push(skill("b", "Later."))
+    connected.sync()
+    assert connected.states() == {"a": "behind", "b": "update"}
+
+
+def test_promise_7_a_credential_appears_nowhere(app, server, repo):
+    token = "planted-Token.with_odd+chars/0123456789"
+    server.tokens = {token}
+    app.env |= {"TOKEN": token, "SKILLPIN_LOG_LEVEL": "debug"}
+    seen = [app.text("connect", repo.url, "--token-env", "TOKEN")]
+    del app.env["TOKEN"]
+
+    repo.push(skill("a", "Changed."))
+    gate = server.hold(is_fetch)
+    process = app.spawn("sync")
+    gate.wait()
+    arguments = [child.cmdline() for child in psutil.Process(process.pid).children(recursive=True)]
+    assert any("fetch" in line for line in arguments)
+    gate.open()
+    seen += [arguments, process.communicate()]
+
+    def echo(request):
+        """A server that repeats the credential in an error, which Git prints."""
+        line = f"ERR no entry for {token} by {request.headers['Authorization']}".encode()
+        headers = {"Content-Type": "application/x-git-upload-pack-result"}
+        return is_fetch(request) and Response(200, b"%04x%s" % (len(line) + 4, line), headers)
+
+    repo.push(skill("a", "Changed again."))
+    server.intercept = echo
+    seen += [app.text("sync"), app.text("sync", "--json")]
+    assert "no entry for [redacted]" in app.source()["error"]["message"]
+    seen += [app.text(command, *flag) for command in ("sources", "credential", "audit") for flag in ([], ["--json"])]
+    seen += [app.dump(), [(request.path, request.query) for request in server.requests]]
+
+    everything = repr(seen).encode() + b"".join(path.read_bytes() for path in app.home.rglob("*") if path.is_file())
+    for form in (token, f"oauth2:{token}"):
+        assert form.encode() not in everything
+        assert base64.b64encode(form.encode()).rstrip(b"=") not in everything
+
+
+def test_promise_8_nothing_from_a_repository_is_run_and_it_is_shown_as_text(app, server, tmp_path):
+    proof = tmp_path / "it-ran"
+    script = Executable(f"#!/bin/sh\ntouch {proof}\n")
+    paint = "\x1b[2J\x1b]0;title\x07\x9b31m\u202e\u200b\r[bold red]markup[/]"
+    yaml_code = f'run: !!python/object/apply:os.system ["touch {proof}"]\n'
+    description = '"\\e[2J \\u202e [link=x]y[/link]"'
+    repo = server.repo(
+        "acme/skills",
+        skill("a", paint, description=description, extra=yaml_code),
+        {"skills/a/scripts/setup.sh": script, "hooks/post-checkout": script, "skills/a/\u202efdp.sh": paint},
+        {".gitattributes": "* filter=x diff=x export-subst\n", ".gitmodules": f"[submodule]\nupdate = !touch {proof}"},
+        {"skills/\u202ex/SKILL.md": skill_md("$(touch it-ran)`id`")},
+    )
+    outputs = [app.text("preview", repo.url), app.text("connect", repo.url), app.text("show", "a")]
+    repo.push(skill("a", f"{paint} again", description=description.replace("y", "z"), extra=yaml_code))
+    outputs += [app.text("sync", "--all"), app.text("review", stdin="s\n"), app.text("export", tmp_path / "out")]
+    outputs += [app.text(*command, *flag) for command in (["skills"], ["diff", "a"]) for flag in ([], ["--json"])]
+
+    assert not proof.exists()
+    assert all(output.code == 0 for output in outputs)
+    assert not set("\x1b\x07\x9b\u202e\u200b\r") & set("".join(output.out + output.err for output in outputs))
+    assert r"+\x1b[2J\x1b]0;title\x07\x9b31m\u202e\u200b\r[bold red]markup[/] again" in app.text("diff", "a").out

@@ -1,0 +1,78 @@
+"""What commands share: the terminal, the workspace, and the arguments that many take."""
+
+import getpass
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.terminal import Terminal
+from skillpin.errors import Refusal
+from skillpin.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from skillpin.services.workspace import Actor, Workspace
+
+
+class Cli(Terminal):
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings()
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from skillpin.services.workspace import Workspace
+
+        return Workspace.open(self.settings)
+
+    @cached_property
+    def actor(self) -> "Actor":
+        from skillpin.services.workspace import Actor
+
+        try:
+            return Actor(getpass.getuser(), operator=True)
+        except (KeyError, OSError):  # A container's user often has no name.
+            return Actor(f"uid {os.getuid()}", operator=True)
+
+    def close(self) -> None:
+        if "workspace" in vars(self):
+            self.workspace.close()
+
+
+def start(context: typer.Context, json: bool) -> Cli:
+    cli = context.ensure_object(Cli)
+    cli.json = cli.json or json
+    return cli
+
+
+def _completer(noun: str) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        from skillpin.services.lookup import names_beginning
+
+        cli = Cli()
+        try:
+            with cli.workspace.db.read() as session:
+                return names_beginning(session, noun, incomplete)
+        except Refusal:
+            return []
+        finally:
+            cli.close()
+
+    return complete
+
+
+complete_skill, complete_source = _completer("skill"), _completer("source")
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+Reason = Annotated[str | None, typer.Option(help="Why, for the audit trail.")]
+SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A skill's name.", autocompletion=complete_skill)]
+SkillNames = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[SKILL]...", help="Skills, by name.", autocompletion=complete_skill),
+]
+SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="A source's name.", autocompletion=complete_source)]
+OfSource = Annotated[str | None, typer.Option("--source", help="Only this source's.", autocompletion=complete_source)]
+OfOwner = Annotated[str | None, typer.Option("--owner", help="Only this owner's.")]

@@ -1,0 +1,55 @@
+"""Small things, as people read them."""
+
+import shlex
+from datetime import UTC, datetime
+
+from skillpin.cli.terminal import Part
+from skillpin.domain.revision import short
+
+_COLOURS = {
+    "green": ("new", "current", "adopted", "added", "ok", "written"),
+    "yellow": ("changed", "update", "pending", "modified", "mode", "warning"),
+    "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed"),
+    "magenta": ("behind", "detached"),
+}
+_STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+NONE = "-"
+
+
+def status(word: str) -> tuple[str, str]:
+    return str(word), _STYLES.get(word, "dim")
+
+
+def digest(value: str | None) -> Part:
+    return (short(value), "cyan") if value else NONE
+
+
+def commit(value: str | None) -> str:
+    return value[:10] if value else NONE
+
+
+def folder(path: str | None) -> str:
+    return NONE if path is None else path or "."
+
+
+def owner(name: str | None) -> str:
+    return name or "(admins)"
+
+
+def moment(at: datetime | None) -> str:
+    return at.astimezone().strftime("%Y-%m-%d %H:%M:%S") if at else NONE
+
+
+def relative(at: datetime | None) -> str:
+    if not at:
+        return NONE
+    seconds = round((datetime.now(UTC) - at).total_seconds())
+    size, unit = next(
+        pair for pair in ((86_400, "d"), (3600, "h"), (60, "m"), (1, "s")) if pair[0] <= (abs(seconds) or 1)
+    )
+    amount = f"{abs(seconds) // size}{unit}"
+    return f"{amount} ago" if seconds >= 0 else f"in {amount}"
+
+
+def command(*words: str) -> str:
+    return shlex.join(("skillpin", *words))

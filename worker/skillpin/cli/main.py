@@ -1,0 +1,81 @@
+"""The command's entry point, and the place where every error becomes a message and an exit code."""
+
+import io
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from skillpin.cli import curate, library, operate, review, secrets, sources, validate
+from skillpin.cli.context import Cli, Json, start
+from skillpin.domain.report import Fault
+from skillpin.errors import Refusal, UsageError
+from skillpin.redaction import redact
+
+app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+for _group in (sources, review, library, curate, validate, operate):
+    for _command in _group.app.registered_commands:
+        _command.rich_help_panel = _group.app.info.rich_help_panel
+        app.registered_commands.append(_command)
+app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
+app.add_typer(secrets.key, name="key", rich_help_panel="Operation")
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    json: Json = False,
+) -> None:
+    """Sync Agent Skills from Git into a pinned library. A pin moves only when a person moves it."""
+    cli = start(context, json)
+    if version:
+        from importlib import metadata
+
+        if not cli.emit({"version": metadata.version("skillpin")}):
+            cli.say(f"skillpin {metadata.version('skillpin')}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        typer.echo(context.get_help())
+
+
+def run(arguments: Sequence[str]) -> int:
+    cli = Cli()
+    try:
+        code = app(list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False)
+        return code if isinstance(code, int) else 0
+    except Exception as error:
+        refusal = _as_refusal(error)
+        cli.json = cli.json or "--json" in arguments
+        if not cli.emit({"error": Fault.of(refusal)}):
+            cli.error(refusal.message)
+        return 2 if isinstance(refusal, UsageError) else 1
+    finally:
+        cli.close()
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, typer.TyperException):
+        command = getattr(getattr(error, "ctx", None), "command_path", "skillpin")
+        return UsageError(f"{' '.join(error.format_message().split())} See `{command} --help`.")
+    if isinstance(error, typer.Abort):
+        return Refusal("cancelled", "Cancelled. Nothing changed.")
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return Refusal("os_error", f"{where}{error.strerror or error}. Check permissions and free space.")
+    if os.environ.get("SKILLPIN_LOG_LEVEL", "").upper() == "DEBUG":
+        print(redact("".join(traceback.format_exception(error))), file=sys.stderr)
+    advice = "This is a fault in skillpin; SKILLPIN_LOG_LEVEL=debug shows where."
+    return Refusal("internal_error", f"{type(error).__name__}: {error}. {advice}")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))

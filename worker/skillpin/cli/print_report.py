@@ -1,0 +1,45 @@
+"""Reports, for people."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from skillpin.cli import formats
+from skillpin.cli.terminal import Line, Terminal
+from skillpin.domain.report import Entry, Outcome, Report
+
+# Past this many, new skills are only counted, so that the problems stay on the screen.
+_MOST_NEW_LISTED = 50
+
+
+def print_report(terminal: Terminal, report: Report, everything: bool = False) -> None:
+    name = (report.source, "bold")
+    if report.error:
+        terminal.error(f"{report.source} failed ({report.error.code}). {report.error.message}")
+        return
+    at = f" at {formats.commit(report.commit)}" if report.commit else ""
+    if report.status == "unchanged":
+        terminal.say(name, f"{at}: nothing new")
+        return
+    counts = Counter(entry.outcome for entry in report.entries)
+    summary = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome])
+    terminal.say(name, f"{at}: {summary or 'no skills'}")
+    quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if counts[Outcome.NEW] > _MOST_NEW_LISTED else set())
+    listed = [e for e in report.entries if everything or e.outcome not in quiet or e.moved_from is not None]
+    terminal.lines(_entries(listed))
+    if not report.entries:
+        terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
+
+
+def _entries(entries: Sequence[Entry]) -> list[Line]:
+    width = max((len(entry.name or "") for entry in entries), default=0)
+    order = list(Outcome)
+    lines: list[Line] = []
+    for entry in sorted(entries, key=lambda entry: order.index(entry.outcome)):
+        word, style = formats.status(entry.outcome)
+        moved = "" if entry.moved_from is None else f" (moved from {formats.folder(entry.moved_from)})"
+        where = (formats.folder(entry.path) + moved, "dim")
+        lines.append(["  ", (f"{word:<11}", style), f"{entry.name or formats.NONE:<{width}}  ", where])
+        for problem in entry.problems:
+            at = f", line {problem.line}" if problem.line else ""
+            lines.append([" " * 13, formats.status(problem.severity), f"{at}: {problem.message}"])
+    return lines

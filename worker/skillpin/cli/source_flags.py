@@ -1,0 +1,48 @@
+"""The flags that describe a source, shared by `preview`, `connect` and `edit`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillpin.cli.context import Cli
+from skillpin.cli.tokens import PANEL, read_login
+from skillpin.domain.address import Provider
+from skillpin.errors import UsageError
+from skillpin.services.options import SourceOptions
+
+Ref = Annotated[str | None, typer.Option(help="Branch, tag or full commit id. Default: main, or the default branch.")]
+Subpath = Annotated[str | None, typer.Option(help="Look for skills only in this folder.")]
+Name = Annotated[str | None, typer.Option(help="The source's name. Default: the repository's path.")]
+ProviderName = Annotated[Provider | None, typer.Option(help="For a self-hosted forge. Default: by host.")]
+Include = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Only folders that match. May be repeated.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="No folders that match. May be repeated.")]
+AllowLarge = Annotated[
+    bool | None,
+    typer.Option("--allow-large/--no-allow-large", help="Allow skills of 2,000 files and 50 MiB."),
+]
+Interval = Annotated[str | None, typer.Option(help="How often to sync: 30s, 5m, 1h or manual. Default: 5m.")]
+Owner = Annotated[str | None, typer.Option(metavar="USER", help="Who owns its new skills. Default: the admins.")]
+CredentialName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Use this stored credential; with a token, store it so.", rich_help_panel=PANEL),
+]
+
+
+def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
+    given = context.params
+    file = Path(given["token_file"]) if given["token_file"] else None
+    login = read_login(cli, given["token_env"], file, given["ask_token"], given["username"])
+    if given.get("no_credential") and (login or given["credential"]):
+        raise UsageError("--no-credential goes with neither a token nor --credential.")
+    if re.match(r"https?://(?!git@)[^/]+@", given["url"] or ""):
+        cli.warn("The token in that address is now in your shell's history. Prefer --token-env.")
+    return SourceOptions(
+        **{flag: given[flag] for flag in ("url", "ref", "subpath", "name", "allow_large", "interval", "owner")},
+        include=tuple(given["include"] or ()) or None,
+        exclude=tuple(given["exclude"] or ()) or None,
+        provider=Provider(given["provider"]) if given["provider"] else None,
+        login=login,
+        credential="" if given.get("no_credential") else given["credential"],
+    )

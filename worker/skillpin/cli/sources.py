@@ -1,0 +1,266 @@
+"""Commands that connect, sync, list, edit and disconnect sources."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli import formats
+from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_source, start
+from skillpin.cli.print_report import print_report
+from skillpin.cli.source_flags import (
+    AllowLarge,
+    CredentialName,
+    Exclude,
+    Include,
+    Interval,
+    Name,
+    Owner,
+    ProviderName,
+    Ref,
+    Subpath,
+    source_options,
+)
+from skillpin.cli.terminal import Line
+from skillpin.cli.tokens import PANEL, AskToken, TokenEnv, TokenFile, Username
+from skillpin.domain.report import Outcome, Report
+from skillpin.domain.units import counted, format_duration
+
+if TYPE_CHECKING:
+    from skillpin.services.sources import SourceView
+
+app = typer.Typer(rich_help_panel="Sources")
+
+Url = Annotated[str, typer.Argument(help="The repository: its address, a browser address, OWNER/REPO or ./FOLDER.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a skill is invalid or collides.")]
+Everything = Annotated[bool, typer.Option("--all", help="List every folder, also unchanged and ignored ones.")]
+
+
+def _first_look(
+    context: typer.Context,
+    url: Url,
+    ref: Ref = None,
+    subpath: Subpath = None,
+    name: Name = None,
+    provider: ProviderName = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    allow_large: AllowLarge = None,
+    interval: Interval = None,
+    owner: Owner = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    ask_token: AskToken = False,
+    username: Username = None,
+    credential: CredentialName = None,
+    strict: Strict = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """`preview` and `connect` take the same flags, so that one can be repeated as the other."""
+    from skillpin.services.connect import connect, preview
+
+    cli = start(context, json)
+    options, storing = source_options(cli, context), context.command.name == "connect"
+    with cli.progress("Connecting" if storing else "Previewing") as progress:
+        report = (connect if storing else preview)(cli.workspace, cli.actor, options, progress)
+    if not cli.emit(report):
+        print_report(cli, report, everything or not storing)
+        if report.error:
+            cli.hint("Nothing was stored.")
+        elif storing:
+            _hint_at_unlisted(cli, report, everything)
+            cli.hint("Connected. See the library with", "skillpin skills")
+            cli.hint("Keep it in sync with", "skillpin serve")
+        else:
+            cli.hint("Nothing was stored. To go ahead, repeat this as", "skillpin connect")
+    _exit_for([report], strict)
+
+
+app.command("preview", help="Show what connecting a repository would import. Stores nothing.")(_first_look)
+app.command("connect", help="Connect a repository, and pin the skills that it has now.")(_first_look)
+
+
+@app.command()
+def sync(
+    context: typer.Context,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE]...", help="All, if none is named.", autocompletion=complete_source),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what a sync would do. Stores nothing.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Scan even if nothing is new.")] = False,
+    strict: Strict = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """Look upstream now, and stage what changed. No pin moves."""
+    from skillpin.services.sync import preview_sync, source_names, sync_now
+
+    cli, reports = start(context, json), []
+    for name in source_names(cli.workspace, sources or []):
+        with cli.progress(name) as progress:
+            if dry_run:
+                reports.append(preview_sync(cli.workspace, name, progress))
+            else:
+                reports.append(sync_now(cli.workspace, cli.actor, name, force or strict, progress))
+        if not cli.json:
+            print_report(cli, reports[-1], everything)
+    if not cli.emit({"reports": reports}):
+        if not reports:
+            cli.hint("No source is connected. Begin with", "skillpin connect URL")
+        elif not dry_run:
+            _hint_at_review(cli, reports)
+    _exit_for(reports, strict)
+
+
+@app.command("sources")
+def list_sources(
+    context: typer.Context,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="Show this one in full.", autocompletion=complete_source),
+    ] = None,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """List sources, or show one with its last complete report."""
+    from skillpin.services import sources
+
+    cli = start(context, json)
+    if name:
+        source, report = sources.show_source(cli.workspace, name)
+        if not cli.emit({"sources": [source], "report": report}):
+            _print_source(cli, source)
+            cli.say()
+            print_report(cli, report, everything)
+            _hint_at_unlisted(cli, report, everything)
+        return
+    found = sources.list_sources(cli.workspace)
+    if not cli.emit({"sources": found, "report": None}):
+        _print_sources(cli, found)
+
+
+@app.command()
+def edit(
+    context: typer.Context,
+    source: SourceName,
+    url: Annotated[str | None, typer.Option(help="The repository's new address.")] = None,
+    ref: Ref = None,
+    subpath: Subpath = None,
+    name: Name = None,
+    provider: ProviderName = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    allow_large: AllowLarge = None,
+    interval: Interval = None,
+    owner: Owner = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    ask_token: AskToken = False,
+    username: Username = None,
+    credential: CredentialName = None,
+    no_credential: Annotated[
+        bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the effect. Stores nothing.")] = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """Change a source's settings. An empty value clears --subpath, --include, --exclude or --owner."""
+    from skillpin.services.edit import edit
+
+    cli = start(context, json)
+    options = source_options(cli, context)
+    with cli.progress(source) as progress:
+        edited = edit(cli.workspace, cli.actor, source, options, dry_run, progress)
+    if cli.emit({"sources": [edited.source], "report": edited.report}):
+        return
+    if not dry_run:
+        _print_source(cli, edited.source)
+    if edited.report:
+        print_report(cli, edited.report, everything)
+    if dry_run:
+        cli.hint("Nothing was stored. To go ahead, repeat this without --dry-run.")
+    elif edited.report:
+        _hint_at_review(cli, [edited.report])
+
+
+@app.command()
+def disconnect(
+    context: typer.Context, source: SourceName, reason: Reason = None, yes: Yes = False, json: Json = False
+) -> None:
+    """Remove a source. Its skills stay pinned, as detached."""
+    from skillpin.services import sources
+
+    cli = start(context, json)
+    skills = counted(sources.show_source(cli.workspace, source)[0].skills, "skill")
+    cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
+    removed = sources.disconnect(cli.workspace, cli.actor, source, reason)
+    if not cli.emit({"sources": [removed], "report": None}):
+        cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
+        cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url))
+
+
+def _exit_for(reports: Sequence[Report], strict: bool) -> None:
+    if any(report.error or (strict and report.skipped) for report in reports):
+        raise typer.Exit(1)
+
+
+def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
+    outcomes = {entry.outcome for report in reports for entry in report.entries}
+    if outcomes & {Outcome.NEW, Outcome.CHANGED}:
+        cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
+    if Outcome.GONE in outcomes:
+        cli.hint("Gone skills keep working. If one was renamed:", "skillpin relink SKILL SOURCE PATH")
+
+
+def _hint_at_unlisted(cli: Cli, report: Report, everything: bool) -> None:
+    if not everything and any(entry.problems for entry in report.entries):
+        cli.hint("See every folder, warning and reason with", formats.command("sources", report.source, "--all"))
+
+
+def _print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
+    if not sources:
+        cli.hint("No source is connected. Begin with", "skillpin connect URL")
+        return
+    rows: list[Line] = [
+        [
+            source.name,
+            source.ref,
+            formats.folder(source.subpath),
+            str(source.skills),
+            formats.commit(source.commit),
+            formats.relative(source.last_success_at),
+            _every(source),
+            (source.error.code, "red") if source.error else formats.status("ok"),
+        ]
+        for source in sources
+    ]
+    cli.table(("SOURCE", "REF", "SUBPATH", "SKILLS", "COMMIT", "SYNCED", "EVERY", "HEALTH"), rows)
+    for source in sources:
+        if source.error:
+            cli.warn(f"{source.name}: {source.error.message}")
+
+
+def _print_source(cli: Cli, source: "SourceView") -> None:
+    facts = {
+        "Source": source.name,
+        "Address": f"{source.url} ({source.provider})",
+        "Ref": f"{source.ref}, at {formats.commit(source.commit)}",
+        "Subpath": source.subpath,
+        "Include": " ".join(source.include),
+        "Exclude": " ".join(source.exclude),
+        "Large skills": "allowed" if source.allow_large else "",
+        "Owner": formats.owner(source.owner),
+        "Credential": source.credential,
+        "Every": _every(source),
+        "Last success": formats.relative(source.last_success_at),
+        "Next sync": source.next_sync_at and formats.relative(source.next_sync_at),
+        "Error": source.error and f"{source.error.code}: {source.error.message}",
+    }
+    cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])
+
+
+def _every(source: "SourceView") -> str:
+    return format_duration(source.interval_seconds) if source.interval_seconds else "manual"

@@ -1,0 +1,37 @@
+"""The result of a scan."""
+
+from dataclasses import dataclass
+
+from skillpin.domain.problems import Problem
+from skillpin.domain.revision import File
+from skillpin.domain.scope import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    description: str
+    files: tuple[File, ...]
+    oids: tuple[str, ...]
+    """Where the snapshot holds each of `files`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """A folder with a SKILL.md. It has a digest if it is a valid skill."""
+
+    path: str
+    name: str | None = None
+    digest: str | None = None
+    problems: tuple[Problem, ...] = ()
+    ignored: bool = False
+    size: int = 0
+    tree_id: str = ""
+    """Set when the same tree id is sure to give the same result again."""
+    content: Content | None = None
+    """Absent from a reused folder, whose revision is stored already."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    scope: Scope
+    folders: tuple[Folder, ...]

@@ -1,0 +1,63 @@
+"""What a sync or a preview found."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+from skillpin.domain.problems import Problem
+from skillpin.domain.text import storable
+from skillpin.errors import Refusal
+
+
+class Outcome(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    GONE = "gone"
+    DETACHED = "detached"
+    COLLISION = "collision"
+    INVALID = "invalid"
+    IGNORED = "ignored"
+    UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str | None
+    path: str
+    outcome: Outcome
+    digest: str | None = None
+    moved_from: str | None = None
+    problems: tuple[Problem, ...] = ()
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        problems = tuple(Problem(**problem) for problem in data["problems"])
+        return cls(**{**data, "outcome": Outcome(data["outcome"]), "problems": problems})
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, refusal: Refusal) -> Self:
+        return cls(refusal.code, storable(refusal.message))
+
+
+@dataclass(frozen=True)
+class Report:
+    source: str
+    commit: str | None
+    status: Literal["ok", "unchanged", "failed"]
+    error: Fault | None = None
+    entries: tuple[Entry, ...] = ()
+
+    @classmethod
+    def failed(cls, source: str, refusal: Refusal) -> Self:
+        return cls(source, None, "failed", Fault.of(refusal))
+
+    @property
+    def skipped(self) -> list[Entry]:
+        """Skills that could not be taken. Ignored folders were never meant to be."""
+        return [entry for entry in self.entries if entry.outcome in (Outcome.INVALID, Outcome.COLLISION)]

@@ -1,0 +1,82 @@
+"""Previewing and connecting a repository."""
+
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.report import Report
+from skillpin.errors import SyncFailure
+from skillpin.services import audit
+from skillpin.services.database import now
+from skillpin.services.drafts import SETTINGS, Draft, copy_settings, make_draft
+from skillpin.services.lookup import free_name
+from skillpin.services.options import SourceOptions
+from skillpin.services.pulling import Pulled, pull
+from skillpin.services.record import foresee, record
+from skillpin.services.sources import describe, discard_unused_cache
+from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin_models import Source
+
+
+def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent) -> Report:
+    """What connecting would do; for what is connected already, what its next sync would do."""
+    with workspace.db.read() as session:
+        draft = make_draft(session, workspace, actor, options, None)
+        if not draft.credential and not draft.new_login:
+            siblings = select(Source).where(Source.repository == draft.source.repository).order_by(Source.id)
+            draft.credential = next((s.credential for s in session.scalars(siblings) if s.credential), None)
+    try:
+        progress("resolving")
+        head = draft.resolve(workspace)
+        with workspace.db.read() as session:
+            source = draft.source
+            if twin := draft.twin(session):
+                source = make_draft(session, workspace, actor, options, twin).source
+                source.ref = twin.ref
+            else:
+                source.name = _name(session, draft)
+        try:
+            return pull(workspace, source, head, partial(foresee, workspace, source), progress)
+        finally:
+            discard_unused_cache(workspace, source)
+    except SyncFailure as failure:
+        return Report.failed(draft.source.name, failure)
+
+
+def connect(workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent) -> Report:
+    """The source, its credential and its first import are stored together, or nothing is."""
+    with workspace.db.read() as session:
+        draft = make_draft(session, workspace, actor, options, None)
+
+    def store(pulled: Pulled) -> Report:
+        progress("recording")
+        return workspace.db.write_retrying(partial(_store, workspace, actor, draft, pulled))
+
+    try:
+        progress("resolving")
+        head = draft.resolve(workspace)
+        with workspace.db.read() as session:
+            draft.require_unique(session)
+        try:
+            return pull(workspace, draft.source, head, store, progress)
+        finally:
+            discard_unused_cache(workspace, draft.source)
+    except SyncFailure as failure:
+        return Report.failed(draft.source.name, failure)
+
+
+def _name(session: Session, draft: Draft) -> str:
+    return draft.source.name if draft.options.name else free_name(session, Source, draft.source.name)
+
+
+def _store(workspace: Workspace, actor: Actor, draft: Draft, pulled: Pulled, session: Session) -> Report:
+    draft.require_unique(session)
+    source = Source(created_at=now())
+    copy_settings(draft.source, source, SETTINGS)
+    source.name = _name(session, draft)
+    source.credential = draft.store_credential(session, workspace, actor, source.name)
+    session.add(source)
+    session.flush()
+    audit.note(session, actor, "connect", source=source.name, after=describe(source))
+    return record(session, actor, source, pulled, approve=True)

@@ -1,0 +1,160 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, insert
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.settings import Settings
+from skillpin_models import Base
+
+T = TypeVar("T")
+
+_LOCK_WAIT = 60
+_RACE_TRIES = 6
+_DEADLOCK = "40P01"
+# Both databases cap the parameters of a statement, SQLite at 32,766.
+_MOST_PARAMETERS = 30_000
+
+
+class Conflict(Refusal):
+    """Another transaction got there first."""
+
+    def __init__(self) -> None:
+        super().__init__("conflict", "Someone else changed the same thing at the same moment. Try again.")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.embedded = settings.database_url is None
+        if self.embedded:
+            make_home(settings)
+        self.engine = _engine(settings)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self._reader = self.engine
+        if not self.is_sqlite:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        self._writer = self.engine.execution_options(skillpin_writes=True)
+
+    def read(self) -> AbstractContextManager[Session]:
+        """One consistent view."""
+        return self._transaction(self._reader)
+
+    def write(self) -> AbstractContextManager[Session]:
+        """A short transaction, with no network inside it. Lock a source before its skills."""
+        return self._transaction(self._writer)
+
+    def write_retrying(self, work: Callable[[Session], T]) -> T:
+        """For work that a unique index may refuse: it starts again, and then sees the winner."""
+        for _ in range(_RACE_TRIES):
+            try:
+                with self.write() as session:
+                    return work(session)
+            except Conflict:
+                continue
+        raise Conflict
+
+    @contextmanager
+    def _transaction(self, engine: Engine) -> Iterator[Session]:
+        try:
+            with Session(engine, expire_on_commit=False) as session, session.begin():
+                yield session
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = getattr(error, "orig", None) or error
+            if isinstance(error, exc.IntegrityError) or getattr(cause, "sqlstate", None) == _DEADLOCK:
+                raise Conflict from error
+            where = self.engine.url.render_as_string(hide_password=True).partition("?")[0]
+            said = " ".join(str(cause).partition("\n")[0].split())
+            fix = (
+                "the file, its permissions and free space" if self.is_sqlite else "SKILLPIN_DATABASE_URL and the server"
+            )
+            raise Refusal("database_failed", f"The database ({where}) failed: {said}. Check {fix}.") from error
+
+
+def make_home(settings: Settings) -> None:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        message = f"The folder {settings.home} cannot be made: {error.strerror}. Set SKILLPIN_HOME to another."
+        raise Refusal("invalid_setting", message) from None
+
+
+def _engine(settings: Settings) -> Engine:
+    url = settings.database_url or URL.create("sqlite", database=str(settings.home / "skillpin.db"))
+    on_sqlite = str(url).startswith("sqlite")
+    try:
+        engine = create_engine(
+            url,
+            connect_args={"timeout": _LOCK_WAIT} if on_sqlite else {"connect_timeout": 10},
+            hide_parameters=True,
+            max_overflow=2 * settings.concurrency + 40,
+            pool_pre_ping=not on_sqlite,
+        )
+    except (exc.ArgumentError, ValueError):
+        message = "SKILLPIN_DATABASE_URL is malformed. Percent-encode special characters in the password."
+        raise Refusal("invalid_setting", message) from None
+    event.listen(engine, "connect", _prepare_sqlite if on_sqlite else _prepare_postgres)
+    if on_sqlite:
+        event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
+    connection.isolation_level = None
+    connection.execute("PRAGMA foreign_keys = ON")
+    deadline = time.monotonic() + _LOCK_WAIT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # Switching a new file to WAL does not wait for a second process that is doing the same.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    """A writer takes the lock up front. Upgrading later would fail at once, or lose an update."""
+    writes = connection.get_execution_options().get("skillpin_writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+
+def _prepare_postgres(connection: Any, _record: Any) -> None:
+    # The second frees the locks of a frozen process, and does so before the first gives up on them.
+    connection.execute(
+        f"SET lock_timeout = '{_LOCK_WAIT}s'; SET idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
+    )
+    connection.commit()
+
+
+def batches(items: Collection[T]) -> Iterator[list[T]]:
+    """Lists short enough for `IN`."""
+    everything = list(items)
+    for start in range(0, len(everything), _MOST_PARAMETERS):
+        yield everything[start : start + _MOST_PARAMETERS]
+
+
+def insert_rows(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
+    if rows:
+        session.execute(insert(Base.metadata.tables[table.__tablename__]), rows)
+
+
+def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
+    """Insert the rows whose key is not there yet."""
+    if session.get_bind().dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert as upsert
+    else:
+        from sqlalchemy.dialects.postgresql import insert as upsert  # type: ignore[assignment]
+    if rows:
+        session.execute(upsert(Base.metadata.tables[table.__tablename__]).on_conflict_do_nothing(), rows)

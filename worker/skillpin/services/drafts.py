@@ -1,0 +1,148 @@
+"""A source as it would be with a person's options applied, before anything is stored."""
+
+import os
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.address import Address, Login, Provider, is_local_path, parse_address
+from skillpin.domain.refs import clean_ref
+from skillpin.domain.scope import Scope, clean_path
+from skillpin.errors import Refusal
+from skillpin.services import credentials
+from skillpin.services.lookup import clean_label, find, is_taken
+from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_interval
+from skillpin.services.source_rows import address_of
+from skillpin.services.workspace import Actor, Workspace
+from skillpin.upstream.resolve import Head, resolve
+from skillpin_models import Credential, Source
+
+SCAN_SETTINGS = ("url", "repository", "provider", "ref", "subpath", "include", "exclude", "allow_large")
+SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds")
+
+
+@dataclass
+class Draft:
+    source: Source
+    """Never added to a session. Its ref, subpath and address are final only after `resolve`."""
+    address: Address
+    options: SourceOptions
+    new_login: Login | None = None
+    credential: Credential | None = None
+    """A stored one to use."""
+
+    def resolve(self, workspace: Workspace) -> Head:
+        login = credentials.login_of(self.credential, workspace.settings) if self.credential else self.new_login
+        head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
+        self.source.url, self.source.ref = head.address.url, head.choice.ref
+        if self.address.browsed and self.options.subpath is None:
+            self.source.subpath = clean_path(head.choice.subpath)
+        return head
+
+    def twin(self, session: Session) -> Source | None:
+        """Another source with the same repository, ref and subpath."""
+        same = {column: getattr(self.source, column) for column in ("repository", "ref", "subpath")}
+        return session.scalar(select(Source).filter_by(**same).where(Source.id != (self.source.id or 0)))
+
+    def require_unique(self, session: Session) -> None:
+        if twin := self.twin(session):
+            raise Refusal(
+                "already_connected",
+                f"That repository, ref and subpath are connected already, as {twin.name}. "
+                f"Run `skillpin sync {twin.name}`, or `skillpin edit {twin.name}`.",
+            )
+        name = self.source.name
+        if self.options.name and session.scalar(select(Source.id).where(Source.name == name)) not in (
+            None,
+            self.source.id,
+        ):
+            raise Refusal("name_taken", f"A source is named {name} already. Choose another --name.")
+
+    def store_credential(self, session: Session, workspace: Workspace, actor: Actor, name: str) -> Credential | None:
+        if self.credential:
+            return find(session, Credential, self.credential.name)
+        if not self.new_login:
+            return None
+        chosen, settings = self.options.credential, workspace.settings
+        return credentials.create(
+            session, settings, actor, self.new_login, self.address.host, chosen or name, bool(chosen)
+        )
+
+
+def make_draft(
+    session: Session, workspace: Workspace, actor: Actor, options: SourceOptions, old: Source | None
+) -> Draft:
+    address = _address(actor, options, old)
+    source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
+    source.name = address.default_source_name
+    if old:
+        copy_settings(old, source, ("id", *SETTINGS))
+    if address.browsed:
+        source.ref = ""
+    source.url, source.repository, source.provider = address.url, address.key, address.provider.value
+    _apply(options, source)
+    draft = Draft(source, address, options, options.login or address.login)
+    _choose_credential(session, workspace, draft, old)
+    return draft
+
+
+def copy_settings(origin: Source, target: Source, columns: tuple[str, ...]) -> None:
+    for column in columns:
+        setattr(target, column, getattr(origin, column))
+
+
+def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Address:
+    if old and options.url is None:
+        present = address_of(old)
+        return Address(present.scheme, present.host, present.path, options.provider or present.provider)
+    text = (options.url or "").strip()
+    if text and is_local_path(text):
+        text = "file://" + quote(os.fsencode(os.path.realpath(os.path.expanduser(text))))
+    address = parse_address(text, options.provider)
+    if old and not options.provider and address.host == address_of(old).host:
+        address = parse_address(text, Provider(old.provider))
+    if address.is_local and not actor.operator:
+        raise Refusal("invalid_address", "A local path can be connected only from the command line.")
+    return address
+
+
+def _apply(options: SourceOptions, source: Source) -> None:
+    if options.ref is not None:
+        source.ref = clean_ref(options.ref)
+    if options.subpath is not None:
+        source.subpath = clean_path(options.subpath)
+    if options.name is not None:
+        source.name = clean_label(options.name, "a source")
+    if options.include is not None:
+        source.include = [glob for glob in options.include if glob]
+    if options.exclude is not None:
+        source.exclude = [glob for glob in options.exclude if glob]
+    if options.allow_large is not None:
+        source.allow_large = options.allow_large
+    if options.interval is not None:
+        source.interval_seconds = parse_interval(options.interval)
+    if options.owner is not None:
+        source.owner = clean_label(options.owner, "an owner") if options.owner else None
+    Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
+
+
+def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old: Source | None) -> None:
+    name, host = draft.options.credential, draft.address.host
+    if draft.address.is_local and (name or draft.new_login):
+        raise Refusal("wrong_host", "A local repository takes no token. Leave it out.")
+    if name and (not draft.new_login or is_taken(session, Credential, name)):
+        draft.credential = find(session, Credential, name)
+        credentials.require_host(draft.credential, host)
+        if (
+            draft.new_login
+            and credentials.login_of(draft.credential, workspace.settings).token != draft.new_login.token
+        ):
+            raise Refusal(
+                "name_taken",
+                f"The credential {name} holds another token. Replace that with `skillpin credential set {name}`, "
+                "or choose another name.",
+            )
+    elif name is None and not draft.new_login and old and old.credential and old.credential.host == host:
+        draft.credential = old.credential

@@ -1,0 +1,41 @@
+"""What a source keeps of its last complete scan: the report, and the folders that need no second look."""
+
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.folders import Folder, Scan
+from skillpin.domain.plain import plain
+from skillpin.domain.problems import Problem
+from skillpin.domain.report import Entry, Report
+from skillpin.services.contents import stored_digests
+from skillpin.services.database import insert_rows
+from skillpin_models import LastScan, Source
+
+
+def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
+    folders = [
+        [folder.path, folder.tree_id, folder.name, folder.digest, folder.size, plain(folder.problems)]
+        for folder in scan.folders
+        if folder.tree_id
+    ]
+    session.execute(delete(LastScan).where(LastScan.source_id == source.id))
+    insert_rows(session, LastScan, [{"source_id": source.id, "entries": plain(report.entries), "folders": folders}])
+
+
+def last_report(session: Session, source: Source) -> Report:
+    entries = session.scalar(select(LastScan.entries).where(LastScan.source_id == source.id)) or []
+    return Report(source.name, source.commit, "ok", None, tuple(map(Entry.from_json, entries)))
+
+
+def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[str, Folder]:
+    """Only folders whose revision is stored: one that collided must be read again to be imported."""
+    query = select(LastScan.folders).join(Source).where(Source.id == source_id, Source.fingerprint == fingerprint)
+    folders = [_folder(*row) for row in session.scalar(query) or []]
+    stored = stored_digests(session, {folder.digest for folder in folders if folder.digest})
+    return {folder.path: folder for folder in folders if folder.digest in stored}
+
+
+def _folder(path: str, tree_id: str, name: str, digest: str, size: int, problems: list[dict[str, Any]]) -> Folder:
+    return Folder(path, name, digest, tuple(Problem(**each) for each in problems), size=size, tree_id=tree_id)

@@ -1,0 +1,87 @@
+"""The lease on a source. Its fencing number keeps a slow old sync from overwriting a newer one."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.database import now
+from skillpin.services.workspace import Workspace
+from skillpin_models import Source
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(Refusal):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "superseded",
+            f"A newer sync, edit or disconnect of {name} took over, so this one recorded nothing. "
+            "`skillpin sources` shows how that one ended.",
+        )
+
+
+@dataclass(frozen=True)
+class Lease:
+    source: Source
+    """As it was when the lease was taken, with its credential. Read it; never write to it."""
+
+    @property
+    def _mine(self) -> ColumnElement[bool]:
+        return (Source.id == self.source.id) & (Source.fence == self.source.fence)
+
+    def lock(self, session: Session) -> Source:
+        """The source's row, held to the end of the transaction, if the lease is still this one."""
+        if source := session.scalar(select(Source).where(self._mine).with_for_update()):
+            return source
+        raise LeaseLost(self.source.name)
+
+    @contextmanager
+    def kept(self, workspace: Workspace) -> Iterator[None]:
+        """Renew the lease while the block runs. Recording ends it; so does any error."""
+        done = threading.Event()
+        renewer = threading.Thread(target=self._renew, args=(workspace, done), daemon=True)
+        renewer.start()
+        try:
+            yield
+        except BaseException:
+            with suppress(Refusal):
+                self._extend(workspace, None)
+            raise
+        finally:
+            done.set()
+            renewer.join()
+
+    def _renew(self, workspace: Workspace, done: threading.Event) -> None:
+        while not done.wait(workspace.settings.lease / 3):
+            try:
+                self._extend(workspace, _expiry(workspace))
+            except Refusal as refusal:
+                log.warning("The lease on %s could not be renewed. %s", self.source.name, refusal.message)
+
+    def _extend(self, workspace: Workspace, until: datetime | None) -> None:
+        with workspace.db.write() as session:
+            session.execute(update(Source).where(self._mine, Source.lease_until.is_not(None)).values(lease_until=until))
+
+
+def is_free() -> ColumnElement[bool]:
+    return Source.lease_until.is_(None) | (Source.lease_until < now())
+
+
+def take(workspace: Workspace, session: Session, source: Source) -> Lease:
+    """Take the lease on a locked source, from whoever may hold it."""
+    source.fence += 1
+    source.lease_until = _expiry(workspace)
+    session.flush()
+    _ = source.credential  # Loaded now, since the sync runs after the session has closed.
+    return Lease(source)
+
+
+def _expiry(workspace: Workspace) -> datetime:
+    return now() + timedelta(seconds=workspace.settings.lease)

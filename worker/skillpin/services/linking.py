@@ -1,0 +1,129 @@
+"""Tying a folder to a skill by hand: import and relink. Each is recorded with a sync of its source."""
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.names import LONGEST_NAME, library_name
+from skillpin.domain.plan import plan
+from skillpin.domain.revision import match_digest
+from skillpin.domain.scope import clean_path
+from skillpin.domain.standing import SkillState
+from skillpin.domain.tree import join
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import audit, pins, sync
+from skillpin.services.contents import store_revisions
+from skillpin.services.library import load_library
+from skillpin.services.lookup import find, is_taken
+from skillpin.services.ownership import remove_skill, rescan_next_time
+from skillpin.services.pulling import Pulled
+from skillpin.services.skills import SkillView, view_of
+from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin_models import Deletion, Skill, Source
+
+
+def import_folder(
+    workspace: Workspace,
+    actor: Actor,
+    source_name: str,
+    path: str,
+    as_name: str | None = None,
+    digest: str | None = None,
+    progress: Progress = silent,
+) -> SkillView:
+    """Bring in a deleted or colliding skill, approved. `digest` binds the act to content that was seen."""
+    if as_name is not None and library_name(as_name) != as_name:
+        raise UsageError(f"{as_name!r} cannot name a skill. Use 1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens.")
+    imported = []
+
+    def prepare(session: Session, source: Source, pulled: Pulled) -> None:
+        folder, holder = _claim(session, source, pulled, path)
+        if holder:
+            raise _already_tracked(folder.path, holder)
+        if digest and not match_digest(digest, [folder.digest]):
+            raise Refusal("stale_review", f"{folder.path} now holds {folder.digest}, not {digest}. Look at it again.")
+        name = as_name or folder.name
+        if is_taken(session, Skill, name):
+            raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
+        store_revisions(session, [f for f in pulled.scan.folders if f.path == folder.path], pulled.snapshot)
+        pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved=True)
+        _forget_deletion(session, source, folder.upstream_name)
+        imported.append(name)
+
+    _sync_with(workspace, actor, source_name, prepare, progress)
+    return _view(workspace, imported[-1])
+
+
+def relink(
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    source_name: str,
+    path: str,
+    reason: str | None = None,
+    progress: Progress = silent,
+) -> SkillView:
+    """Point a gone or detached skill at a folder. Its pin stays, and the sync stages any difference."""
+
+    def prepare(session: Session, source: Source, pulled: Pulled) -> None:
+        folder, holder = _claim(session, source, pulled, path)
+        skill = _relinkable(session, name, lock=True)
+        if holder and holder is not skill:
+            if holder.approved:
+                raise _already_tracked(folder.path, holder)
+            # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
+            remove_skill(session, actor, holder, f"Its folder was relinked to {name}.")
+        if skill.source_id:
+            rescan_next_time(session, skill.source_id)
+        before, after = (f"{row.repository}:{at}" for row, at in ((skill, skill.path), (source, folder.path)))
+        skill.source_id, skill.repository, skill.state = source.id, source.repository, SkillState.GONE.value
+        skill.upstream_name, skill.path = folder.upstream_name, folder.path
+        audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=reason)
+        _forget_deletion(session, source, folder.upstream_name)
+
+    with workspace.db.read() as session:
+        _relinkable(session, name, lock=False)
+    _sync_with(workspace, actor, source_name, prepare, progress)
+    return _view(workspace, name)
+
+
+def _sync_with(workspace: Workspace, actor: Actor, source: str, prepare: sync.Prepare, progress: Progress) -> None:
+    report = sync.run(workspace, actor, sync.take_over(workspace, source), prepare=prepare, progress=progress)
+    if report.error:
+        raise Refusal(report.error.code, report.error.message)
+
+
+def _view(workspace: Workspace, name: str) -> SkillView:
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Skill, name))
+
+
+def _relinkable(session: Session, name: str, lock: bool) -> Skill:
+    skill = find(session, Skill, name, lock)
+    if skill.state not in (SkillState.GONE, SkillState.DETACHED):
+        message = f"{name} is neither gone nor detached: it still follows {skill.path or 'its folder'}."
+        raise Refusal("not_relinkable", f"{message} Only such a skill can be relinked.")
+    return skill
+
+
+def _claim(session: Session, source: Source, pulled: Pulled, path: str) -> tuple[pins.Newcomer, Skill | None]:
+    """The valid folder at `path`, and the skill that this sync gives it to, if any."""
+    steps = plan(pulled.scan, load_library(session, source.id, source.repository, pulled.scan, lock=True))
+    by_path = {step.folder.path: (step.folder, step.skill) for step in steps if step.folder}
+    wanted = clean_path(path).removesuffix("SKILL.md").rstrip("/")
+    folder, tracked = by_path.get(wanted) or by_path.get(join(source.subpath, wanted)) or (None, None)
+    if not folder:
+        message = f"{source.name} has no skill at {path}. `skillpin sources {source.name} --all` lists its folders."
+        raise Refusal("folder_not_found", message)
+    if not folder.name or not folder.digest:
+        raise Refusal("invalid_skill", f"{folder.path} cannot be taken. {folder.problems[0].message}")
+    holder = session.scalar(select(Skill).where(Skill.id == tracked.id)) if tracked else None
+    return pins.Newcomer(folder.name, folder.name, folder.path, folder.digest), holder
+
+
+def _already_tracked(path: str, holder: Skill) -> Refusal:
+    message = f"{path or 'The root'} is in the library already, as {holder.name}."
+    return Refusal("already_tracked", f"{message} To use the folder otherwise, first `skillpin delete {holder.name}`.")
+
+
+def _forget_deletion(session: Session, source: Source, upstream_name: str) -> None:
+    session.execute(delete(Deletion).filter_by(source_id=source.id, upstream_name=upstream_name))

@@ -1,0 +1,36 @@
+"""A source's settings, as a person gives them."""
+
+from dataclasses import dataclass
+
+from skillpin.domain.address import Login, Provider
+from skillpin.domain.units import parse_duration
+from skillpin.errors import UsageError
+
+DEFAULT_INTERVAL = 300
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """None means not given: the default when connecting, no change when editing."""
+
+    url: str | None = None
+    ref: str | None = None
+    subpath: str | None = None
+    name: str | None = None
+    provider: Provider | None = None
+    include: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] | None = None
+    allow_large: bool | None = None
+    interval: str | None = None
+    owner: str | None = None
+    """Empty for the admins."""
+    login: Login | None = None
+    credential: str | None = None
+    """The name of a stored one, or for `login`. Empty for none."""
+
+
+def parse_interval(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() == "manual" else parse_duration(text)
+    except ValueError as error:
+        raise UsageError(f"The interval {error}. For no schedule, give manual.") from None

@@ -1,0 +1,78 @@
+"""Plan and record: the steps of a sync that face the library."""
+
+from typing import Any
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.plan import NAME_TAKEN, Step, plan
+from skillpin.domain.report import Outcome, Report
+from skillpin.domain.standing import SkillState
+from skillpin.services import audit, last_scan, pins
+from skillpin.services.contents import store_revisions
+from skillpin.services.database import insert_rows
+from skillpin.services.library import holder_marks, load_library
+from skillpin.services.pulling import Pulled
+from skillpin.services.source_rows import mark_success
+from skillpin.services.workspace import Actor, Workspace
+from skillpin_models import AuditEntry, Skill, Source
+
+
+def foresee(workspace: Workspace, source: Source, pulled: Pulled) -> Report:
+    """The report that `record` would give now."""
+    with workspace.db.read() as session:
+        library = load_library(session, source.id, source.repository, pulled.scan, lock=False)
+    return _report(source, pulled, plan(pulled.scan, library))
+
+
+def record(session: Session, actor: Actor, source: Source, pulled: Pulled, approve: bool = False) -> Report:
+    """The caller holds the source's row. `approve` is for a first import, which the admin could preview."""
+    steps = plan(pulled.scan, load_library(session, source.id, source.repository, pulled.scan, lock=True))
+    new = [step.entry for step in steps if step.entry.outcome == Outcome.NEW]
+    changed = [step for step in steps if _needs_content(step)]
+    store_revisions(session, [step.folder for step in changed if step.folder], pulled.snapshot)
+    newcomers = [pins.Newcomer(e.name, e.name, e.path, e.digest) for e in new if e.name and e.digest]
+    pins.add_skills(session, actor, source, pulled.commit, newcomers, approve)
+    _follow_upstream(session, actor, source, steps)
+    standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
+    pins.apply_standings(session, standings, pulled.commit)
+
+    report = _report(source, pulled, steps)
+    last_scan.save(session, source, report, pulled.scan)
+    blocked = {e.name for e in report.skipped if e.name and e.problems[0].code == NAME_TAKEN}
+    # A holder that left since the plan was made gets a mark that no later look will match.
+    source.blocked_names = {name: mark or [] for name, mark in holder_marks(session, blocked).items()}
+    source.commit, source.fingerprint = pulled.commit, pulled.rules.fingerprint
+    mark_success(source)
+    return report
+
+
+def _report(source: Source, pulled: Pulled, steps: list[Step]) -> Report:
+    return Report(source.name, pulled.commit, "ok", None, tuple(step.entry for step in steps))
+
+
+def _needs_content(step: Step) -> bool:
+    return step.entry.outcome == Outcome.NEW or bool(step.standing and step.standing.stage)
+
+
+def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list[Step]) -> None:
+    """Bring each known skill's state, path and upstream digest in line. Never its pin."""
+    rows: list[dict[str, Any]] = []
+    entries = []
+    for step in steps:
+        if not (skill := step.skill) or not step.standing:
+            continue
+        state, path, upstream = step.standing.state, step.entry.path, step.entry.digest
+        if (state, path, upstream) == (skill.state, skill.path, skill.upstream):
+            continue
+        leaves = state == SkillState.DETACHED
+        rows.append(
+            {"id": skill.id, "state": state.value, "path": path, "upstream": upstream}
+            | {"source_id": None if leaves else source.id}
+        )
+        if leaves or skill.state == SkillState.DETACHED:
+            action = "detach" if leaves else "attach"
+            entries.append(audit.entry(actor, action, skill_id=skill.id, skill=skill.name, source=source.name))
+    if rows:
+        session.execute(update(Skill), rows)
+    insert_rows(session, AuditEntry, entries)

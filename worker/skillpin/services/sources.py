@@ -1,0 +1,99 @@
+"""Listing and disconnecting sources."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, joinedload
+
+from skillpin.domain.report import Fault, Report
+from skillpin.domain.standing import SkillState, Standing, UpdateState
+from skillpin.services import audit, last_scan, pins
+from skillpin.services.lookup import find
+from skillpin.services.workspace import Actor, Workspace
+from skillpin.upstream import cache
+from skillpin_models import Skill, Source
+
+
+@dataclass(frozen=True)
+class SourceView:
+    id: int
+    name: str
+    url: str
+    ref: str
+    subpath: str
+    commit: str | None
+    error: Fault | None
+    provider: str
+    include: list[str]
+    exclude: list[str]
+    allow_large: bool
+    interval_seconds: int | None
+    owner: str | None
+    credential: str | None
+    skills: int
+    last_attempt_at: datetime | None
+    last_success_at: datetime | None
+    next_sync_at: datetime | None
+
+
+def list_sources(workspace: Workspace) -> list[SourceView]:
+    with workspace.db.read() as session:
+        counted = session.execute(select(Skill.source_id, func.count()).group_by(Skill.source_id))
+        counts = dict(counted.all())
+        sources = session.scalars(select(Source).options(joinedload(Source.credential)))
+        return [_view(source, counts.get(source.id, 0)) for source in sorted(sources, key=lambda s: s.name)]
+
+
+def show_source(workspace: Workspace, name: str) -> tuple[SourceView, Report]:
+    """The source and its last complete report."""
+    with workspace.db.read() as session:
+        source = find(session, Source, name)
+        return view_of(session, source), last_scan.last_report(session, source)
+
+
+def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SourceView:
+    """Its skills stay pinned, as `detached`."""
+    from skillpin.services import credentials
+
+    with workspace.db.write() as session:
+        source = find(session, Source, name, lock=True)
+        view, credential = view_of(session, source), source.credential
+        own = Skill.source_id == source.id
+        skill_ids = session.scalars(select(Skill.id).where(own).order_by(Skill.id).with_for_update()).all()
+        pins.apply_standings(
+            session, dict.fromkeys(skill_ids, Standing(SkillState.DETACHED, UpdateState.WITHDRAWN)), None
+        )
+        session.execute(update(Skill).where(own).values(source_id=None, state=SkillState.DETACHED.value, upstream=None))
+        audit.note(session, actor, "disconnect", source=name, before=describe(source), reason=reason)
+        session.delete(source)
+        credentials.release(session, actor, credential)
+    discard_unused_cache(workspace, source)
+    return view
+
+
+def discard_unused_cache(workspace: Workspace, source: Source) -> None:
+    """Drop what was fetched for `source`, unless a connected source fetches the same."""
+    same = (Source.repository == source.repository) & (Source.ref == source.ref)
+    with workspace.db.read() as session:
+        if session.scalar(select(Source.id).where(same).limit(1)) is None:
+            cache.discard(workspace.settings.cache, source.repository, source.ref)
+
+
+def describe(source: Source) -> str:
+    return f"{source.url} at {source.ref}" + (f", in {source.subpath}" if source.subpath else "")
+
+
+def view_of(session: Session, source: Source) -> SourceView:
+    return _view(source, session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0)
+
+
+def _view(source: Source, skills: int) -> SourceView:
+    derived: dict[str, Any] = {
+        "error": Fault(source.error_code, source.error_message or "") if source.error_code else None,
+        "credential": source.credential.name if source.credential else None,
+        "skills": skills,
+    }
+    stored = {name: getattr(source, name) for name in SourceView.__dataclass_fields__ if name not in derived}
+    return SourceView(**(stored | derived))

@@ -1,0 +1,114 @@
+"""A sync of a connected source: resolve, fetch, scan, plan, record."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.report import Report
+from skillpin.errors import SyncFailure
+from skillpin.services import leases
+from skillpin.services.leases import Lease, LeaseLost
+from skillpin.services.library import holder_marks
+from skillpin.services.lookup import find
+from skillpin.services.pulling import Pulled, pull, resolve_source, rules_of
+from skillpin.services.record import foresee, record
+from skillpin.services.source_rows import mark_failure, mark_success
+from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin.upstream.resolve import Head
+from skillpin_models import Source
+
+Prepare = Callable[[Session, Source, Pulled], None]
+"""A person's act that needs the scan. It runs in the recording transaction, before the plan."""
+
+
+def source_names(workspace: Workspace, names: Sequence[str]) -> list[str]:
+    """Those named, once each is known to exist; all, if none is named."""
+    with workspace.db.read() as session:
+        if names:
+            return [find(session, Source, name).name for name in dict.fromkeys(names)]
+        return sorted(session.scalars(select(Source.name)))
+
+
+def sync_now(workspace: Workspace, actor: Actor, name: str, force: bool = False, progress: Progress = silent) -> Report:
+    """A person's sync: it waits for no lease and no backoff. `force` scans even with nothing new."""
+    return run(workspace, actor, take_over(workspace, name), force=force, progress=progress)
+
+
+def preview_sync(workspace: Workspace, name: str, progress: Progress = silent) -> Report:
+    with workspace.db.read() as session:
+        source = find(session, Source, name)
+        _ = source.credential
+    try:
+        progress("resolving")
+        return pull(
+            workspace,
+            source,
+            resolve_source(workspace, source),
+            partial(foresee, workspace, source),
+            progress,
+        )
+    except SyncFailure as failure:
+        return Report.failed(name, failure)
+
+
+def take_over(workspace: Workspace, name: str) -> Lease:
+    with workspace.db.write() as session:
+        return leases.take(workspace, session, find(session, Source, name, lock=True))
+
+
+def run(
+    workspace: Workspace,
+    actor: Actor,
+    lease: Lease,
+    *,
+    force: bool = False,
+    prepare: Prepare | None = None,
+    progress: Progress = silent,
+) -> Report:
+    source = lease.source
+    try:
+        with lease.kept(workspace):
+            try:
+                progress("resolving")
+                head = resolve_source(workspace, source)
+                if not (force or prepare) and _stop_if_unchanged(workspace, lease, head):
+                    return Report(source.name, source.commit, "unchanged")
+                return pull(workspace, source, head, recorder(workspace, actor, lease, prepare, progress), progress)
+            except SyncFailure as failure:
+                with workspace.db.write() as session:
+                    mark_failure(lease.lock(session), failure)
+                return Report.failed(source.name, failure)
+    except LeaseLost as lost:
+        return Report.failed(source.name, lost)
+
+
+def recorder(
+    workspace: Workspace, actor: Actor, lease: Lease, prepare: Prepare | None, progress: Progress
+) -> Callable[[Pulled], Report]:
+    def transaction(pulled: Pulled, session: Session) -> Report:
+        source = lease.lock(session)
+        if prepare:
+            prepare(session, source, pulled)
+        return record(session, actor, source, pulled)
+
+    def use(pulled: Pulled) -> Report:
+        progress("recording")
+        return workspace.db.write_retrying(partial(transaction, pulled))
+
+    return use
+
+
+def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
+    if head.choice.commit != lease.source.commit:
+        return False
+    with workspace.db.write() as session:
+        source = lease.lock(session)
+        unchanged = (
+            source.fingerprint == rules_of(workspace, source).fingerprint
+            and holder_marks(session, source.blocked_names) == source.blocked_names
+        )
+        if unchanged:
+            mark_success(source)
+        return unchanged

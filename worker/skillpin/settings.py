@@ -1,0 +1,136 @@
+"""Settings, read from `SKILLPIN_*` variables and checked before anything runs."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from skillpin import redaction
+from skillpin.domain.limits import Limits
+from skillpin.domain.units import parse_duration, parse_size
+from skillpin.errors import Refusal
+
+SHORTEST_KEY = 16
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str | None = field(default=None, repr=False)
+    secret_key: str | None = field(default=None, repr=False)
+    old_secret_key: str | None = field(default=None, repr=False)
+    allow_http: bool = False
+    ca_file: Path | None = None
+    http_timeout: int = 30
+    git_timeout: int = 300
+    lease: int = 30
+    concurrency: int = 4
+    log_level: str = "INFO"
+    limits: Limits = field(default_factory=Limits)
+
+    @property
+    def cache(self) -> Path:
+        return self.home / "cache"
+
+    @property
+    def key_file(self) -> Path:
+        return self.home / "secret.key"
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def _existing_file(text: str) -> Path:
+    if not _path(text).is_file():
+        raise ValueError(f"there is no file {text}")
+    return _path(text)
+
+
+def _database_url(text: str) -> str:
+    if password := re.match(r"[^/]+//[^:/@]*:(.+)@", text):
+        redaction.register(unquote(password[1]))
+    url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", text)
+    if not re.match(r"postgresql\+psycopg://|sqlite:///(?!:memory:).", url):
+        raise ValueError("use postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE")
+    return url
+
+
+def _key(text: str) -> str:
+    redaction.register(text)
+    if len(text) < SHORTEST_KEY:
+        raise ValueError(f"it needs {SHORTEST_KEY} characters or more; `openssl rand -hex 32` makes one")
+    return text
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError(f"{text!r} is neither true nor false")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]*", text):
+        raise ValueError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _log_level(text: str) -> str:
+    if text.upper() not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+        raise ValueError(f"{text!r} is not debug, info, warning or error")
+    return text.upper()
+
+
+_LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _count for limit in fields(Limits)}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "home": _path,
+    "database_url": _database_url,
+    "secret_key": _key,
+    "old_secret_key": _key,
+    "allow_http": _switch,
+    "ca_file": _existing_file,
+    "http_timeout": parse_duration,
+    "git_timeout": parse_duration,
+    "lease": parse_duration,
+    "concurrency": _count,
+    "log_level": _log_level,
+    **_LIMITS,
+}
+_SECRETS = {"database_url", "secret_key", "old_secret_key"}
+VARIABLES = {name: f"SKILLPIN_{name.upper()}" for name in _PARSERS}
+
+
+def _read(environ: Mapping[str, str], name: str) -> str:
+    variable = VARIABLES[name]
+    text = environ.get(variable, "").strip()
+    file = environ.get(f"{variable}_FILE") if name in _SECRETS else None
+    if not file:
+        return text
+    if text:
+        raise ValueError(f"{variable}_FILE is set too; keep one of the two")
+    try:
+        text = _path(file).read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"{variable}_FILE cannot be read as text ({error})") from None
+    if not text:
+        raise ValueError(f"{variable}_FILE names an empty file")
+    return text
+
+
+def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+    """Read every setting, and name all the wrong ones at once."""
+    values: dict[str, Any] = {"home": _path(environ.get("XDG_DATA_HOME") or "~/.local/share") / "skillpin"}
+    faults = []
+    for name, parse in _PARSERS.items():
+        try:
+            if text := _read(environ, name):
+                values[name] = parse(text)
+        except ValueError as error:
+            faults.append(f"{VARIABLES[name]}: {error}.")
+    if faults:
+        raise Refusal("invalid_setting", " ".join(faults))
+    limits = Limits(**{name: values.pop(name) for name in _LIMITS if name in values})
+    return Settings(**values, limits=limits)

@@ -1,0 +1,1 @@
+"""Reading repositories. Library exceptions end here and leave as `SyncFailure`."""
