@@ -51,6 +51,7 @@ $(BIN)/python:
 	@echo "Installing into .venv"
 	@$(PIP) install -r requirements.txt
 	@$(PIP) install --no-deps -e .
+	@$(BIN)/python -m compileall -q worker models
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed

@@ -20,7 +20,7 @@ from sqlalchemy import Engine, event
 from skillpin.cli.main import main
 statements = []
 event.listen(Engine, "before_cursor_execute", lambda c, k, statement, *rest: statements.append(statement))
-event.listen(Engine, "commit", lambda c: any("INSERT INTO updates" in s for s in statements) and os.kill(os.getpid(), 9))
+event.listen(Engine, "commit", lambda c: "INSERT INTO updates" in str(statements) and os.kill(os.getpid(), 9))
 main()
 """
 

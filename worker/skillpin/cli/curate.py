@@ -9,7 +9,7 @@ from skillpin.cli.context import Json, Reason, SkillName, SkillNames, SourceName
 from skillpin.domain.units import counted
 from skillpin.errors import UsageError
 
-app = typer.Typer(rich_help_panel="Library")
+app = typer.Typer()
 
 FolderPath = Annotated[str, typer.Argument(metavar="PATH", help="The skill's folder, as reports give it.")]
 

@@ -9,7 +9,7 @@ import typer
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, OfOwner, OfSource, SkillName, SkillNames, start
 from skillpin.cli.terminal import Line
-from skillpin.domain.revision import short
+from skillpin.domain.revision import is_code, short
 from skillpin.domain.standing import SkillState
 from skillpin.domain.units import counted, format_size
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skillpin.services.revisions import Shown
     from skillpin.services.skills import SkillView
 
-app = typer.Typer(rich_help_panel="Library")
+app = typer.Typer()
 
 
 @app.command()
@@ -73,7 +73,7 @@ def show(
     cli = start(context, json)
     if file:
         found, data = revisions.read_file(cli.workspace, skill, file, digest)
-        text = as_text(data, always=file.lower().endswith(".md"))
+        text = as_text(file, data, is_code(found))
         if not cli.emit({**plain(found), "text": text}):
             _print_text(
                 cli,

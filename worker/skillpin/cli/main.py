@@ -1,5 +1,6 @@
 """The command's entry point, and the place where every error becomes a message and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -16,10 +17,11 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _group in (sources, review, library, curate, validate, operate):
-    for _command in _group.app.registered_commands:
-        _command.rich_help_panel = _group.app.info.rich_help_panel
-        app.registered_commands.append(_command)
+_PANELS = {"Sources": [sources], "Review": [review], "Library": [library, curate, validate], "Operation": [operate]}
+for _panel, _modules in _PANELS.items():
+    for _info in (info for module in _modules for info in module.app.registered_commands):
+        _info.rich_help_panel = _panel
+        app.registered_commands.append(_info)
 app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(secrets.key, name="key", rich_help_panel="Operation")
 
@@ -42,10 +44,13 @@ def _root(
         typer.echo(context.get_help())
 
 
+_command = typer.main.get_command(app)
+
+
 def run(arguments: Sequence[str]) -> int:
     cli = Cli()
     try:
-        code = app(list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False)
+        code = _command(list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False)
         return code if isinstance(code, int) else 0
     except Exception as error:
         refusal = _as_refusal(error)
@@ -75,7 +80,11 @@ def _as_refusal(error: Exception) -> Refusal:
 
 
 def main() -> None:
+    # Loading libraries and scanning make many objects and almost no garbage; looking for it costs a fifth.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Nothing is gained by a last collection on the way out.
+    sys.exit(code)

@@ -7,7 +7,7 @@ import typer
 from skillpin.cli.context import Json, start
 from skillpin.cli.logs import log_to_stderr
 
-app = typer.Typer(rich_help_panel="Operation")
+app = typer.Typer()
 
 
 @app.command()

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from skillpin.cli import formats
 from skillpin.cli.terminal import Line, Terminal
 from skillpin.domain.report import Entry, Outcome, Report
+from skillpin.domain.units import counted
 
-# Past this many, new skills are only counted, so that the problems stay on the screen.
+# Past these, new skills and warnings are only counted, so that the errors stay on the screen.
 _MOST_NEW_LISTED = 50
+_MOST_WARNINGS_LISTED = 10
 
 
 def print_report(terminal: Terminal, report: Report, everything: bool = False) -> None:
@@ -22,15 +24,16 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
         return
     counts = Counter(entry.outcome for entry in report.entries)
     summary = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome])
-    terminal.say(name, f"{at}: {summary or 'no skills'}")
+    warnings = sum(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
+    terminal.say(name, f"{at}: {summary or 'no skills'}", f" ({counted(warnings, 'warning')})" if warnings else "")
     quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if counts[Outcome.NEW] > _MOST_NEW_LISTED else set())
     listed = [e for e in report.entries if everything or e.outcome not in quiet or e.moved_from is not None]
-    terminal.lines(_entries(listed))
+    terminal.lines(_entries(listed, everything or warnings <= _MOST_WARNINGS_LISTED))
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
 
 
-def _entries(entries: Sequence[Entry]) -> list[Line]:
+def _entries(entries: Sequence[Entry], with_warnings: bool) -> list[Line]:
     width = max((len(entry.name or "") for entry in entries), default=0)
     order = list(Outcome)
     lines: list[Line] = []
@@ -39,7 +42,7 @@ def _entries(entries: Sequence[Entry]) -> list[Line]:
         moved = "" if entry.moved_from is None else f" (moved from {formats.folder(entry.moved_from)})"
         where = (formats.folder(entry.path) + moved, "dim")
         lines.append(["  ", (f"{word:<11}", style), f"{entry.name or formats.NONE:<{width}}  ", where])
-        for problem in entry.problems:
+        for problem in (p for p in entry.problems if with_warnings or p.severity != "warning"):
             at = f", line {problem.line}" if problem.line else ""
             lines.append([" " * 13, formats.status(problem.severity), f"{at}: {problem.message}"])
     return lines

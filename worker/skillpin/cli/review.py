@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from skillpin.services.review import Reviewed
     from skillpin.services.skills import SkillView
 
-app = typer.Typer(rich_help_panel="Review")
+app = typer.Typer()
 
 _DIGEST_HELP = "The revision that you read: 8 or more hex digits."
 Base = Annotated[str | None, typer.Option(help="The pin that you compared it with. Refused if that has moved.")]

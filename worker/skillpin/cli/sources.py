@@ -29,7 +29,7 @@ from skillpin.domain.units import counted, format_duration
 if TYPE_CHECKING:
     from skillpin.services.sources import SourceView
 
-app = typer.Typer(rich_help_panel="Sources")
+app = typer.Typer()
 
 Url = Annotated[str, typer.Argument(help="The repository: its address, a browser address, OWNER/REPO or ./FOLDER.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a skill is invalid or collides.")]

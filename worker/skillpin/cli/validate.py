@@ -10,7 +10,7 @@ from skillpin.cli.print_report import print_report
 from skillpin.cli.source_flags import AllowLarge, Exclude, Include
 from skillpin.domain.scope import Scope
 
-app = typer.Typer(rich_help_panel="Library")
+app = typer.Typer()
 
 
 @app.command()

@@ -103,7 +103,7 @@ def parse_address(text: str, provider: Provider | None = None) -> Address:
         ) from None
     provider = provider or _PROVIDERS.get(host, Provider.GIT)
     segments, browsed = _split_browsed(segments)
-    path = "/".join(segments)
+    path = "/".join(segments[:2] if host == "github.com" else segments)  # What follows there is a page.
     return Address(
         scheme,
         host,

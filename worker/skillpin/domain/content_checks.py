@@ -17,10 +17,15 @@ def check_content(path: str, data: bytes) -> Iterator[Problem]:
         message = f"{path} is a Git LFS pointer, and is stored as one. Commit the file itself."
         yield Problem.warning("lfs_pointer", message)
     elif path.lower().endswith(".md") and b"../" in data:
-        for line, target in _links_upwards(data):
-            if posixpath.normpath(posixpath.join(parent(path), target)).split("/")[0] == "..":
-                message = f"{path} links to {target}, outside the skill. Copy or symlink it into the skill."
-                yield Problem.warning("link_leaves_skill", message, line)
+        leaving = (link for link in _links_upwards(data) if _leaves(path, link[1]))
+        if first := next(leaving, None):
+            more = f" and {others} more" if (others := sum(1 for _ in leaving)) else ""
+            message = f"{path} links to {first[1]}{more}, outside the skill. Copy or symlink what it needs."
+            yield Problem.warning("link_leaves_skill", message, first[0])
+
+
+def _leaves(path: str, target: str) -> bool:
+    return posixpath.normpath(posixpath.join(parent(path), target)).split("/")[0] == ".."
 
 
 def _links_upwards(data: bytes) -> Iterator[tuple[int, str]]:

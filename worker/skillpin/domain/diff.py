@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
@@ -18,6 +19,7 @@ from skillpin.domain.yaml_values import Value
 _MOST_LINES = 2000
 _MOST_CHARACTERS = 200_000
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat")
+_PLAIN_WORDS = re.compile(rb"[ -~]{20}")
 _ODD_CHARACTERS = re.compile("[\0-\x08\x0e-\x1a\udc80-\udcff]")
 
 
@@ -116,10 +118,9 @@ def _file_diff(
     full: bool,
 ) -> FileDiff:
     contents = [read(file) if file else b"" for file in (old, new)]
-    is_script = path.lower().endswith(_SCRIPT_SUFFIXES) or any(data.startswith(b"#!") for data in contents)
-    # A stray NUL must not hide from the reviewer what an agent would read or run.
-    before, after = (as_text(data, always=is_script or path.lower().endswith(".md")) for data in contents)
-    kind = Kind.SCRIPTS if is_script or any(file and is_code(file) for file in (old, new)) else Kind.REFERENCES
+    runnable = any(file and is_code(file) for file in (old, new))
+    before, after = (as_text(path, data, runnable) for data in contents)
+    kind = Kind.SCRIPTS if runnable or any(_is_script(path, data) for data in contents) else Kind.REFERENCES
     patch, truncated = _cut(_patch(path, old, new, before, after), full)
     return FileDiff(
         path,
@@ -133,17 +134,23 @@ def _file_diff(
     )
 
 
-def as_text(data: bytes, always: bool = False) -> str | None:
-    """The content as text with undecodable bytes spelled out, or None if it is binary."""
-    if encoding := wide_encoding(data):
-        try:
+def as_text(path: str, data: bytes, runnable: bool = False) -> str | None:
+    """The content as text with undecodable bytes spelled out, or None if it is binary.
+
+    Neither a stray NUL nor a false byte order mark may hide what an agent would read or run.
+    """
+    if (encoding := wide_encoding(data)) and not _PLAIN_WORDS.search(data):
+        with suppress(UnicodeDecodeError):
             return data.decode(encoding)
-        except UnicodeDecodeError:
-            pass
-    sample = data[:8000].decode(errors="surrogateescape")
-    if not always and (b"\0" in data or len(_ODD_CHARACTERS.findall(sample)) * 3 > len(sample)):
-        return None
+    if not path.lower().endswith(".md") and not _is_script(path, data):
+        sample = data[:8000].decode(errors="surrogateescape")
+        if (b"\0" in data and not runnable) or len(_ODD_CHARACTERS.findall(sample)) * 8 > len(sample):
+            return None
     return data.decode(errors="backslashreplace")
+
+
+def _is_script(path: str, data: bytes) -> bool:
+    return path.lower().endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!")
 
 
 def _patch(path: str, old: File | None, new: File | None, before: str | None, after: str | None) -> Iterator[str]:

@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from skillpin.domain.content_checks import check_content
 from skillpin.domain.discovery import MANIFEST, Candidate, discover
@@ -161,7 +160,7 @@ def _read(snapshot: Snapshot, drafts: list[_Draft], sizes: Mapping[str, int], ru
             if path == draft.candidate.manifest:
                 folder = basename(draft.candidate.path)
                 draft.manifest = read_manifest(data, folder, rules.repository, rules.limits)
-            draft.warnings += islice(check_content(path, data), _MOST_PROBLEMS)
+            draft.warnings += check_content(path, data)
     return hashes
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 import yaml
 
-from skillpin.domain.yaml_values import Malformed, events
+from skillpin.domain.yaml_values import Malformed, TooDeep, events
 
 _ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:[ \t]+(?P<value>.*))?$")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:[ \t]+#.*)?$")
@@ -66,8 +66,8 @@ def _is_damaged(parts: list[str], anchors: set[str]) -> bool:
     try:
         # A stream, a document, a mapping and the key come before the value.
         node = list(islice(events(f"key: {value}"), _PROBED_EVENTS))[4]
-    except Malformed:
-        return True
+    except Malformed as error:
+        return not isinstance(error, TooDeep)
     if isinstance(node, yaml.AliasEvent):
         return node.anchor not in anchors
     if isinstance(node, yaml.ScalarEvent):

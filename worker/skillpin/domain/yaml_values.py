@@ -30,6 +30,10 @@ class Malformed(Exception):
         self.line = line
 
 
+class TooDeep(Malformed):
+    """libyaml reads ahead, and may meet its own limit on nesting before any event shows it."""
+
+
 @dataclass
 class Document:
     value: Value = ""
@@ -49,12 +53,23 @@ def too_big(limits: Limits, line: int) -> Invalid:
     )
 
 
+def _too_deep(limits: Limits, line: int) -> Invalid:
+    return Invalid(
+        "frontmatter_too_deep",
+        f"The frontmatter nests more than {limits.max_frontmatter_depth} levels. "
+        "Flatten it, or raise SKILLPIN_MAX_FRONTMATTER_DEPTH.",
+        line,
+    )
+
+
 def events(text: str) -> Iterator[yaml.Event]:
     try:
         yield from yaml.parse(text, Loader=_LOADER)
     except yaml.MarkedYAMLError as error:
-        mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
-        raise Malformed(error.problem or "syntax error", mark.line if mark else 0) from None
+        # For a quote or bracket that never closes, the place where it opens is the useful one.
+        mark = error.context_mark if re.search("scanning|flow", error.context or "") else error.problem_mark
+        kind = TooDeep if "nesting depth" in (error.problem or "") else Malformed
+        raise kind(error.problem or "syntax error", mark.line if mark else 0) from None
     except (yaml.YAMLError, ValueError):
         odd = next((at for at, char in enumerate(text) if not char.isprintable() and char not in "\n\t"), 0)
         raise Malformed("a control character is not allowed", text.count("\n", 0, odd)) from None
@@ -62,7 +77,10 @@ def events(text: str) -> Iterator[yaml.Event]:
 
 def parse(text: str, limits: Limits, first_line: int) -> Document:
     """`first_line` is the text's line in its file, for the errors that no repair can follow."""
-    return _Builder(text, limits, first_line).build()
+    try:
+        return _Builder(text, limits, first_line).build()
+    except TooDeep as error:
+        raise _too_deep(limits, first_line + error.line) from None
 
 
 def _line(event: yaml.Event) -> int:
@@ -94,12 +112,7 @@ class _Builder:
         if self._size > self._limits.max_frontmatter_bytes:
             raise too_big(self._limits, self._first_line + _line(event))
         if depth > self._limits.max_frontmatter_depth:
-            raise Invalid(
-                "frontmatter_too_deep",
-                f"The frontmatter nests more than {self._limits.max_frontmatter_depth} levels. "
-                "Flatten it, or raise SKILLPIN_MAX_FRONTMATTER_DEPTH.",
-                self._first_line + _line(event),
-            )
+            raise _too_deep(self._limits, self._first_line + _line(event))
 
     def _node(self, event: yaml.Event, depth: int) -> Value:
         if isinstance(event, yaml.AliasEvent):

@@ -19,7 +19,8 @@ _TICK = 0.25
 
 def serve(workspace: Workspace) -> None:
     slots = workspace.settings.concurrency
-    app = Celery("skillpin", broker="memory://", set_as_current=False)
+    app = Celery("skillpin", broker="memory://localhost/")
+    app.set_default()  # The pool's threads look tasks up there.
     app.conf.update(
         broker_transport_options={"polling_interval": 0.05},
         task_ignore_result=True,

@@ -1,0 +1,18 @@
+"""`make bench`. Give names to run only some: python -m tests.bench thousand_skills"""
+
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.bench import connect
+from tests.bench.measure import machine
+from tests.support.git_server import GitServer
+
+BENCHMARKS = [connect.thousand_skills, connect.large_repository]
+
+print(machine())
+for benchmark in BENCHMARKS:
+    if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder, closing(GitServer(Path(folder) / "served")) as server:
+            benchmark(server, Path(folder))

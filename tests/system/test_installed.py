@@ -1,0 +1,71 @@
+"""The distribution, installed away from the checkout."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.app import App
+from tests.support.repos import GIT_ENV, skill
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
+    project, environment = tmp_path / "project", tmp_path / "venv"
+    shutil.copytree(ROOT, project, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
+    if way == "wheel":
+        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", project)
+        (requirement,) = (tmp_path / "dist").glob("*.whl")
+    else:
+        for arguments in (["init"], ["add", "."], ["commit", "-m", "The project"]):
+            run("git", *arguments, cwd=project, env=GIT_ENV)
+        requirement = f"git+file://{project}"
+
+    # The dependencies are borrowed from this environment, so that the test needs no network.
+    # A folder named in a .pth file has its own .pth files passed over, the checkout's among them.
+    venv.create(environment, symlinks=True)
+    python = environment / "bin/python"
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+        requirement,
+    )
+    shutil.rmtree(project)
+    for package in ("skillpin", "skillpin_models"):
+        assert str(environment) in run(python, "-c", f"import {package}; print({package}.__file__)", cwd="/")
+
+    def skillpin(*args):
+        return json.loads(
+            run(environment / "bin/skillpin", *args, "--json", cwd="/", env=App(tmp_path / "home").environment)
+        )
+
+    skillpin("connect", repo.url)
+    repo.push(skill("a", "Changed."))
+    digest = skillpin("sync")["reports"][0]["entries"][0]["digest"]
+    assert skillpin("adopt", "a", "--digest", digest)["digest"] == digest
+
+
+def test_the_demo_plays_and_leaves_a_library(tmp_path):
+    for _ in range(2):
+        assert "== Instructions ==" in run(sys.executable, ROOT / "scripts/demo.py", tmp_path / "demo")
+    assert set(App(tmp_path / "demo/home").states().values()) == {"current", "update", "behind", "gone"}
