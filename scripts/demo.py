@@ -86,7 +86,7 @@ def commit(files: dict[str, str | None]) -> None:
 
 def wait_for_the_schedule() -> dict[str, str]:
     print("$ skillpin serve &", flush=True)
-    with subprocess.Popen([*SKILLPIN, "serve"], stderr=subprocess.STDOUT) as server:
+    with subprocess.Popen([*SKILLPIN, "serve", "--port", "0"], stderr=subprocess.STDOUT) as server:
         try:
             deadline = time.monotonic() + 60
             while not (updates := ask("updates")["updates"]):

@@ -1,9 +1,9 @@
 """Skills, their pins and their updates."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import JSON, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -66,6 +66,8 @@ class Update(Base):
     closed_at: Mapped[datetime | None]
     closed_by: Mapped[str | None]
     reason: Mapped[str | None]
+    # The upstream commits behind it, newest first. Null until the forge has answered.
+    commits: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
 
 
 class Rejection(Base):

@@ -23,6 +23,21 @@ class Credential(Base):
     named: Mapped[bool]
     updated_at: Mapped[datetime]
 
+    # What the forge last said of the token.
+    scopes: Mapped[list[str]] = mapped_column(JSON, default=list)
+    expires_at: Mapped[datetime | None]
+    checked_at: Mapped[datetime | None]
+
+    # For a GitHub App the secret is its private key, and workers share the short-lived token that it earns.
+    app_id: Mapped[str | None]
+    installation_id: Mapped[int | None]
+    minted: Mapped[bytes | None]
+    minted_until: Mapped[datetime | None]
+
+    @property
+    def purpose(self) -> str:
+        return self.host
+
 
 class Source(Base):
     __tablename__ = "sources"
@@ -33,7 +48,13 @@ class Source(Base):
     url: Mapped[str]
     # The same for every spelling of `url`.
     repository: Mapped[str]
+    host: Mapped[str]
     provider: Mapped[str]
+    # Only for a forge that lives under a path.
+    base_url: Mapped[str | None]
+    # The forge's permanent id. `replaced` stops the source once another repository has taken its address.
+    forge_id: Mapped[int | None]
+    replaced: Mapped[bool] = mapped_column(default=False)
     ref: Mapped[str]
     subpath: Mapped[str]
     include: Mapped[list[str]] = mapped_column(JSON)
@@ -42,9 +63,11 @@ class Source(Base):
     owner: Mapped[str | None]
     credential_id: Mapped[int | None] = mapped_column(ForeignKey("credentials.id"), index=True)
     interval_seconds: Mapped[int | None]
+    paused: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
 
-    # The inputs of the last complete scan. While all three hold, a sync stops after resolving.
+    # The inputs of the last complete scan. While all of them hold, a sync stops after resolving.
+    resolved_url: Mapped[str | None]
     commit: Mapped[str | None]
     fingerprint: Mapped[str | None]
     blocked_names: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)

@@ -1,9 +1,8 @@
 """The one redactor. Every error message and log line passes through it."""
 
 import base64
-import logging
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 MASK = "[redacted]"
 # Masking anything shorter would garble ordinary words, and so give the secret away.
@@ -24,14 +23,12 @@ def register(secret: str) -> None:
         _secrets.update((secret, quote(raw, safe=""), base64.b64encode(raw).decode()))
 
 
+def register_password(url: str) -> None:
+    if password := re.match(r"[^/]+//[^:/@]*:(.+)@", url):
+        register(unquote(password[1]))
+
+
 def redact(text: str) -> str:
     for secret in sorted(_secrets.copy(), key=len, reverse=True):
         text = text.replace(secret, MASK)
     return _SHAPES.sub(MASK, text)
-
-
-class RedactingFormatter(logging.Formatter):
-    """Redacts the finished line, so arguments and tracebacks are covered too."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))

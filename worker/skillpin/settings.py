@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import urlsplit
 
 from skillpin import redaction
 from skillpin.domain.limits import Limits
@@ -20,6 +20,7 @@ SHORTEST_KEY = 16
 class Settings:
     home: Path
     database_url: str | None = field(default=None, repr=False)
+    redis_url: str | None = field(default=None, repr=False)
     secret_key: str | None = field(default=None, repr=False)
     old_secret_key: str | None = field(default=None, repr=False)
     allow_http: bool = False
@@ -28,7 +29,13 @@ class Settings:
     git_timeout: int = 300
     lease: int = 30
     concurrency: int = 4
+    host_concurrency: int | None = None
+    shutdown_grace: int = 10
+    keep_jobs: int = 7 * 86_400
+    public_url: str | None = None
+    max_webhook_bytes: int = 25 << 20
     log_level: str = "INFO"
+    log_format: str = "TEXT"
     limits: Limits = field(default_factory=Limits)
 
     @property
@@ -51,12 +58,32 @@ def _existing_file(text: str) -> Path:
 
 
 def _database_url(text: str) -> str:
-    if password := re.match(r"[^/]+//[^:/@]*:(.+)@", text):
-        redaction.register(unquote(password[1]))
+    redaction.register_password(text)
     url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", text)
     if not re.match(r"postgresql\+psycopg://|sqlite:///(?!:memory:).", url):
         raise ValueError("use postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///FILE")
     return url
+
+
+def _redis_url(text: str) -> str:
+    redaction.register_password(text)
+    if not _is_url(text, "redis", "rediss") or not re.fullmatch(r"/?\d*", urlsplit(text).path):
+        raise ValueError("use redis://[:PASSWORD@]HOST[:PORT][/NUMBER], or rediss:// for TLS")
+    return text
+
+
+def _public_url(text: str) -> str:
+    if not _is_url(text, "http", "https"):
+        raise ValueError("give the address at which the forge reaches `serve`, such as https://skillpin.example.com")
+    return text.rstrip("/")
+
+
+def _is_url(text: str, *schemes: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _key(text: str) -> str:
@@ -78,16 +105,20 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _log_level(text: str) -> str:
-    if text.upper() not in ("DEBUG", "INFO", "WARNING", "ERROR"):
-        raise ValueError(f"{text!r} is not debug, info, warning or error")
-    return text.upper()
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ValueError(f"{text!r} is not one of {', '.join(choices)}")
+        return text.upper()
+
+    return parse
 
 
 _LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _count for limit in fields(Limits)}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "home": _path,
     "database_url": _database_url,
+    "redis_url": _redis_url,
     "secret_key": _key,
     "old_secret_key": _key,
     "allow_http": _switch,
@@ -96,10 +127,16 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "git_timeout": parse_duration,
     "lease": parse_duration,
     "concurrency": _count,
-    "log_level": _log_level,
+    "host_concurrency": _count,
+    "shutdown_grace": parse_duration,
+    "keep_jobs": parse_duration,
+    "public_url": _public_url,
+    "max_webhook_bytes": parse_size,
+    "log_level": _one_of("debug", "info", "warning", "error"),
+    "log_format": _one_of("text", "json"),
     **_LIMITS,
 }
-_SECRETS = {"database_url", "secret_key", "old_secret_key"}
+_SECRETS = {"database_url", "redis_url", "secret_key", "old_secret_key"}
 VARIABLES = {name: f"SKILLPIN_{name.upper()}" for name in _PARSERS}
 
 

@@ -7,8 +7,8 @@ from skillpin.cli.terminal import Part
 from skillpin.domain.revision import short
 
 _COLOURS = {
-    "green": ("new", "current", "adopted", "added", "ok", "written"),
-    "yellow": ("changed", "update", "pending", "modified", "mode", "warning"),
+    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded"),
+    "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused"),
     "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed"),
     "magenta": ("behind", "detached"),
 }

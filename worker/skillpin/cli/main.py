@@ -10,18 +10,24 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli import curate, library, operate, review, secrets, sources, validate
+from skillpin.cli import curate, jobs, library, operate, review, secrets, sources, triggers, validate
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
-_PANELS = {"Sources": [sources], "Review": [review], "Library": [library, curate, validate], "Operation": [operate]}
+_PANELS = {
+    "Sources": [sources, triggers],
+    "Review": [review],
+    "Library": [library, curate, validate],
+    "Operation": [operate],
+}
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
         _info.rich_help_panel = _panel
         app.registered_commands.append(_info)
+app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(secrets.key, name="key", rich_help_panel="Operation")
 

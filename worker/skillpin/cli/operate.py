@@ -1,24 +1,102 @@
 """Commands that run and maintain an installation."""
 
+import signal
+import threading
 from contextlib import closing
+from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import Json, start
-from skillpin.cli.logs import log_to_stderr
+from skillpin.cli import formats
+from skillpin.cli.context import Cli, Json, start
+from skillpin.errors import Refusal, UsageError
 
 app = typer.Typer()
 
 
 @app.command()
-def serve(context: typer.Context, json: Json = False) -> None:
-    """Sync each source on its schedule, until stopped."""
-    from skillpin.tasks.embedded import serve
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8470,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    web_only: Annotated[
+        bool, typer.Option("--web-only", help="Leave the work to `worker` and `scheduler` processes.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Run HTTP, the scheduler and a worker in one process, until stopped."""
+    cli, stop = _start_service(context, json, needs_redis=web_only)
+    from skillpin.web.server import serve
+
+    serve(cli.workspace, host, port, stop, web_only)
+    cli.emit({"stopped": True})
+
+
+@app.command()
+def worker(
+    context: typer.Context,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Jobs at once. Default: SKILLPIN_CONCURRENCY.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Run jobs from Redis in a pool of processes, until stopped."""
+    cli, stop = _start_service(context, json, needs_redis=True)
+    from skillpin.tasks.worker import Worker
+
+    cli.workspace.close()  # The database is checked; the pool must not inherit its connections.
+    if not stop.is_set():
+        Worker(cli.settings, concurrency or cli.settings.concurrency).run_processes()
+    cli.emit({"stopped": True})
+
+
+@app.command()
+def scheduler(context: typer.Context, json: Json = False) -> None:
+    """Queue due sources for the workers, and mend what a crash left, until stopped."""
+    cli, stop = _start_service(context, json, needs_redis=True)
+    from skillpin.tasks.broker import Sender
+    from skillpin.tasks.scheduler import run_scheduler
+
+    run_scheduler(cli.workspace, Sender(cli.workspace), stop)
+    cli.emit({"stopped": True})
+
+
+def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tuple[Cli, threading.Event]:
+    """The event is set by SIGTERM or Ctrl-C, even while libraries are still loading."""
+    from skillpin.logs import log_to_stderr
+
+    cli, stop = start(context, json), threading.Event()
+    if needs_redis and not cli.settings.redis_url:
+        message = "Separate processes talk through Redis. Set SKILLPIN_REDIS_URL, or run plain `skillpin serve` alone."
+        raise Refusal("invalid_setting", message)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From a thread: the handler may have interrupted code that holds the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    log_to_stderr(cli.settings)
+    return cli, stop
+
+
+@app.command()
+def doctor(
+    context: typer.Context,
+    only: Annotated[list[str] | None, typer.Argument(metavar="[CHECK]...", help="All, if none is named.")] = None,
+    this_machine: Annotated[
+        bool, typer.Option("--this-machine", help="Count only the workers and schedulers that run here.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Check Git, the database, Redis, the key, workers and scheduler, and name each fix."""
+    from skillpin.services.doctor import NAMES, examine
 
     cli = start(context, json)
-    log_to_stderr(cli.settings.log_level)
-    serve(cli.workspace)
-    cli.emit({"stopped": True})
+    if unknown := set(only or ()) - set(NAMES):
+        raise UsageError(f"There is no check {min(unknown)}. The checks are {', '.join(NAMES)}.")
+    checks = examine(cli.settings, only or (), this_machine)
+    ok = all(check.status != "failed" for check in checks)
+    if not cli.emit({"ok": ok, "checks": checks}):
+        cli.table((), [[check.name, formats.status(check.status), check.message] for check in checks])
+    if not ok:
+        raise typer.Exit(1)
 
 
 @app.command()

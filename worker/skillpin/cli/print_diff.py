@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from skillpin.cli import formats
 from skillpin.cli.terminal import Line, Terminal
 from skillpin.domain.diff import FieldDiff, FileDiff, Kind
+from skillpin.domain.provenance import Commit
 
 if TYPE_CHECKING:
     from skillpin.services.revisions import Diff
@@ -18,12 +19,28 @@ def print_diff(terminal: Terminal, diff: "Diff") -> None:
     base = formats.digest(diff.base) if diff.base else ("nothing", "dim")
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
+    if diff.commits or diff.compare_url:
+        lines += [[], [("== Upstream ==", "bold")], *(line for commit in diff.commits for line in _commit(commit))]
+        lines += [[(diff.compare_url, "dim")]] if diff.compare_url else []
     for kind in Kind:
         section = [line for field in diff.fields if field.kind == kind for line in _field(field)]
         section += [line for file in diff.files if file.kind == kind for line in _file(file)]
         if section:
             lines += [[], [(f"== {_TITLES.get(kind, kind.capitalize())} ==", "bold")], *section]
     terminal.lines([*lines, []])
+
+
+def _commit(commit: Commit) -> Iterator[Line]:
+    signature = (commit.signature, {"verified": "green", "unverified": "red"}.get(commit.signature, "yellow"))
+    yield [
+        (formats.commit(commit.id), "cyan"),
+        "  ",
+        signature,
+        f"  {commit.authored_at[:10]}  {commit.author}: {commit.title}",
+    ]
+    if request := commit.request:
+        how = "merged in" if request.merged else "not merged, in"
+        yield [" " * 12, (f"{how} {request.url}", "dim"), f"  {request.title}"]
 
 
 def _field(field: FieldDiff) -> Iterator[Line]:

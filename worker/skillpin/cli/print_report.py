@@ -1,6 +1,5 @@
 """Reports, for people."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from skillpin.cli import formats
@@ -22,11 +21,10 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     if report.status == "unchanged":
         terminal.say(name, f"{at}: nothing new")
         return
-    counts = Counter(entry.outcome for entry in report.entries)
-    summary = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome])
+    new = sum(entry.outcome == Outcome.NEW for entry in report.entries)
     warnings = sum(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
-    terminal.say(name, f"{at}: {summary or 'no skills'}", f" ({counted(warnings, 'warning')})" if warnings else "")
-    quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if counts[Outcome.NEW] > _MOST_NEW_LISTED else set())
+    terminal.say(name, f"{at}: {report.summary}", f" ({counted(warnings, 'warning')})" if warnings else "")
+    quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if new > _MOST_NEW_LISTED else set())
     listed = [e for e in report.entries if everything or e.outcome not in quiet or e.moved_from is not None]
     terminal.lines(_entries(listed, everything or warnings <= _MOST_WARNINGS_LISTED))
     if not report.entries:

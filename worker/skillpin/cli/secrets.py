@@ -1,14 +1,17 @@
 """Commands for credentials and the key that encrypts them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, start
-from skillpin.cli.tokens import TokenEnv, TokenFile, Username, read_login
+from skillpin.cli.tokens import TokenEnv, TokenFile, Username, read_login, read_text
+from skillpin.domain.address import Login
 from skillpin.domain.units import counted
+from skillpin.errors import UsageError
 
 if TYPE_CHECKING:
     from skillpin.services.credentials import CredentialView
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 credential = typer.Typer(help="List, set and remove the tokens of private repositories.")
 key = typer.Typer(help="Rotate the key that encrypts credentials.")
 
+_APP = "GitHub App"
 CredentialName = Annotated[str, typer.Argument(metavar="NAME", help="The credential's name.")]
 
 
@@ -43,18 +47,40 @@ def set_credential(
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
     username: Username = None,
+    app_id: Annotated[str | None, typer.Option(help="The GitHub App's id.", rich_help_panel=_APP)] = None,
+    installation_id: Annotated[
+        int | None, typer.Option(min=1, max=2**62, help="Its installation's id.", rich_help_panel=_APP)
+    ] = None,
+    key_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key.", rich_help_panel=_APP)
+    ] = None,
     json: Json = False,
 ) -> None:
     """Store a token, or replace one. With neither --token-env nor --token-file, it is asked for."""
     from skillpin.services import credentials
 
     cli = start(context, json)
-    login = read_login(cli, token_env, token_file, token_env is None and token_file is None, username)
-    assert login
-    view = credentials.set_credential(cli.workspace, cli.actor, name, login, host)
+    secret: Login | credentials.GitHubApp | None
+    if app_id and installation_id and key_file and not (token_env or token_file or username):
+        secret = credentials.GitHubApp(app_id, installation_id, read_text(key_file, "--key-file"))
+    elif app_id or installation_id or key_file:
+        raise UsageError("A GitHub App needs --app-id, --installation-id and --key-file, and no token.")
+    else:
+        secret = read_login(cli, token_env, token_file, token_env is None and token_file is None, username)
+    assert secret
+    view = credentials.set_credential(cli.workspace, cli.actor, name, secret, host)
     _print(cli, [view])
     if not cli.json and not view.sources:
         cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))
+
+
+@credential.command("check")
+def check_credential(context: typer.Context, name: CredentialName, json: Json = False) -> None:
+    """Ask the forge now for a token's scopes and expiry."""
+    from skillpin.services.follow_up import check_credential
+
+    cli = start(context, json)
+    _print(cli, [check_credential(cli.workspace, name)])
 
 
 @credential.command("remove")
@@ -70,12 +96,13 @@ def remove_credential(context: typer.Context, name: CredentialName, json: Json =
 @key.command()
 def rotate(context: typer.Context, json: Json = False) -> None:
     """Re-encrypt every credential under a new key."""
-    from skillpin.services.credentials import rotate_key
+    from skillpin.services.vault import rotate_key
 
     cli = start(context, json)
     rotation = rotate_key(cli.workspace, cli.actor)
     if not cli.emit(rotation):
-        cli.say(f"Encrypted {counted(rotation.credentials, 'credential')} with the key {rotation.key_id}.")
+        secrets = counted(rotation.credentials + rotation.other_secrets, "secret")
+        cli.say(f"Encrypted {secrets} with the key {rotation.key_id}.")
         if cli.settings.old_secret_key:
             cli.hint("SKILLPIN_OLD_SECRET_KEY is no longer needed.")
         else:
@@ -86,7 +113,16 @@ def _print(cli: Cli, views: Sequence["CredentialView"]) -> None:
     if cli.emit({"credentials": views}):
         return
     if views:
-        rows = [[v.name, v.host, formats.relative(v.updated_at), ", ".join(v.sources) or formats.NONE] for v in views]
-        cli.table(("CREDENTIAL", "HOST", "SET", "SOURCES"), rows)
+        rows = [
+            [
+                *(view.name, view.host, "GitHub App" if view.app_id else " ".join(view.scopes) or formats.NONE),
+                *(formats.moment(view.expires_at)[:10], ", ".join(view.sources) or formats.NONE),
+            ]
+            for view in views
+        ]
+        cli.table(("CREDENTIAL", "HOST", "SCOPES", "EXPIRES", "SOURCES"), rows)
+        for view in views:
+            if view.warning:
+                cli.warn(view.warning)
     else:
         cli.hint("There is no credential. Add one with", "skillpin credential set NAME --host HOST")

@@ -16,6 +16,7 @@ Ref = Annotated[str | None, typer.Option(help="Branch, tag or full commit id. De
 Subpath = Annotated[str | None, typer.Option(help="Look for skills only in this folder.")]
 Name = Annotated[str | None, typer.Option(help="The source's name. Default: the repository's path.")]
 ProviderName = Annotated[Provider | None, typer.Option(help="For a self-hosted forge. Default: by host.")]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="For a forge that lives under a path, its address.")]
 Include = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Only folders that match. May be repeated.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="No folders that match. May be repeated.")]
 AllowLarge = Annotated[
@@ -39,10 +40,14 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
     if re.match(r"https?://(?!git@)[^/]+@", given["url"] or ""):
         cli.warn("The token in that address is now in your shell's history. Prefer --token-env.")
     return SourceOptions(
-        **{flag: given[flag] for flag in ("url", "ref", "subpath", "name", "allow_large", "interval", "owner")},
+        **{
+            flag: given[flag]
+            for flag in ("url", "ref", "subpath", "name", "base_url", "allow_large", "interval", "owner")
+        },
         include=tuple(given["include"] or ()) or None,
         exclude=tuple(given["exclude"] or ()) or None,
         provider=Provider(given["provider"]) if given["provider"] else None,
+        confirm_repository=given.get("confirm_repository", False),
         login=login,
         credential="" if given.get("no_credential") else given["credential"],
     )

@@ -1,15 +1,18 @@
 """Commands that connect, sync, list, edit and disconnect sources."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 import typer
 
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_source, start
+from skillpin.cli.jobs import Queue, Wait, hand_over
 from skillpin.cli.print_report import print_report
+from skillpin.cli.print_source import print_source, print_sources
 from skillpin.cli.source_flags import (
     AllowLarge,
+    BaseUrl,
     CredentialName,
     Exclude,
     Include,
@@ -21,13 +24,11 @@ from skillpin.cli.source_flags import (
     Subpath,
     source_options,
 )
-from skillpin.cli.terminal import Line
 from skillpin.cli.tokens import PANEL, AskToken, TokenEnv, TokenFile, Username
+from skillpin.domain.jobs import JobKind
 from skillpin.domain.report import Outcome, Report
-from skillpin.domain.units import counted, format_duration
-
-if TYPE_CHECKING:
-    from skillpin.services.sources import SourceView
+from skillpin.domain.units import counted
+from skillpin.errors import UsageError
 
 app = typer.Typer()
 
@@ -43,6 +44,7 @@ def _first_look(
     subpath: Subpath = None,
     name: Name = None,
     provider: ProviderName = None,
+    base_url: BaseUrl = None,
     include: Include = None,
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
@@ -53,6 +55,8 @@ def _first_look(
     ask_token: AskToken = False,
     username: Username = None,
     credential: CredentialName = None,
+    queue: Queue = False,
+    wait: Wait = False,
     strict: Strict = False,
     everything: Everything = False,
     json: Json = False,
@@ -62,8 +66,14 @@ def _first_look(
 
     cli = start(context, json)
     options, storing = source_options(cli, context), context.command.name == "connect"
-    with cli.progress("Connecting" if storing else "Previewing") as progress:
-        report = (connect if storing else preview)(cli.workspace, cli.actor, options, progress)
+    if queue or wait:
+        from skillpin.services.jobs.requests import queue_first_look
+
+        job = queue_first_look(cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options)
+        (report,) = hand_over(cli, [job], wait)
+    else:
+        with cli.progress("Connecting" if storing else "Previewing") as progress:
+            report = (connect if storing else preview)(cli.workspace, cli.actor, options, progress)
     if not cli.emit(report):
         print_report(cli, report, everything or not storing)
         if report.error:
@@ -90,28 +100,45 @@ def sync(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what a sync would do. Stores nothing.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Scan even if nothing is new.")] = False,
+    queue: Queue = False,
+    wait: Wait = False,
     strict: Strict = False,
     everything: Everything = False,
     json: Json = False,
 ) -> None:
     """Look upstream now, and stage what changed. No pin moves."""
-    from skillpin.services.sync import preview_sync, source_names, sync_now
+    from skillpin.services.sync import source_names
 
     cli, reports = start(context, json), []
-    for name in source_names(cli.workspace, sources or []):
-        with cli.progress(name) as progress:
-            if dry_run:
-                reports.append(preview_sync(cli.workspace, name, progress))
-            else:
-                reports.append(sync_now(cli.workspace, cli.actor, name, force or strict, progress))
+    if dry_run and (queue or wait):
+        raise UsageError("--dry-run cannot be queued. Use `skillpin preview URL --queue`.")
+    for report in _sync(cli, source_names(cli.workspace, sources or []), dry_run, force or strict, queue, wait):
+        reports.append(report)
         if not cli.json:
-            print_report(cli, reports[-1], everything)
+            print_report(cli, report, everything)
     if not cli.emit({"reports": reports}):
         if not reports:
             cli.hint("No source is connected. Begin with", "skillpin connect URL")
         elif not dry_run:
             _hint_at_review(cli, reports)
     _exit_for(reports, strict)
+
+
+def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, wait: bool) -> Iterator[Report]:
+    from skillpin.services.sync import preview_sync, sync_now
+
+    if queue or wait:
+        from skillpin.services.jobs.requests import queue_syncs
+
+        yield from hand_over(cli, queue_syncs(cli.workspace, cli.actor, names, force), wait)
+        return
+    for name in names:
+        with cli.progress(name) as progress:
+            if dry_run:
+                report = preview_sync(cli.workspace, name, progress)
+            else:
+                report = sync_now(cli.workspace, cli.actor, name, force, progress)
+        yield report
 
 
 @app.command("sources")
@@ -131,14 +158,14 @@ def list_sources(
     if name:
         source, report = sources.show_source(cli.workspace, name)
         if not cli.emit({"sources": [source], "report": report}):
-            _print_source(cli, source)
+            print_source(cli, source)
             cli.say()
             print_report(cli, report, everything)
             _hint_at_unlisted(cli, report, everything)
         return
     found = sources.list_sources(cli.workspace)
     if not cli.emit({"sources": found, "report": None}):
-        _print_sources(cli, found)
+        print_sources(cli, found)
 
 
 @app.command()
@@ -150,6 +177,7 @@ def edit(
     subpath: Subpath = None,
     name: Name = None,
     provider: ProviderName = None,
+    base_url: BaseUrl = None,
     include: Include = None,
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
@@ -162,6 +190,9 @@ def edit(
     credential: CredentialName = None,
     no_credential: Annotated[
         bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
+    ] = False,
+    confirm_repository: Annotated[
+        bool, typer.Option("--confirm-repository", help="Accept another repository that has taken the address.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the effect. Stores nothing.")] = False,
     everything: Everything = False,
@@ -177,7 +208,7 @@ def edit(
     if cli.emit({"sources": [edited.source], "report": edited.report}):
         return
     if not dry_run:
-        _print_source(cli, edited.source)
+        print_source(cli, edited.source)
     if edited.report:
         print_report(cli, edited.report, everything)
     if dry_run:
@@ -218,49 +249,3 @@ def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
 def _hint_at_unlisted(cli: Cli, report: Report, everything: bool) -> None:
     if not everything and any(entry.problems for entry in report.entries):
         cli.hint("See every folder, warning and reason with", formats.command("sources", report.source, "--all"))
-
-
-def _print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
-    if not sources:
-        cli.hint("No source is connected. Begin with", "skillpin connect URL")
-        return
-    rows: list[Line] = [
-        [
-            source.name,
-            source.ref,
-            formats.folder(source.subpath),
-            str(source.skills),
-            formats.commit(source.commit),
-            formats.relative(source.last_success_at),
-            _every(source),
-            (source.error.code, "red") if source.error else formats.status("ok"),
-        ]
-        for source in sources
-    ]
-    cli.table(("SOURCE", "REF", "SUBPATH", "SKILLS", "COMMIT", "SYNCED", "EVERY", "HEALTH"), rows)
-    for source in sources:
-        if source.error:
-            cli.warn(f"{source.name}: {source.error.message}")
-
-
-def _print_source(cli: Cli, source: "SourceView") -> None:
-    facts = {
-        "Source": source.name,
-        "Address": f"{source.url} ({source.provider})",
-        "Ref": f"{source.ref}, at {formats.commit(source.commit)}",
-        "Subpath": source.subpath,
-        "Include": " ".join(source.include),
-        "Exclude": " ".join(source.exclude),
-        "Large skills": "allowed" if source.allow_large else "",
-        "Owner": formats.owner(source.owner),
-        "Credential": source.credential,
-        "Every": _every(source),
-        "Last success": formats.relative(source.last_success_at),
-        "Next sync": source.next_sync_at and formats.relative(source.next_sync_at),
-        "Error": source.error and f"{source.error.code}: {source.error.message}",
-    }
-    cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])
-
-
-def _every(source: "SourceView") -> str:
-    return format_duration(source.interval_seconds) if source.interval_seconds else "manual"

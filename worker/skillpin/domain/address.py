@@ -73,8 +73,20 @@ class Address:
     def default_source_name(self) -> str:
         return self.name if self.is_local else self._bare_path
 
+    @property
+    def web_url(self) -> str:
+        return self.url.removesuffix(".git")
+
     def without_suffix(self) -> "Address":
         return replace(self, path=self._bare_path, suffix_added=False)
+
+
+def without_login(text: str) -> str:
+    return (
+        re.sub(r"(?<=://)[^/]*@", "", text, count=1)
+        if "://" in text or _SCP.fullmatch(text)
+        else text.rpartition("@")[2]
+    )
 
 
 def is_local_path(text: str) -> bool:
@@ -196,7 +208,8 @@ def check_destination(url: str, ips: list[str], allow_http: bool) -> None:
                 f"{parts.hostname} is {address}, a link-local or reserved address that skillpin never "
                 "contacts. Use the server's own address.",
             )
-    if parts.scheme == "http" and not allow_http and not all(address.is_loopback for address in addresses):
+    on_loopback = bool(addresses) and all(address.is_loopback for address in addresses)
+    if parts.scheme == "http" and not allow_http and not on_loopback:
         raise SyncFailure(
             "address_refused",
             f"Plain HTTP to {parts.hostname} would let the network read tokens and alter skills. "

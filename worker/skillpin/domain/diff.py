@@ -57,6 +57,7 @@ class FileDiff:
     truncated: bool
     old: Side | None
     new: Side | None
+    url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def clean_ref(text: str) -> str:
     return ref.lower() if _COMMIT.fullmatch(ref.lower()) else ref
 
 
-def _full_names(ref: str) -> list[str]:
+def full_names(ref: str) -> list[str]:
     """What `ref` may mean, best first."""
     if ref == "HEAD":
         return [ref]
@@ -58,7 +58,7 @@ def _splits(browsed: str) -> list[tuple[str, str]]:
 def names_to_ask(ref: str | None, browsed: str = "") -> list[str]:
     """The refs that `choose` needs to know about."""
     refs = [*([ref] if ref else []), *(name for name, _ in _splits(browsed))]
-    return [name for each in refs for name in _full_names(each)] or ["HEAD", HEADS + "main"]
+    return [name for each in refs for name in full_names(each)] or ["HEAD", HEADS + "main"]
 
 
 def choose(refs: Refs, ref: str | None, browsed: str = "", ref_type: str = "") -> Choice:
@@ -86,7 +86,7 @@ def _find(refs: Refs, ref: str) -> Choice | None:
         if refs.default and "HEAD" in refs.commits and _is_ref(branch := refs.default.removeprefix(HEADS)):
             return Choice(branch, HEADS + branch, refs.commits["HEAD"])
         return None
-    return next((Choice(ref, name, refs.commits[name]) for name in _full_names(ref) if name in refs.commits), None)
+    return next((Choice(ref, name, refs.commits[name]) for name in full_names(ref) if name in refs.commits), None)
 
 
 def _require(refs: Refs, ref: str | None) -> Choice:

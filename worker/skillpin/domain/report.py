@@ -1,5 +1,6 @@
 """What a sync or a preview found."""
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, Self
@@ -54,8 +55,18 @@ class Report:
     entries: tuple[Entry, ...] = ()
 
     @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        error = Fault(**data["error"]) if data["error"] else None
+        return cls(**{**data, "error": error, "entries": tuple(map(Entry.from_json, data["entries"]))})
+
+    @classmethod
     def failed(cls, source: str, refusal: Refusal) -> Self:
         return cls(source, None, "failed", Fault.of(refusal))
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(entry.outcome for entry in self.entries)
+        return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]) or "no skills"
 
     @property
     def skipped(self) -> list[Entry]:

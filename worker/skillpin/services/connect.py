@@ -13,7 +13,7 @@ from skillpin.services.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.lookup import free_name
 from skillpin.services.options import SourceOptions
 from skillpin.services.pulling import Pulled, pull
-from skillpin.services.record import foresee, record
+from skillpin.services.record import foresee, record, recorder
 from skillpin.services.sources import describe, discard_unused_cache
 from skillpin.services.workspace import Actor, Progress, Workspace, silent
 from skillpin_models import Source
@@ -48,11 +48,7 @@ def connect(workspace: Workspace, actor: Actor, options: SourceOptions, progress
     """The source, its credential and its first import are stored together, or nothing is."""
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
-
-    def store(pulled: Pulled) -> Report:
-        progress("recording")
-        return workspace.db.write_retrying(partial(_store, workspace, actor, draft, pulled))
-
+    store = recorder(workspace, partial(_store, workspace, actor, draft), progress)
     try:
         progress("resolving")
         head = draft.resolve(workspace)

@@ -2,17 +2,20 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, insert
+from sqlalchemy import URL, Connection, Engine, bindparam, create_engine, event, exc, func, insert, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.settings import Settings
 from skillpin_models import Base
+from skillpin_models.base import UtcTime
 
 T = TypeVar("T")
 
@@ -30,8 +33,17 @@ class Conflict(Refusal):
         super().__init__("conflict", "Someone else changed the same thing at the same moment. Try again.")
 
 
+class DatabaseFailure(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__("database_failed", message)
+
+
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+NOW = bindparam("now", callable_=now, type_=UtcTime())
+"""The time at which a statement runs, for conditions that are built once."""
 
 
 class Database:
@@ -41,6 +53,7 @@ class Database:
             make_home(settings)
         self.engine = _engine(settings)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.shown_url = self.engine.url.render_as_string(hide_password=True).partition("?")[0]
         self._reader = self.engine
         if not self.is_sqlite:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
@@ -73,12 +86,11 @@ class Database:
             cause = getattr(error, "orig", None) or error
             if isinstance(error, exc.IntegrityError) or getattr(cause, "sqlstate", None) == _DEADLOCK:
                 raise Conflict from error
-            where = self.engine.url.render_as_string(hide_password=True).partition("?")[0]
             said = " ".join(str(cause).partition("\n")[0].split())
             fix = (
                 "the file, its permissions and free space" if self.is_sqlite else "SKILLPIN_DATABASE_URL and the server"
             )
-            raise Refusal("database_failed", f"The database ({where}) failed: {said}. Check {fix}.") from error
+            raise DatabaseFailure(f"The database ({self.shown_url}) failed: {said}. Check {fix}.") from error
 
 
 def make_home(settings: Settings) -> None:
@@ -95,7 +107,7 @@ def _engine(settings: Settings) -> Engine:
     try:
         engine = create_engine(
             url,
-            connect_args={"timeout": _LOCK_WAIT} if on_sqlite else {"connect_timeout": 10},
+            connect_args={"timeout": _LOCK_WAIT} if on_sqlite else {"connect_timeout": 10, "tcp_user_timeout": 30_000},
             hide_parameters=True,
             max_overflow=2 * settings.concurrency + 40,
             pool_pre_ping=not on_sqlite,
@@ -151,10 +163,23 @@ def insert_rows(session: Session, table: type[Base], rows: Sequence[dict[str, An
 
 
 def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
-    """Insert the rows whose key is not there yet."""
-    if session.get_bind().dialect.name == "sqlite":
-        from sqlalchemy.dialects.sqlite import insert as upsert
-    else:
-        from sqlalchemy.dialects.postgresql import insert as upsert  # type: ignore[assignment]
+    """Insert the rows that no unique index refuses."""
     if rows:
-        session.execute(upsert(Base.metadata.tables[table.__tablename__]).on_conflict_do_nothing(), rows)
+        session.execute(_insert(session, table).on_conflict_do_nothing(), rows)
+
+
+def upsert(session: Session, table: type[Base], row: Mapping[str, Any], otherwise: Mapping[str, Any]) -> None:
+    """Insert `row`, or if its key is there, make the changes `otherwise`."""
+    statement = _insert(session, table)
+    session.execute(statement.on_conflict_do_update(index_elements=statement.table.primary_key, set_=otherwise), row)
+
+
+def _insert(session: Session, table: type[Base]) -> Any:
+    dialect = import_module(f"sqlalchemy.dialects.{session.get_bind().dialect.name}")
+    return dialect.insert(table.__table__)
+
+
+def take_turns(session: Session, purpose: str) -> None:
+    """Wait until no other transaction has the same purpose. On SQLite, writers take turns anyway."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"skillpin {purpose}".encode()))))

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 from skillpin.domain.address import Address, Login, Provider, is_local_path, parse_address
 from skillpin.domain.refs import clean_ref
 from skillpin.domain.scope import Scope, clean_path
-from skillpin.errors import Refusal
-from skillpin.services import credentials
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import credentials, identity, vault
+from skillpin.services.logins import login_for
 from skillpin.services.lookup import clean_label, find, is_taken
 from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_interval
 from skillpin.services.source_rows import address_of
@@ -19,7 +20,18 @@ from skillpin.services.workspace import Actor, Workspace
 from skillpin.upstream.resolve import Head, resolve
 from skillpin_models import Credential, Source
 
-SCAN_SETTINGS = ("url", "repository", "provider", "ref", "subpath", "include", "exclude", "allow_large")
+SCAN_SETTINGS = (
+    "url",
+    "repository",
+    "host",
+    "provider",
+    "base_url",
+    "ref",
+    "subpath",
+    "include",
+    "exclude",
+    "allow_large",
+)
 SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds")
 
 
@@ -32,9 +44,13 @@ class Draft:
     new_login: Login | None = None
     credential: Credential | None = None
     """A stored one to use."""
+    is_new_repository: bool = True
 
     def resolve(self, workspace: Workspace) -> Head:
-        login = credentials.login_of(self.credential, workspace.settings) if self.credential else self.new_login
+        if self.source.replaced:
+            raise identity.replaced(self.source)
+        login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
+        self.source.credential_id = self.credential.id if self.credential else None
         head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
         self.source.url, self.source.ref = head.address.url, head.choice.ref
         if self.address.browsed and self.options.subpath is None:
@@ -82,8 +98,13 @@ def make_draft(
     if address.browsed:
         source.ref = ""
     source.url, source.repository, source.provider = address.url, address.key, address.provider.value
+    source.host = address.host
     _apply(options, source)
+    if source.base_url and not address.url.startswith(f"{source.base_url}/"):
+        raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
     draft = Draft(source, address, options, options.login or address.login)
+    if old and not options.confirm_repository and address_of(old).url == address.url:
+        draft.is_new_repository, source.forge_id, source.replaced = False, old.forge_id, old.replaced
     _choose_credential(session, workspace, draft, old)
     return draft
 
@@ -113,6 +134,8 @@ def _apply(options: SourceOptions, source: Source) -> None:
         source.ref = clean_ref(options.ref)
     if options.subpath is not None:
         source.subpath = clean_path(options.subpath)
+    if options.base_url is not None:
+        source.base_url = options.base_url.strip().rstrip("/") or None
     if options.name is not None:
         source.name = clean_label(options.name, "a source")
     if options.include is not None:
@@ -135,10 +158,7 @@ def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old
     if name and (not draft.new_login or is_taken(session, Credential, name)):
         draft.credential = find(session, Credential, name)
         credentials.require_host(draft.credential, host)
-        if (
-            draft.new_login
-            and credentials.login_of(draft.credential, workspace.settings).token != draft.new_login.token
-        ):
+        if draft.new_login and vault.unseal(workspace.settings, draft.credential) != draft.new_login.token:
             raise Refusal(
                 "name_taken",
                 f"The credential {name} holds another token. Replace that with `skillpin credential set {name}`, "

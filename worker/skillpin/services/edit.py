@@ -47,7 +47,7 @@ def edit(
             with workspace.db.read() as session:
                 draft.require_unique(session)
             report = pull(workspace, draft.source, head, partial(foresee, workspace, draft.source), progress)
-        elif _differing(old, draft.source, SCAN_SETTINGS):
+        elif options.confirm_repository or _differing(old, draft.source, SCAN_SETTINGS):
             report = _sync_and_apply(workspace, actor, old, draft, progress)
         else:
             with workspace.db.write() as session:
@@ -67,7 +67,7 @@ def _sync_and_apply(workspace: Workspace, actor: Actor, old: Source, draft: Draf
     with lease.kept(workspace):
         progress("resolving")
         head = draft.resolve(workspace)
-        return pull(workspace, draft.source, head, sync.recorder(workspace, actor, lease, prepare, progress), progress)
+        return sync.pull_and_record(workspace, actor, lease, draft.source, head, prepare, progress)
 
 
 def _differing(old: Source, new: Source, columns: tuple[str, ...]) -> tuple[str, ...]:
@@ -92,7 +92,11 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, old: Source, dr
         session.execute(update(Skill).where(Skill.source_id == source.id).values(repository=source.repository))
     if changes.keys() & {"credential", "interval_seconds"}:
         schedule(source, 0 if "credential" in changes else source.interval_seconds or 0)
-    changes.pop("repository", None)
+    if draft.is_new_repository:
+        source.forge_id, source.replaced = None, False
+    if draft.options.confirm_repository:
+        audit.note(session, actor, "confirm", source=source.name, after=source.url)
+    changes = {key: pair for key, pair in changes.items() if key not in ("repository", "host")}
     if changes:
         before, after = (", ".join(f"{key}={pair[side]}" for key, pair in changes.items()) for side in (0, 1))
         audit.note(session, actor, "edit", source=source.name, before=before, after=after)

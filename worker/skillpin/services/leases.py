@@ -11,11 +11,13 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.database import now
+from skillpin.services.database import NOW, now
 from skillpin.services.workspace import Workspace
-from skillpin_models import Source
+from skillpin_models import Job, Source
 
 log = logging.getLogger(__name__)
+
+IS_FREE = Source.lease_until.is_(None) | (Source.lease_until < NOW)
 
 
 class LeaseLost(Refusal):
@@ -45,43 +47,54 @@ class Lease:
     @contextmanager
     def kept(self, workspace: Workspace) -> Iterator[None]:
         """Renew the lease while the block runs. Recording ends it; so does any error."""
-        done = threading.Event()
-        renewer = threading.Thread(target=self._renew, args=(workspace, done), daemon=True)
-        renewer.start()
         try:
-            yield
+            with renewing(workspace, Source, self._mine):
+                yield
         except BaseException:
             with suppress(Refusal):
-                self._extend(workspace, None)
+                _extend(workspace, Source, self._mine, None)
             raise
-        finally:
-            done.set()
-            renewer.join()
-
-    def _renew(self, workspace: Workspace, done: threading.Event) -> None:
-        while not done.wait(workspace.settings.lease / 3):
-            try:
-                self._extend(workspace, _expiry(workspace))
-            except Refusal as refusal:
-                log.warning("The lease on %s could not be renewed. %s", self.source.name, refusal.message)
-
-    def _extend(self, workspace: Workspace, until: datetime | None) -> None:
-        with workspace.db.write() as session:
-            session.execute(update(Source).where(self._mine, Source.lease_until.is_not(None)).values(lease_until=until))
-
-
-def is_free() -> ColumnElement[bool]:
-    return Source.lease_until.is_(None) | (Source.lease_until < now())
 
 
 def take(workspace: Workspace, session: Session, source: Source) -> Lease:
     """Take the lease on a locked source, from whoever may hold it."""
     source.fence += 1
-    source.lease_until = _expiry(workspace)
+    source.lease_until = expiry(workspace)
     session.flush()
     _ = source.credential  # Loaded now, since the sync runs after the session has closed.
     return Lease(source)
 
 
-def _expiry(workspace: Workspace) -> datetime:
+def revoke(source: Source) -> None:
+    """Whoever holds the lease on this locked source can record nothing any more."""
+    source.fence += 1
+    source.lease_until = None
+
+
+def expiry(workspace: Workspace) -> datetime:
     return now() + timedelta(seconds=workspace.settings.lease)
+
+
+@contextmanager
+def renewing(workspace: Workspace, table: type[Source | Job], mine: ColumnElement[bool]) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(workspace.settings.lease / 3):
+            try:
+                _extend(workspace, table, mine, expiry(workspace))
+            except Refusal as refusal:
+                log.warning("A lease could not be renewed. %s", refusal.message)
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        renewer.join()
+
+
+def _extend(workspace: Workspace, table: type[Source | Job], mine: ColumnElement[bool], until: datetime | None) -> None:
+    with workspace.db.write() as session:
+        session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))

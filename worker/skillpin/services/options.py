@@ -18,6 +18,10 @@ class SourceOptions:
     subpath: str | None = None
     name: str | None = None
     provider: Provider | None = None
+    base_url: str | None = None
+    """Empty for none."""
+    confirm_repository: bool = False
+    """Accept whichever repository is at the address now."""
     include: tuple[str, ...] | None = None
     exclude: tuple[str, ...] | None = None
     allow_large: bool | None = None

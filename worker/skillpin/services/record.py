@@ -1,5 +1,7 @@
 """Plan and record: the steps of a sync that face the library."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from sqlalchemy import update
@@ -8,13 +10,14 @@ from sqlalchemy.orm import Session
 from skillpin.domain.plan import NAME_TAKEN, Step, plan
 from skillpin.domain.report import Outcome, Report
 from skillpin.domain.standing import SkillState
-from skillpin.services import audit, last_scan, pins
+from skillpin.services import audit, identity, last_scan, pins
 from skillpin.services.contents import store_revisions
 from skillpin.services.database import insert_rows
+from skillpin.services.follow_up import follow_up
 from skillpin.services.library import holder_marks, load_library
 from skillpin.services.pulling import Pulled
 from skillpin.services.source_rows import mark_success
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Actor, Progress, Workspace
 from skillpin_models import AuditEntry, Skill, Source
 
 
@@ -25,8 +28,25 @@ def foresee(workspace: Workspace, source: Source, pulled: Pulled) -> Report:
     return _report(source, pulled, plan(pulled.scan, library))
 
 
+def recorder(
+    workspace: Workspace, transaction: Callable[[Pulled, Session], Report], progress: Progress
+) -> Callable[[Pulled], Report]:
+    """What `pull` is given to store a scan: `transaction`, which ends in `record`, and then the follow-up."""
+
+    def use(pulled: Pulled) -> Report:
+        progress("recording")
+        report = workspace.db.write_retrying(partial(transaction, pulled))
+        follow_up(workspace, pulled.forge, report.source)
+        return report
+
+    return use
+
+
 def record(session: Session, actor: Actor, source: Source, pulled: Pulled, approve: bool = False) -> Report:
     """The caller holds the source's row. `approve` is for a first import, which the admin could preview."""
+    source.resolved_url = pulled.resolved_url
+    if pulled.identity:
+        identity.keep(session, actor, source, pulled.identity)
     steps = plan(pulled.scan, load_library(session, source.id, source.repository, pulled.scan, lock=True))
     new = [step.entry for step in steps if step.entry.outcome == Outcome.NEW]
     changed = [step for step in steps if _needs_content(step)]

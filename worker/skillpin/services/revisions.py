@@ -1,6 +1,6 @@
 """Reading one skill's revisions, and the differences between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -8,15 +8,18 @@ from sqlalchemy.orm import Session
 from skillpin.domain.diff import FieldDiff, FileDiff, Kind, compare
 from skillpin.domain.discovery import manifest_among
 from skillpin.domain.frontmatter import stored_frontmatter
+from skillpin.domain.provenance import Commit, Links
 from skillpin.domain.revision import File
+from skillpin.domain.tree import join
 from skillpin.domain.yaml_values import Value
 from skillpin.errors import Refusal
 from skillpin.services.contents import files_of, read_contents
 from skillpin.services.lookup import find
 from skillpin.services.pins import IS_PENDING, known_digest
 from skillpin.services.skills import SkillView, view_of
+from skillpin.services.source_rows import address_of
 from skillpin.services.workspace import Workspace
-from skillpin_models import Skill, Update
+from skillpin_models import Pin, Skill, Source, Update
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class Diff:
     fields: list[FieldDiff]
     files: list[FileDiff]
     findings: tuple[()] = ()
+    commits: tuple[Commit, ...] = ()
+    """Those that touched the skill since its pin, newest first, if the forge has named them."""
+    compare_url: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,8 +63,34 @@ def diff(
         # An unchanged SKILL.md is read too when a second letter case of it changes.
         manifests = {file for file in after if manifest_among([file.path])}
         contents = read_contents(session, set(before) ^ set(after) | manifests)
+        origin = _Origin(session, skill, old, new)
     changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
-    return Diff(name, old, new, changes.kinds, changes.fields, changes.files)
+    files = [replace(file, url=origin.file_url(file)) for file in changes.files]
+    return Diff(name, old, new, changes.kinds, changes.fields, files, (), origin.commits, origin.compare_url)
+
+
+class _Origin:
+    """Where on its forge a skill's two revisions came from."""
+
+    def __init__(self, session: Session, skill: Skill, old: str | None, new: str) -> None:
+        source = session.get(Source, skill.source_id) if skill.source_id else None
+        self._links, self._folder = Links(address_of(source)) if source else None, skill.path or ""
+        pinned = select(Pin.digest, Pin.commit).where(Pin.skill_id == skill.id).order_by(Pin.id)
+        staged = select(Update.digest, Update.commit).where(Update.skill_id == skill.id).order_by(Update.id)
+        seen_at = dict([*session.execute(pinned).all(), *session.execute(staged).all(), (skill.pin, skill.pin_commit)])
+        self._old, self._new = seen_at.get(old or ""), seen_at.get(new)
+        known = select(Update.commits).where(
+            Update.skill_id == skill.id, Update.digest == new, Update.commits.is_not(None)
+        )
+        self.commits = tuple(map(Commit.from_json, session.scalar(known.order_by(Update.id.desc()).limit(1)) or ()))
+
+    @property
+    def compare_url(self) -> str | None:
+        return self._links.comparison(self._old, self._new) if self._links and self._old and self._new else None
+
+    def file_url(self, file: FileDiff) -> str | None:
+        commit = self._new if file.new else self._old
+        return self._links.file(commit, join(self._folder, file.path)) if self._links and commit else None
 
 
 def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:

@@ -6,10 +6,8 @@ from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.database import Database
+from skillpin.services.database import Database, take_turns
 from skillpin_models import SCHEMA_VERSION
-
-_MIGRATION_LOCK = 0x736B696C6C70696E
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,7 @@ def migrate(db: Database) -> Migration:
     from alembic.config import Config
 
     with db.write() as session:
-        if not db.is_sqlite:
-            session.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+        take_turns(session, "migrate")
         before = _version(session)
         config = Config(attributes={"connection": session.connection()})
         config.set_main_option("script_location", "skillpin_models:migrations")

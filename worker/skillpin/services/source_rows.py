@@ -1,12 +1,21 @@
 """A source's row: its address, its health and its next turn."""
 
-from datetime import timedelta
+import random
+from datetime import datetime, timedelta
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
 
 from skillpin.domain.address import Address, Provider, stored_address
 from skillpin.domain.backoff import wait_after_failure
 from skillpin.errors import SyncFailure
+from skillpin.services import holds
 from skillpin.services.database import now
-from skillpin_models import Source
+from skillpin_models import Credential, Source
+
+REPLACED = "repository_replaced"
+# Sources that were connected together drift apart, and never come sooner than they should.
+_JITTER = 0.1
 
 
 def address_of(source: Source) -> Address:
@@ -20,13 +29,24 @@ def mark_success(source: Source) -> None:
     schedule(source, source.interval_seconds or 0)
 
 
-def mark_failure(source: Source, failure: SyncFailure) -> None:
+def mark_failure(session: Session, source: Source, failure: SyncFailure) -> None:
     source.last_attempt_at, source.lease_until = now(), None
     source.error_code, source.error_message = failure.code, failure.message
     source.failures += 1
-    interval = source.interval_seconds or 0
-    schedule(source, wait_after_failure(interval, source.failures, failure.code, failure.retry_after))
+    source.replaced = source.replaced or failure.code == REPLACED
+    schedule(
+        source, wait_after_failure(source.interval_seconds or 0, source.failures, failure.code, failure.retry_after)
+    )
+    if failure.code == "rate_limited":
+        holds.place(session, source, "git", failure.retry_after)
+    if failure.code == "auth_failed":  # An App's token may have been revoked; the next try earns another.
+        earned = (Credential.id == source.credential_id) & Credential.minted.is_not(None)
+        session.execute(update(Credential).where(earned).values(minted=None, minted_until=None))
 
 
 def schedule(source: Source, seconds: float) -> None:
-    source.next_sync_at = now() + timedelta(seconds=seconds) if source.interval_seconds else None
+    source.next_sync_at = jittered(seconds) if source.interval_seconds else None
+
+
+def jittered(seconds: float) -> datetime:
+    return now() + timedelta(seconds=seconds * random.uniform(1, 1 + _JITTER))

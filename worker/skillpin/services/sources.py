@@ -10,10 +10,12 @@ from sqlalchemy.orm import Session, joinedload
 from skillpin.domain.report import Fault, Report
 from skillpin.domain.standing import SkillState, Standing, UpdateState
 from skillpin.services import audit, last_scan, pins
+from skillpin.services.expiry import expiry_warning
+from skillpin.services.holds import HOLDS_SOURCE
 from skillpin.services.lookup import find
 from skillpin.services.workspace import Actor, Workspace
 from skillpin.upstream import cache
-from skillpin_models import Skill, Source
+from skillpin_models import Hold, Skill, Source
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,11 @@ class SourceView:
     subpath: str
     commit: str | None
     error: Fault | None
+    warning: str | None
     provider: str
+    base_url: str | None
+    forge_id: int | None
+    paused: bool
     include: list[str]
     exclude: list[str]
     allow_large: bool
@@ -42,8 +48,12 @@ def list_sources(workspace: Workspace) -> list[SourceView]:
     with workspace.db.read() as session:
         counted = session.execute(select(Skill.source_id, func.count()).group_by(Skill.source_id))
         counts = dict(counted.all())
+        held = dict(session.execute(select(Source.id, Hold.until).join(Hold, HOLDS_SOURCE)).all())
         sources = session.scalars(select(Source).options(joinedload(Source.credential)))
-        return [_view(source, counts.get(source.id, 0)) for source in sorted(sources, key=lambda s: s.name)]
+        return [
+            _view(source, counts.get(source.id, 0), held.get(source.id))
+            for source in sorted(sources, key=lambda s: s.name)
+        ]
 
 
 def show_source(workspace: Workspace, name: str) -> tuple[SourceView, Report]:
@@ -86,14 +96,19 @@ def describe(source: Source) -> str:
 
 
 def view_of(session: Session, source: Source) -> SourceView:
-    return _view(source, session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0)
+    skills = session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0
+    return _view(source, skills, session.scalar(select(Hold.until).where(HOLDS_SOURCE, Source.id == source.id)))
 
 
-def _view(source: Source, skills: int) -> SourceView:
+def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
     derived: dict[str, Any] = {
         "error": Fault(source.error_code, source.error_message or "") if source.error_code else None,
         "credential": source.credential.name if source.credential else None,
+        "warning": expiry_warning(source.credential),
         "skills": skills,
+        "next_sync_at": None
+        if source.paused
+        else source.next_sync_at and max(source.next_sync_at, held or source.next_sync_at),
     }
     stored = {name: getattr(source, name) for name in SourceView.__dataclass_fields__ if name not in derived}
     return SourceView(**(stored | derived))

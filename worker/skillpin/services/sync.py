@@ -1,6 +1,7 @@
 """A sync of a connected source: resolve, fetch, scan, plan, record."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from sqlalchemy import select
@@ -13,7 +14,7 @@ from skillpin.services.leases import Lease, LeaseLost
 from skillpin.services.library import holder_marks
 from skillpin.services.lookup import find
 from skillpin.services.pulling import Pulled, pull, resolve_source, rules_of
-from skillpin.services.record import foresee, record
+from skillpin.services.record import foresee, record, recorder
 from skillpin.services.source_rows import mark_failure, mark_success
 from skillpin.services.workspace import Actor, Progress, Workspace, silent
 from skillpin.upstream.resolve import Head
@@ -75,33 +76,41 @@ def run(
                 head = resolve_source(workspace, source)
                 if not (force or prepare) and _stop_if_unchanged(workspace, lease, head):
                     return Report(source.name, source.commit, "unchanged")
-                return pull(workspace, source, head, recorder(workspace, actor, lease, prepare, progress), progress)
+                return pull_and_record(workspace, actor, lease, source, head, prepare, progress)
             except SyncFailure as failure:
-                with workspace.db.write() as session:
-                    mark_failure(lease.lock(session), failure)
+                note_failure(workspace, lease, failure)
                 return Report.failed(source.name, failure)
     except LeaseLost as lost:
         return Report.failed(source.name, lost)
 
 
-def recorder(
-    workspace: Workspace, actor: Actor, lease: Lease, prepare: Prepare | None, progress: Progress
-) -> Callable[[Pulled], Report]:
+def pull_and_record(
+    workspace: Workspace,
+    actor: Actor,
+    lease: Lease,
+    settings: Source,
+    head: Head,
+    prepare: Prepare | None,
+    progress: Progress,
+) -> Report:
+    """`settings` is the leased source, or what an edit is about to make of it."""
+
     def transaction(pulled: Pulled, session: Session) -> Report:
         source = lease.lock(session)
         if prepare:
             prepare(session, source, pulled)
         return record(session, actor, source, pulled)
 
-    def use(pulled: Pulled) -> Report:
-        progress("recording")
-        return workspace.db.write_retrying(partial(transaction, pulled))
+    return pull(workspace, settings, head, recorder(workspace, transaction, progress), progress)
 
-    return use
+
+def note_failure(workspace: Workspace, lease: Lease, failure: SyncFailure) -> None:
+    with suppress(LeaseLost), workspace.db.write() as session:
+        mark_failure(session, lease.lock(session), failure)
 
 
 def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
-    if head.choice.commit != lease.source.commit:
+    if (head.choice.commit, head.remote.url) != (lease.source.commit, lease.source.resolved_url):
         return False
     with workspace.db.write() as session:
         source = lease.lock(session)

@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -32,7 +32,16 @@ def borrow(root: Path, repository: str, ref: str) -> Iterator[Path]:
 
 def discard(root: Path, repository: str, ref: str) -> None:
     """Remove a repository's folder, unless it is in use."""
-    folder = _folder(root, repository, ref)
+    _discard(_folder(root, repository, ref))
+
+
+def discard_all_but(root: Path, kept: Iterable[tuple[str, str]]) -> None:
+    """`kept` are pairs of repository and ref."""
+    for folder in set(root.glob("*")) - {_folder(root, *pair) for pair in kept}:
+        _discard(folder)
+
+
+def _discard(folder: Path) -> None:
     with suppress(OSError), _locked(folder) as mine:
         if mine:
             wipe(folder)

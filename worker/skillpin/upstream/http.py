@@ -3,7 +3,8 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError
@@ -11,7 +12,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.failures import unreachable
-from skillpin.upstream.remote import Remote
+from skillpin.upstream.remote import Remote, trusted_authorities
 
 # Some servers speak Git's protocol only to a client whose name begins so.
 _USER_AGENT = "git/2.0 (skillpin)"
@@ -31,14 +32,12 @@ class Http:
 
     def __init__(self, settings: Settings) -> None:
         self._timeout = settings.http_timeout
-        self._pools = urllib3.PoolManager(
-            num_pools=64,
-            maxsize=settings.concurrency,
-            ca_certs=str(settings.ca_file) if settings.ca_file else None,
-        )
+        self._options: dict[str, Any] = {"maxsize": settings.concurrency, "ca_certs": trusted_authorities(settings)}
+        self._managers: dict[str | None, urllib3.PoolManager] = {None: urllib3.PoolManager(64, **self._options)}
 
     def close(self) -> None:
-        self._pools.clear()
+        for manager in self._managers.values():
+            manager.clear()
 
     def post(self, remote: Remote, path: str, body: bytes, headers: Mapping[str, str]) -> Reply:
         return self._request(remote, "POST", path, body, headers)
@@ -51,13 +50,14 @@ class Http:
         headers = {"Host": parts.netloc, "User-Agent": _USER_AGENT, **extra}
         if remote.authorization:
             headers["Authorization"] = remote.authorization
-        names = {"server_hostname": parts.hostname} if parts.scheme == "https" else {}
-        ips, may_be_stale = list(remote.ips), True
+        names = {"server_hostname": parts.hostname} if parts.scheme == "https" and not remote.proxy else {}
+        target = remote.url if remote.proxy and parts.scheme == "http" else parts.path
+        ips, may_be_stale, reused = list(remote.ips or [parts.hostname]), True, False
         while True:
-            pool = self._pools.connection_from_host(ips[0], remote.port, parts.scheme, names)
-            reused = pool.num_requests > 0
             try:
-                return self._exchange(pool, method, parts.path + path, body, headers)
+                pool = self._manager(remote.proxy).connection_from_host(ips[0], remote.port, parts.scheme, names)
+                reused = pool.num_requests > 0
+                return self._exchange(pool, method, target + path, body, headers)
             except HTTPError as error:
                 if isinstance(error, ConnectTimeoutError) and len(ips) > 1:
                     del ips[0]
@@ -65,6 +65,13 @@ class Http:
                     may_be_stale = False  # The server closed an idle connection just as it was used.
                 else:
                     raise unreachable(remote.url, _cause(error)) from None
+
+    def _manager(self, proxy: str | None) -> urllib3.PoolManager:
+        if proxy and proxy not in self._managers:
+            login = urllib3.util.parse_url(proxy).auth
+            headers = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+            self._managers[proxy] = urllib3.ProxyManager(proxy, 64, proxy_headers=headers, **self._options)
+        return self._managers[proxy]
 
     def _exchange(
         self,
@@ -81,6 +88,7 @@ class Http:
             body,
             headers,
             retries=False,
+            assert_same_host=False,
             redirect=False,
             timeout=self._timeout,
             preload_content=False,
@@ -103,6 +111,8 @@ class Http:
 
 
 def _cause(error: HTTPError) -> str:
+    if isinstance(error, urllib3.exceptions.ProxyError):
+        return f"the proxy failed ({error.original_error})"
     if isinstance(error.__cause__, OSError) and error.__cause__.strerror:
         return error.__cause__.strerror.lower()
     if isinstance(error, urllib3.exceptions.TimeoutError):

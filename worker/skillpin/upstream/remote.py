@@ -2,10 +2,13 @@
 
 import base64
 import os
+import re
 import socket
+import ssl
 from dataclasses import dataclass, replace
 from typing import Self
 from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
 
 from skillpin import redaction
 from skillpin.domain.address import Address, Login, Provider, check_destination
@@ -22,6 +25,7 @@ class Remote:
     authorization: str | None
     ips: tuple[str, ...] = ()
     """The host's checked addresses. No other is contacted, whatever its name resolves to later."""
+    proxy: str | None = None
 
     def __repr__(self) -> str:
         return f"Remote({self.url!r})"
@@ -35,7 +39,7 @@ class Remote:
             pair = f"{login.username or _USERNAMES[address.provider]}:{login.token}"
             redaction.register(pair)
             authorization = f"Basic {base64.b64encode(pair.encode()).decode()}"
-        return cls(address.url, authorization, checked_ips(address.url, settings))
+        return cls(address.url, authorization, checked_ips(address.url, settings), proxy_for(address.url))
 
     @property
     def port(self) -> int:
@@ -58,18 +62,43 @@ class Remote:
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": str(settings.http_timeout),
         }
-        if parts.hostname not in self.ips:
+        if self.proxy:
+            config["http.proxy"] = self.proxy
+        elif parts.hostname not in self.ips:
             ips = ",".join(f"[{ip}]" if ":" in ip else ip for ip in self.ips)
             config["http.curloptResolve"] = f"{parts.hostname}:{self.port}:{ips}"
         if self.authorization:
             config["http.extraHeader"] = f"Authorization: {self.authorization}"
-        if ca_file := settings.ca_file or os.environ.get("SSL_CERT_FILE"):
-            config["http.sslCAInfo"] = str(ca_file)
+        if ca_file := trusted_authorities(settings):
+            config["http.sslCAInfo"] = ca_file
         return Access(config, environment)
 
 
+def trusted_authorities(settings: Settings) -> str | None:
+    """One file for Git and every HTTP client, which otherwise each have their own idea."""
+    return str(settings.ca_file) if settings.ca_file else ssl.get_default_verify_paths().cafile
+
+
+def proxy_for(url: str) -> str | None:
+    """From the usual variables: HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Loopback is never proxied."""
+    parts = urlsplit(url)
+    proxy = os.environ.get(f"{parts.scheme}_proxy") or os.environ.get(f"{parts.scheme.upper()}_PROXY")
+    if not proxy or re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "") or proxy_bypass(parts.netloc):
+        return None
+    redaction.register_password(proxy)
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 def checked_ips(url: str, settings: Settings) -> tuple[str, ...]:
-    host = urlsplit(url).hostname
+    """None behind a proxy: it resolves names itself, so only a literal address can be checked."""
+    host = urlsplit(url).hostname or ""
+    if proxy_for(url):
+        try:
+            literal = [str(found[4][0]) for found in socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)]
+        except OSError:
+            literal = []
+        check_destination(url, literal, settings.allow_http)
+        return ()
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except OSError as error:

@@ -25,6 +25,7 @@ _MOST_REDIRECTS = 5
 @dataclass(frozen=True)
 class Head:
     address: Address
+    """With the login that was used."""
     remote: Remote
     """After any redirect."""
     choice: Choice
@@ -41,7 +42,7 @@ def resolve(http: Http, settings: Settings, address: Address, login: Login | Non
             return resolve(http, settings, address.without_suffix(), login, ref)
         raise
     choice = choose(refs, ref, address.browsed, address.ref_type)
-    return Head(replace(address, browsed="", ref_type="", login=None), remote, choice)
+    return Head(replace(address, browsed="", ref_type="", login=login), remote, choice)
 
 
 def _list_refs(http: Http, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:

@@ -1,0 +1,81 @@
+"""Webhook deliveries from GitHub and GitLab. Of a body, only the name of the ref is ever read."""
+
+import base64
+import hashlib
+import hmac
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+from skillpin.errors import Refusal
+
+SIGNING_PREFIX = "whsec_"
+_FRESH_SECONDS = 300
+_PUSHES = {"push", "Push Hook", "Tag Push Hook"}
+
+
+@dataclass(frozen=True)
+class Hook:
+    headers: Mapping[str, str]
+    """With names in lower case."""
+    body: bytes
+
+    def verify(self, secret: str, now: float) -> None:
+        if "x-hub-signature-256" in self.headers:
+            digest = hmac.new(secret.encode(), self.body, "sha256").hexdigest()
+            genuine = _same(self.headers["x-hub-signature-256"], f"sha256={digest}")
+        elif "webhook-signature" in self.headers and self._is_signed(secret, now):
+            genuine = True
+        else:
+            # Hashed first, so that not even the secret's length shows in the time taken.
+            genuine = _same(*(_sha256(_bytes(text)) for text in (self.headers.get("x-gitlab-token", ""), secret)))
+        if not genuine:
+            message = "The signature or token is missing, stale or wrong. `skillpin webhook SOURCE` shows the secret."
+            raise Refusal("bad_signature", message)
+
+    def _is_signed(self, secret: str, now: float) -> bool:
+        """GitLab's signing tokens."""
+        sent_at = self.headers.get("webhook-timestamp", "")
+        try:
+            key = base64.b64decode(secret.removeprefix(SIGNING_PREFIX), validate=True)
+            fresh = abs(now - int(sent_at)) <= _FRESH_SECONDS
+        except (ValueError, OverflowError):
+            return False
+        signed = _bytes(f"{self.headers.get('webhook-id', '')}.{sent_at}.") + self.body
+        expected = "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
+        return fresh and any(_same(given, expected) for given in self.headers["webhook-signature"].split())
+
+    @property
+    def identity(self) -> str:
+        """The same for a redelivery. `webhook-id` comes first, since it alone may be signed."""
+        names = ("webhook-id", "idempotency-key", "x-github-delivery", "x-gitlab-event-uuid")
+        given = next((self.headers[name] for name in names if self.headers.get(name)), None)
+        return _sha256(_bytes(given) if given else self.body)
+
+    def pushed_ref(self) -> str | None:
+        """None for an event that is no push."""
+        event = self.headers.get("x-github-event") or self.headers.get("x-gitlab-event")
+        if event and event not in _PUSHES:
+            return None
+        try:
+            # GitHub's default encoding is a form.
+            is_form = self.body.startswith(b"payload=")
+            ref = json.loads(parse_qs(self.body.decode())["payload"][0] if is_form else self.body)["ref"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            ref = None
+        if not event or not isinstance(ref, str):
+            raise Refusal("malformed_hook", "This is not a push event as GitHub or GitLab sends it.")
+        return ref
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(_bytes(given), _bytes(expected))

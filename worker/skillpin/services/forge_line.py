@@ -1,0 +1,70 @@
+"""Asking a source's forge in a way that cannot fail a sync."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from typing import TypeVar
+
+from skillpin.domain.address import Address, Provider
+from skillpin.errors import Refusal
+from skillpin.services import holds
+from skillpin.services.logins import login_for
+from skillpin.services.source_rows import address_of
+from skillpin.services.workspace import Workspace
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, Site, open_forge
+from skillpin_models import Source
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class ForgeLine:
+    """For one sync. Once the API is down, limited or refuses the login, it is not asked again."""
+
+    def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:
+        self._workspace, self._source = workspace, source
+        self.site = Site(address, source.base_url, workspace.settings)
+        self.silent = address.provider == Provider.GIT or address.is_local
+        self._forge: Forge | None = None
+        if not self.silent:
+            with workspace.db.read() as session:
+                self.silent = holds.is_held(session, source, "api")
+
+    def ask(self, question: Callable[[Forge], T]) -> T | None:
+        if self.silent:
+            return None
+        try:
+            with self.site.guarded():
+                self._forge = self._forge or open_forge(self.site)
+                return question(self._forge)
+        except ForgeFailure as failure:
+            log.info("The forge gave no answer, and the sync goes on without. %s", failure.message)
+            self.silent = failure.code != "not_found"
+            if failure.code == "rate_limited":
+                with self._workspace.db.write() as session:
+                    holds.place(session, self._source, "api", failure.retry_after)
+            return None
+
+    def turn_to(self, address: Address) -> None:
+        self.close()
+        self.site = replace(self.site, address=address)
+
+    def close(self) -> None:
+        if self._forge:
+            self._forge.close()
+            self._forge = None
+
+
+def insist(workspace: Workspace, source: Source, question: Callable[[Forge], T]) -> T:
+    """For a person's own request, where the forge's failure is the answer."""
+    address = address_of(source)
+    if address.provider == Provider.GIT or address.is_local:
+        message = (
+            f"{source.name} is plain Git, with no API. If it is on a self-hosted forge, set --provider with `edit`."
+        )
+        raise Refusal("no_forge", message)
+    login = login_for(workspace, source.credential, address, source.base_url)
+    site = Site(replace(address, login=login), source.base_url, workspace.settings)
+    with site.guarded(), closing(open_forge(site)) as forge:
+        return question(forge)

@@ -1,0 +1,101 @@
+"""Running one job. It is safe to be asked twice: only one caller can move the row to `running`."""
+
+import logging
+import time
+
+from sqlalchemy import ColumnElement, delete, select, update
+
+from skillpin import logs
+from skillpin.domain.jobs import JobKind, JobState, Trigger
+from skillpin.domain.report import Report
+from skillpin.errors import Refusal, SyncFailure
+from skillpin.services import connect, leases, sync
+from skillpin.services.database import DatabaseFailure, now
+from skillpin.services.jobs import dispatch
+from skillpin.services.jobs.requests import options_of
+from skillpin.services.jobs.rows import ending
+from skillpin.services.metrics import count_sync
+from skillpin.services.workspace import Actor, Workspace
+from skillpin_models import Job, Source
+
+log = logging.getLogger(__name__)
+
+
+def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Message]:
+    """Returns the message for the job that takes this one's place.
+
+    If the database fails, so does this call; the job's lease then expires, and it is tried again.
+    """
+    if not (started := _start(workspace, job_id, worker)):
+        dispatch.take_back(workspace, [job_id])
+        return []
+    job, lease = started
+    mine = (Job.id == job.id) & (Job.attempts == job.attempts) & (Job.state == JobState.RUNNING.value)
+    with logs.about(job=job.id, source=job.subject):
+        began = time.monotonic()
+        with leases.renewing(workspace, Job, mine):
+            report = _attempt(workspace, job, lease, mine)
+        seconds = time.monotonic() - began
+        _log(job, report, seconds)
+        return _finish(workspace, job, mine, report, seconds)
+
+
+def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.Lease | None] | None:
+    with workspace.db.write() as session:
+        its_source = Source.id == select(Job.source_id).where(Job.id == job_id).scalar_subquery()
+        source = session.scalar(select(Source).where(its_source).with_for_update())
+        ready = select(Job).where(Job.id == job_id, Job.published_at.is_not(None), dispatch.CAN_START)
+        if not (job := session.scalar(ready.with_for_update())):
+            return None
+        job.state, job.worker, job.progress = JobState.RUNNING.value, worker, "resolving"
+        job.attempts, job.started_at, job.lease_until = job.attempts + 1, now(), leases.expiry(workspace)
+        return job, leases.take(workspace, session, source) if source else None
+
+
+def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None, mine: ColumnElement[bool]) -> Report:
+    def progress(step: str) -> None:
+        if step != job.progress:
+            with workspace.db.write() as session:
+                if not session.scalar(update(Job).where(mine).values(progress=step).returning(Job.id)):
+                    raise Refusal("cancelled", "The job was cancelled, or given to another worker.")
+
+    actor = Actor(job.requested_by, operator=job.options.get("operator", False))
+    try:
+        if lease:
+            return sync.run(workspace, actor, lease, force=job.options.get("force", False), progress=progress)
+        act = connect.connect if job.kind == JobKind.CONNECT else connect.preview
+        return act(workspace, actor, options_of(job, workspace.settings), progress)
+    except DatabaseFailure:
+        raise
+    except Refusal as refusal:
+        failure = SyncFailure(refusal.code, refusal.message)
+    except Exception as error:
+        log.exception("The job met a fault in skillpin.")
+        failure = SyncFailure("internal_error", f"{type(error).__name__}: {error}. The worker's log shows where.")
+    if lease:
+        sync.note_failure(workspace, lease, failure)
+    return Report.failed(job.subject, failure)
+
+
+def _finish(
+    workspace: Workspace, job: Job, mine: ColumnElement[bool], report: Report, seconds: float
+) -> list[dispatch.Message]:
+    idle = job.trigger == Trigger.SCHEDULE and report.status == "unchanged"
+    end = delete(Job) if idle else update(Job).values(ending(report))
+    with workspace.db.write() as session:
+        if not session.scalar(end.where(mine).returning(Job.id), execution_options={"synchronize_session": False}):
+            return []
+        messages = dispatch.give_places(session, job.host, 1)
+        if job.kind == JobKind.SYNC:
+            count_sync(session, job.id, report.status, seconds)
+        return messages
+
+
+def _log(job: Job, report: Report, seconds: float) -> None:
+    with logs.about(result=report.error.code if report.error else report.status, seconds=round(seconds, 3)):
+        if report.error:
+            log.warning("The %s failed. %s", job.kind, report.error.message)
+        elif report.status == "ok":
+            log.info("The %s found %s.", job.kind, report.summary)
+        else:
+            log.debug("Nothing is new.")

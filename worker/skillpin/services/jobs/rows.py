@@ -1,0 +1,62 @@
+"""A job's row: how it begins, how it ends, and how it is shown."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from skillpin.domain.jobs import JobKind, JobState, Trigger
+from skillpin.domain.plain import plain
+from skillpin.domain.report import Fault, Report
+from skillpin.services.database import now
+from skillpin.services.workspace import Actor
+from skillpin_models import Job
+
+
+@dataclass(frozen=True)
+class JobView:
+    id: int
+    state: str
+    kind: str
+    trigger: str
+    requested_by: str
+    source: str
+    attempts: int
+    worker: str | None
+    progress: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: Fault | None
+    report: Report | None
+    """Left out of lists."""
+
+
+def asked_by(actor: Actor, trigger: Trigger) -> dict[str, Any]:
+    return {"trigger": trigger.value, "priority": trigger.priority, "requested_by": actor.name}
+
+
+def beginning(kind: JobKind, actor: Actor, trigger: Trigger) -> dict[str, Any]:
+    return {"kind": kind.value, "state": JobState.QUEUED.value, "created_at": now(), **asked_by(actor, trigger)}
+
+
+def ending(report: Report, state: JobState | None = None) -> dict[str, Any]:
+    """Every way out of a job goes through here, and so erases its token."""
+    return {
+        "state": (state or (JobState.FAILED if report.error else JobState.SUCCEEDED)).value,
+        "finished_at": now(),
+        "report": plain(report),
+        "error_code": report.error and report.error.code,
+        "error_message": report.error and report.error.message,
+        **dict.fromkeys(("key_id", "ciphertext", "lease_until", "progress")),
+    }
+
+
+def view_of(job: Job, with_report: bool = False) -> JobView:
+    derived: dict[str, Any] = {
+        "source": job.subject,
+        "error": Fault(job.error_code, job.error_message or "") if job.error_code else None,
+        "report": Report.from_json(job.report) if with_report and job.report else None,
+    }
+    return JobView(
+        **{name: getattr(job, name) for name in JobView.__dataclass_fields__ if name not in derived}, **derived
+    )

@@ -1,0 +1,110 @@
+"""The scheduler's duties. Any number of schedulers may do them at once."""
+
+import logging
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
+
+from skillpin import logs
+from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState, Trigger
+from skillpin.domain.report import Report
+from skillpin.errors import SyncFailure
+from skillpin.services import leases
+from skillpin.services.database import NOW, insert_missing, now
+from skillpin.services.expiry import expiry_warnings
+from skillpin.services.holds import IS_HELD
+from skillpin.services.jobs.rows import beginning, ending
+from skillpin.services.source_rows import jittered, mark_failure
+from skillpin.services.workspace import SCHEDULE, Workspace
+from skillpin.upstream import cache
+from skillpin_models import Delivery, Hold, Job, Process, Source
+
+log = logging.getLogger(__name__)
+
+MOST_ATTEMPTS = 3
+_CLAIMED_AT_ONCE = 500
+_KEPT_FOR_A_SOURCE = 50
+_RUNNING = Job.state == JobState.RUNNING.value
+
+
+def claim_due(workspace: Workspace) -> None:
+    has_job = exists().where(Job.source_id == Source.id, Job.state.in_(OPEN_STATES))
+    due = (
+        select(Source.id, Source.name, Source.host, Source.interval_seconds)
+        .where(Source.next_sync_at <= NOW, ~Source.paused, leases.IS_FREE, ~IS_HELD, ~has_job)
+        .order_by(Source.next_sync_at)
+        .limit(_CLAIMED_AT_ONCE)
+        .with_for_update(skip_locked=True)
+    )
+    with workspace.db.write() as session:
+        if rows := session.execute(due).all():
+            job = beginning(JobKind.SYNC, SCHEDULE, Trigger.SCHEDULE)
+            insert_missing(
+                session, Job, [job | {"source_id": id, "subject": name, "host": host} for id, name, host, _ in rows]
+            )
+            # The sync sets the next time itself. This one stands if the job is cancelled.
+            session.execute(
+                update(Source), [{"id": id, "next_sync_at": jittered(every or 0)} for id, _, _, every in rows]
+            )
+
+
+def reclaim_expired(workspace: Workspace) -> None:
+    """Jobs whose worker has died or frozen."""
+    _requeue(workspace, Job.lease_until < NOW, give_up=True)
+
+
+def hand_back(workspace: Workspace, worker: str) -> None:
+    """Jobs whose worker is being stopped. That is no fault of theirs."""
+    _requeue(workspace, Job.worker == worker, give_up=False)
+
+
+def _requeue(workspace: Workspace, which: ColumnElement[bool], give_up: bool) -> None:
+    with workspace.db.read() as session:
+        found = session.execute(select(Job.id, Job.source_id).where(_RUNNING, which)).all()
+    for job_id, source_id in found:
+        with workspace.db.write() as session:
+            # A frozen worker may still hold its source's row. Its job then waits for a later round.
+            source = session.scalar(select(Source).where(Source.id == source_id).with_for_update(skip_locked=True))
+            job = session.scalar(select(Job).where(Job.id == job_id, _RUNNING, which).with_for_update(skip_locked=True))
+            if not job or (source_id and not source):
+                continue
+            if source and not (give_up and source.lease_until and source.lease_until > now()):
+                leases.revoke(source)  # Unless a person's sync holds it by now.
+            with logs.about(job=job.id, source=job.subject):
+                if not give_up or job.attempts < MOST_ATTEMPTS:
+                    log.warning("Its worker stopped, so the job is queued again.")
+                    job.state, job.published_at, job.lease_until, job.progress = JobState.QUEUED.value, None, None, None
+                    continue
+                message = (
+                    f"The job's worker stopped {job.attempts} times. Look for a crash or lack of memory in its log."
+                )
+                failure = SyncFailure("worker_lost", message)
+                log.error("%s", message)
+            session.execute(update(Job).where(Job.id == job.id).values(ending(Report.failed(job.subject, failure))))
+            if source and not source.lease_until:
+                mark_failure(session, source, failure)
+
+
+def prune(workspace: Workspace) -> None:
+    old = now() - timedelta(seconds=workspace.settings.keep_jobs)
+    rank = func.row_number().over(partition_by=Job.source_id, order_by=Job.id.desc()).label("rank")
+    ranked = select(Job.id, rank).where(Job.finished_at.is_not(None), Job.source_id.is_not(None)).subquery()
+    surplus = Job.id.in_(select(ranked.c.id).where(ranked.c.rank > _KEPT_FOR_A_SOURCE))
+    with workspace.db.write() as session:
+        session.execute(delete(Job).where((Job.finished_at < old) | surplus))
+        session.execute(delete(Delivery).where(Delivery.at < old))
+        session.execute(delete(Process).where(Process.expires_at < NOW))
+        session.execute(delete(Hold).where(Hold.until < NOW))
+
+
+def warn_of_expiry(workspace: Workspace) -> None:
+    with workspace.db.read() as session:
+        for warning in expiry_warnings(session):
+            log.warning("%s", warning)
+
+
+def prune_cache(workspace: Workspace) -> None:
+    """For workers: a source may have been disconnected on another machine."""
+    with workspace.db.read() as session:
+        kept = session.execute(select(Source.repository, Source.ref).distinct()).all()
+    cache.discard_all_but(workspace.settings.cache, [(repository, ref) for repository, ref in kept])

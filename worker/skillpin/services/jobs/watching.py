@@ -1,0 +1,88 @@
+"""Listing, awaiting and cancelling jobs."""
+
+import time
+from collections.abc import Callable
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.jobs import OPEN_STATES, JobState
+from skillpin.domain.report import Report
+from skillpin.errors import Refusal
+from skillpin.services import audit, leases
+from skillpin.services.jobs import presence
+from skillpin.services.jobs.rows import JobView, ending, view_of
+from skillpin.services.lookup import find
+from skillpin.services.workspace import Actor, Progress, Workspace
+from skillpin_models import Job, Source
+
+_POLL = 0.05
+_LONGEST_PATIENCE = 10
+
+
+def list_jobs(
+    workspace: Workspace, source: str | None = None, state: str | None = None, limit: int = 50
+) -> list[JobView]:
+    """Newest first."""
+    with workspace.db.read() as session:
+        query = select(Job).where(Job.source_id == find(session, Source, source).id) if source else select(Job)
+        query = query.where(Job.state == state) if state else query
+        return [view_of(job) for job in session.scalars(query.order_by(Job.id.desc()).limit(limit or None))]
+
+
+def show_job(workspace: Workspace, job_id: int) -> JobView:
+    with workspace.db.read() as session:
+        return view_of(_find(session, job_id), with_report=True)
+
+
+def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
+    """A running sync is fenced off at once, and its worker lets go at the next step."""
+    with workspace.db.write() as session:
+        source = session.scalar(select(Source).where(Source.id == _find(session, job_id).source_id).with_for_update())
+        job = _find(session, job_id, lock=True)
+        if job.state not in OPEN_STATES:
+            raise Refusal("job_ended", f"Job {job_id} has ended already, as {job.state}. There is nothing to cancel.")
+        if source and job.state == JobState.RUNNING:
+            leases.revoke(source)
+        cancel_all(session, actor, [job])
+        audit.note(session, actor, "job.cancel", source=job.subject, before=f"job {job.id}")
+    return show_job(workspace, job_id)
+
+
+def cancel_all(session: Session, actor: Actor, jobs: list[Job]) -> None:
+    for job in jobs:
+        report = Report.failed(job.subject, Refusal("cancelled", f"{actor.name} cancelled the job."))
+        session.execute(update(Job).where(Job.id == job.id).values(ending(report, JobState.CANCELLED)))
+
+
+def missing_worker(workspace: Workspace) -> str | None:
+    """What to tell someone who waits, if no worker is alive."""
+    with workspace.db.read() as session:
+        if presence.alive(session, "worker"):
+            return None
+    fix = "`skillpin worker`, and check Redis" if workspace.settings.redis_url else "`skillpin serve`"
+    return f"No worker is running, so the job stays queued. Start {fix}."
+
+
+def wait_for(workspace: Workspace, job_id: int, progress: Progress, nudge: Callable[[], None]) -> Report:
+    """Gives up, and leaves the job queued, once no worker has been alive for a while."""
+    patience = min(workspace.settings.lease, _LONGEST_PATIENCE)
+    last_alive = next_look = time.monotonic()
+    while not (job := show_job(workspace, job_id)).report:
+        progress(job.progress or "waiting for a worker")
+        if time.monotonic() >= next_look:
+            next_look = time.monotonic() + 1
+            nudge()
+            if not (complaint := missing_worker(workspace)):
+                last_alive = time.monotonic()
+            elif time.monotonic() - last_alive > patience:
+                raise Refusal("no_worker", f"{complaint} `skillpin jobs show {job_id}` will have the result.")
+        time.sleep(_POLL)
+    return job.report
+
+
+def _find(session: Session, job_id: int, lock: bool = False) -> Job:
+    if job := session.get(Job, job_id, with_for_update=lock or None, populate_existing=lock):
+        return job
+    message = f"There is no job {job_id}. Old jobs, idle polls and those of a disconnected source are not kept."
+    raise Refusal("job_not_found", message)

@@ -1,0 +1,29 @@
+"""Holding a source back from the schedule and from webhooks. A person can still sync it."""
+
+from sqlalchemy import select
+
+from skillpin.domain.jobs import JobState, Trigger
+from skillpin.services import audit
+from skillpin.services.jobs.watching import cancel_all
+from skillpin.services.lookup import find
+from skillpin.services.source_rows import schedule
+from skillpin.services.sources import SourceView, view_of
+from skillpin.services.workspace import Actor, Workspace
+from skillpin_models import Job, Source
+
+
+def set_paused(workspace: Workspace, actor: Actor, name: str, paused: bool, reason: str | None = None) -> SourceView:
+    """Resuming makes the source due at once."""
+    with workspace.db.write() as session:
+        source = find(session, Source, name, lock=True)
+        if source.paused != paused:
+            source.paused = paused
+            audit.note(session, actor, "pause" if paused else "resume", source=name, reason=reason)
+        if paused:
+            waiting = select(Job).where(Job.source_id == source.id, Job.state == JobState.QUEUED)
+            cancel_all(
+                session, actor, list(session.scalars(waiting.where(Job.trigger != Trigger.MANUAL).with_for_update()))
+            )
+        else:
+            schedule(source, 0)
+        return view_of(session, source)

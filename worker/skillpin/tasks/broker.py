@@ -1,0 +1,100 @@
+"""The Celery application, and sending to it. The broker is Redis, or memory inside `serve`."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from celery import Celery
+from kombu import Queue
+
+from skillpin.services.jobs.dispatch import Message, dispatch, take_back
+from skillpin.services.workspace import Workspace
+from skillpin.settings import Settings
+
+log = logging.getLogger(__name__)
+
+RUN_JOB = "skillpin.run_job"
+URGENT, BACKGROUND = "skillpin.urgent", "skillpin.background"
+# A frozen Redis would otherwise hang the sender for good. The job's row is stored either way.
+_IMPATIENT = {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout": 2}
+
+
+def make_app(settings: Settings) -> Celery:
+    on_redis = bool(settings.redis_url)
+    url = settings.redis_url or "memory://localhost/"
+    app = Celery("skillpin", set_as_current=False, fixups=[])
+    app.conf.update(
+        # These two outrank CELERY_BROKER_URL, which belongs to some other program.
+        broker_read_url=url,
+        broker_write_url=url,
+        broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss:") and "?" not in url else False,
+        broker_transport_options=(
+            {
+                "queue_order_strategy": "priority",
+                "socket_timeout": 10,
+                "socket_connect_timeout": 5,
+                "socket_keepalive": True,
+            }
+            if on_redis
+            else {"polling_interval": 0.02}
+        ),
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        task_queues=[Queue(URGENT, routing_key=URGENT), Queue(BACKGROUND, routing_key=BACKGROUND)],
+        task_default_queue=BACKGROUND,
+        task_ignore_result=True,
+        task_time_limit=12 * settings.git_timeout + 600,
+        # On Redis a busy worker must leave messages to the others. In memory there is no other, and
+        # late acknowledgements would make the consumer stall.
+        task_acks_late=on_redis,
+        worker_prefetch_multiplier=1 if on_redis else 0,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_enable_prefetch_count_reduction=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+    )
+    return app
+
+
+class Sender:
+    """One for each process; threads may share it."""
+
+    def __init__(self, workspace: Workspace, app: Celery | None = None) -> None:
+        self._workspace, self._app = workspace, app or make_app(workspace.settings)
+        self._lock = threading.Lock()
+        self._connection: Any = None
+        self._failing = False
+
+    def dispatch(self, resend_all: bool = False) -> None:
+        self.send(dispatch(self._workspace, resend_all))
+
+    def send(self, messages: Sequence[Message]) -> None:
+        """Never raises for the broker's sake: what is not sent now is sent by a later dispatch."""
+        with self._lock:
+            for sent, message in enumerate(messages):
+                try:
+                    self._send(message)
+                except Exception as error:  # Kombu lets the client library's own errors through.
+                    if not self._failing:
+                        log.warning("Redis takes no messages, so jobs wait in the database. %s", error)
+                    self._failing = True
+                    self.close()
+                    take_back(self._workspace, [unsent.job for unsent in messages[sent:]])
+                    return
+                if self._failing:
+                    log.info("Redis takes messages again.")
+                self._failing = False
+
+    def _send(self, message: Message) -> None:
+        self._connection = self._connection or self._app.connection_for_write(transport_options=_IMPATIENT)
+        queue = URGENT if message.urgent else BACKGROUND
+        self._app.send_task(
+            RUN_JOB, (message.job,), queue=queue, connection=self._connection, retry=False, ignore_result=True
+        )
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.collect()  # Unlike closing, this says nothing to a server that may not answer.

@@ -1,0 +1,56 @@
+"""The scheduler's loop."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from skillpin.errors import Refusal
+from skillpin.services.jobs import upkeep
+from skillpin.services.jobs.presence import Presence, beat_interval
+from skillpin.services.workspace import Workspace
+from skillpin.tasks.broker import Sender
+
+log = logging.getLogger(__name__)
+
+_TICK = 0.2
+_REST_AFTER_FAILURE = 2
+
+
+def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -> None:
+    presence = Presence("scheduler")
+    duties: list[tuple[Callable[[], None], float]] = [
+        (partial(presence.beat, workspace), beat_interval(workspace.settings)),
+        (partial(upkeep.reclaim_expired, workspace), 1),
+        (partial(upkeep.claim_due, workspace), 0),
+        (sender.dispatch, 0),
+        (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),
+        (partial(upkeep.warn_of_expiry, workspace), 86_400),
+    ]
+    due = [0.0] * len(duties)
+    log.info("The scheduler is running.")
+    while not stop.is_set():
+        rest = _TICK
+        for at, (duty, every) in enumerate(duties):
+            if time.monotonic() >= due[at]:
+                due[at] = time.monotonic() + every
+                if not carry_out(duty):
+                    rest = _REST_AFTER_FAILURE
+        stop.wait(rest)
+    with suppress(Refusal):
+        presence.leave(workspace)
+
+
+def carry_out(duty: Callable[[], None]) -> bool:
+    """A long-running process outlives any failure; the duty comes round again."""
+    try:
+        duty()
+    except Refusal as refusal:
+        log.error("%s", refusal.message)
+    except Exception:
+        log.exception("A fault in skillpin.")
+    else:
+        return True
+    return False

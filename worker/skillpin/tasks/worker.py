@@ -1,0 +1,135 @@
+"""The Celery worker: a pool of processes of its own, or of threads inside `serve`."""
+
+import logging
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from celery import Celery, bootsteps, signals
+from celery.exceptions import SecurityWarning
+
+from skillpin import logs
+from skillpin.services.jobs import upkeep
+from skillpin.services.jobs.execution import run_job
+from skillpin.services.jobs.presence import Presence, beat_interval
+from skillpin.services.workspace import Workspace
+from skillpin.settings import Settings
+from skillpin.tasks.broker import RUN_JOB, Sender, make_app
+from skillpin.tasks.scheduler import carry_out
+
+log = logging.getLogger(__name__)
+
+_ALONE: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
+_PRUNE_CACHE_EVERY = 3600
+
+
+class Worker:
+    def __init__(self, settings: Settings, slots: int) -> None:
+        self._settings = settings
+        self._presence = Presence("worker", slots)
+        self._own: dict[int, tuple[Workspace, Sender]] = {}
+        self._lock = threading.Lock()
+        self._stopping = False
+        self._app = self._make_app()
+        self._controller: Any = None
+        self._thread: threading.Thread | None = None
+
+    def run_processes(self) -> None:
+        """Until SIGTERM or Ctrl-C."""
+
+        def when_stopping(**_: Any) -> None:
+            if not self._stopping:
+                self._stopping = True
+                deadline = threading.Timer(self._settings.shutdown_grace, self._abandon)
+                deadline.daemon = True
+                deadline.start()
+
+        signals.worker_shutting_down.connect(when_stopping, weak=False)
+        warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; messages are JSON.
+        self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_ALONE).start()
+        self._briefly(self._leave)
+
+    def start_threads(self) -> None:
+        self._controller = self._app.WorkController(pool_cls="threads", concurrency=self._presence.slots, **_ALONE)
+        self._thread = threading.Thread(target=self._controller.start, daemon=True)
+        self._thread.start()
+
+    def is_alive(self) -> bool:
+        return bool(self._thread and self._thread.is_alive())
+
+    def stop_threads(self) -> None:
+        self._stopping = True
+        stopper = threading.Thread(target=self._controller.stop, daemon=True)
+        stopper.start()
+        stopper.join(self._settings.shutdown_grace)
+        if stopper.is_alive():
+            self._abandon()
+        self._briefly(self._leave)
+
+    def _abandon(self) -> None:
+        """Jobs that outlast the grace go back to the queue. The pool and Git end with this process."""
+        self._briefly(self._leave)
+        logging.shutdown()
+        os._exit(0)
+
+    def _leave(self, workspace: Workspace) -> None:
+        upkeep.hand_back(workspace, self._presence.id)
+        self._presence.leave(workspace)
+
+    def _briefly(self, duty: Callable[[Workspace], None]) -> None:
+        """On a connection of its own, closed at once: the pool must not inherit one when it forks."""
+        with closing(Workspace(self._settings)) as workspace:
+            carry_out(partial(duty, workspace))
+
+    def _run(self, job_id: int) -> None:
+        if self._stopping:
+            return
+        with self._lock:
+            if os.getpid() not in self._own:
+                workspace = Workspace(self._settings)
+                self._own[os.getpid()] = workspace, Sender(workspace, self._app)
+        workspace, sender = self._own[os.getpid()]
+        sender.send(run_job(workspace, job_id, self._presence.id))
+
+    def _make_app(self) -> Celery:
+        app = make_app(self._settings)
+        app.set_default()  # The pool looks tasks up there.
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves the log alone if anyone listens.
+        worker = self
+
+        @app.task(name=RUN_JOB, shared=False)
+        def run(job_id: int) -> None:
+            with logs.about(job=job_id):
+                carry_out(partial(worker._run, job_id))
+
+        class Heartbeat(bootsteps.StartStopStep):
+            """A part of the consumer, so that a worker which has lost its broker does not count as alive."""
+
+            requires = ("celery.worker.consumer.tasks:Tasks",)
+            timer: Any = None
+            next_prune = 0.0
+
+            def start(self, parent: Any) -> None:
+                self.beat()
+                self.timer = parent.timer.call_repeatedly(beat_interval(worker._settings), self.beat)
+                log.info("The worker is ready, with %s slots.", worker._presence.slots)
+
+            def stop(self, parent: Any) -> None:
+                if self.timer:
+                    self.timer.cancel()
+
+            shutdown = stop
+
+            def beat(self) -> None:
+                worker._briefly(worker._presence.beat)
+                if time.monotonic() >= self.next_prune:
+                    self.next_prune = time.monotonic() + _PRUNE_CACHE_EVERY
+                    worker._briefly(upkeep.prune_cache)
+
+        app.steps["consumer"].add(Heartbeat)
+        return app

@@ -1,0 +1,1 @@
+"""What GitHub and GitLab know and Git does not. No sync depends on an answer."""

@@ -1,0 +1,1 @@
+"""The HTTP side of `serve`. It is thin: each route calls a service."""

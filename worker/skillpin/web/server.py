@@ -1,0 +1,64 @@
+"""`serve`: HTTP, the scheduler and a worker in one process."""
+
+import logging
+import socket
+import threading
+from contextlib import ExitStack
+
+import uvicorn
+
+from skillpin.errors import Refusal
+from skillpin.services.workspace import Workspace
+from skillpin.tasks.broker import Sender
+from skillpin.tasks.scheduler import run_scheduler
+from skillpin.tasks.worker import Worker
+from skillpin.web.app import make_app
+
+log = logging.getLogger(__name__)
+
+
+def serve(workspace: Workspace, host: str, port: int, stop: threading.Event, web_only: bool) -> None:
+    settings, sender = workspace.settings, Sender(workspace)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        parts = []
+        if not web_only:
+            worker = Worker(settings, settings.concurrency)
+            worker.start_threads()
+            stack.callback(worker.stop_threads)
+            if not settings.redis_url:
+                sender.dispatch(resend_all=True)  # The messages of an earlier run went with its memory.
+            scheduler = threading.Thread(target=run_scheduler, args=(workspace, sender, stop), daemon=True)
+            scheduler.start()
+            stack.callback(scheduler.join, settings.shutdown_grace)
+            parts = [worker.is_alive, scheduler.is_alive]
+        app = make_app(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in parts))
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=settings.shutdown_grace,
+        )
+        server = uvicorn.Server(config)
+        # In a thread of its own, Uvicorn leaves signals to the caller.
+        http = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        http.start()
+        log.info(
+            "Listening on http://%s:%s. Ctrl-C stops.", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+        )
+        while http.is_alive() and not stop.wait(1):
+            pass
+        stop.set()
+        server.should_exit = True
+        http.join()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise Refusal(
+            "cannot_listen", f"skillpin cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
+        ) from None
