@@ -2,17 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install demo test lint format replay bench lock clean
+.PHONY: install run demo test check-compose lint format replay bench lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
+
+run: .venv/installed
+	@exec $(BIN)/skillpin serve $(ARGS)
 
 demo: .venv/installed
 	@$(BIN)/python scripts/demo.py .demo
 
 test: lint
-	@scripts/ensure-postgres.sh
+	@scripts/ensure-servers.sh
 	$(BIN)/pytest -n auto
+
+check-compose: | $(BIN)/python
+	@scripts/check-compose.sh
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -26,9 +32,11 @@ format: .venv/installed-dev
 
 # Every commit of the corpus histories; `make test` replays a sample.
 replay: .venv/installed-dev
+	@scripts/ensure-servers.sh
 	$(BIN)/pytest -n auto tests/corpus --full-replay
 
 bench: .venv/installed-dev
+	@scripts/ensure-servers.sh
 	$(BIN)/python -m tests.bench
 
 # Needs uv.

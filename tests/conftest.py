@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.app import App
+from tests.support.cluster import Cluster, Service
+from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
 from tests.support.repos import skill
@@ -93,3 +95,27 @@ def connected(app, repo):
     """`app`, with the skills a and b of `repo`."""
     app("connect", repo.url)
     return app
+
+
+@pytest.fixture(params=[FakeGitHub, FakeGitLab], ids=["github", "gitlab"])
+def forge(request, tmp_path):
+    """Real Git and a fake API on one host. A request that the fake does not know fails the test."""
+    with closing(request.param(tmp_path / "forge")) as forge:
+        yield forge
+    assert forge.unexpected == []
+
+
+@pytest.fixture
+def serve():
+    """Starts `serve` for an app."""
+    with ExitStack() as stack:
+        yield lambda app, **options: stack.enter_context(
+            closing(Service(app, "serve", "--port", "0", **options))
+        ).ready()
+
+
+@pytest.fixture
+def cluster(new_app):
+    """PostgreSQL and Redis, two prefork workers and a scheduler. It is started by `cluster.start()`."""
+    with closing(Cluster(new_app("postgresql"))) as cluster:
+        yield cluster

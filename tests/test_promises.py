@@ -11,7 +11,7 @@ from tests.support.app import outcomes, tree_of
 from tests.support.git_server import is_fetch
 from tests.support.http_server import Response
 from tests.support.repos import Executable, skill, skill_md
-from tests.support.waiting import PATIENCE, until
+from tests.support.waiting import PATIENCE, is_alive, until
 
 # The command, but it dies by SIGKILL just before the commit of the transaction that stages an update.
 DIES_BEFORE_COMMIT = """
@@ -130,13 +130,6 @@ def test_promise_5_a_killed_process_leaves_the_old_state_or_the_new(connected, s
     assert connected.dump("sources") == before
     assert connected.source()["commit"] == old_commit
     assert outcomes(connected.sync()) == {"a": "changed", "b": "gone", "c": "new"}
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_promise_6_the_database_is_the_only_truth(connected, server, repo, tmp_path):

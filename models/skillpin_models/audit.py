@@ -16,7 +16,7 @@ class AuditEntry(Base):
     id: Mapped[Id]
     at: Mapped[datetime]
     actor: Mapped[str]
-    action: Mapped[str]
+    action: Mapped[str] = mapped_column(index=True)
     skill_id: Mapped[int | None]
     skill: Mapped[str | None] = mapped_column(index=True)
     source: Mapped[str | None]

@@ -103,3 +103,5 @@ class Deletion(Base):
 
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
     upstream_name: Mapped[str] = mapped_column(primary_key=True)
+    # Where it was, in case another skill of the source has the same upstream name.
+    path: Mapped[str]

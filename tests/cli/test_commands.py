@@ -160,6 +160,7 @@ def test_heavy_libraries_load_only_where_they_are_needed(lite, repo, arguments, 
     script = "import sys; from skillpin.cli.main import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     process = lite.spawn(*arguments, "--json", command=[sys.executable, "-c", script], cwd=tmp_path)
     heavy = {"alembic", "celery", "cryptography", "git", "psycopg", "rapidfuzz", "sqlalchemy", "urllib3", "yaml"}
+    heavy |= {"fastapi", "github", "gitlab", "redis"}
     assert set(process.communicate()[1].split()) & heavy <= allowed
 
 
@@ -170,7 +171,7 @@ def test_shell_completion_offers_commands_and_names(lite, repo):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_SKILLPIN_COMPLETE": "complete_bash"}
         return lite.spawn(env=lite.environment | words).communicate()[0].split()
 
-    assert complete("skillpin re") == ["review", "reject", "relink"]
+    assert complete("skillpin re") == ["resume", "review", "reject", "relink"]
     assert complete("skillpin diff ") == ["a", "b"]
     assert complete("skillpin sync ac") == ["acme/skills"]
 

@@ -98,7 +98,7 @@ def test_serve_stages_a_push_to_a_real_repository(lite, build):
     repo.git("update-ref", "refs/heads/main", "main~30")
     lite("connect", repo.url, "--interval", "1s")
     pins = lite.pins()
-    lite.spawn("serve")
+    lite.spawn("serve", "--port", "0")
     repo.git("update-ref", "refs/heads/main", head)
     name, digest = min(until(lite.pending).items())
     assert lite.pins() == pins

@@ -40,6 +40,10 @@ def test_these_spellings_are_one_repository(text):
         ("https://github.com/a/tree/tree/main/my%20skills", "https://github.com/a/tree.git", "main/my skills"),
         ("https://github.com/a/tree", "https://github.com/a/tree.git", ""),
         ("https://github.com/a/b/blob/v1/x/SKILL.md", "https://github.com/a/b.git", "v1/x"),
+        ("https://github.com/a/b/blob/main/skills/a", "https://github.com/a/b.git", "main/skills/a"),
+        ("https://github.com/a/b/releases/tag/v1", "https://github.com/a/b.git", "v1"),
+        ("https://gitlab.com/a/releases/b/-/commit/abc", "https://gitlab.com/a/releases/b.git", "abc"),
+        ("https://gitlab.com/a/b/releases/c", "https://gitlab.com/a/b/releases/c.git", ""),
         ("https://git.example/a/b/tree/c.git", "https://git.example/a/b/tree/c.git", ""),
         ("http://[::1]:8080/repo", "http://[::1]:8080/repo.git", ""),
         ("localhost:3000/a/b", "https://localhost:3000/a/b.git", ""),
@@ -88,6 +92,10 @@ def test_a_malformed_address_is_refused_without_being_repeated(text):
     assert "hunter" not in refusal.value.message
 
 
+def test_an_account_name_in_an_address_is_no_token():
+    assert parse_address("https://acme-team@git.example/acme-team/skills.git").login is None
+
+
 def test_what_counts_as_a_local_path():
     assert all(map(is_local_path, ["/srv/x", "./a/b", "../a", "~/a", ".", "skills.git"]))
     assert not any(map(is_local_path, ["a/b", "git@h:a", "https://h/a"]))
@@ -104,6 +112,7 @@ def test_what_counts_as_a_local_path():
         ("https://h/a", ["::ffff:169.254.0.1"], True, False),
         ("https://h/a", ["fe80::1%eth0"], True, False),
         ("https://h/a", ["0.0.0.0"], True, False),
+        ("http://h/a", [], False, False),
     ],
 )
 def test_the_guard_on_destinations(url, ips, allow_http, allowed):

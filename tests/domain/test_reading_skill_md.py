@@ -133,6 +133,7 @@ def test_scalars_stay_text_and_unknown_keys_stay_as_written():
     [
         ("allowed-tools: Read Grep", ["Read", "Grep"]),
         ("allowed-tools: Read, Bash(git add, git status:*)", ["Read", "Bash(git add, git status:*)"]),
+        ("allowed-tools: Bash(echo $(date)), Read", ["Bash(echo $(date))", "Read"]),
         ("allowed-tools: [Read, Grep]", ["Read", "Grep"]),
         ("tags:\n- a b\n- c", ["a b", "c"]),
         ("tags: a b, c", ["a b", "c"]),
@@ -151,6 +152,7 @@ def test_lists_may_be_separated_text(text, items):
         (CLEAN.replace("name", "Name").replace("description", "DESCRIPTION"), [("key_case", 2), ("key_case", 3)]),
         (CLEAN.replace("name:", "description: Old.\nname:"), [("repeated_key", 4)]),
         (CLEAN.replace("name:", "m:\n  a: 1\n  a: 2\nname:"), [("repeated_key", 4)]),
+        (CLEAN.replace("description: ", "description:\xa0"), [("unquoted_value", 3)]),
         (CLEAN.encode("cp1252"), [("not_utf8", 3)]),
         (CLEAN.encode() + b"\xff\n", [("not_utf8", 7)]),
     ],

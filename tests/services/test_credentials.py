@@ -153,3 +153,16 @@ def test_a_credential_altered_in_the_database_is_not_used(app, server, private):
             session.execute(update(Credential).values(host=other.host))
         error = app.refused("preview", f"{other.url}/acme/skills", "--credential", "acme/skills")
         assert (error["code"], other.requests) == ("credential_damaged", [])
+
+
+def test_a_preview_has_no_credential_that_its_connect_would_lack(app, private):
+    app("connect", private.url, "--token-env", "TOKEN")
+    for command in ("preview", "connect"):
+        assert app.refused(command, private.url, "--subpath", "skills")["code"] == "auth_failed"
+
+
+def test_an_edit_keeps_the_working_token_if_the_new_one_is_refused(app, private):
+    app("connect", private.url, "--token-env", "TOKEN")
+    app.env["TOKEN"] = "mistyped-token"
+    assert app.refused("edit", "acme/skills", "--token-env", "TOKEN")["code"] == "auth_failed"
+    assert app.sync()["status"] == "unchanged"

@@ -90,3 +90,20 @@ def test_transfer(app, repo):
     assert (entry["before"], entry["after"], entry["reason"]) == ("first", "third", "Left the team.")
     assert app.refused("transfer", "--from", "first", "--to", "x")["code"] == "owner_not_found"
     assert app("transfer", "a", "--to", "")["skills"][0]["owner"] is None
+
+
+def test_a_deleted_twin_is_not_offered_as_the_other_ones_update(connected, repo):
+    repo.push(skill("a", "Twin.", at="team/a"))
+    connected("import", "acme/skills", "team/a", "--as", "twin")
+    connected("delete", "twin")
+    repo.push({"skills/a": None})
+    entries = by_path(connected.sync())
+    assert (entries["skills/a"]["outcome"], entries["team/a"]["outcome"]) == ("gone", "ignored")
+
+
+def test_a_skill_that_fell_back_on_its_copy_can_be_turned_back(connected, repo):
+    for push in (skill("a", at=".cursor/a"), {"skills/a/SKILL.md": "A typo."}, skill("a", "Mended.")):
+        repo.push(push)
+        report = connected.sync()
+    assert by_path(report)["skills/a"]["outcome"] == "collision"
+    assert connected("relink", "a", "acme/skills", "skills/a")["state"] == "update"

@@ -138,3 +138,23 @@ def test_a_killed_export_leaves_each_skill_whole_and_the_next_one_finishes(conne
     ] * 2
     assert left in (old, tree_of(out / "a"))
     assert set(tree_of(out)) == {"a/SKILL.md", "a/added", "b/SKILL.md"}
+
+
+def test_an_export_from_another_library_removes_nothing(connected, lite, out):
+    connected("export", out)
+    before = tree_of(out)
+    assert lite("export", out)["removed"] == []
+    assert tree_of(out) == before
+
+
+def test_edits_outlast_a_deleted_skill_and_it_can_come_back(connected, advance, out):
+    advance({"skills/a/notes.md": "Notes."})
+    connected("export", out)
+    (out / "a/cache.pyc").write_text("Left by a script.")
+    (out / "a/notes.md").write_text("Edited.")
+    connected("delete", "a")
+    assert connected("export", out)["left"] == ["a/cache.pyc", "a/notes.md"]
+    assert connected("export", out)["removed"] == []
+    (out / "a/notes.md").unlink()
+    connected("import", "acme/skills", "skills/a")
+    assert connected("export", out)["skills"][0]["kept"] == ["cache.pyc"]

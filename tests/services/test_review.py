@@ -156,3 +156,17 @@ def test_adopting_from_a_file_is_all_or_nothing(connected, stage, tmp_path):
 )
 def test_a_file_that_is_not_a_list_of_updates_is_refused(lite, text):
     assert lite("adopt", "--from", "-", stdin=text, code=1)["error"]["code"] == "invalid_file"
+
+
+def test_rollback_cannot_pin_what_nobody_approved(connected, stage):
+    unseen, _ = stage("Arrived like this.", "c"), stage("Reviewed like this.", "c")
+    connected.adopt_all()
+    assert connected.refused("rollback", "c", "--digest", unseen)["code"] == "revision_not_found"
+
+
+def test_connecting_again_does_not_approve_what_was_rejected(connected, repo, stage):
+    connected("reject", "c", "--digest", stage("Unwanted.", "c"))
+    connected("disconnect", "acme/skills")
+    repo.push(skill("d"))
+    connected("connect", repo.url)
+    assert {name for name, view in connected.skills().items() if not view["approved"]} == {"c"}

@@ -78,3 +78,9 @@ def test_disconnect_keeps_the_pins_and_reconnecting_attaches_them_again(connecte
     report = connected("connect", f"{server.url}/acme/skills/", "--owner", "another")
     assert outcomes(report) == {"a": "changed", "b": "unchanged", "unreviewed": "unchanged"}
     assert connected.skills() == before
+
+
+def test_a_folder_that_a_wider_subpath_ignores_is_detached(app, server):
+    app("connect", server.repo("acme/skills", skill("a", at="tests/a")).url, "--subpath", "tests")
+    app("edit", "acme/skills", "--subpath", "")
+    assert app.states() == {"a": "detached"}

@@ -52,7 +52,7 @@ class Skill:
         return self.upstream if self.state == "update" else None if self.approved else self.pin
 
     def move(self, body):
-        self.had.add(self.pin)
+        self.had.add(body)
         self.rejected.discard(body)
         self.pin, self.approved = body, True
 
@@ -62,7 +62,7 @@ class Library(RuleBasedStateMachine):
         super().__init__()
         self.app, self.server, self.seen = app, server, seen
         self.repos = {name: server.repo(f"{prefix}/{name}") for name in ("one", "two")}
-        self.trees, self.deleted, self.skills = {}, {}, {}
+        self.trees, self.deleted, self.skills, self.turned_down = {}, {}, {}, set()
         self.stack = ExitStack()
         self.workspace = self.stack.enter_context(app.workspace())
         server.mend()
@@ -151,7 +151,11 @@ class Library(RuleBasedStateMachine):
             elif skill:
                 expected[name] = "collision"
             else:
-                self.skills[name], expected[name] = Skill(source, body, approve, body), "new"
+                approved = approve and (name, body) not in self.turned_down
+                self.skills[name], expected[name] = (
+                    Skill(source, body, approved, body, {body} if approved else set()),
+                    "new",
+                )
         return expected
 
     def check(self, report, expected):
@@ -182,6 +186,7 @@ class Library(RuleBasedStateMachine):
         body = body or skill.waiting or skill.pin
         if self.act("reject", name, body, body == skill.waiting):
             skill.rejected.add(body)
+            self.turned_down.add((name, body))
             if not skill.approved:
                 self.forget(name)
 

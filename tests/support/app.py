@@ -141,5 +141,16 @@ class App:
     def adopt_all(self):
         return self("adopt", "--from", "-", stdin=json.dumps(self("updates")))["skills"]
 
+    def jobs(self, *flags):
+        """Oldest first."""
+        return self("jobs", *flags)["jobs"][::-1]
+
+    def queue(self, *args):
+        (job,) = self(*args, "--queue")["jobs"]
+        return job["id"]
+
+    def job(self, job_id):
+        return self("jobs", "show", job_id)["jobs"][0]
+
     def update_states(self, name):
         return [update["state"] for update in self("history", name)["updates"]]

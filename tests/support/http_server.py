@@ -58,7 +58,7 @@ class HttpServer:
         self.connections = 0
         self.intercept = None
         """A function of the request. A response from it is sent instead of the usual one."""
-        self._gates, self._sockets = [], set()
+        self._gates, self._sockets, self._closed = [], set(), threading.Event()
         self._server = _Server((host, 0), _Handler)
         self._server.owner = self
         if tls:
@@ -77,7 +77,12 @@ class HttpServer:
         self._gates.append(self.intercept)
         return self.intercept
 
+    def stall(self):
+        """Answer nothing from now on."""
+        self.intercept = lambda request: self._closed.wait(10 * PATIENCE) and Response(503)
+
     def close(self):
+        self._closed.set()
         for gate in self._gates:
             gate.open()
         self._server.shutdown()
@@ -124,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
         if response.cut_at is not None:
             self.close_connection = True
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_CONNECT = _serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def _body(self):
         if self.headers.get("Transfer-Encoding") == "chunked":

@@ -3,6 +3,8 @@
 import socket
 import time
 
+import psutil
+
 PATIENCE = 60
 
 
@@ -13,6 +15,13 @@ def until(condition, what="the condition", patience=PATIENCE):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return result
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def free_port():

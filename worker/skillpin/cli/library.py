@@ -49,7 +49,7 @@ def skills(
 def _row(skill: "SkillView") -> Line:
     return [
         skill.name,
-        formats.status(skill.state) if skill.approved else ("unapproved", "yellow"),
+        formats.status(skill.state) if skill.approved else (f"{skill.state}, unapproved", "yellow"),
         formats.digest(skill.digest),
         "yes" if skill.code_execution else formats.NONE,
         skill.source or formats.NONE,
@@ -145,7 +145,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     if updates:
         cli.say()
         cli.table(("STAGED", "DIGEST", "COMMIT", "STATE", "BY", "REASON"), updates)
-    if earlier := [pin.digest for pin in found.pins if pin.digest != found.digest]:
+    if earlier := [pin.digest for pin in found.pins if pin.digest != found.digest and pin.action != "arrive"]:
         cli.hint("Go back with", formats.command("rollback", skill, "--digest", short(earlier[-1])))
 
 
@@ -177,6 +177,8 @@ def _print_export(cli: Cli, result: "Export") -> None:
             cli.warn(f"{skill.name}: local edits were replaced by the pin: {', '.join(skill.overwritten)}")
         if skill.kept:
             cli.warn(f"{skill.name}: files that are not part of the pin were left there: {', '.join(skill.kept)}")
+    if result.left:
+        cli.warn(f"Files that were added or edited there outlast their deleted skill: {', '.join(result.left)}")
     if result.unapproved:
         cli.hint(f"Left out until approved: {', '.join(result.unapproved)}. See", "skillpin review")
     if result.error:

@@ -80,7 +80,7 @@ def diff(
         cli.hint("Earlier and rejected revisions are in", formats.command("history", skill))
         return
     print_diff(cli, result)
-    if not digest:
+    if not digest and not base:
         cli.hint("To take it:", formats.command("adopt", skill, "--digest", short(result.digest)))
 
 

@@ -1,6 +1,5 @@
 """The flags that describe a source, shared by `preview`, `connect` and `edit`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from skillpin.cli.context import Cli
 from skillpin.cli.tokens import PANEL, read_login
-from skillpin.domain.address import Provider
+from skillpin.domain.address import Provider, parse_address
 from skillpin.errors import UsageError
 from skillpin.services.options import SourceOptions
 
@@ -37,7 +36,7 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
     login = read_login(cli, given["token_env"], file, given["ask_token"], given["username"])
     if given.get("no_credential") and (login or given["credential"]):
         raise UsageError("--no-credential goes with neither a token nor --credential.")
-    if re.match(r"https?://(?!git@)[^/]+@", given["url"] or ""):
+    if "@" in (url := given["url"] or "") and url.startswith("http") and parse_address(url).login:
         cli.warn("The token in that address is now in your shell's history. Prefer --token-env.")
     return SourceOptions(
         **{

@@ -229,8 +229,12 @@ def disconnect(
     cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
     removed = sources.disconnect(cli.workspace, cli.actor, source, reason)
     if not cli.emit({"sources": [removed], "report": None}):
+        scope = ["--ref", removed.ref, *(["--subpath", removed.subpath] if removed.subpath else [])]
+        scope += [
+            word for flag in ("include", "exclude") for glob in getattr(removed, flag) for word in (f"--{flag}", glob)
+        ]
         cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
-        cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url))
+        cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url, *scope))
 
 
 def _exit_for(reports: Sequence[Report], strict: bool) -> None:
@@ -239,7 +243,8 @@ def _exit_for(reports: Sequence[Report], strict: bool) -> None:
 
 
 def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
-    outcomes = {entry.outcome for report in reports for entry in report.entries}
+    entries = [entry for report in reports for entry in report.entries]
+    outcomes = {entry.outcome for entry in entries if all(problem.code != "rejected" for problem in entry.problems)}
     if outcomes & {Outcome.NEW, Outcome.CHANGED}:
         cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
     if Outcome.GONE in outcomes:

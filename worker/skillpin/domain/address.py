@@ -20,6 +20,7 @@ class Provider(StrEnum):
 _PROVIDERS = {"github.com": Provider.GITHUB, "gitlab.com": Provider.GITLAB}
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SCP = re.compile(r"[\w.-]+@(?P<host>[\w.-]+):/?(?P<path>.*)")
+_PAGES = ("tree", "blob", "commit", "commits", "releases")
 _LONGEST = 1024
 
 
@@ -114,7 +115,7 @@ def parse_address(text: str, provider: Provider | None = None) -> Address:
             "Write https://HOST/OWNER/REPO, OWNER/REPO for GitHub, or ./FOLDER for a local one.",
         ) from None
     provider = provider or _PROVIDERS.get(host, Provider.GIT)
-    segments, browsed = _split_browsed(segments)
+    segments, browsed = _split_browsed(segments, provider)
     path = "/".join(segments[:2] if host == "github.com" else segments)  # What follows there is a page.
     return Address(
         scheme,
@@ -157,6 +158,8 @@ def _login(parts: SplitResult) -> Login | None:
     user, password = unquote(parts.username or ""), unquote(parts.password or "")
     if parts.scheme not in _DEFAULT_PORTS or not (password or user not in ("", "git")):
         return None
+    if not password and parts.path.startswith(f"/{user}/"):
+        return None  # The account's name, as the clone buttons of Bitbucket and Azure DevOps add it.
     if password and password != "x-oauth-basic":
         return Login(password, user or None)
     return Login(user)
@@ -179,7 +182,7 @@ def _origin(parts: SplitResult) -> tuple[str, str]:
     return parts.scheme, host if port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{port}"
 
 
-def _split_browsed(segments: list[str]) -> tuple[list[str], list[str]]:
+def _split_browsed(segments: list[str], provider: Provider) -> tuple[list[str], list[str]]:
     """The repository's part of a path, and the REF/PATH of a browser address."""
     if segments[-1].endswith(".git"):
         return segments, []
@@ -188,12 +191,17 @@ def _split_browsed(segments: list[str]) -> tuple[list[str], list[str]]:
         repository, page = segments[:at], segments[at + 1 :]
     else:
         # OWNER/REPO is the usual depth, so a repository named `tree` is not mistaken for the page.
-        places = [*range(2, len(segments) - 1), *range(1, min(2, len(segments) - 1))]
-        at = next((at for at in places if segments[at] in ("tree", "blob")), len(segments))
+        places = [*range(2, len(segments) - 1), *([1] if segments[1:2] == ["tree"] and len(segments) > 2 else [])]
+        # Without its /-/, a GitLab address has only these two pages; a group may well be named `releases`.
+        pages = _PAGES if provider == Provider.GITHUB else _PAGES[:2]
+        at = next((at for at in places if segments[at] in pages), len(segments))
         repository, page = segments[:at], segments[at:]
-    if page[:1] == ["blob"]:
-        return repository, page[1:-1]
-    return repository, page[1:] if page[:1] == ["tree"] else []
+    kind, rest = page[0] if page else "", page[1:]
+    if kind == "blob" and len(rest) > 1 and "." in rest[-1][1:]:
+        rest = rest[:-1]  # A file, most likely SKILL.md: its folder is meant.
+    if kind == "releases" and rest[:1] == ["tag"]:
+        rest = rest[1:]
+    return repository, rest if kind in _PAGES else []
 
 
 def check_destination(url: str, ips: list[str], allow_http: bool) -> None:

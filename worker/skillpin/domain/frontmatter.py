@@ -16,7 +16,7 @@ _PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->)*+", re.DOTALL)
 _OPENING = re.compile(r"---[^\S\n]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
 # A word, where a bracketed part such as `Bash(git add, git commit)` stays in one piece.
-_WORD = re.compile(r"(?:\([^()]*\)|[^\s,;])+")
+_WORD = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)|[^\s,;])+")
 # Bytes that are not UTF-8 nearly always come from an editor that saved as Windows-1252.
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
@@ -115,7 +115,7 @@ def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem])
     try:
         return yaml_values.parse(block, limits, first_line)
     except Malformed as error:
-        message = f"The frontmatter is not YAML: {error}. Check quotes, brackets and indentation (spaces only)."
+        message = f"The frontmatter is not YAML: {error}. Check quotes, brackets, indentation and the space after :"
         raise Invalid("invalid_yaml", message, first_line + error.line) from None
 
 

@@ -33,8 +33,8 @@ class Library:
     """Skills that came from the same repository and have no source now."""
     holders: Mapping[str, str] = field(default_factory=dict)
     """Names that are taken, each with a phrase for who holds it."""
-    deleted: frozenset[str] = frozenset()
-    """Upstream names that a person deleted."""
+    deleted: Mapping[str, str] = field(default_factory=dict)
+    """Upstream names that a person deleted, each with the folder that it had."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +92,12 @@ def _plan_name(
     library: Library,
 ) -> list[Step]:
     """Share out the valid folders of one upstream name."""
-    free = list(folders)
+    free = [folder for folder in folders if folder.path != library.deleted.get(name)]
     steps = [_follow(skill, folder) for skill, folder in _pair(tracked, free) + _pair(detached, free)]
     if name in library.deleted:
         why = Problem("deleted", "info", "It was deleted from the library. `skillpin import` brings it back.")
-        return steps + [_untracked(folder, Outcome.IGNORED, why) for folder in free]
+        taken = {step.entry.path for step in steps}
+        return steps + [_untracked(folder, Outcome.IGNORED, why) for folder in folders if folder.path not in taken]
     if not steps and name in library.holders:
         message = (
             f"The name {name} belongs to {library.holders[name]}. "
@@ -151,6 +152,7 @@ def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) 
     # A skill that moved and broke in one push is broken, not gone.
     by_name = {folder.name: folder for folder in broken.values() if folder.name}
     nameless = {basename(folder.path): folder for folder in broken.values() if not folder.name}
+    ignored = {folder.path for folder in scan.folders if folder.ignored}
     steps = []
     for skill in skills:
         folder = (
@@ -160,7 +162,7 @@ def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) 
             broken.pop(folder.path, None)
             steps.append(_follow(skill, folder))
             continue
-        state = SkillState.GONE if scan.scope.covers(skill.path) else SkillState.DETACHED
+        state = SkillState.GONE if scan.scope.covers(skill.path) and skill.path not in ignored else SkillState.DETACHED
         entry = Entry(skill.name, skill.path, Outcome(state))
         steps.append(Step(entry, None, skill, withdraw(state, skill.pending)))
     return steps

@@ -8,7 +8,7 @@ import yaml
 
 from skillpin.domain.yaml_values import Malformed, TooDeep, events
 
-_ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:[ \t]+(?P<value>.*))?$")
+_ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:(?P<gap>\s+)(?P<value>.*))?$")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:[ \t]+#.*)?$")
 _ONLY_PROPERTIES = re.compile(r"(?:&|!!)\S+$")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
@@ -32,7 +32,8 @@ def repair(text: str, only: Collection[int] | None = None) -> tuple[str, list[tu
             at += 1
             continue
         parts = [(entry["value"] or "").strip(), *lines[at + 1 : end]]
-        if (only is None or at in only) and _is_damaged(parts, anchors):
+        odd_space = bool((entry["gap"] or "").strip(" \t"))  # A no-break space, from a word processor.
+        if (only is None or at in only) and (odd_space or _is_damaged(parts, anchors)):
             lines[at:end] = [f"{entry['lead']}{entry['key']}: {_quoted(parts)}"] + [""] * (end - at - 1)
             mended.append((entry["key"], at))
         at = end

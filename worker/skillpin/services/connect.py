@@ -23,9 +23,10 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
     """What connecting would do; for what is connected already, what its next sync would do."""
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
+        siblings = select(Source).where(Source.repository == draft.source.repository).order_by(Source.id)
+        borrowed = None
         if not draft.credential and not draft.new_login:
-            siblings = select(Source).where(Source.repository == draft.source.repository).order_by(Source.id)
-            draft.credential = next((s.credential for s in session.scalars(siblings) if s.credential), None)
+            borrowed = draft.credential = next((s.credential for s in session.scalars(siblings) if s.credential), None)
     try:
         progress("resolving")
         head = draft.resolve(workspace)
@@ -36,6 +37,9 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
                 source.ref = twin.ref
             else:
                 source.name = _name(session, draft)
+        if borrowed and not twin:  # A connect would not have that credential, so neither may its preview.
+            draft.credential = None
+            head = draft.resolve(workspace)
         try:
             return pull(workspace, source, head, partial(foresee, workspace, source), progress)
         finally:

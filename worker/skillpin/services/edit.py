@@ -34,7 +34,7 @@ def edit(
     dry_run: bool = False,
     progress: Progress = silent,
 ) -> Edited:
-    """A change to what is scanned is stored with a sync under the new settings, or not at all."""
+    """A new credential, or a change to what is scanned, is stored with a sync under the new settings, or not at all."""
     with workspace.db.read() as session:
         old = find(session, Source, name)
         draft = make_draft(session, workspace, actor, options, old)
@@ -47,7 +47,12 @@ def edit(
             with workspace.db.read() as session:
                 draft.require_unique(session)
             report = pull(workspace, draft.source, head, partial(foresee, workspace, draft.source), progress)
-        elif options.confirm_repository or _differing(old, draft.source, SCAN_SETTINGS):
+        elif (
+            options.confirm_repository
+            or options.credential
+            or draft.new_login
+            or _differing(old, draft.source, SCAN_SETTINGS)
+        ):
             report = _sync_and_apply(workspace, actor, old, draft, progress)
         else:
             with workspace.db.write() as session:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal
+from skillpin.services.audit import read_trail
 from skillpin.services.contents import files_of, read_contents
 from skillpin.services.export_folder import ExportFolder, Written
 from skillpin.services.lookup import find
@@ -19,13 +20,15 @@ class Export:
     directory: str
     skills: list[Written] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """Files that someone had added to or edited in the removed skills."""
     unapproved: list[str] = field(default_factory=list)
     error: Fault | None = None
     """Why some skills were not written. The others were."""
 
 
 def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), progress: Progress = silent) -> Export:
-    """With no names: the approved library, less what an earlier export wrote and the library no longer has."""
+    """With no names: the approved library, less what an earlier export wrote and the library has deleted."""
     result, failures = Export(str(directory)), []
     _choose(workspace, names)  # Refuse a wrong name before the folder is made.
     with ExportFolder.open(directory) as folder:
@@ -42,7 +45,10 @@ def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), pro
             except Refusal as refusal:
                 failures.append(refusal)
         if not names:
-            result.removed = folder.remove_all_but({skill.name for skill in chosen if skill.approved})
+            # Only what this library deleted: run against another or an empty one, an export removes nothing.
+            deleted = {entry.skill for entry in read_trail(workspace, action="delete")}
+            result.removed = sorted((folder.skills & deleted) - {skill.name for skill in chosen if skill.approved})
+            result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
     if failures:
         result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
     return result

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,18 +76,26 @@ class ExportFolder:
         self._ours[name] = [{file.path: file.sha256 for file in files}]
         return written
 
-    def remove_all_but(self, names: Collection[str]) -> list[str]:
-        removed = sorted(self._ours.keys() - set(names))
-        for name in removed:
-            target = self._root / name
-            if target.is_dir() and not target.is_symlink():
-                if foreign := self._foreign(name, _leaves(target)):
-                    self._replace(target, [], {}, foreign)
-                else:
-                    with self._drafting():
-                        target.rename(self._draft / name)
-            del self._ours[name]
-        return removed
+    @property
+    def skills(self) -> set[str]:
+        return {name for name, history in self._ours.items() if any(history)}
+
+    def remove(self, name: str) -> list[str]:
+        """Returns the files that stay, because someone else wrote or edited them."""
+        target, staying = self._root / name, []
+        if target.is_dir() and not target.is_symlink():
+            staying = [path for path in _leaves(target) if not self._is_as_written(name, path)]
+            if staying:
+                self._replace(target, [], {}, staying)
+            else:
+                with self._drafting():
+                    target.rename(self._draft / name)
+        self._ours[name] = [{}] if staying else []  # A folder that stays is still one that skillpin made.
+        return staying
+
+    def _is_as_written(self, name: str, path: str) -> bool:
+        sha256, _ = _fingerprint(self._root / name / path)
+        return any(files.get(path) == sha256 for files in self._ours.get(name, []))
 
     def _write(self, target: Path, digest: str, files: Sequence[File], contents: Mapping[str, bytes]) -> Written:
         name, wanted = target.name, {file.path: file.sha256 for file in files}
@@ -101,8 +109,7 @@ class ExportFolder:
             if path in wanted or path in folders or any(above in wanted for above in ancestors(path)):
                 message = f"skillpin did not write {target / path}, which is in the way of {name}. Move it away."
                 raise Refusal("not_ours", message)
-        history = self._ours.get(name, [])
-        edited = [path for path, (sha256, _) in found.items() if all(h.get(path) != sha256 for h in history)]
+        edited = [path for path in found if not self._is_as_written(name, path)]
         with (self._root / LEDGER).open("a") as ledger:
             ledger.write(f"\n{json.dumps([name, wanted])}\n")
         self._replace(target, files, contents, foreign)

@@ -34,7 +34,9 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
         tracked=[skill for skill in skills if skill.state != SkillState.DETACHED],
         detached=[skill for skill in skills if skill.state == SkillState.DETACHED],
         holders={row.name: _describe(row) for row in _holders(session, names)},
-        deleted=frozenset(session.scalars(select(Deletion.upstream_name).where(Deletion.source_id == source_id))),
+        deleted=dict(
+            session.execute(select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)).all()
+        ),
     )
 
 

@@ -66,7 +66,8 @@ def relink(
 
     def prepare(session: Session, source: Source, pulled: Pulled) -> None:
         folder, holder = _claim(session, source, pulled, path)
-        skill = _relinkable(session, name, lock=True)
+        skill = find(session, Skill, name, lock=True)
+        _require_relinkable(skill, source, folder)
         if holder and holder is not skill:
             if holder.approved:
                 raise _already_tracked(folder.path, holder)
@@ -80,8 +81,7 @@ def relink(
         audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=reason)
         _forget_deletion(session, source, folder.upstream_name)
 
-    with workspace.db.read() as session:
-        _relinkable(session, name, lock=False)
+    _view(workspace, name)  # A wrong name is refused before anything is fetched.
     _sync_with(workspace, actor, source_name, prepare, progress)
     return _view(workspace, name)
 
@@ -97,12 +97,12 @@ def _view(workspace: Workspace, name: str) -> SkillView:
         return view_of(session, find(session, Skill, name))
 
 
-def _relinkable(session: Session, name: str, lock: bool) -> Skill:
-    skill = find(session, Skill, name, lock)
-    if skill.state not in (SkillState.GONE, SkillState.DETACHED):
-        message = f"{name} is neither gone nor detached: it still follows {skill.path or 'its folder'}."
-        raise Refusal("not_relinkable", f"{message} Only such a skill can be relinked.")
-    return skill
+def _require_relinkable(skill: Skill, source: Source, folder: pins.Newcomer) -> None:
+    """A skill that still follows a folder can only be turned to another of the same source and name."""
+    is_twin = (skill.source_id, skill.upstream_name) == (source.id, folder.upstream_name) and skill.path != folder.path
+    if skill.state not in (SkillState.GONE, SkillState.DETACHED) and not is_twin:
+        message = f"{skill.name} still follows {skill.path or 'its folder'}. Relink is for gone and detached skills."
+        raise Refusal("not_relinkable", message)
 
 
 def _claim(session: Session, source: Source, pulled: Pulled, path: str) -> tuple[pins.Newcomer, Skill | None]:

@@ -33,7 +33,11 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
     view = view_of(session, skill)
     audit.note_skill(session, actor, "delete", skill, before=skill.pin, reason=reason)
     if skill.source_id:
-        insert_missing(session, Deletion, [{"source_id": skill.source_id, "upstream_name": skill.upstream_name}])
+        insert_missing(
+            session,
+            Deletion,
+            [{"source_id": skill.source_id, "upstream_name": skill.upstream_name, "path": skill.path}],
+        )
         rescan_next_time(session, skill.source_id)
     session.delete(skill)
     return view
@@ -62,7 +66,7 @@ def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason
         if not sources and not skills:
             raise Refusal(
                 "owner_not_found",
-                f"Nothing belongs to {owner or 'the admins'}. `skillpin skills` shows owners.",
+                f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner.",
             )
         for source in sources:
             source.owner = _owner(to)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.plan import NAME_TAKEN, Step, plan
@@ -52,7 +52,11 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     changed = [step for step in steps if _needs_content(step)]
     store_revisions(session, [step.folder for step in changed if step.folder], pulled.snapshot)
     newcomers = [pins.Newcomer(e.name, e.name, e.path, e.digest) for e in new if e.name and e.digest]
-    pins.add_skills(session, actor, source, pulled.commit, newcomers, approve)
+    # Connecting a repository again must not approve what a reviewer has turned down.
+    rejected = set(session.scalars(select(AuditEntry.after).filter_by(action="reject"))) if approve else set()
+    for approved in (True, False):
+        these = [each for each in newcomers if approved == (approve and each.digest not in rejected)]
+        pins.add_skills(session, actor, source, pulled.commit, these, approved)
     _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
     pins.apply_standings(session, standings, pulled.commit)

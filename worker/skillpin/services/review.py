@@ -77,9 +77,11 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str
         if digest == skill.pin:
             message = f"{skill.name} is pinned to {reviewed.digest} already. See `skillpin history {skill.name}`."
             raise Refusal("already_pinned", message)
-        earlier = session.scalar(select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest).order_by(Pin.id))
+        # The pin that a skill arrived with was never given to agents, unless someone approved it.
+        had = select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest, Pin.action != "arrive")
+        earlier = session.scalar(had.order_by(Pin.id))
         if not earlier:
-            message = f"{skill.name} was never pinned to {reviewed.digest}. See `skillpin history {skill.name}`."
+            message = f"{skill.name} never had {reviewed.digest} approved. See `skillpin history {skill.name}`."
             raise Refusal("revision_not_found", message)
         insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
         pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", reason)

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("audit", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_audit_action"), ["action"], unique=False)
         batch_op.create_index(batch_op.f("ix_audit_skill"), ["skill"], unique=False)
 
     op.create_table(
@@ -145,6 +146,7 @@ def upgrade() -> None:
         "deletions",
         sa.Column("source_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("upstream_name", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_deletions_source_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("source_id", "upstream_name", name=op.f("pk_deletions")),
     )

@@ -1,0 +1,19 @@
+#!/bin/sh
+# The tests start their own PostgreSQL and Redis. Install whichever is missing, or say how.
+set -eu
+
+missing=
+ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || missing=" postgresql"
+command -v redis-server >/dev/null || missing="$missing redis-server"
+[ -n "$missing" ] || exit 0
+
+if command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
+    apt-get update -qq
+    # shellcheck disable=SC2086
+    DEBIAN_FRONTEND=noninteractive exec apt-get install -qq -y --no-install-recommends $missing
+fi
+cat >&2 <<TEXT
+The tests need these servers' programs:$missing. Install them, then run make again.
+On Debian or Ubuntu: sudo apt-get install$missing
+TEXT
+exit 1
