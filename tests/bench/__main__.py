@@ -5,11 +5,11 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import connect
+from tests.bench import connect, service
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
 
-BENCHMARKS = [connect.thousand_skills, connect.large_repository]
+BENCHMARKS = [connect.thousand_skills, connect.large_repository, service.idle_sweep, service.webhook_to_update]
 
 print(machine())
 for benchmark in BENCHMARKS:

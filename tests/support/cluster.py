@@ -26,8 +26,8 @@ def request(method, url, body=None, headers=None, **options):
 class Service:
     """`serve`, `worker` or `scheduler`."""
 
-    def __init__(self, app, *args, env=None, **options):
-        self._role = args[0]
+    def __init__(self, app, *args, env=None, quiet=False, **options):
+        self._role, self._quiet = args[0], quiet
         self._log = app.home.parent / f"{self._role}-{next(_numbers)}.log"
         with self._log.open("w") as log:
             self.process = app.spawn(*args, stdout=log, stderr=log, env=app.environment | (env or {}), **options)
@@ -72,7 +72,8 @@ class Service:
             with suppress(ProcessLookupError):
                 self.signal(signal.SIGKILL)
         self.process.wait()
-        print(f"--- {self._log.name}\n{self.log[-6000:]}")  # Shown only for a test that fails.
+        if not self._quiet:
+            print(f"--- {self._log.name}\n{self.log[-6000:]}")  # Shown only for a test that fails.
 
 
 class RedisServer:
@@ -104,8 +105,8 @@ class RedisServer:
 
 
 class Cluster:
-    def __init__(self, app):
-        self.app, self.redis, self.services = app, RedisServer(), []
+    def __init__(self, app, quiet=False):
+        self.app, self.redis, self.services, self._quiet = app, RedisServer(), [], quiet
         app.env |= {
             "SKILLPIN_REDIS_URL": self.redis.url,
             "SKILLPIN_SECRET_KEY": "the key that all processes share",
@@ -117,7 +118,7 @@ class Cluster:
     def add(self, *args):
         """Each process has a home of its own, as on a machine of its own."""
         home = self.app.home.with_name(f"machine-{next(_numbers)}")
-        self.services.append(service := Service(self.app, *args, env={"SKILLPIN_HOME": str(home)}))
+        self.services.append(service := Service(self.app, *args, env={"SKILLPIN_HOME": str(home)}, quiet=self._quiet))
         service.home = home
         return service
 

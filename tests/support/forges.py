@@ -90,7 +90,7 @@ class FakeForge(GitServer):
     def commits(self, request, key):
         query, (_, repo) = dict(parse_qsl(request.query)), self.find(key)
         ref = query[self.ref_parameter]
-        if not repo or not repo.git("for-each-ref", "--contains", ref):
+        if not repo or ref not in repo.git("rev-list", "--all"):
             return NOT_FOUND
         lines = repo.git("log", "--format=%H|%an|%at|%s", ref, "--", query.get("path", ".")).splitlines()
         fields = [line.split("|", 3) for line in lines]

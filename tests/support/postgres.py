@@ -20,8 +20,8 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self):
-        self.port = free_port()
+    def __init__(self, durable=False):
+        self.port, self._durable = free_port(), durable
         self._folder = Path(tempfile.mkdtemp(prefix="skillpin-postgres-"))
         self._user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
         self._numbers = itertools.count()
@@ -36,7 +36,7 @@ class Postgres:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync={self._durable}"
         self._run("pg_ctl", "start", "--wait", "-l", self._folder / "log", "-o", options)
 
     def stop(self):

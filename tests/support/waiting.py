@@ -5,15 +5,15 @@ import time
 
 import psutil
 
-PATIENCE = 60
+PATIENCE = 25
 
 
-def until(condition, what="the condition", patience=PATIENCE):
+def until(condition, what="the condition", patience=PATIENCE, every=0.05):
     """The first truthy result of `condition`."""
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 

@@ -71,9 +71,9 @@ def test_a_push_becomes_a_pending_update_by_poll_and_two_schedulers_do_no_harm(c
     scene = Scene(cluster, server, schedulers=2)
     scene.push()
     scene.settles()
-    assert sorted(
-        job["source"] for job in until(lambda: len(j := scene.app.jobs("--state", "succeeded")) >= 3 and j)
-    ) == ["acme/a", "acme/b", "acme/c"]
+    until(lambda: len(scene.app.jobs("--state", "succeeded")) >= 3)
+    found = [job["source"] for job in scene.app.jobs("--state", "succeeded")]
+    assert sorted(found) == ["acme/a", "acme/b", "acme/c"]
     assert {check["status"] for check in scene.app("doctor")["checks"]} == {"ok"}
     scene.recovers()
     assert "skillpin worker" in scene.app("doctor", "workers", code=1)["checks"][0]["message"]

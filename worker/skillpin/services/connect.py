@@ -1,5 +1,6 @@
 """Previewing and connecting a repository."""
 
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import select
@@ -33,8 +34,7 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
         with workspace.db.read() as session:
             source = draft.source
             if twin := draft.twin(session):
-                source = make_draft(session, workspace, actor, options, twin).source
-                source.ref = twin.ref
+                source = make_draft(session, workspace, actor, replace(options, url=None), twin).source
             else:
                 source.name = _name(session, draft)
         if borrowed and not twin:  # A connect would not have that credential, so neither may its preview.

@@ -11,7 +11,7 @@ from skillpin.domain.address import Address, Login, Provider, is_local_path, par
 from skillpin.domain.refs import clean_ref
 from skillpin.domain.scope import Scope, clean_path
 from skillpin.errors import Refusal, UsageError
-from skillpin.services import credentials, identity, vault
+from skillpin.services import credentials, vault
 from skillpin.services.logins import login_for
 from skillpin.services.lookup import clean_label, find, is_taken
 from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_interval
@@ -47,8 +47,6 @@ class Draft:
     is_new_repository: bool = True
 
     def resolve(self, workspace: Workspace) -> Head:
-        if self.source.replaced:
-            raise identity.replaced(self.source)
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
         self.source.credential_id = self.credential.id if self.credential else None
         head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
@@ -103,7 +101,7 @@ def make_draft(
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
         raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
     draft = Draft(source, address, options, options.login or address.login)
-    if old and not options.confirm_repository and address_of(old).url == address.url:
+    if old and not options.confirm_repository and address_of(old).url.lower() == address.url.lower():
         draft.is_new_repository, source.forge_id, source.replaced = False, old.forge_id, old.replaced
     _choose_credential(session, workspace, draft, old)
     return draft

@@ -22,6 +22,8 @@ class Identity:
 
 def identify(line: ForgeLine, source: Source) -> Identity | None:
     """None if the forge does not say. The sync then goes on: all that it can do is stage."""
+    if source.replaced:
+        raise replaced(source)
     found = line.ask(lambda forge: forge.repository())
     if not found:
         return None

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from skillpin.domain.address import Address
 from skillpin.domain.folders import Scan
 from skillpin.domain.scan import Rules, scan
 from skillpin.domain.scope import Scope
@@ -35,9 +36,9 @@ class Pulled:
     forge: ForgeLine
 
 
-def rules_of(workspace: Workspace, source: Source) -> Rules:
+def rules_of(workspace: Workspace, source: Source, address: Address) -> Rules:
     scope = Scope(source.subpath, tuple(source.include), tuple(source.exclude))
-    return Rules(scope, workspace.settings.limits, source.allow_large, address_of(source).name)
+    return Rules(scope, workspace.settings.limits, source.allow_large, address.name)
 
 
 def resolve_source(workspace: Workspace, source: Source) -> Head:
@@ -59,10 +60,6 @@ def resolve_source(workspace: Workspace, source: Source) -> Head:
 
 def pull(workspace: Workspace, source: Source, head: Head, use: Callable[[Pulled], T], progress: Progress) -> T:
     """`use` runs while the fetched files can be read, and again if the cache had to be mended."""
-    rules, known = rules_of(workspace, source), {}
-    if source.id:
-        with workspace.db.read() as session:
-            known = last_scan.known_folders(session, source.id, rules.fingerprint)
 
     def scan_and_use(snapshot: GitSnapshot) -> T:
         progress("scanning")
@@ -71,4 +68,8 @@ def pull(workspace: Workspace, source: Source, head: Head, use: Callable[[Pulled
     progress("fetching")
     with closing(ForgeLine(workspace, source, head.address)) as line:
         who = identity.identify(line, source)
+        rules, known = rules_of(workspace, source, line.site.address), {}
+        if source.id:
+            with workspace.db.read() as session:
+                known = last_scan.known_folders(session, source.id, rules.fingerprint)
         return with_snapshot(workspace.settings, head, scan_and_use)

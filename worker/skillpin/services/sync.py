@@ -115,7 +115,7 @@ def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
     with workspace.db.write() as session:
         source = lease.lock(session)
         unchanged = (
-            source.fingerprint == rules_of(workspace, source).fingerprint
+            source.fingerprint == rules_of(workspace, source, head.address).fingerprint
             and holder_marks(session, source.blocked_names) == source.blocked_names
         )
         if unchanged:

@@ -63,7 +63,7 @@ class Remote:
             "http.lowSpeedTime": str(settings.http_timeout),
         }
         if self.proxy:
-            config["http.proxy"] = self.proxy
+            config |= {"http.proxy": self.proxy, "http.proxyAuthMethod": "basic"}
         elif parts.hostname not in self.ips:
             ips = ",".join(f"[{ip}]" if ":" in ip else ip for ip in self.ips)
             config["http.curloptResolve"] = f"{parts.hostname}:{self.port}:{ips}"

@@ -116,7 +116,7 @@ class GitHub:
         with _translated(self._site):
             hooks = islice(self._repo.get_hooks(), LONGEST_LOG)
             if hook := next((hook for hook in hooks if hook.config.get("url") == url), None):
-                hook.edit("web", config, events=["push"], active=True)
+                hook.edit(config=config, events=["push"], active=True)
             else:
                 self._repo.create_hook("web", config, events=["push"], active=True)
 
