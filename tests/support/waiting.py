@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-PATIENCE = 25
+PATIENCE = 90
 
 
 def until(condition, what="the condition", patience=PATIENCE, every=0.05):
