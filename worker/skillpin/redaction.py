@@ -1,7 +1,9 @@
 """The one redactor. Every error message and log line passes through it."""
 
 import base64
+import os
 import re
+import threading
 from urllib.parse import quote, unquote
 
 MASK = "[redacted]"
@@ -13,22 +15,37 @@ _SHAPES = re.compile(
     r"|\b(?:gh[opsur]_|github_pat_|glpat-|gldt-)[\w.-]{16,}",
     re.IGNORECASE,
 )
-_secrets: set[str] = set()
+# A worker meets a new short-lived token every hour. Each is registered again whenever it is used.
+_MOST_RECENT = 3000
+_lasting: set[str] = set()
+_recent: dict[str, None] = {}
+_lock = threading.RLock()  # Re-entrant, since Celery logs from signal handlers.
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
-def register(secret: str) -> None:
-    """Mask `secret` from now on: as it is, URL-encoded and in base64."""
-    if len(secret) >= _SHORTEST_SECRET:
-        raw = secret.encode(errors="replace")
-        _secrets.update((secret, quote(raw, safe=""), base64.b64encode(raw).decode()))
+def register(secret: str, lasting: bool = False) -> None:
+    """Mask `secret` from now on: as it is, URL-encoded and in base64. A setting's is `lasting`."""
+    if len(secret) < _SHORTEST_SECRET:
+        return
+    raw = secret.encode(errors="replace")
+    forms = (secret, quote(raw, safe=""), base64.b64encode(raw).decode())
+    with _lock:
+        _lasting.update(forms if lasting else ())
+        for form in forms:
+            _recent.pop(form, None)
+            _recent[form] = None
+        while len(_recent) > _MOST_RECENT:
+            del _recent[next(iter(_recent))]
 
 
 def register_password(url: str) -> None:
     if password := re.match(r"[^/]+//[^:/@]*:(.+)@", url):
-        register(unquote(password[1]))
+        register(unquote(password[1]), lasting=True)
 
 
 def redact(text: str) -> str:
-    for secret in sorted(_secrets.copy(), key=len, reverse=True):
+    with _lock:
+        present = [secret for secret in (*_lasting, *_recent) if secret in text]
+    for secret in sorted(present, key=len, reverse=True):
         text = text.replace(secret, MASK)
     return _SHAPES.sub(MASK, text)

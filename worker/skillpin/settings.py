@@ -87,7 +87,7 @@ def _is_url(text: str, *schemes: str) -> bool:
 
 
 def _key(text: str) -> str:
-    redaction.register(text)
+    redaction.register(text, lasting=True)
     if len(text) < SHORTEST_KEY:
         raise ValueError(f"it needs {SHORTEST_KEY} characters or more; `openssl rand -hex 32` makes one")
     return text
