@@ -10,6 +10,10 @@ x-skillpin: &skillpin
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
+  # Any other setting in .env reaches skillpin too.
+  env_file:
+    - path: .env
+      required: false
   environment:
     SKILLPIN_DATABASE_URL: postgresql://skillpin:${POSTGRES_PASSWORD:?Set it in .env}@postgres:5432/skillpin
     SKILLPIN_REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis:6379/0

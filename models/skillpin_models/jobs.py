@@ -19,6 +19,7 @@ class Job(Base):
         # Requests for one source merge. A job that is back after a crash waits beside that one.
         _partial("uq_jobs_waiting", "source_id", where="state = 'queued' AND attempts = 0", unique=True),
         Index("ix_jobs_line", "state", "host", "priority", "id"),
+        _partial("ix_jobs_out", "host", where="published_at IS NOT NULL"),
         NEVER_REUSE_IDS,
     )
 
@@ -38,9 +39,11 @@ class Job(Base):
     state: Mapped[str]
     # It also fences: only the attempt with the present number may end the job.
     attempts: Mapped[int] = mapped_column(default=0)
+    crashes: Mapped[int] = mapped_column(default=0)
     worker: Mapped[str | None]
     progress: Mapped[str | None]
     created_at: Mapped[datetime]
+    # Set for as long as the job has one of its host's places: from its message until its worker lets go.
     published_at: Mapped[datetime | None]
     started_at: Mapped[datetime | None]
     lease_until: Mapped[datetime | None]

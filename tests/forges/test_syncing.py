@@ -214,3 +214,22 @@ def test_a_private_authority_and_a_proxy_serve_git_and_the_api(lite, tmp_path, k
         lite.env["HTTPS_PROXY"] = f"http://me:proxy-password@{proxy.host}"
         assert outcomes(lite(*connect)) == {"a": "new"}
         assert (lite.source()["forge_id"], set(proxy.asked_for)) == (repo.id, {"forge.test:443"})
+
+
+def test_a_token_that_may_not_read_pull_requests_still_gives_the_commits(app, forge, repo):
+    forge.intercept = lambda request: request.path.endswith(("/pulls", "/merge_requests")) and reply({}, 403)
+    head = repo.push(skill("a", "Changed."))
+    app.sync()
+    assert [(commit["id"], commit["request"]) for commit in app("diff", "a")["commits"]] == [(head, None)]
+
+
+def test_an_api_that_trickles_does_not_hang_a_sync(app, forge, repo):
+    app.env["SKILLPIN_HTTP_TIMEOUT"] = "2s"
+    forge.intercept = lambda request: forge.api in request.path and Response(200, trickle=True)
+    repo.push(skill("a", "Changed."))
+    assert outcomes(app.sync())["a"] == "changed"
+
+
+def test_a_replaced_token_is_checked_at_once(app, forge, repo):
+    forge.expires = (datetime.now(UTC) + timedelta(days=3)).date()
+    assert "expires on" in app("credential", "set", "acme/skills", "--token-env", "TOKEN")["credentials"][0]["warning"]

@@ -6,12 +6,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
+from skillpin.domain.hooks import Hook
 from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.dispatch import dispatch
 from skillpin.services.jobs.execution import run_job
 from skillpin.services.jobs.presence import Presence
+from skillpin.services.webhooks import receive
 from skillpin_models import Job, Source
 from tests.support.app import outcomes
+from tests.support.forges import FakeGitHub
 from tests.support.git_server import is_fetch
 from tests.support.repos import skill
 
@@ -275,3 +278,101 @@ def test_a_worker_drops_the_cache_of_a_source_that_is_gone(connected, crank):
     (cache / "left-by-another-source").mkdir()
     upkeep.prune_cache(crank.workspace)
     assert set(cache.iterdir()) == kept
+
+
+def test_places_are_not_passed_on_once_workers_have_left(app, server, crank):
+    connect_several(app, server, 5)
+    (worker := Presence("worker", slots=4)).beat(crank.workspace)
+    crank.claim_all()
+    out = crank.dispatch()
+    worker.leave(crank.workspace)
+    assert [len(crank.run(job)) for job in out] == [0, 0, 1]
+
+
+def test_a_cancelled_job_keeps_its_place_until_its_worker_lets_go(connected, server, repo, crank):
+    repo.push(skill("a", "Changed."))
+    job, gate = connected.queue("sync"), server.hold(is_fetch)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(crank.run, *crank.dispatch())
+        gate.wait()
+        connected("jobs", "cancel", job)
+        later, meanwhile = connected.queue("sync"), crank.dispatch()
+        gate.open()
+    assert (meanwhile, crank.dispatch()) == ([], [later])
+
+
+def test_a_webhooks_sync_of_a_manual_source_is_owed_until_it_succeeds(connected, server, repo, crank):
+    connected("edit", "acme/skills", "--interval", "manual")
+    server.fail_with(503)
+    connected.sync(code=1)
+    assert connected.source()["next_sync_at"] is None
+    secret = connected("webhook", "acme/skills")["secret"]
+    repo.push(skill("a", "Changed."))
+    body, headers = FakeGitHub.delivery(secret)
+    receive(crank.workspace, connected.source()["id"], Hook({k.lower(): v for k, v in headers.items()}, body))
+    crank.drain()
+    assert 120 <= seconds_to_next(connected.source()) <= 133
+    server.mend()
+    crank.claim_all()
+    crank.drain()
+    assert (list(connected.pending()), connected.source()["next_sync_at"]) == (["a"], None)
+
+
+def test_a_token_replaced_during_a_poll_is_tried_at_once(app, server, repo, crank):
+    app.env["TOKEN"] = TOKEN
+    app("connect", repo.url, "--token-env", "TOKEN")
+    server.tokens, app.env["TOKEN"] = {"another-token"}, "another-token"
+    crank.claim_all()
+    gate = server.hold(lambda request: True)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(crank.drain)
+        gate.wait()
+        app("credential", "set", "acme/skills", "--token-env", "TOKEN")
+        gate.open()
+    assert app.source()["error"]["code"] == "auth_failed"
+    upkeep.claim_due(crank.workspace)
+    crank.drain()
+    assert app.source()["error"] is None
+
+
+def test_a_dead_token_is_not_tried_by_all_its_sources_in_a_burst(app, server, crank):
+    app("credential", "set", "shared", "--host", server.host, "--token-file", "-", stdin=TOKEN)
+    connect_several(app, server, 4, "--credential", "shared")
+    server.tokens = set()
+    server.requests.clear()
+    crank.claim_all()
+    crank.drain()
+    assert len(server.requests) == 1
+
+
+def test_a_short_hold_does_not_end_a_long_one(app, server):
+    connect_several(app, server, 2)
+    for name, headers in (("many/0", {"Retry-After": "7200"}), ("many/1", {})):
+        server.fail_with(429, headers)
+        app.sync(name, code=1)
+    assert seconds_to_next(app("sources", "many/1")["sources"][0]) > 3600
+
+
+def test_being_handed_back_is_no_crash(connected, crank):
+    job = connected.queue("sync")
+    for _ in range(4):
+        crank.set(Job, state="running", worker="stopping", attempts=Job.attempts + 1)
+        upkeep.hand_back(crank.workspace, "stopping")
+    crank.set(Job, state="running", lease_until=LONG_AGO)
+    upkeep.reclaim_expired(crank.workspace)
+    assert crank.drain() == [job]
+
+
+def test_a_job_that_has_recorded_has_succeeded_whatever_follows(app, forge, crank):
+    repo = forge.repo("acme/skills", skill("a"))
+    app.env["TOKEN"] = TOKEN
+    job = app.queue("connect", repo.url, *forge.connect_flags(), "--token-env", "TOKEN")
+    gate = forge.hold(lambda request: request.path.endswith(("/rate_limit", "/self")))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(crank.drain)
+        gate.wait()
+        refusal = app.refused("jobs", "cancel", job)
+        upkeep.hand_back(crank.workspace, "test")
+        gate.open()
+    assert (refusal["code"], app.job(job)["state"]) == ("job_ended", "succeeded")
+    assert outcomes(app.job(job)["report"]) == {"a": "new"}

@@ -27,6 +27,8 @@ class Response:
     headers: dict = field(default_factory=dict)
     cut_at: int | None = None
     """Hang up after this many bytes of the body."""
+    trickle: bool = False
+    """Send headers without end, a byte at a time."""
 
 
 class Gate:
@@ -120,6 +122,11 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, path, query, self.headers, self._body())
         owner.requests.append(request)
         response = (owner.intercept and owner.intercept(request)) or owner.answer(request)
+        if response.trickle:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            while not owner._closed.wait(0.1):
+                self.wfile.write(b"x")
+            return
         self.send_response(response.status)
         for name, value in {**response.headers, "Content-Length": len(response.body)}.items():
             self.send_header(name, str(value))

@@ -315,3 +315,18 @@ def test_a_planted_token_is_found_nowhere(cluster, forge):
     for form in (token, f"oauth2:{token}", f"x-access-token:{token}"):
         assert form.encode() not in everything
         assert base64.b64encode(form.encode()).rstrip(b"=") not in everything
+
+
+def test_someone_who_waits_needs_no_scheduler(cluster, server, repo):
+    app = cluster.app
+    app("connect", repo.url)
+    repo.push(skill("a", "Changed."))
+    worker, gate = app.spawn("worker", "--json"), server.hold(is_fetch)
+    until(lambda: app.text("doctor", "workers").code == 0)
+    waiting = app.spawn("sync", "--wait", "--json")
+    gate.wait()
+    for child in psutil.Process(worker.pid).children():
+        child.kill()
+    assert app.result(waiting)["reports"][0]["status"] == "ok"
+    worker.terminate()
+    assert app.result(worker) == {"slots": 2}

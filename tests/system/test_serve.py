@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -131,3 +132,19 @@ def test_what_cannot_start_says_why(lite, server):
     assert lite.result(lite.spawn("serve", "--port", server.port, "--json"))["error"]["code"] == "cannot_listen"
     for command in (["worker"], ["scheduler"], ["serve", "--web-only"]):
         assert "SKILLPIN_REDIS_URL" in lite.refused(*command)["message"]
+
+
+def test_a_persons_job_takes_the_next_free_slot_whatever_the_backlog(lite, repo, serve, tmp_path):
+    with ExitStack() as stack:
+        hosts = [stack.enter_context(closing(GitServer(tmp_path / f"host-{number}"))) for number in range(4)]
+        for number, host in enumerate(hosts):
+            lite("connect", host.repo(f"slow/{number}", skill(f"s{number}")).url, "--interval", "1s")
+        gates = [host.hold(lambda request: True) for host in hosts]
+        for host in hosts:
+            host.requests.clear()
+        serve(lite, env={"SKILLPIN_CONCURRENCY": "1", "SKILLPIN_HTTP_TIMEOUT": "10m"})
+        until(lambda: len(lite.jobs()) == 4 and any(host.requests for host in hosts))
+        job = lite.queue("preview", repo.url)
+        until(lambda: all(row.published_at for row in lite.dump()["jobs"]))
+        next(gate for gate, host in zip(gates, hosts, strict=True) if host.requests).open()
+        assert until(lambda: lite.job(job)["report"])["status"] == "ok"

@@ -193,3 +193,18 @@ def test_nothing_stays_in_the_cache_without_a_source(lite, repo):
     assert len(list((lite.home / "cache").iterdir())) == 1
     lite("disconnect", "acme/skills")
     assert list((lite.home / "cache").iterdir()) == []
+
+
+def test_a_server_that_trickles_is_left(lite, server, repo):
+    lite.env["SKILLPIN_HTTP_TIMEOUT"] = "1s"
+    server.intercept = lambda request: Response(200, trickle=True)
+    assert lite.refused("connect", repo.url)["code"] == "unreachable"
+
+
+@pytest.mark.parametrize(
+    "matches", [lambda request: True, lambda request: not is_resolve(request)], ids=["resolve", "git"]
+)
+def test_a_rate_limit_that_only_its_words_reveal(lite, server, repo, matches):
+    answer = Response(403, b"You have exceeded a secondary rate limit.", {"Content-Type": "text/plain"})
+    server.intercept = lambda request: matches(request) and answer
+    assert lite.refused("connect", repo.url)["code"] == "rate_limited"

@@ -1,5 +1,6 @@
 """Commands that run and maintain an installation."""
 
+import gc
 import signal
 import threading
 from contextlib import closing
@@ -28,8 +29,7 @@ def serve(
     cli, stop = _start_service(context, json, needs_redis=web_only)
     from skillpin.web.server import serve
 
-    serve(cli.workspace, host, port, stop, web_only)
-    cli.emit({"stopped": True})
+    serve(cli.workspace, host, port, stop, web_only, listening=lambda url: cli.emit({"url": url}))
 
 
 @app.command()
@@ -45,9 +45,9 @@ def worker(
     from skillpin.tasks.worker import Worker
 
     cli.workspace.close()  # The database is checked; the pool must not inherit its connections.
+    cli.emit({"slots": (slots := concurrency or cli.settings.concurrency)})
     if not stop.is_set():
-        Worker(cli.settings, concurrency or cli.settings.concurrency).run_processes()
-    cli.emit({"stopped": True})
+        Worker(cli.settings, slots).run_processes()
 
 
 @app.command()
@@ -57,8 +57,9 @@ def scheduler(context: typer.Context, json: Json = False) -> None:
     from skillpin.tasks.broker import Sender
     from skillpin.tasks.scheduler import run_scheduler
 
-    run_scheduler(cli.workspace, Sender(cli.workspace), stop)
-    cli.emit({"stopped": True})
+    sender = Sender(cli.workspace)
+    cli.emit({})
+    run_scheduler(cli.workspace, sender, stop)
 
 
 def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tuple[Cli, threading.Event]:
@@ -72,6 +73,7 @@ def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tup
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may have interrupted code that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    gc.set_threshold(2000)  # Short commands seldom look for garbage; one that runs for months must.
     log_to_stderr(cli.settings)
     return cli, stop
 

@@ -1,6 +1,7 @@
 """Commands for credentials and the key that encrypts them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from skillpin.cli.context import Cli, Json, start
 from skillpin.cli.tokens import TokenEnv, TokenFile, Username, read_login, read_text
 from skillpin.domain.address import Login
 from skillpin.domain.units import counted
-from skillpin.errors import UsageError
+from skillpin.errors import Refusal, UsageError
 
 if TYPE_CHECKING:
     from skillpin.services.credentials import CredentialView
@@ -69,6 +70,11 @@ def set_credential(
         secret = read_login(cli, token_env, token_file, token_env is None and token_file is None, username)
     assert secret
     view = credentials.set_credential(cli.workspace, cli.actor, name, secret, host)
+    if view.sources:
+        from skillpin.services.follow_up import check_credential
+
+        with suppress(Refusal):  # It is stored either way; the next scan asks again.
+            view = check_credential(cli.workspace, name)
     _print(cli, [view])
     if not cli.json and not view.sources:
         cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))

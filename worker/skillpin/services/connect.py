@@ -14,7 +14,7 @@ from skillpin.services.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.lookup import free_name
 from skillpin.services.options import SourceOptions
 from skillpin.services.pulling import Pulled, pull
-from skillpin.services.record import foresee, record, recorder
+from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.sources import describe, discard_unused_cache
 from skillpin.services.workspace import Actor, Progress, Workspace, silent
 from skillpin_models import Source
@@ -48,11 +48,17 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
         return Report.failed(draft.source.name, failure)
 
 
-def connect(workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent) -> Report:
+def connect(
+    workspace: Workspace,
+    actor: Actor,
+    options: SourceOptions,
+    progress: Progress = silent,
+    recorded: Recorded | None = None,
+) -> Report:
     """The source, its credential and its first import are stored together, or nothing is."""
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
-    store = recorder(workspace, partial(_store, workspace, actor, draft), progress)
+    store = recorder(workspace, partial(_store, workspace, actor, draft), progress, recorded)
     try:
         progress("resolving")
         head = draft.resolve(workspace)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.address import Login, parse_host
@@ -15,7 +15,7 @@ from skillpin.services.expiry import expiry_warning
 from skillpin.services.lookup import clean_label, find, free_name
 from skillpin.services.workspace import Actor, Workspace
 from skillpin.settings import Settings
-from skillpin_models import Credential, Source
+from skillpin_models import Credential, Hold, Source
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ def set_credential(
         # A refused login holds the schedule back for long; a new token deserves a try at once.
         scheduled = (Source.credential_id == credential.id) & Source.next_sync_at.is_not(None)
         session.execute(update(Source).where(scheduled).values(next_sync_at=now()))
+        session.execute(delete(Hold).where(Hold.credential_id == credential.id))
         audit.note(session, actor, "credential.replace", after=name)
         return view_of(session, credential)
 

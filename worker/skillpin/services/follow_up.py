@@ -71,7 +71,7 @@ def _attach_commits(workspace: Workspace, line: ForgeLine, source_id: int) -> No
 
     @cache  # One commit often touches many skills.
     def detail(commit: Commit) -> Commit | None:
-        return line.ask(lambda forge: forge.detail(commit))
+        return line.ask(partial(_detail, commit))
 
     deadline, found = time.monotonic() + _BUDGET_SECONDS, []
     for update_id, head, base, path in rows:
@@ -84,6 +84,15 @@ def _attach_commits(workspace: Workspace, line: ForgeLine, source_id: int) -> No
     with workspace.db.write() as session:
         for update_id, value in found:
             session.execute(update(Update).where(Update.id == update_id).values(commits=value))
+
+
+def _detail(commit: Commit, forge: Forge) -> Commit:
+    try:
+        return forge.detail(commit)
+    except ForgeFailure as failure:
+        if failure.code != "auth_failed":  # The token may read commits, but not pull requests.
+            raise
+        return commit
 
 
 def _commits_between(base: str | None, head: str, path: str, forge: Forge) -> list[Commit]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from skillpin.domain.address import Address, Provider
@@ -37,7 +38,7 @@ class ForgeLine:
         try:
             with self.site.guarded():
                 self._forge = self._forge or open_forge(self.site)
-                return question(self._forge)
+            return self.site.call(partial(question, self._forge))
         except ForgeFailure as failure:
             log.info("The forge gave no answer, and the sync goes on without. %s", failure.message)
             self.silent = failure.code != "not_found"
@@ -67,4 +68,4 @@ def insist(workspace: Workspace, source: Source, question: Callable[[Forge], T])
     login = login_for(workspace, source.credential, address, source.base_url)
     site = Site(replace(address, login=login), source.base_url, workspace.settings)
     with site.guarded(), closing(open_forge(site)) as forge:
-        return question(forge)
+        return site.call(partial(question, forge))

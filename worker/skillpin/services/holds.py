@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Literal
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import case, exists, func, literal, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.backoff import asked_wait
@@ -24,7 +24,12 @@ IS_HELD = exists().where(HOLDS_SOURCE).correlate(Source)
 
 def place(session: Session, source: Source, channel: Channel, retry_after: float | None) -> None:
     until = now() + timedelta(seconds=asked_wait(retry_after))
-    upsert(session, Hold, _key(source, channel) | {"until": until}, {"until": until})
+    upsert(
+        session,
+        Hold,
+        _key(source, channel) | {"until": until},
+        {"until": case((Hold.until > until, Hold.until), else_=literal(until, Hold.until.type))},
+    )
 
 
 def is_held(session: Session, source: Source, channel: Channel) -> bool:

@@ -41,7 +41,8 @@ def _installation_token(workspace: Workspace, credential: Credential, private_ke
     from skillpin.upstream.forges.github import installation_token
 
     try:
-        token, until = installation_token(site, credential.app_id or "", private_key, credential.installation_id or 0)
+        app_id, installation_id = credential.app_id or "", credential.installation_id or 0
+        token, until = site.call(lambda: installation_token(site, app_id, private_key, installation_id))
     except ForgeFailure as failure:
         if token:
             return token

@@ -28,14 +28,27 @@ def foresee(workspace: Workspace, source: Source, pulled: Pulled) -> Report:
     return _report(source, pulled, plan(pulled.scan, library))
 
 
+Recorded = Callable[[Session, Report], None]
+"""Runs last in the recording transaction, which it may refuse."""
+
+
 def recorder(
-    workspace: Workspace, transaction: Callable[[Pulled, Session], Report], progress: Progress
+    workspace: Workspace,
+    transaction: Callable[[Pulled, Session], Report],
+    progress: Progress,
+    recorded: Recorded | None,
 ) -> Callable[[Pulled], Report]:
     """What `pull` is given to store a scan: `transaction`, which ends in `record`, and then the follow-up."""
 
+    def work(pulled: Pulled, session: Session) -> Report:
+        report = transaction(pulled, session)
+        if recorded:
+            recorded(session, report)
+        return report
+
     def use(pulled: Pulled) -> Report:
         progress("recording")
-        report = workspace.db.write_retrying(partial(transaction, pulled))
+        report = workspace.db.write_retrying(partial(work, pulled))
         follow_up(workspace, pulled.forge, report.source)
         return report
 

@@ -14,6 +14,8 @@ from skillpin.services.database import now
 from skillpin_models import Credential, Source
 
 REPLACED = "repository_replaced"
+RETRY_WITHOUT_SCHEDULE = 60
+"""Stands in for the interval when a webhook's sync of a manual source has failed."""
 # Sources that were connected together drift apart, and never come sooner than they should.
 _JITTER = 0.1
 
@@ -29,17 +31,22 @@ def mark_success(source: Source) -> None:
     schedule(source, source.interval_seconds or 0)
 
 
-def mark_failure(session: Session, source: Source, failure: SyncFailure) -> None:
+def mark_failure(session: Session, source: Source, failure: SyncFailure, outdated_login: bool = False) -> None:
+    """`outdated_login`: the credential was replaced during the sync, so the failure says nothing of the new one."""
     source.last_attempt_at, source.lease_until = now(), None
     source.error_code, source.error_message = failure.code, failure.message
     source.failures += 1
     source.replaced = source.replaced or failure.code == REPLACED
-    schedule(
-        source, wait_after_failure(source.interval_seconds or 0, source.failures, failure.code, failure.retry_after)
-    )
+    if source.interval_seconds or source.next_sync_at:
+        interval = source.interval_seconds or RETRY_WITHOUT_SCHEDULE
+        wait = wait_after_failure(interval, source.failures, failure.code, failure.retry_after)
+        source.next_sync_at = jittered(0 if outdated_login else wait)
     if failure.code == "rate_limited":
         holds.place(session, source, "git", failure.retry_after)
-    if failure.code == "auth_failed":  # An App's token may have been revoked; the next try earns another.
+    if failure.code == "auth_failed" and source.credential_id and not outdated_login:
+        # The sources that share a dead token must not try it in a burst: GitLab bans the address for that.
+        holds.place(session, source, "git", None)
+        # An App's token may have been revoked; the next try earns another.
         earned = (Credential.id == source.credential_id) & Credential.minted.is_not(None)
         session.execute(update(Credential).where(earned).values(minted=None, minted_until=None))
 

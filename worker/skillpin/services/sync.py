@@ -14,7 +14,7 @@ from skillpin.services.leases import Lease, LeaseLost
 from skillpin.services.library import holder_marks
 from skillpin.services.lookup import find
 from skillpin.services.pulling import Pulled, pull, resolve_source, rules_of
-from skillpin.services.record import foresee, record, recorder
+from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.source_rows import mark_failure, mark_success
 from skillpin.services.workspace import Actor, Progress, Workspace, silent
 from skillpin.upstream.resolve import Head
@@ -43,13 +43,8 @@ def preview_sync(workspace: Workspace, name: str, progress: Progress = silent) -
         _ = source.credential
     try:
         progress("resolving")
-        return pull(
-            workspace,
-            source,
-            resolve_source(workspace, source),
-            partial(foresee, workspace, source),
-            progress,
-        )
+        head = resolve_source(workspace, source)
+        return pull(workspace, source, head, partial(foresee, workspace, source), progress)
     except SyncFailure as failure:
         return Report.failed(name, failure)
 
@@ -67,6 +62,7 @@ def run(
     force: bool = False,
     prepare: Prepare | None = None,
     progress: Progress = silent,
+    recorded: Recorded | None = None,
 ) -> Report:
     source = lease.source
     try:
@@ -76,7 +72,7 @@ def run(
                 head = resolve_source(workspace, source)
                 if not (force or prepare) and _stop_if_unchanged(workspace, lease, head):
                     return Report(source.name, source.commit, "unchanged")
-                return pull_and_record(workspace, actor, lease, source, head, prepare, progress)
+                return pull_and_record(workspace, actor, lease, source, head, prepare, progress, recorded)
             except SyncFailure as failure:
                 note_failure(workspace, lease, failure)
                 return Report.failed(source.name, failure)
@@ -92,6 +88,7 @@ def pull_and_record(
     head: Head,
     prepare: Prepare | None,
     progress: Progress,
+    recorded: Recorded | None = None,
 ) -> Report:
     """`settings` is the leased source, or what an edit is about to make of it."""
 
@@ -101,12 +98,15 @@ def pull_and_record(
             prepare(session, source, pulled)
         return record(session, actor, source, pulled)
 
-    return pull(workspace, settings, head, recorder(workspace, transaction, progress), progress)
+    return pull(workspace, settings, head, recorder(workspace, transaction, progress, recorded), progress)
 
 
 def note_failure(workspace: Workspace, lease: Lease, failure: SyncFailure) -> None:
     with suppress(LeaseLost), workspace.db.write() as session:
-        mark_failure(session, lease.lock(session), failure)
+        source, used = lease.lock(session), lease.source.credential
+        present = source.credential
+        outdated = (used and (used.id, used.updated_at)) != (present and (present.id, present.updated_at))
+        mark_failure(session, source, failure, outdated)
 
 
 def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:

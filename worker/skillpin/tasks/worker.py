@@ -15,6 +15,7 @@ from celery.exceptions import SecurityWarning
 
 from skillpin import logs
 from skillpin.services.jobs import upkeep
+from skillpin.services.jobs.dispatch import urgent_job
 from skillpin.services.jobs.execution import run_job
 from skillpin.services.jobs.presence import Presence, beat_interval
 from skillpin.services.workspace import Workspace
@@ -51,6 +52,8 @@ class Worker:
 
         signals.worker_shutting_down.connect(when_stopping, weak=False)
         warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; messages are JSON.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)  # Celery prints its own notices there, past the log.
         self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_ALONE).start()
         self._briefly(self._leave)
 
@@ -94,6 +97,11 @@ class Worker:
                 workspace = Workspace(self._settings)
                 self._own[os.getpid()] = workspace, Sender(workspace, self._app)
         workspace, sender = self._own[os.getpid()]
+        # Redis serves the urgent queue first. In memory all messages share one line, so people's jobs cut in here.
+        while not self._settings.redis_url and (urgent := urgent_job(workspace)) and urgent != job_id:
+            sender.send(run_job(workspace, urgent, self._presence.id))
+            if self._stopping:
+                return
         sender.send(run_job(workspace, job_id, self._presence.id))
 
     def _make_app(self) -> Celery:

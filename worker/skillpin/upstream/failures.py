@@ -15,9 +15,10 @@ _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|no such remote 
 _GIVE_TOKEN = "give a token with --token-env, --token-file, --ask-token or --credential"
 
 
-def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool) -> SyncFailure:
+def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool, said: str = "") -> SyncFailure:
     wait = retry_after(headers)
-    if status == 429 or (status == 403 and wait is not None):
+    # GitHub's secondary limit may come as a bare 403, known only by its words.
+    if status == 429 or (status == 403 and (wait is not None or "rate limit" in said.lower())):
         advice = f"Try again in {wait:.0f} s." if wait else "Try again later."
         return SyncFailure("rate_limited", f"The server of {url} is limiting requests. {advice}", wait)
     if status in (401, 403):
@@ -55,7 +56,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
     """The failure, if the remote is plainly its cause. Otherwise it may be the cache."""
     if status := re.search(r"(?:returned error:|RPC failed; HTTP) ([345]\d\d)", stderr):
-        return from_status(url, int(status[1]), {}, has_login)
+        return from_status(url, int(status[1]), {}, has_login, stderr)
     if "could not read Username" in stderr or "Authentication failed" in stderr:
         return from_status(url, 401, {}, has_login)
     if re.search(r"repository '.*' not found", stderr):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -11,6 +12,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError
 
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
+from skillpin.upstream.deadline import within
 from skillpin.upstream.failures import unreachable
 from skillpin.upstream.remote import Remote, trusted_authorities
 
@@ -57,7 +59,9 @@ class Http:
             try:
                 pool = self._manager(remote.proxy).connection_from_host(ips[0], remote.port, parts.scheme, names)
                 reused = pool.num_requests > 0
-                return self._exchange(pool, method, target + path, body, headers)
+                return within(2 * self._timeout, partial(self._exchange, pool, method, target + path, body, headers))
+            except TimeoutError as error:  # Headers that trickle in.
+                raise unreachable(remote.url, str(error)) from None
             except HTTPError as error:
                 if isinstance(error, ConnectTimeoutError) and len(ips) > 1:
                     del ips[0]

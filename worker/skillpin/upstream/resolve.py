@@ -59,7 +59,8 @@ def _list_refs(http: Http, settings: Settings, remote: Remote, names: list[str])
             _require_git(remote, reply)
             return remote, _ls_remote(settings, remote, names)
         if reply.status not in _REDIRECTS:
-            raise failures.from_status(remote.url, reply.status, reply.headers, bool(remote.authorization))
+            said = reply.body[:2000].decode(errors="replace")
+            raise failures.from_status(remote.url, reply.status, reply.headers, bool(remote.authorization), said)
         remote = _follow(remote, _destination(remote, reply))
     raise SyncFailure("moved", f"{remote.url} keeps redirecting. Use the repository's own address.")
 

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 
 import uvicorn
@@ -17,7 +18,14 @@ from skillpin.web.app import make_app
 log = logging.getLogger(__name__)
 
 
-def serve(workspace: Workspace, host: str, port: int, stop: threading.Event, web_only: bool) -> None:
+def serve(
+    workspace: Workspace,
+    host: str,
+    port: int,
+    stop: threading.Event,
+    web_only: bool,
+    listening: Callable[[str], object],
+) -> None:
     settings, sender = workspace.settings, Sender(workspace)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
@@ -44,9 +52,9 @@ def serve(workspace: Workspace, host: str, port: int, stop: threading.Event, web
         # In a thread of its own, Uvicorn leaves signals to the caller.
         http = threading.Thread(target=server.run, args=([listener],), daemon=True)
         http.start()
-        log.info(
-            "Listening on http://%s:%s. Ctrl-C stops.", f"[{host}]" if ":" in host else host, listener.getsockname()[1]
-        )
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        log.info("Listening on %s. Ctrl-C stops.", url)
+        listening(url)
         while http.is_alive() and not stop.wait(1):
             pass
         stop.set()

@@ -15,10 +15,10 @@ from sqlalchemy.orm import Session, aliased
 from skillpin.domain.jobs import JobState, Trigger
 from skillpin.services.database import NOW, now, take_turns
 from skillpin.services.holds import IS_HELD
-from skillpin.services.jobs import presence
 from skillpin.services.leases import IS_FREE
 from skillpin.services.workspace import Workspace
-from skillpin_models import Job, Source
+from skillpin.settings import Settings
+from skillpin_models import Job, Process, Source
 
 _LONGEST_SILENCE = 10
 
@@ -36,6 +36,9 @@ CAN_START = (
     & ~exists().where(_other.source_id == Job.source_id, _other.state == JobState.RUNNING.value)
     & (_BY_A_PERSON | exists().where(Source.id == Job.source_id, IS_FREE, ~IS_HELD))
 )
+_IS_OUT = Job.published_at.is_not(None)
+_SLOTS = select(func.sum(Process.slots)).where(Process.expires_at > NOW).scalar_subquery()
+_LOAD = select(_SLOTS, select(func.count()).where(_IS_OUT, Job.host == bindparam("host")).scalar_subquery())
 _NEXT_IN_LINE = (
     select(Job.id, _BY_A_PERSON)
     .where(CAN_START, Job.published_at.is_(None), Job.host == bindparam("host"))
@@ -50,23 +53,36 @@ def dispatch(workspace: Workspace, resend_all: bool = False) -> list[Message]:
     settings = workspace.settings
     with workspace.db.write() as session:
         take_turns(session, "dispatch")
-        slots = sum(worker.slots for worker in presence.alive(session, "worker"))
+        slots = int(session.scalar(select(_SLOTS)) or 0)
         if slots or resend_all:  # With no worker, silence is no sign of loss.
             sent_before = now() - timedelta(seconds=0 if resend_all else min(settings.lease, _LONGEST_SILENCE))
             session.execute(update(Job).where(_QUEUED, Job.published_at <= sent_before).values(published_at=None))
-        places = settings.host_concurrency or max(1, slots - max(1, slots // 4))
-        hosts = select(Job.host, func.count(Job.published_at), func.count()).group_by(Job.host)
-        loads = session.execute(hosts.where(_QUEUED | (Job.state == JobState.RUNNING.value))).all()
-        messages = [
-            m
-            for host, out, total in loads
-            if out < min(places, total)
-            for m in give_places(session, host, places - out)
-        ]
+        out = dict(session.execute(select(Job.host, func.count()).where(_IS_OUT).group_by(Job.host)).all())
+        messages = []
+        for host in session.scalars(select(Job.host).where(_QUEUED).distinct()).all():
+            messages += _give_places(session, host, _places(settings, slots) - out.get(host, 0))
     return sorted(messages, key=lambda message: not message.urgent)
 
 
-def give_places(session: Session, host: str, places: int) -> list[Message]:
+def pass_on(session: Session, settings: Settings, host: str) -> list[Message]:
+    """A job has let go of its place. It goes to the next, unless there are fewer places by now."""
+    slots, out = session.execute(_LOAD, {"host": host}).one()
+    return _give_places(session, host, min(1, _places(settings, int(slots or 0)) - out))
+
+
+def urgent_job(workspace: Workspace) -> int | None:
+    """A person's job whose message is on its way."""
+    with workspace.db.read() as session:
+        return session.scalar(select(Job.id).where(_IS_OUT, _BY_A_PERSON, CAN_START).order_by(Job.id).limit(1))
+
+
+def _places(settings: Settings, slots: int) -> int:
+    return settings.host_concurrency or max(1, slots - max(1, slots // 4))
+
+
+def _give_places(session: Session, host: str, places: int) -> list[Message]:
+    if places < 1:
+        return []
     messages = [Message(*row) for row in session.execute(_NEXT_IN_LINE, {"host": host, "places": places})]
     if messages:
         chosen = Job.id.in_([message.job for message in messages])

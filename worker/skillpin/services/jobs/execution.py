@@ -2,16 +2,19 @@
 
 import logging
 import time
+from typing import Any
 
 from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy.orm import Session
 
 from skillpin import logs
 from skillpin.domain.jobs import JobKind, JobState, Trigger
+from skillpin.domain.plain import plain
 from skillpin.domain.report import Report
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services import connect, leases, sync
 from skillpin.services.database import DatabaseFailure, now
-from skillpin.services.jobs import dispatch
+from skillpin.services.jobs import dispatch, upkeep
 from skillpin.services.jobs.requests import options_of
 from skillpin.services.jobs.rows import ending
 from skillpin.services.metrics import count_sync
@@ -30,14 +33,21 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
         dispatch.take_back(workspace, [job_id])
         return []
     job, lease = started
-    mine = (Job.id == job.id) & (Job.attempts == job.attempts) & (Job.state == JobState.RUNNING.value)
     with logs.about(job=job.id, source=job.subject):
         began = time.monotonic()
-        with leases.renewing(workspace, Job, mine):
-            report = _attempt(workspace, job, lease, mine)
+        with leases.renewing(workspace, Job, _this_attempt(job)):
+            report = _attempt(workspace, job, lease)
         seconds = time.monotonic() - began
         _log(job, report, seconds)
-        return _finish(workspace, job, mine, report, seconds)
+        return _finish(workspace, job, report, seconds)
+
+
+def _this_attempt(job: Job) -> ColumnElement[bool]:
+    return (Job.id == job.id) & (Job.attempts == job.attempts)
+
+
+def _still_mine(job: Job) -> ColumnElement[bool]:
+    return _this_attempt(job) & (Job.state == JobState.RUNNING.value)
 
 
 def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.Lease | None] | None:
@@ -49,22 +59,39 @@ def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.
             return None
         job.state, job.worker, job.progress = JobState.RUNNING.value, worker, "resolving"
         job.attempts, job.started_at, job.lease_until = job.attempts + 1, now(), leases.expiry(workspace)
+        if source and job.trigger == Trigger.WEBHOOK:
+            # No poll will make up for this sync on a source without a schedule, so it is owed until it succeeds.
+            source.next_sync_at = source.next_sync_at or now()
         return job, leases.take(workspace, session, source) if source else None
 
 
-def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None, mine: ColumnElement[bool]) -> Report:
+def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
+    def note(session: Session, **values: Any) -> None:
+        if not session.scalar(update(Job).where(_still_mine(job)).values(**values).returning(Job.id)):
+            raise Refusal("cancelled", "The job was cancelled, or given to another worker.")
+
     def progress(step: str) -> None:
         if step != job.progress:
             with workspace.db.write() as session:
-                if not session.scalar(update(Job).where(mine).values(progress=step).returning(Job.id)):
-                    raise Refusal("cancelled", "The job was cancelled, or given to another worker.")
+                note(session, progress=step)
+
+    def recorded(session: Session, report: Report) -> None:
+        """Whatever befalls the worker from here on, the job has succeeded."""
+        note(session, report=plain(report), progress="asking the forge")
 
     actor = Actor(job.requested_by, operator=job.options.get("operator", False))
+    if lease:
+        force = job.options.get("force", False)
+        return sync.run(workspace, actor, lease, force=force, progress=progress, recorded=recorded)
+    options = options_of(job, workspace.settings)
+    if job.kind == JobKind.CONNECT:
+        return connect.connect(workspace, actor, options, progress, recorded)
+    return connect.preview(workspace, actor, options, progress)
+
+
+def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
     try:
-        if lease:
-            return sync.run(workspace, actor, lease, force=job.options.get("force", False), progress=progress)
-        act = connect.connect if job.kind == JobKind.CONNECT else connect.preview
-        return act(workspace, actor, options_of(job, workspace.settings), progress)
+        return _work(workspace, job, lease)
     except DatabaseFailure:
         raise
     except Refusal as refusal:
@@ -77,15 +104,14 @@ def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None, mine: C
     return Report.failed(job.subject, failure)
 
 
-def _finish(
-    workspace: Workspace, job: Job, mine: ColumnElement[bool], report: Report, seconds: float
-) -> list[dispatch.Message]:
+def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> list[dispatch.Message]:
     idle = job.trigger == Trigger.SCHEDULE and report.status == "unchanged"
-    end = delete(Job) if idle else update(Job).values(ending(report))
+    end = (delete(Job) if idle else update(Job).values(ending(report))).where(_still_mine(job)).returning(Job.id)
     with workspace.db.write() as session:
-        if not session.scalar(end.where(mine).returning(Job.id), execution_options={"synchronize_session": False}):
+        if not session.scalar(end, execution_options={"synchronize_session": False}):
+            upkeep.free_cancelled(session, _this_attempt(job))
             return []
-        messages = dispatch.give_places(session, job.host, 1)
+        messages = dispatch.pass_on(session, workspace.settings, job.host)
         if job.kind == JobKind.SYNC:
             count_sync(session, job.id, report.status, seconds)
         return messages

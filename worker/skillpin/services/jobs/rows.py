@@ -28,7 +28,7 @@ class JobView:
     finished_at: datetime | None
     error: Fault | None
     report: Report | None
-    """Left out of lists."""
+    """Left out of lists. A job that is still running has one once its sync is recorded."""
 
 
 def asked_by(actor: Actor, trigger: Trigger) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def ending(report: Report, state: JobState | None = None) -> dict[str, Any]:
         "report": plain(report),
         "error_code": report.error and report.error.code,
         "error_message": report.error and report.error.message,
-        **dict.fromkeys(("key_id", "ciphertext", "lease_until", "progress")),
+        **dict.fromkeys(("key_id", "ciphertext", "published_at", "lease_until", "progress")),
     }
 
 

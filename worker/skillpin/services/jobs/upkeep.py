@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy.orm import Session
 
 from skillpin import logs
 from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState, Trigger
@@ -14,14 +15,15 @@ from skillpin.services.database import NOW, insert_missing, now
 from skillpin.services.expiry import expiry_warnings
 from skillpin.services.holds import IS_HELD
 from skillpin.services.jobs.rows import beginning, ending
-from skillpin.services.source_rows import jittered, mark_failure
+from skillpin.services.metrics import count_sync
+from skillpin.services.source_rows import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
 from skillpin.services.workspace import SCHEDULE, Workspace
 from skillpin.upstream import cache
 from skillpin_models import Delivery, Hold, Job, Process, Source
 
 log = logging.getLogger(__name__)
 
-MOST_ATTEMPTS = 3
+_MOST_CRASHES = 3
 _CLAIMED_AT_ONCE = 500
 _KEPT_FOR_A_SOURCE = 50
 _RUNNING = Job.state == JobState.RUNNING.value
@@ -44,22 +46,30 @@ def claim_due(workspace: Workspace) -> None:
             )
             # The sync sets the next time itself. This one stands if the job is cancelled.
             session.execute(
-                update(Source), [{"id": id, "next_sync_at": jittered(every or 0)} for id, _, _, every in rows]
+                update(Source),
+                [{"id": id, "next_sync_at": jittered(every or RETRY_WITHOUT_SCHEDULE)} for id, _, _, every in rows],
             )
 
 
 def reclaim_expired(workspace: Workspace) -> None:
     """Jobs whose worker has died or frozen."""
-    _requeue(workspace, Job.lease_until < NOW, give_up=True)
+    _release(workspace, Job.lease_until < NOW, crashed=True)
 
 
 def hand_back(workspace: Workspace, worker: str) -> None:
     """Jobs whose worker is being stopped. That is no fault of theirs."""
-    _requeue(workspace, Job.worker == worker, give_up=False)
+    _release(workspace, Job.worker == worker, crashed=False)
 
 
-def _requeue(workspace: Workspace, which: ColumnElement[bool], give_up: bool) -> None:
-    with workspace.db.read() as session:
+def free_cancelled(session: Session, which: ColumnElement[bool]) -> None:
+    """A job that was cancelled while it ran keeps its place until its worker has let go."""
+    held = Job.published_at.is_not(None) & (Job.state == JobState.CANCELLED.value)
+    session.execute(update(Job).where(held, which).values(published_at=None, lease_until=None))
+
+
+def _release(workspace: Workspace, which: ColumnElement[bool], crashed: bool) -> None:
+    with workspace.db.write() as session:
+        free_cancelled(session, which)
         found = session.execute(select(Job.id, Job.source_id).where(_RUNNING, which)).all()
     for job_id, source_id in found:
         with workspace.db.write() as session:
@@ -68,21 +78,29 @@ def _requeue(workspace: Workspace, which: ColumnElement[bool], give_up: bool) ->
             job = session.scalar(select(Job).where(Job.id == job_id, _RUNNING, which).with_for_update(skip_locked=True))
             if not job or (source_id and not source):
                 continue
-            if source and not (give_up and source.lease_until and source.lease_until > now()):
+            if source and not (crashed and source.lease_until and source.lease_until > now()):
                 leases.revoke(source)  # Unless a person's sync holds it by now.
+            job.crashes += crashed
             with logs.about(job=job.id, source=job.subject):
-                if not give_up or job.attempts < MOST_ATTEMPTS:
-                    log.warning("Its worker stopped, so the job is queued again.")
-                    job.state, job.published_at, job.lease_until, job.progress = JobState.QUEUED.value, None, None, None
-                    continue
-                message = (
-                    f"The job's worker stopped {job.attempts} times. Look for a crash or lack of memory in its log."
-                )
-                failure = SyncFailure("worker_lost", message)
-                log.error("%s", message)
-            session.execute(update(Job).where(Job.id == job.id).values(ending(Report.failed(job.subject, failure))))
-            if source and not source.lease_until:
-                mark_failure(session, source, failure)
+                _requeue_or_end(session, job, source)
+
+
+def _requeue_or_end(session: Session, job: Job, source: Source | None) -> None:
+    if job.report:
+        report = Report.from_json(job.report)  # It was recorded, and only the forge's details are missing.
+    elif job.crashes < _MOST_CRASHES:
+        log.warning("Its worker stopped, so the job is queued again.")
+        job.state, job.published_at, job.lease_until, job.progress = JobState.QUEUED.value, None, None, None
+        return
+    else:
+        message = f"The job's worker stopped {job.crashes} times. Look for a crash or lack of memory in its log."
+        log.error("%s", message)
+        report = Report.failed(job.subject, failure := SyncFailure("worker_lost", message))
+        if source and not source.lease_until:
+            mark_failure(session, source, failure)
+    session.execute(update(Job).where(Job.id == job.id).values(ending(report)))
+    if source:
+        count_sync(session, job.id, report.status, (now() - (job.started_at or now())).total_seconds())
 
 
 def prune(workspace: Workspace) -> None:

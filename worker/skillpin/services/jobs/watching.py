@@ -10,7 +10,7 @@ from skillpin.domain.jobs import OPEN_STATES, JobState
 from skillpin.domain.report import Report
 from skillpin.errors import Refusal
 from skillpin.services import audit, leases
-from skillpin.services.jobs import presence
+from skillpin.services.jobs import presence, upkeep
 from skillpin.services.jobs.rows import JobView, ending, view_of
 from skillpin.services.lookup import find
 from skillpin.services.workspace import Actor, Progress, Workspace
@@ -42,6 +42,8 @@ def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
         job = _find(session, job_id, lock=True)
         if job.state not in OPEN_STATES:
             raise Refusal("job_ended", f"Job {job_id} has ended already, as {job.state}. There is nothing to cancel.")
+        if job.report:
+            raise Refusal("job_ended", f"Job {job_id} has recorded its sync already. There is nothing to cancel.")
         if source and job.state == JobState.RUNNING:
             leases.revoke(source)
         cancel_all(session, actor, [job])
@@ -52,7 +54,10 @@ def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
 def cancel_all(session: Session, actor: Actor, jobs: list[Job]) -> None:
     for job in jobs:
         report = Report.failed(job.subject, Refusal("cancelled", f"{actor.name} cancelled the job."))
-        session.execute(update(Job).where(Job.id == job.id).values(ending(report, JobState.CANCELLED)))
+        values = ending(report, JobState.CANCELLED)
+        if job.state == JobState.RUNNING:  # Its worker still fills a slot.
+            del values["published_at"], values["lease_until"]
+        session.execute(update(Job).where(Job.id == job.id).values(values))
 
 
 def missing_worker(workspace: Workspace) -> str | None:
@@ -68,10 +73,11 @@ def wait_for(workspace: Workspace, job_id: int, progress: Progress, nudge: Calla
     """Gives up, and leaves the job queued, once no worker has been alive for a while."""
     patience = min(workspace.settings.lease, _LONGEST_PATIENCE)
     last_alive = next_look = time.monotonic()
-    while not (job := show_job(workspace, job_id)).report:
+    while not (job := show_job(workspace, job_id)).report or job.state in OPEN_STATES:
         progress(job.progress or "waiting for a worker")
         if time.monotonic() >= next_look:
             next_look = time.monotonic() + 1
+            upkeep.reclaim_expired(workspace)  # Someone who waits does not depend on a scheduler.
             nudge()
             if not (complaint := missing_worker(workspace)):
                 last_alive = time.monotonic()

@@ -1,10 +1,10 @@
 """The interface that both forges stand behind."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Protocol
+from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from skillpin.domain.address import Address, Provider
@@ -13,11 +13,15 @@ from skillpin.domain.text import storable
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream import failures
+from skillpin.upstream.deadline import within
 from skillpin.upstream.remote import checked_ips
 
 PAGE = 50
 LONGEST_LOG = 100
 _LONGEST_WAIT = 10
+_REQUESTS_IN_A_CALL = 3
+
+T = TypeVar("T")
 
 
 class ForgeFailure(SyncFailure):
@@ -91,14 +95,17 @@ class Site:
         return replace(self.address, path=f"{self._prefix}{repository.path}.git")
 
     def refused(self, status: int, headers: Mapping[str, str], said: str = "") -> ForgeFailure:
-        # GitHub's secondary limit may come as a bare 403, known only by its words.
-        status = 429 if status == 403 and "rate limit" in said.lower() else status
-        failure = failures.from_status(self.api_url, status, headers, has_login=True)
+        failure = failures.from_status(self.api_url, status, headers, True, said)
         advice = {
             "auth_failed": "Check that the token is valid, and that its scopes allow this.",
             "not_found": "Check --provider and --base-url, and that the token may do this.",
         }.get(failure.code, "Try again later.")
         return ForgeFailure(failure.code, f"{self.api_url} answered HTTP {status}. {advice}", failure.retry_after)
+
+    def call(self, work: Callable[[], T]) -> T:
+        """One question, which may take a few requests, under one deadline."""
+        with self.guarded():
+            return within(_REQUESTS_IN_A_CALL * self.timeout, work)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
