@@ -8,25 +8,34 @@ from tests.support.app import COMMAND, App, outcomes
 from tests.support.generated import ballast, many_skills
 from tests.support.repos import GIT_ENV
 
-RUNS = 5
+RUNS = 9
 
 
 def _race(server, repo, folder, skills):
     repo.git("repack", "-adq")
-    clones, connects, sent = [], [], {}
+    home, clones, connects, first_uses, sent = folder / "home", [], [], [], {}
+
+    def connect():
+        done = run([*COMMAND, "connect", repo.url, "--json"], App(home).environment)
+        assert list(outcomes(json.loads(done.output)).values()) == ["new"] * skills
+        shutil.rmtree(home)
+        return done
+
     for _ in range(RUNS):
-        for leftover in ("clone", "home"):
-            shutil.rmtree(folder / leftover, ignore_errors=True)
         server.bytes_sent = 0
         clones.append(run(["git", "clone", "--quiet", "--depth", "1", repo.url, folder / "clone"], GIT_ENV))
+        shutil.rmtree(folder / "clone")
         sent["clone"], server.bytes_sent = server.bytes_sent, 0
-        connects.append(run([*COMMAND, "connect", repo.url, "--json"], App(folder / "home").environment))
+        App(home)("migrate")
+        connects.append(connect())
         sent["connect"] = server.bytes_sent
-        assert list(outcomes(json.loads(connects[-1].output)).values()) == ["new"] * skills
+        first_uses.append(connect())
     clone = show("git clone --depth 1", [each.seconds for each in clones])
-    connect = show("skillpin connect, into a new SQLite database", [each.seconds for each in connects])
-    show("its peak memory", [each.megabytes for each in connects], "MB")
-    print(f"  Ratio to the clone: {connect / clone:.2f} in time, {sent['connect'] / sent['clone']:.2%} in bytes")
+    usual = show("skillpin connect, into an empty library on SQLite", [each.seconds for each in connects])
+    first = show("the same as the very first command, making the database", [each.seconds for each in first_uses])
+    show("peak memory", [each.megabytes for each in connects + first_uses], "MB")
+    share = sent["connect"] / sent["clone"]
+    print(f"  Ratio to the clone: {usual / clone:.2f} and {first / clone:.2f} in time, {share:.2%} in bytes")
 
 
 def thousand_skills(server, folder):

@@ -124,6 +124,7 @@ def _engine(settings: Settings) -> Engine:
 def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA page_size = 8192")  # Only a new file takes it. Most skills' files then fit in a page.
     deadline = time.monotonic() + _LOCK_WAIT
     while True:
         try:

@@ -29,12 +29,15 @@ _FIXED = {
 _CONFIG = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
+    "core.fsync": "none",  # The cache is checked when it is read, and fetched again if a crash tore it.
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
 _WATCH_EVERY = 0.1
 _KEPT_STDERR = 8192
 _DRAIN_WAIT = 5
+# Room for Git to unpack ahead of the reader.
+_PIPE_BYTES = 1 << 18
 
 
 class GitFailed(Exception):
@@ -88,6 +91,7 @@ class GitRunner:
                 as_process=True,
                 env=dict.fromkeys(dropped, "") | environment,
                 process_group=group,
+                pipesize=_PIPE_BYTES,
             )
             call = _Call(handle.proc, group, self)
             try:
