@@ -110,7 +110,7 @@ class Cluster:
         app.env |= {
             "SKILLPIN_REDIS_URL": self.redis.url,
             "SKILLPIN_SECRET_KEY": "the key that all processes share",
-            "SKILLPIN_LEASE": "3s",
+            "SKILLPIN_LEASE": "5s",
             "SKILLPIN_CONCURRENCY": "2",
             "SKILLPIN_SHUTDOWN_GRACE": "2s",
         }

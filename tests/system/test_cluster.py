@@ -148,11 +148,13 @@ def test_redis_flushed_with_messages_in_it(scene):
     for worker in scene.cluster.workers:
         worker.signal(signal.SIGSTOP)
     scene.push()
-    until(lambda: scene.app.queue("preview", scene.repos["a"].path) and client.llen("skillpin.urgent"), "a message")
+    until(lambda: not client.info("clients")["blocked_clients"], "the workers' last requests to time out")
+    job = scene.app.queue("preview", scene.repos["a"].path)
+    until(lambda: client.llen("skillpin.urgent"), "its message")
     client.flushall()
     for worker in scene.cluster.workers:
         worker.signal(signal.SIGCONT)
-    until(lambda: all(job["state"] == "succeeded" for job in scene.app.jobs() if job["kind"] == "preview"))
+    until(lambda: scene.app.job(job)["state"] == "succeeded")
     scene.recovers()
 
 

@@ -33,11 +33,7 @@ class Kind(StrEnum):
     REFERENCES = "references"
 
 
-_FIELD_KINDS = {
-    "description": Kind.DESCRIPTION,
-    "allowed-tools": Kind.REQUIREMENTS,
-    "compatibility": Kind.REQUIREMENTS,
-}
+_FIELD_KINDS = {"description": Kind.DESCRIPTION, "allowed-tools": Kind.REQUIREMENTS, "compatibility": Kind.REQUIREMENTS}
 
 
 @dataclass(frozen=True)
@@ -111,12 +107,7 @@ def _instructions(frontmatter: Frontmatter) -> tuple[str, dict[str, Value]]:
 
 
 def _file_diff(
-    path: str,
-    old: File | None,
-    new: File | None,
-    read: Callable[[File], bytes],
-    is_manifest: bool,
-    full: bool,
+    path: str, old: File | None, new: File | None, read: Callable[[File], bytes], is_manifest: bool, full: bool
 ) -> FileDiff:
     contents = [read(file) if file else b"" for file in (old, new)]
     runnable = any(file and is_code(file) for file in (old, new))
@@ -168,10 +159,7 @@ def _patch(path: str, old: File | None, new: File | None, before: str | None, af
                 yield f"{label}: {counted(file.size, 'byte')}, sha256 {file.sha256}\n"
     if (before or "") != (after or "") and after is not None:
         # Text that replaces a binary file is shown in full.
-        yield from (
-            f"--- {f'a/{path}' if old else '/dev/null'}\n",
-            f"+++ {f'b/{path}' if new else '/dev/null'}\n",
-        )
+        yield from (f"--- {f'a/{path}' if old else '/dev/null'}\n", f"+++ {f'b/{path}' if new else '/dev/null'}\n")
         yield from unified(before or "", after)
 
 

@@ -38,9 +38,7 @@ def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     document = _parse(block, first_line, limits, warnings)
     if document.value and not isinstance(document.value, dict):
         raise Invalid(
-            "invalid_yaml",
-            "The frontmatter is not `key: value` lines. Put a space after each colon.",
-            first_line,
+            "invalid_yaml", "The frontmatter is not `key: value` lines. Put a space after each colon.", first_line
         )
     fields: dict[str, Value] = {}
     lines = {}

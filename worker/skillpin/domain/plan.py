@@ -85,11 +85,7 @@ def _by_upstream_name(skills: Sequence[Tracked]) -> dict[str, list[Tracked]]:
 
 
 def _plan_name(
-    name: str,
-    folders: list[Folder],
-    tracked: list[Tracked],
-    detached: list[Tracked],
-    library: Library,
+    name: str, folders: list[Folder], tracked: list[Tracked], detached: list[Tracked], library: Library
 ) -> list[Step]:
     """Share out the valid folders of one upstream name."""
     free = [folder for folder in folders if folder.path != library.deleted.get(name)]

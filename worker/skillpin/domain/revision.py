@@ -45,7 +45,6 @@ def match_digest(given: str, known: Iterable[str]) -> str | None:
     matches = sorted({digest for digest in known if digest.startswith(_PREFIX + digits)})
     if len(matches) > 1:
         raise Refusal(
-            "ambiguous_digest",
-            f"{given} fits {' and '.join(matches)}. Give the whole digest that you reviewed.",
+            "ambiguous_digest", f"{given} fits {' and '.join(matches)}. Give the whole digest that you reviewed."
         )
     return matches[0] if matches else None

@@ -30,11 +30,7 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
     hashes = {oid: file.sha256 for c in contents.values() for file, oid in zip(c.files, c.oids, strict=True)}
     _store_blobs(session, hashes, snapshot)
     revisions = [
-        {
-            "digest": digest,
-            "description": content.description,
-            "code_execution": any(map(is_code, content.files)),
-        }
+        {"digest": digest, "description": content.description, "code_execution": any(map(is_code, content.files))}
         for digest, content in contents.items()
     ]
     insert_missing(session, Revision, revisions)

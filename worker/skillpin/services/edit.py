@@ -84,10 +84,8 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, old: Source, dr
     draft.require_unique(session)
     changed = _differing(old, draft.source, SETTINGS)
     changes = {column: (getattr(source, column), getattr(draft.source, column)) for column in changed}
-    former, credential = (
-        source.credential,
-        draft.store_credential(session, workspace, actor, draft.source.name),
-    )
+    former = source.credential
+    credential = draft.store_credential(session, workspace, actor, draft.source.name)
     copy_settings(draft.source, source, changed)
     if credential is not former:
         changes["credential"] = (former and former.name, credential and credential.name)

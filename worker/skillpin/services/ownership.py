@@ -65,19 +65,12 @@ def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason
         ).all()
         if not sources and not skills:
             raise Refusal(
-                "owner_not_found",
-                f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner.",
+                "owner_not_found", f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."
             )
         for source in sources:
             source.owner = _owner(to)
             audit.note(
-                session,
-                actor,
-                "transfer",
-                source=source.name,
-                before=owner or None,
-                after=source.owner,
-                reason=reason,
+                session, actor, "transfer", source=source.name, before=owner or None, after=source.owner, reason=reason
             )
         return _give(session, actor, skills, to, reason)
 

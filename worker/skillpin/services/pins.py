@@ -59,34 +59,14 @@ def add_skills(
 
 
 def move_pin(
-    session: Session,
-    actor: Actor,
-    skill: Skill,
-    digest: str,
-    commit: str | None,
-    action: str,
-    reason: str | None,
+    session: Session, actor: Actor, skill: Skill, digest: str, commit: str | None, action: str, reason: str | None
 ) -> None:
     """A person's act on a locked skill. No sync calls this."""
     audit.note_skill(
-        session,
-        actor,
-        action,
-        skill,
-        before=skill.pin if skill.approved else None,
-        after=digest,
-        reason=reason,
+        session, actor, action, skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
     )
     session.add(
-        Pin(
-            skill_id=skill.id,
-            digest=digest,
-            commit=commit,
-            action=action,
-            actor=actor.name,
-            reason=reason,
-            at=now(),
-        )
+        Pin(skill_id=skill.id, digest=digest, commit=commit, action=action, actor=actor.name, reason=reason, at=now())
     )
     session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
     skill.pin, skill.pin_commit, skill.approved = digest, commit, True

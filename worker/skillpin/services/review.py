@@ -54,13 +54,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
         if digest is None or digest != _waiting(skill, pending):
             raise _stale(skill, reviewed.digest, digest, pending)
         audit.note_skill(
-            session,
-            actor,
-            "reject",
-            skill,
-            before=skill.pin if skill.approved else None,
-            after=digest,
-            reason=reason,
+            session, actor, "reject", skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
         )
         if not skill.approved or not pending:
             return remove_skill(session, actor, skill, reason)

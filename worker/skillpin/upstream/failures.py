@@ -8,8 +8,7 @@ from email.utils import parsedate_to_datetime
 from skillpin.errors import SyncFailure
 
 _NETWORK = re.compile(
-    r"unable to access|RPC failed|could not resolve|timed out|too slow|connection (?:reset|refused)",
-    re.IGNORECASE,
+    r"unable to access|RPC failed|could not resolve|timed out|too slow|connection (?:reset|refused)", re.IGNORECASE
 )
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|no such remote ref")
 _GIVE_TOKEN = "give a token with --token-env, --token-file, --ask-token or --credential"

@@ -22,13 +22,7 @@ _BLOBLESS = "--filter=blob:none"
 _BLOBS_PER_REQUEST = 50_000
 # Each sync adds two packs. Starting afresh is cheaper than repacking: only trees come again.
 _MOST_PACKS = 64
-_DISK_TROUBLE = (
-    "No space left",
-    "File too large",
-    "quota exceeded",
-    "Read-only file system",
-    "died of signal 25",
-)
+_DISK_TROUBLE = ("No space left", "File too large", "quota exceeded", "Read-only file system", "died of signal 25")
 
 
 class _NeedsWholeCommit(GitFailed):

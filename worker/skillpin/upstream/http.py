@@ -78,12 +78,7 @@ class Http:
         return self._managers[proxy]
 
     def _exchange(
-        self,
-        pool: urllib3.HTTPConnectionPool,
-        method: str,
-        path: str,
-        body: bytes | None,
-        headers: dict[str, str],
+        self, pool: urllib3.HTTPConnectionPool, method: str, path: str, body: bytes | None, headers: dict[str, str]
     ) -> Reply:
         deadline = time.monotonic() + self._timeout
         response = pool.urlopen(
