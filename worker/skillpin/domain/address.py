@@ -58,6 +58,10 @@ class Address:
         return self.scheme == "file"
 
     @property
+    def has_forge(self) -> bool:
+        return self.provider != Provider.GIT and not self.is_local
+
+    @property
     def _bare_path(self) -> str:
         return self.path.removesuffix(".git").rstrip("/")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from skillpin.domain.address import Address, Provider
+from skillpin.domain.address import Address
 from skillpin.errors import Refusal
 from skillpin.services import holds
 from skillpin.services.logins import login_for
@@ -26,7 +26,7 @@ class ForgeLine:
     def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:
         self._workspace, self._source = workspace, source
         self.site = Site(address, source.base_url, workspace.settings)
-        self.silent = address.provider == Provider.GIT or address.is_local
+        self.silent = not address.has_forge
         self._forge: Forge | None = None
         if not self.silent:
             with workspace.db.read() as session:
@@ -36,7 +36,7 @@ class ForgeLine:
         if self.silent:
             return None
         try:
-            with self.site.guarded():
+            with self.site.contained():
                 self._forge = self._forge or open_forge(self.site)
             return self.site.call(partial(question, self._forge))
         except ForgeFailure as failure:
@@ -60,12 +60,12 @@ class ForgeLine:
 def insist(workspace: Workspace, source: Source, question: Callable[[Forge], T]) -> T:
     """For a person's own request, where the forge's failure is the answer."""
     address = address_of(source)
-    if address.provider == Provider.GIT or address.is_local:
+    if not address.has_forge:
         message = (
             f"{source.name} is plain Git, with no API. If it is on a self-hosted forge, set --provider with `edit`."
         )
         raise Refusal("no_forge", message)
     login = login_for(workspace, source.credential, address, source.base_url)
     site = Site(replace(address, login=login), source.base_url, workspace.settings)
-    with site.guarded(), closing(open_forge(site)) as forge:
+    with site.contained(), closing(open_forge(site)) as forge:
         return site.call(partial(question, forge))

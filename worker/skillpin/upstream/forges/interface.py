@@ -104,14 +104,20 @@ class Site:
 
     def call(self, work: Callable[[], T]) -> T:
         """One question, which may take a few requests, under one deadline."""
-        with self.guarded():
+        with self.contained():
             return within(_REQUESTS_IN_A_CALL * self.timeout, work)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Check the destination first, and let nothing but a ForgeFailure out."""
-        try:
+        """For whatever sends a request: the destination is checked first."""
+        with self.contained():
             checked_ips(self.api_url, self.settings)
+            yield
+
+    @contextmanager
+    def contained(self) -> Iterator[None]:
+        """Let nothing but a ForgeFailure out."""
+        try:
             yield
         except SyncFailure as failure:
             raise ForgeFailure(failure.code, failure.message, failure.retry_after) from None
