@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import text
 
 from skillpin.errors import Refusal
 from skillpin.services import review
@@ -15,7 +16,7 @@ from skillpin.services.workspace import Actor
 from tests.support.app import App, outcomes
 from tests.support.git_server import is_fetch
 from tests.support.repos import skill
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, until
 
 ACTOR = Actor("test")
 
@@ -91,15 +92,36 @@ def test_an_adopt_and_a_delete_beside_a_sync_leave_a_sound_state(connected, repo
     connected.sync()
     old, reviewed = connected.pins()["a"], connected.pending()["a"]
     repo.push(skill("a", "Newer."), skill("b", "Newer."))
-    adopted, report, _ = together(
+    adopted, report, deleted = together(
         connected,
         verdict(review.adopt, reviewed),
         lambda workspace, wait: sync_now(workspace, ACTOR, "acme/skills", progress=before_recording(wait)),
-        lambda workspace, wait: (wait(), delete_skill(workspace, ACTOR, "b")),
+        lambda workspace, wait: (wait(), delete_skill(workspace, ACTOR, "b").name)[1],
     )
+    assert deleted == "b"
     assert connected.pins() == {"a": {"won": reviewed, "stale_review": old}[adopted]}
     assert connected.pending() == {"a": report.entries[0].digest}
     assert outcomes(connected.sync("--force"))["b"] == "ignored"
+
+
+@pytest.mark.parametrize("act", ["adopt", "reject", "rollback", "delete", "transfer"])
+def test_an_act_that_waits_for_a_source_holds_none_of_its_skills(new_app, repo, act):
+    """Otherwise it could deadlock with the sync that holds the source, and some third act would be the victim."""
+    app = new_app("postgresql")
+    app("connect", repo.url)
+    first = app.pins()["a"]
+    for body in ("Adopted.", "Pending."):
+        app.adopt_all()
+        repo.push(skill("a", body))
+        app.sync()
+    flags = {"rollback": ["--digest", first], "delete": [], "transfer": ["--to", "someone"]}
+    waiting = text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+    with app.workspace() as workspace, workspace.db.write() as session:
+        session.execute(text("SELECT id FROM sources FOR UPDATE"))
+        process = app.spawn(act, "a", *flags.get(act, ["--digest", app.pending()["a"]]), "--json")
+        until(lambda: session.scalar(waiting))
+        assert len(session.execute(text("SELECT id FROM skills FOR UPDATE NOWAIT")).all()) == 2
+    assert "error" not in app.result(process)
 
 
 @pytest.mark.parametrize("newer", [["sync"], ["edit", "acme/skills", "--exclude", "b"], ["disconnect", "acme/skills"]])

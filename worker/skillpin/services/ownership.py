@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services import audit
-from skillpin.services.database import Conflict, insert_missing
-from skillpin.services.lookup import clean_label, find
+from skillpin.services.database import insert_missing
+from skillpin.services.locks import lock_skill, lock_skills, lock_skills_where
+from skillpin.services.lookup import clean_label
 from skillpin.services.skills import SkillView, view_of
 from skillpin.services.workspace import Actor, Workspace
 from skillpin_models import Deletion, Skill, Source
@@ -16,17 +17,7 @@ from skillpin_models import Deletion, Skill, Source
 
 def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
     with workspace.db.write() as session:
-        return remove_skill(session, actor, lock_with_source(session, name), reason)
-
-
-def lock_with_source(session: Session, name: str) -> Skill:
-    """For acts that write to both. The source comes first, as it does in a sync."""
-    source_id = find(session, Skill, name).source_id
-    session.execute(select(Source.id).where(Source.id == source_id).with_for_update())
-    skill = find(session, Skill, name, lock=True)
-    if skill.source_id not in (source_id, None):
-        raise Conflict
-    return skill
+        return remove_skill(session, actor, lock_skill(session, name), reason)
 
 
 def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | None) -> SkillView:
@@ -53,16 +44,17 @@ def transfer(
 ) -> list[SkillView]:
     """An empty `to` means the admins."""
     with workspace.db.write() as session:
-        return _give(session, actor, [find(session, Skill, name, lock=True) for name in names], to, reason)
+        return _give(session, actor, lock_skills(session, names), to, reason)
 
 
 def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason: str | None = None) -> list[SkillView]:
     """Their sources go too, or later arrivals would still be theirs. An empty name means the admins."""
     with workspace.db.write() as session:
-        sources = session.scalars(select(Source).filter_by(owner=owner or None).with_for_update()).all()
-        skills = session.scalars(
-            select(Skill).filter_by(owner=owner or None).order_by(Skill.id).with_for_update()
-        ).all()
+        theirs = Skill.owner == (owner or None)
+        concerned = (Source.owner == (owner or None)) | Source.id.in_(select(Skill.source_id).where(theirs))
+        locked = session.scalars(select(Source).where(concerned).order_by(Source.id).with_for_update())
+        sources = [source for source in locked if source.owner == (owner or None)]
+        skills = lock_skills_where(session, theirs)
         if not sources and not skills:
             raise Refusal(
                 "owner_not_found", f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."

@@ -11,8 +11,8 @@ from skillpin.domain.standing import UpdateState
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, pins
 from skillpin.services.database import insert_missing, now
-from skillpin.services.lookup import find
-from skillpin.services.ownership import lock_with_source, remove_skill
+from skillpin.services.locks import lock_skill, lock_skills
+from skillpin.services.ownership import remove_skill
 from skillpin.services.skills import SkillView, view_of
 from skillpin.services.workspace import Actor, Workspace
 from skillpin_models import Pin, Rejection, Skill, Update
@@ -38,7 +38,7 @@ def adopt(
         raise UsageError("A skill is listed twice. List each once.")
 
     def work(session: Session) -> list[SkillView]:
-        skills = [find(session, Skill, item.skill, lock=True) for item in reviewed]
+        skills = lock_skills(session, [item.skill for item in reviewed])
         for skill, item in zip(skills, reviewed, strict=True):
             _adopt(session, actor, skill, item, reason, superseded)
         return [view_of(session, skill) for skill in skills]
@@ -49,7 +49,7 @@ def adopt(
 def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
     """Rejecting an unapproved skill deletes it; the view is then its last."""
     with workspace.db.write() as session:
-        skill = lock_with_source(session, reviewed.skill)
+        skill = lock_skill(session, reviewed.skill)
         digest, pending = _check_base(session, skill, reviewed), _pending(session, skill)
         if digest is None or digest != _waiting(skill, pending):
             raise _stale(skill, reviewed.digest, digest, pending)
@@ -66,7 +66,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
 
 def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
     with workspace.db.write() as session:
-        skill = find(session, Skill, reviewed.skill, lock=True)
+        skill = lock_skill(session, reviewed.skill)
         digest = _check_base(session, skill, reviewed)
         if digest == skill.pin:
             message = f"{skill.name} is pinned to {reviewed.digest} already. See `skillpin history {skill.name}`."
