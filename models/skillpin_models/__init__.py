@@ -1,11 +1,12 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
+from skillpin_models.accounts import Guess, Invitation, SignIn, Token, User
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
-from skillpin_models.skills import Pin, Rejection, Skill, Update
-from skillpin_models.sources import Credential, Deletion, LastScan, Source
+from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
+from skillpin_models.sources import Collision, Credential, Deletion, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
 SCHEMA_VERSION = "0001"
@@ -16,10 +17,13 @@ __all__ = [
     "AuditEntry",
     "Base",
     "Blob",
+    "Collision",
     "Credential",
     "Deletion",
     "Delivery",
+    "Guess",
     "Hold",
+    "Invitation",
     "Job",
     "LastScan",
     "Pin",
@@ -27,9 +31,13 @@ __all__ = [
     "Rejection",
     "Revision",
     "RevisionFile",
+    "SignIn",
     "Skill",
     "Source",
+    "Summary",
     "SyncCount",
+    "Token",
     "Update",
+    "User",
     "Webhook",
 ]

@@ -19,7 +19,8 @@ class Skill(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
-    owner: Mapped[str | None]
+    # A user's name. Null means the admins.
+    owner: Mapped[str | None] = mapped_column(index=True)
     approved: Mapped[bool]
     state: Mapped[str]
     pin: Mapped[Digest]
@@ -27,12 +28,16 @@ class Skill(Base):
     created_at: Mapped[datetime]
 
     source_id: Mapped[int | None] = mapped_column(ForeignKey("sources.id"), index=True)
-    # These three outlast the source, so that connecting the repository again finds the skill.
+    # These three outlast the source, so that connecting the repository again finds the skill. A local skill has none.
     repository: Mapped[str | None] = mapped_column(index=True)
     upstream_name: Mapped[str | None]
     path: Mapped[str | None]
     # What upstream held at the last good scan; null while the skill is gone, invalid or detached.
     upstream: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+    # Since when it has waited in the queue as gone. Null once someone has chosen to keep it.
+    gone_at: Mapped[datetime | None]
+    # While this is set, no outlet serves the skill.
+    quarantined_at: Mapped[datetime | None]
 
 
 class Pin(Base):
@@ -77,3 +82,18 @@ class Rejection(Base):
 
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
     digest: Mapped[Digest] = mapped_column(primary_key=True)
+
+
+class Summary(Base):
+    """The gist of one change. It can always be worked out again."""
+
+    __tablename__ = "summaries"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    # Empty for a change from nothing.
+    base: Mapped[str] = mapped_column(primary_key=True)
+    version: Mapped[int] = mapped_column(primary_key=True)
+    kinds: Mapped[list[str]] = mapped_column(JSON)
+    files: Mapped[int]
+    additions: Mapped[int]
+    deletions: Mapped[int]

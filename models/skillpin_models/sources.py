@@ -105,3 +105,18 @@ class Deletion(Base):
     upstream_name: Mapped[str] = mapped_column(primary_key=True)
     # Where it was, in case another skill of the source has the same upstream name.
     path: Mapped[str]
+
+
+class Collision(Base):
+    """A folder that the last scan skipped because its name is taken."""
+
+    __tablename__ = "collisions"
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    path: Mapped[str]
+    name: Mapped[str]
+    digest: Mapped[str]
+    size: Mapped[int]
+    repeated: Mapped[bool]
+    since: Mapped[datetime]

@@ -9,11 +9,12 @@ import sys
 
 import pytest
 
+from skillpin.domain.roles import Role
 from skillpin.services import review
+from skillpin.services.access import Actor
 from skillpin.services.queue import read_queue
 from skillpin.services.skills import list_skills
 from skillpin.services.sync import sync_now
-from skillpin.services.workspace import Actor
 from tests.corpus.conftest import CORPUS
 from tests.support.app import codes, tree_of
 from tests.support.repos import GIT_ENV
@@ -21,7 +22,7 @@ from tests.support.waiting import until
 
 EXPECTED = json.loads((CORPUS / "expected.json").read_text())
 SAMPLED_COMMITS = 25
-ACTOR = Actor("test")
+ACTOR = Actor("test", Role.ADMIN)
 
 
 @pytest.fixture

@@ -6,19 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
+from skillpin.domain.roles import Role
 from skillpin.errors import Refusal
 from skillpin.services import review
+from skillpin.services.access import Actor
 from skillpin.services.connect import connect
 from skillpin.services.options import SourceOptions
 from skillpin.services.ownership import delete_skill
 from skillpin.services.sync import sync_now
-from skillpin.services.workspace import Actor
 from tests.support.app import App, outcomes
 from tests.support.git_server import is_fetch
 from tests.support.repos import skill
 from tests.support.waiting import PATIENCE, until
 
-ACTOR = Actor("test")
+ACTOR = Actor("test", Role.ADMIN)
 
 
 def together(app, *acts):

@@ -8,8 +8,9 @@ from unittest import mock
 
 from sqlalchemy import Engine, event
 
+from skillpin.domain.roles import Role
+from skillpin.services.access import Actor
 from skillpin.services.sync import sync_now
-from skillpin.services.workspace import Actor
 from tests.support.app import outcomes
 from tests.support.generated import ballast, many_skills
 from tests.support.repos import Link, skill
@@ -52,7 +53,7 @@ def test_idle_polls_share_a_connection(lite, server, repo):
     lite("connect", repo.url)
     server.connections = 0
     with lite.workspace() as workspace:
-        assert {sync_now(workspace, Actor("test"), "acme/skills").status for _ in range(5)} == {"unchanged"}
+        assert {sync_now(workspace, Actor("test", Role.ADMIN), "acme/skills").status for _ in range(5)} == {"unchanged"}
     assert server.connections == 1
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
+from skillpin.domain.roles import Role
 from skillpin.errors import Refusal
+from skillpin.services.access import Actor
 from skillpin.services.connect import connect
 from skillpin.services.options import SourceOptions
-from skillpin.services.workspace import Actor
 from tests.support.app import outcomes
 from tests.support.repos import skill
 
@@ -127,4 +128,4 @@ def test_a_local_path_works_only_from_the_command_line(lite, repo, monkeypatch):
     assert outcomes(lite.sync()) == {"a": "changed", "b": "unchanged"}
     assert lite.refused("connect", repo.path.parent)["code"] == "not_found"
     with lite.workspace() as workspace, pytest.raises(Refusal, match="only from the command line"):
-        connect(workspace, Actor("web"), SourceOptions(url=f"file://{repo.path}"))
+        connect(workspace, Actor("web", Role.ADMIN), SourceOptions(url=f"file://{repo.path}"))

@@ -12,6 +12,7 @@ from skillpin.domain.text import visible
 from skillpin.redaction import redact
 from skillpin.settings import Settings
 
+_ANNOUNCER = "skillpin.announce"
 _subject: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("subject", default=())
 
 
@@ -25,6 +26,11 @@ def about(**fields: Any) -> Iterator[None]:
         _subject.reset(token)
 
 
+def announce(message: str, *values: str) -> None:
+    """A line that the operator must be able to read: at any log level, and not redacted."""
+    logging.getLogger().handle(logging.LogRecord(_ANNOUNCER, logging.INFO, "", 0, message, values, None))
+
+
 class _Formatter(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
@@ -32,7 +38,8 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        message, fields = redact(super().format(record)), dict(_subject.get())
+        message, fields = super().format(record), dict(_subject.get())
+        message = message if record.name == _ANNOUNCER else redact(message)
         if self._as_json:
             return json.dumps({"time": time, "level": record.levelname.lower(), "message": message, **fields})
         pairs = "".join(f" {key}={value}" for key, value in fields.items())

@@ -12,7 +12,8 @@ _SHORTEST_SECRET = 6
 _SHAPES = re.compile(
     r"(?<=://)[^/\s]+(?=@)"
     r"|(?<=authorization: )\w+ \S+"
-    r"|\b(?:gh[opsur]_|github_pat_|glpat-|gldt-)[\w.-]{16,}",
+    r"|\b(?:gh[opsur]_|github_pat_|glpat-|gldt-)[\w.-]{16,}"
+    r"|\bskillpin_[a-z]+_[0-9a-f]{48}",
     re.IGNORECASE,
 )
 # A worker meets a new short-lived token every hour. Each is registered again whenever it is used.

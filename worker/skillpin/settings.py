@@ -14,6 +14,7 @@ from skillpin.domain.units import parse_duration, parse_size
 from skillpin.errors import Refusal
 
 SHORTEST_KEY = 16
+DEFAULT_PORT = 8470
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Settings:
     keep_jobs: int = 7 * 86_400
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
+    max_body_bytes: int = 2 << 20
     log_level: str = "INFO"
     log_format: str = "TEXT"
     limits: Limits = field(default_factory=Limits)
@@ -74,7 +76,9 @@ def _redis_url(text: str) -> str:
 
 def _public_url(text: str) -> str:
     if not _is_url(text, "http", "https"):
-        raise ValueError("give the address at which the forge reaches `serve`, such as https://skillpin.example.com")
+        raise ValueError(
+            "give the address at which people and forges reach `serve`, such as https://skillpin.example.com"
+        )
     return text.rstrip("/")
 
 
@@ -132,6 +136,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "keep_jobs": parse_duration,
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,
+    "max_body_bytes": parse_size,
     "log_level": _one_of("debug", "info", "warning", "error"),
     "log_format": _one_of("text", "json"),
     **_LIMITS,

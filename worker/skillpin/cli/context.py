@@ -13,7 +13,8 @@ from skillpin.errors import Refusal
 from skillpin.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from skillpin.services.workspace import Actor, Workspace
+    from skillpin.services.access import Actor
+    from skillpin.services.workspace import Workspace
 
 
 class Cli(Terminal):
@@ -29,12 +30,12 @@ class Cli(Terminal):
 
     @cached_property
     def actor(self) -> "Actor":
-        from skillpin.services.workspace import Actor
+        from skillpin.services.access import Actor
 
         try:
-            return Actor(getpass.getuser(), operator=True)
+            return Actor.at_the_command_line(getpass.getuser())
         except (KeyError, OSError):  # A container's user often has no name.
-            return Actor(f"uid {os.getuid()}", operator=True)
+            return Actor.at_the_command_line(f"uid {os.getuid()}")
 
     def close(self) -> None:
         if "workspace" in vars(self):

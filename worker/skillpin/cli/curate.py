@@ -46,7 +46,7 @@ def import_folder(
 
     cli = start(context, json)
     with cli.progress(source) as progress:
-        view = linking.import_folder(cli.workspace, cli.actor, source, path, as_name, digest, progress)
+        view = linking.import_folder(cli.workspace, cli.actor, source, path, as_name, digest, progress).skill
     if not cli.emit(view):
         cli.say("Imported ", (view.name, "bold"), ", pinned to ", formats.digest(view.digest), ".")
         cli.hint("Read it with", formats.command("show", view.name))
@@ -66,11 +66,21 @@ def relink(
 
     cli = start(context, json)
     with cli.progress(source) as progress:
-        view = linking.relink(cli.workspace, cli.actor, skill, source, path, reason, progress)
+        view = linking.relink(cli.workspace, cli.actor, skill, source, path, reason, progress).skill
     if not cli.emit(view):
         cli.say((skill, "bold"), f" now follows {formats.folder(view.path)} in {source}, and its pin is the same.")
         if view.state == "update":
             cli.hint("The difference is staged:", formats.command("diff", skill))
+
+
+@app.command()
+def keep(context: typer.Context, skill: SkillName, reason: Reason = None, json: Json = False) -> None:
+    """Keep a skill that is gone upstream as it is, and take it off the review queue."""
+    from skillpin.services import loose_ends
+
+    cli = start(context, json)
+    if not cli.emit(view := loose_ends.keep(cli.workspace, cli.actor, skill, reason)):
+        cli.say((skill, "bold"), " stays pinned to ", formats.digest(view.digest), ".")
 
 
 @app.command()

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 from skillpin.cli.terminal import Part
 from skillpin.domain.revision import short
+from skillpin.domain.units import format_age
+from skillpin.settings import DEFAULT_PORT, Settings
 
 _COLOURS = {
     "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded"),
@@ -41,15 +43,12 @@ def moment(at: datetime | None) -> str:
 
 
 def relative(at: datetime | None) -> str:
-    if not at:
-        return NONE
-    seconds = round((datetime.now(UTC) - at).total_seconds())
-    size, unit = next(
-        pair for pair in ((86_400, "d"), (3600, "h"), (60, "m"), (1, "s")) if pair[0] <= (abs(seconds) or 1)
-    )
-    amount = f"{abs(seconds) // size}{unit}"
-    return f"{amount} ago" if seconds >= 0 else f"in {amount}"
+    return format_age(round((datetime.now(UTC) - at).total_seconds())) if at else NONE
 
 
 def command(*words: str) -> str:
     return shlex.join(("skillpin", *words))
+
+
+def address(settings: Settings, path: str) -> str:
+    return f"{settings.public_url or f'http://127.0.0.1:{DEFAULT_PORT}'}{path}"

@@ -47,7 +47,7 @@ def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
         reports = []
         for job in jobs:
             with cli.progress(job.source) as progress:
-                reports.append(watching.wait_for(cli.workspace, job.id, progress, nudge))
+                reports.append(watching.wait_for(cli.workspace, cli.actor, job.id, progress, nudge))
         return reports
 
 
@@ -63,8 +63,9 @@ def _list_by_default(
     cli = start(context, json)
     if not context.invoked_subcommand:
         from skillpin.services.jobs import watching
+        from skillpin.services.paging import Window
 
-        _print_jobs(cli, watching.list_jobs(cli.workspace, source, state, limit))
+        _print_jobs(cli, watching.list_jobs(cli.workspace, cli.actor, source, state, Window(limit or None)))
 
 
 app.command("list")(_list_by_default)
@@ -76,7 +77,7 @@ def show(context: typer.Context, job: JobId, json: Json = False) -> None:
     from skillpin.services.jobs import watching
 
     cli = start(context, json)
-    view = watching.show_job(cli.workspace, job)
+    view = watching.show_job(cli.workspace, cli.actor, job)
     _print_jobs(cli, [view])
     if view.report and not cli.json:
         cli.say()

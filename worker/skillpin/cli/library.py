@@ -30,10 +30,10 @@ def skills(
     json: Json = False,
 ) -> None:
     """List the library."""
-    from skillpin.services.skills import list_skills
+    from skillpin.services.skills import Sieve, list_skills
 
     cli = start(context, json)
-    found = list_skills(cli.workspace, source=source, state=state, owner=owner)
+    found = list_skills(cli.workspace, Sieve(source, state, owner))
     if cli.emit({"skills": found}):
         return
     if not found and (source or state or owner):
@@ -96,7 +96,7 @@ def _print_skill(cli: Cli, shown: "Shown") -> None:
         "State": skill.state + ("" if skill.approved else ", not approved"),
         "Pin": f"{skill.digest}, from commit {formats.commit(skill.commit)}",
         "Showing": shown.revision if shown.revision != skill.digest else "",
-        "Source": skill.source or formats.NONE,
+        "Source": "none: it is written here" if skill.local else skill.source or formats.NONE,
         "Folder": formats.folder(skill.path),
         "Owner": formats.owner(skill.owner),
         "Code execution": "yes" if skill.code_execution else "no",
@@ -196,10 +196,11 @@ def audit(
     json: Json = False,
 ) -> None:
     """Show who did what, when and why."""
-    from skillpin.services.audit import read_trail
+    from skillpin.services.audit import Trail, read_trail
+    from skillpin.services.paging import Window
 
     cli = start(context, json)
-    entries = read_trail(cli.workspace, skill=skill, source=source, actor=actor, action=action, limit=limit or None)
+    entries = read_trail(cli.workspace, cli.actor, Trail(skill, source, actor, action), Window(limit or None))[::-1]
     if cli.emit({"entries": entries}):
         return
     rows: list[Line] = [

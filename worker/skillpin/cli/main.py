@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli import curate, jobs, library, operate, review, secrets, sources, triggers, validate
+from skillpin.cli import accounts, curate, jobs, library, operate, review, secrets, sources, triggers, validate, write
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal, UsageError
@@ -20,13 +20,15 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 _PANELS = {
     "Sources": [sources, triggers],
     "Review": [review],
-    "Library": [library, curate, validate],
+    "Library": [library, write, curate, validate],
     "Operation": [operate],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
         _info.rich_help_panel = _panel
         app.registered_commands.append(_info)
+app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
+app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(secrets.key, name="key", rich_help_panel="Operation")

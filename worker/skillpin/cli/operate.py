@@ -11,6 +11,7 @@ import typer
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, start
 from skillpin.errors import Refusal, UsageError
+from skillpin.settings import DEFAULT_PORT
 
 app = typer.Typer()
 
@@ -18,18 +19,18 @@ app = typer.Typer()
 @app.command()
 def serve(
     context: typer.Context,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8470,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     web_only: Annotated[
         bool, typer.Option("--web-only", help="Leave the work to `worker` and `scheduler` processes.")
     ] = False,
     json: Json = False,
 ) -> None:
-    """Run HTTP, the scheduler and a worker in one process, until stopped."""
+    """Run the app, the API, the scheduler and a worker in one process, until stopped."""
     cli, stop = _start_service(context, json, needs_redis=web_only)
     from skillpin.web.server import serve
 
-    serve(cli.workspace, host, port, stop, web_only, listening=lambda url: cli.emit({"url": url}))
+    serve(cli.workspace, host, port, stop, web_only, listening=cli.emit)
 
 
 @app.command()

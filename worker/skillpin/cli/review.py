@@ -37,10 +37,10 @@ Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
 @app.command()
 def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = None, json: Json = False) -> None:
     """List pending updates, and new skills that nobody has approved."""
-    from skillpin.services.queue import read_queue
+    from skillpin.services.queue import Among, read_queue
 
     cli = start(context, json)
-    queue = read_queue(cli.workspace, source=source, owner=owner)
+    queue = read_queue(cli.workspace, Among(source=source, owner=owner))
     if cli.emit(queue):
         return
     rows: list[Line] = [

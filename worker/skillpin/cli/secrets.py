@@ -37,7 +37,7 @@ def list_credentials(context: typer.Context, json: Json = False) -> None:
     from skillpin.services import credentials
 
     cli = start(context, json)
-    _print(cli, credentials.list_credentials(cli.workspace))
+    _print(cli, credentials.list_credentials(cli.workspace, cli.actor))
 
 
 @credential.command("set")
@@ -74,7 +74,7 @@ def set_credential(
         from skillpin.services.follow_up import check_credential
 
         with suppress(Refusal):  # It is stored either way; the next scan asks again.
-            view = check_credential(cli.workspace, name)
+            view = check_credential(cli.workspace, cli.actor, name)
     _print(cli, [view])
     if not cli.json and not view.sources:
         cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))
@@ -86,7 +86,7 @@ def check_credential(context: typer.Context, name: CredentialName, json: Json = 
     from skillpin.services.follow_up import check_credential
 
     cli = start(context, json)
-    _print(cli, [check_credential(cli.workspace, name)])
+    _print(cli, [check_credential(cli.workspace, cli.actor, name)])
 
 
 @credential.command("remove")

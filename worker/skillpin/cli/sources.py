@@ -67,7 +67,7 @@ def _first_look(
     cli = start(context, json)
     options, storing = source_options(cli, context), context.command.name == "connect"
     if queue or wait:
-        from skillpin.services.jobs.requests import queue_first_look
+        from skillpin.services.jobs.errands import queue_first_look
 
         job = queue_first_look(cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options)
         (report,) = hand_over(cli, [job], wait)
@@ -135,7 +135,7 @@ def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, w
     for name in names:
         with cli.progress(name) as progress:
             if dry_run:
-                report = preview_sync(cli.workspace, name, progress)
+                report = preview_sync(cli.workspace, cli.actor, name, progress)
             else:
                 report = sync_now(cli.workspace, cli.actor, name, force, progress)
         yield report

@@ -7,11 +7,11 @@ from skillpin.cli.context import Cli
 from skillpin.cli.print_diff import print_diff
 from skillpin.errors import Refusal
 from skillpin.services import review, revisions
-from skillpin.services.queue import Waiting, read_queue
+from skillpin.services.queue import Among, Waiting, read_queue
 
 
 def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
-    queue = read_queue(cli.workspace, skills=names, source=source, owner=owner)
+    queue = read_queue(cli.workspace, Among(names, source, owner))
     items = queue.updates + queue.new
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
     for at, item in enumerate(items):

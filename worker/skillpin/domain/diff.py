@@ -1,10 +1,12 @@
 """The difference between two revisions, sorted by what it means to a reviewer."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 from typing import Literal
 
 from skillpin.domain.discovery import manifest_among
@@ -53,6 +55,8 @@ class FileDiff:
     truncated: bool
     old: Side | None
     new: Side | None
+    additions: int
+    deletions: int
     url: str | None = None
 
 
@@ -62,8 +66,8 @@ class FieldDiff:
 
     key: str
     kind: Kind
-    old: "Value | None"
-    new: "Value | None"
+    old: object
+    new: object
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,9 @@ def _file_diff(
     runnable = any(file and is_code(file) for file in (old, new))
     before, after = (as_text(path, data, runnable) for data in contents)
     kind = Kind.SCRIPTS if runnable or any(_is_script(path, data) for data in contents) else Kind.REFERENCES
-    patch, truncated = _cut(_patch(path, old, new, before, after), full)
+    hunks = list(unified(before or "", after)) if after is not None and (before or "") != after else []
+    signs = Counter(line[0] for line in hunks)
+    patch, truncated = _cut(chain(_heading(path, old, new, before, after), hunks), full)
     return FileDiff(
         path,
         change="added" if not old else "removed" if not new else "mode" if old.sha256 == new.sha256 else "modified",
@@ -123,6 +129,8 @@ def _file_diff(
         truncated=truncated,
         old=Side(old.mode, old.size, old.sha256) if old else None,
         new=Side(new.mode, new.size, new.sha256) if new else None,
+        additions=signs["+"],
+        deletions=signs["-"],
     )
 
 
@@ -145,7 +153,7 @@ def _is_script(path: str, data: bytes) -> bool:
     return path.lower().endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!")
 
 
-def _patch(path: str, old: File | None, new: File | None, before: str | None, after: str | None) -> Iterator[str]:
+def _heading(path: str, old: File | None, new: File | None, before: str | None, after: str | None) -> Iterator[str]:
     if old and new and old.mode != new.mode:
         yield from (f"old mode {old.mode}\n", f"new mode {new.mode}\n")
     elif only := (None if old and new else old or new):
@@ -160,7 +168,6 @@ def _patch(path: str, old: File | None, new: File | None, before: str | None, af
     if (before or "") != (after or "") and after is not None:
         # Text that replaces a binary file is shown in full.
         yield from (f"--- {f'a/{path}' if old else '/dev/null'}\n", f"+++ {f'b/{path}' if new else '/dev/null'}\n")
-        yield from unified(before or "", after)
 
 
 def _cut(lines: Iterator[str], full: bool) -> tuple[str, bool]:

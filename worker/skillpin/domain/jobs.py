@@ -7,6 +7,9 @@ class JobKind(StrEnum):
     SYNC = "sync"
     PREVIEW = "preview"
     CONNECT = "connect"
+    EDIT = "edit"
+    IMPORT = "import"
+    RELINK = "relink"
 
 
 class Trigger(StrEnum):

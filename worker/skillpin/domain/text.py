@@ -27,12 +27,12 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def visible(text: str, keep: str = "") -> str:
+def visible(text: str, keep: str = "", wrap: str = "{}") -> str:
     """Spell out control, bidirectional and invisible characters, except those in `keep`."""
 
     def spell(match: re.Match[str]) -> str:
         char = match[0]
         hidden = unicodedata.category(char) in _HIDDEN_CATEGORIES or _BLANK.match(char)
-        return char.encode("unicode_escape").decode() if hidden and char not in keep else char
+        return wrap.format(char.encode("unicode_escape").decode()) if hidden and char not in keep else char
 
     return _NOT_PLAIN.sub(spell, text)

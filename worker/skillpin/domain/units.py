@@ -25,6 +25,13 @@ def format_duration(seconds: int) -> str:
     return next(f"{seconds // size}{unit}" for unit, size in _SECONDS.items() if seconds % size == 0)
 
 
+def format_age(seconds: int) -> str:
+    """`5m ago`, or for a negative age `in 5m`."""
+    unit, size = next((unit, size) for unit, size in _SECONDS.items() if unit != "w" and size <= (abs(seconds) or 1))
+    amount = f"{abs(seconds) // size}{unit}"
+    return f"{amount} ago" if seconds >= 0 else f"in {amount}"
+
+
 def parse_size(text: str) -> int:
     """Bytes in `4096`, `64KiB` or `10M`. Every unit is a power of 1,024."""
     match = re.fullmatch(r"([1-9][0-9]*) ?(?:([kmg])i?)?b?", text.strip().lower())

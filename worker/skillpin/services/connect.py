@@ -7,8 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.report import Report
-from skillpin.errors import SyncFailure
+from skillpin.errors import Refusal, SyncFailure
 from skillpin.services import audit
+from skillpin.services.access import Actor
 from skillpin.services.database import now
 from skillpin.services.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.lookup import free_name
@@ -16,7 +17,7 @@ from skillpin.services.options import SourceOptions
 from skillpin.services.pulling import Pulled, pull
 from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.sources import describe, discard_unused_cache
-from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin_models import Source
 
 
@@ -64,6 +65,8 @@ def connect(
         head = draft.resolve(workspace)
         with workspace.db.read() as session:
             draft.require_unique(session)
+        if options.commit not in (None, head.choice.commit):
+            raise Refusal("stale_review", "Someone pushed after your preview, so nothing was connected. Preview again.")
         try:
             return pull(workspace, draft.source, head, store, progress)
         finally:

@@ -1,12 +1,13 @@
 """Storing and reading revisions."""
 
+import hashlib
 from collections.abc import Collection, Iterable
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.folders import Folder
-from skillpin.domain.revision import File, is_code
+from skillpin.domain.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.tree import Snapshot
 from skillpin.services.database import Conflict, batches, insert_missing
 from skillpin_models import Blob, Revision, RevisionFile
@@ -42,6 +43,16 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
     insert_missing(session, RevisionFile, files)
 
 
+def store_manifest(session: Session, data: bytes, description: str) -> str:
+    """A revision of nothing but a SKILL.md. Returns its digest."""
+    file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
+    digest = digest_of([file])
+    insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
+    insert_missing(session, Revision, [{"digest": digest, "description": description, "code_execution": False}])
+    insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
+    return digest
+
+
 def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -> None:
     stored = {
         found
@@ -61,9 +72,19 @@ def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -
 
 def files_of(session: Session, digest: str | None) -> list[File]:
     """In path order; none for no revision."""
-    columns = (RevisionFile.path, RevisionFile.mode, RevisionFile.sha256, RevisionFile.size)
-    query = select(*columns).where(RevisionFile.digest == digest).order_by(RevisionFile.position)
-    return [File(*row) for row in session.execute(query)]
+    return files_by_digest(session, [digest])[digest] if digest else []
+
+
+def files_by_digest(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
+    """Each in path order; none for a digest that is not stored."""
+    found: dict[str, list[File]] = {digest: [] for digest in digests}
+    query = select(RevisionFile.digest, RevisionFile.path, RevisionFile.mode, RevisionFile.sha256, RevisionFile.size)
+    for batch in batches(digests):
+        for digest, *file in session.execute(
+            query.where(RevisionFile.digest.in_(batch)).order_by(RevisionFile.position)
+        ):
+            found[digest].append(File._make(file))
+    return found
 
 
 def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:

@@ -1,5 +1,7 @@
 """Named, encrypted tokens and GitHub App keys, each for one host."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,10 +12,13 @@ from sqlalchemy.orm import Session
 from skillpin.domain.address import Login, parse_host
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, vault
-from skillpin.services.database import now
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.database import batches, now
 from skillpin.services.expiry import expiry_warning
 from skillpin.services.lookup import clean_label, find, free_name
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.options import login_from
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
 from skillpin_models import Credential, Hold, Source
 
@@ -50,15 +55,36 @@ class CredentialView:
     sources: list[str]
 
 
-def list_credentials(workspace: Workspace) -> list[CredentialView]:
+def secret_from(
+    token: str | None, username: str | None, app_id: str | None, installation_id: int | None, private_key: str | None
+) -> Login | GitHubApp:
+    if app_id and installation_id and private_key and not (token or username):
+        return GitHubApp(app_id, installation_id, private_key)
+    if app_id or installation_id or private_key or not (login := login_from(token, username)):
+        raise UsageError("Give a token, or else a GitHub App's id, installation id and private key.")
+    return login
+
+
+def credential_name(workspace: Workspace, actor: Actor, credential_id: int) -> str:
+    require_admin(actor, "manage credentials", reading=True)
     with workspace.db.read() as session:
-        return [view_of(session, row) for row in session.scalars(select(Credential).order_by(Credential.name))]
+        if credential := session.get(Credential, credential_id):
+            return credential.name
+    raise Refusal("credential_not_found", f"There is no credential {credential_id}. It may have been removed.")
+
+
+def list_credentials(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[CredentialView]:
+    require_admin(actor, "manage credentials", reading=True)
+    with workspace.db.read() as session:
+        rows = read_page(session, select(Credential), [Credential.name], window, lambda row: row)
+        return Page(_views(session, rows), rows.next_cursor)
 
 
 def set_credential(
     workspace: Workspace, actor: Actor, name: str, secret: Login | GitHubApp, host: str | None
 ) -> CredentialView:
     """Store a new credential, or replace the secret of one that exists."""
+    require_admin(actor, "manage credentials")
     with workspace.db.write() as session:
         credential = session.scalar(select(Credential).where(Credential.name == name))
         if not credential:
@@ -77,6 +103,7 @@ def set_credential(
 
 
 def remove_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
+    require_admin(actor, "manage credentials")
     with workspace.db.write() as session:
         credential = find(session, Credential, name, lock=True)
         view = view_of(session, credential)
@@ -126,9 +153,24 @@ def release(session: Session, actor: Actor, credential: Credential | None) -> No
 
 
 def view_of(session: Session, row: Credential) -> CredentialView:
-    sources = session.scalars(select(Source.name).where(Source.credential_id == row.id).order_by(Source.name))
-    stored = {name: getattr(row, name) for name in CredentialView.__dataclass_fields__ if hasattr(row, name)}
-    return CredentialView(**stored, warning=expiry_warning(row), sources=list(sources))
+    return _views(session, [row])[0]
+
+
+def _views(session: Session, rows: Sequence[Credential]) -> list[CredentialView]:
+    sources = defaultdict(list)
+    for batch in batches([row.id for row in rows]):
+        users = select(Source.credential_id, Source.name).where(Source.credential_id.in_(batch))
+        for credential_id, name in session.execute(users):
+            sources[credential_id].append(name)
+    stored = [name for name in CredentialView.__dataclass_fields__ if hasattr(Credential, name)]
+    return [
+        CredentialView(
+            **{name: getattr(row, name) for name in stored},
+            warning=expiry_warning(row),
+            sources=sorted(sources[row.id]),
+        )
+        for row in rows
+    ]
 
 
 def _remove(session: Session, actor: Actor, credential: Credential) -> None:

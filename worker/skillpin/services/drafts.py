@@ -12,11 +12,13 @@ from skillpin.domain.refs import clean_ref
 from skillpin.domain.scope import Scope, clean_path
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import credentials, vault
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.accounts.names import owner_named
 from skillpin.services.logins import login_for
 from skillpin.services.lookup import clean_label, find, is_taken
 from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_interval
 from skillpin.services.source_rows import address_of
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin.upstream.resolve import Head, resolve
 from skillpin_models import Credential, Source
 
@@ -88,6 +90,7 @@ class Draft:
 def make_draft(
     session: Session, workspace: Workspace, actor: Actor, options: SourceOptions, old: Source | None
 ) -> Draft:
+    require_admin(actor, "preview, connect or edit a source")
     address = _address(actor, options, old)
     source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
     source.name = address.default_source_name
@@ -98,6 +101,8 @@ def make_draft(
     source.url, source.repository, source.provider = address.url, address.key, address.provider.value
     source.host = address.host
     _apply(options, source)
+    if options.owner is not None and options.owner != source.owner:
+        source.owner = owner_named(session, actor, options.owner)
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
         raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
     draft = Draft(source, address, options, options.login or address.login)
@@ -118,13 +123,20 @@ def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Addres
         return Address(present.scheme, present.host, present.path, options.provider or present.provider)
     text = (options.url or "").strip()
     if text and is_local_path(text):
+        _require_operator(actor)
         text = "file://" + quote(os.fsencode(os.path.realpath(os.path.expanduser(text))))
     address = parse_address(text, options.provider)
     if old and not options.provider and address.host == address_of(old).host:
         address = parse_address(text, Provider(old.provider))
-    if address.is_local and not actor.operator:
-        raise Refusal("invalid_address", "A local path can be connected only from the command line.")
+    if address.is_local:
+        _require_operator(actor)
     return address
+
+
+def _require_operator(actor: Actor) -> None:
+    if not actor.operator:
+        message = "That is a local path, which only the command line can connect. Write https://HOST/OWNER/REPO."
+        raise Refusal("invalid_address", message)
 
 
 def _apply(options: SourceOptions, source: Source) -> None:
@@ -144,8 +156,6 @@ def _apply(options: SourceOptions, source: Source) -> None:
         source.allow_large = options.allow_large
     if options.interval is not None:
         source.interval_seconds = parse_interval(options.interval)
-    if options.owner is not None:
-        source.owner = clean_label(options.owner, "an owner") if options.owner else None
     Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
 
 

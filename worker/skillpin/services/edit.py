@@ -8,14 +8,15 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.report import Report
 from skillpin.services import audit, credentials, sync
+from skillpin.services.access import Actor
 from skillpin.services.drafts import SCAN_SETTINGS, SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.lookup import find
 from skillpin.services.options import SourceOptions
 from skillpin.services.pulling import Pulled, pull
-from skillpin.services.record import foresee
+from skillpin.services.record import Recorded, foresee
 from skillpin.services.source_rows import schedule
 from skillpin.services.sources import SourceView, discard_unused_cache, view_of
-from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin_models import Skill, Source
 
 
@@ -33,6 +34,7 @@ def edit(
     options: SourceOptions,
     dry_run: bool = False,
     progress: Progress = silent,
+    recorded: Recorded | None = None,
 ) -> Edited:
     """A new credential, or a change to what is scanned, is stored with a sync under the new settings, or not at all."""
     with workspace.db.read() as session:
@@ -47,16 +49,11 @@ def edit(
             with workspace.db.read() as session:
                 draft.require_unique(session)
             report = pull(workspace, draft.source, head, partial(foresee, workspace, draft.source), progress)
-        elif (
-            options.confirm_repository
-            or options.credential
-            or draft.new_login
-            or _differing(old, draft.source, SCAN_SETTINGS)
-        ):
-            report = _sync_and_apply(workspace, actor, old, draft, progress)
+        elif needs_sync(old, draft):
+            report = _sync_and_apply(workspace, actor, old, draft, progress, recorded)
         else:
             with workspace.db.write() as session:
-                _apply(session, workspace, actor, old, draft, find(session, Source, name, lock=True))
+                apply_now(session, workspace, actor, old, draft)
     finally:
         for source in (old, draft.source):
             discard_unused_cache(workspace, source)
@@ -64,15 +61,33 @@ def edit(
         return Edited(view_of(session, find(session, Source, name if dry_run else draft.source.name)), report)
 
 
-def _sync_and_apply(workspace: Workspace, actor: Actor, old: Source, draft: Draft, progress: Progress) -> Report:
+def needs_sync(old: Source, draft: Draft) -> bool:
+    options = draft.options
+    return bool(
+        options.confirm_repository
+        or options.credential
+        or draft.new_login
+        or _differing(old, draft.source, SCAN_SETTINGS)
+    )
+
+
+def apply_now(session: Session, workspace: Workspace, actor: Actor, old: Source, draft: Draft) -> SourceView:
+    source = find(session, Source, old.name, lock=True)
+    _apply(session, workspace, actor, old, draft, source)
+    return view_of(session, source)
+
+
+def _sync_and_apply(
+    workspace: Workspace, actor: Actor, old: Source, draft: Draft, progress: Progress, recorded: Recorded | None
+) -> Report:
     def prepare(session: Session, source: Source, _pulled: Pulled) -> None:
         _apply(session, workspace, actor, old, draft, source)
 
-    lease = sync.take_over(workspace, old.name)
+    lease = sync.take_over(workspace, actor, old.name)
     with lease.kept(workspace):
         progress("resolving")
         head = draft.resolve(workspace)
-        return sync.pull_and_record(workspace, actor, lease, draft.source, head, prepare, progress)
+        return sync.pull_and_record(workspace, actor, lease, draft.source, head, prepare, progress, recorded)
 
 
 def _differing(old: Source, new: Source, columns: tuple[str, ...]) -> tuple[str, ...]:

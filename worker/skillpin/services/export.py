@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal
-from skillpin.services.audit import read_trail
+from skillpin.services.audit import given_up_names
 from skillpin.services.contents import files_of, read_contents
 from skillpin.services.export_folder import ExportFolder, Written
 from skillpin.services.lookup import find
@@ -46,7 +46,8 @@ def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), pro
                 failures.append(refusal)
         if not names:
             # Only what this library deleted: run against another or an empty one, an export removes nothing.
-            deleted = {entry.skill for entry in read_trail(workspace, action="delete")}
+            with workspace.db.read() as session:
+                deleted = given_up_names(session)
             result.removed = sorted((folder.skills & deleted) - {skill.name for skill in chosen if skill.approved})
             result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
     if failures:

@@ -11,6 +11,7 @@ from skillpin.domain.address import Provider
 from skillpin.domain.plain import plain
 from skillpin.domain.provenance import Commit
 from skillpin.errors import Refusal
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.credentials import CredentialView, view_of
 from skillpin.services.database import now
 from skillpin.services.forge_line import ForgeLine, insist
@@ -43,8 +44,9 @@ def follow_up(workspace: Workspace, line: ForgeLine, source_name: str) -> None:
         log.warning("The sync is recorded, but not the forge's details. %s", refusal.message)
 
 
-def check_credential(workspace: Workspace, name: str) -> CredentialView:
+def check_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
     """Ask the forge now, through a source that uses the credential."""
+    require_admin(actor, "manage credentials")
     with workspace.db.read() as session:
         credential = find(session, Credential, name)
         users = select(Source).where(Source.credential_id == credential.id, Source.provider != Provider.GIT.value)

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from skillpin.domain.address import Address
 from skillpin.errors import SyncFailure
 from skillpin.services import audit
+from skillpin.services.access import Actor
 from skillpin.services.forge_line import ForgeLine
 from skillpin.services.source_rows import REPLACED
-from skillpin.services.workspace import Actor
 from skillpin_models import Skill, Source
 
 

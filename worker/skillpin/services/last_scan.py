@@ -7,11 +7,12 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.folders import Folder, Scan
 from skillpin.domain.plain import plain
+from skillpin.domain.plan import NAME_TAKEN
 from skillpin.domain.problems import Problem
-from skillpin.domain.report import Entry, Report
+from skillpin.domain.report import Entry, Outcome, Report
 from skillpin.services.contents import stored_digests
-from skillpin.services.database import insert_rows
-from skillpin_models import LastScan, Source
+from skillpin.services.database import insert_rows, now
+from skillpin_models import Collision, LastScan, Source
 
 
 def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
@@ -22,6 +23,24 @@ def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
     ]
     session.execute(delete(LastScan).where(LastScan.source_id == source.id))
     insert_rows(session, LastScan, [{"source_id": source.id, "entries": plain(report.entries), "folders": folders}])
+    _save_collisions(session, source, report, scan)
+
+
+def _save_collisions(session: Session, source: Source, report: Report, scan: Scan) -> None:
+    own = Collision.source_id == source.id
+    since = dict(session.execute(delete(Collision).where(own).returning(Collision.path, Collision.since)).all())
+    sizes, at = {folder.path: folder.size for folder in scan.folders}, now()
+    rows = [
+        {"source_id": source.id, "position": position, "path": entry.path, "name": entry.name, "digest": entry.digest}
+        | {
+            "size": sizes[entry.path],
+            "repeated": entry.problems[0].code != NAME_TAKEN,
+            "since": since.get(entry.path, at),
+        }
+        for position, entry in enumerate(report.entries)
+        if entry.outcome == Outcome.COLLISION
+    ]
+    insert_rows(session, Collision, rows)
 
 
 def last_report(session: Session, source: Source) -> Report:

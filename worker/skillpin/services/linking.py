@@ -1,24 +1,34 @@
 """Tying a folder to a skill by hand: import and relink. Each is recorded with a sync of its source."""
 
+from typing import NamedTuple
+
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.names import LONGEST_NAME, library_name
+from skillpin.domain.names import require_library_name
 from skillpin.domain.plan import plan
+from skillpin.domain.report import Report
 from skillpin.domain.revision import match_digest
 from skillpin.domain.scope import clean_path
 from skillpin.domain.standing import SkillState
 from skillpin.domain.tree import join
-from skillpin.errors import Refusal, UsageError
+from skillpin.errors import Refusal
 from skillpin.services import audit, pins, sync
+from skillpin.services.access import Actor
 from skillpin.services.contents import store_revisions
 from skillpin.services.library import load_library
 from skillpin.services.lookup import find, is_taken
 from skillpin.services.ownership import remove_skill, rescan_next_time
 from skillpin.services.pulling import Pulled
-from skillpin.services.skills import SkillView, view_of
-from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin.services.record import Recorded
+from skillpin.services.skills import SkillView, get_skill
+from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin_models import Deletion, Skill, Source
+
+
+class Linked(NamedTuple):
+    skill: SkillView
+    report: Report
 
 
 def import_folder(
@@ -29,10 +39,11 @@ def import_folder(
     as_name: str | None = None,
     digest: str | None = None,
     progress: Progress = silent,
-) -> SkillView:
+    recorded: Recorded | None = None,
+) -> Linked:
     """Bring in a deleted or colliding skill, approved. `digest` binds the act to content that was seen."""
-    if as_name is not None and library_name(as_name) != as_name:
-        raise UsageError(f"{as_name!r} cannot name a skill. Use 1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens.")
+    if as_name is not None:
+        require_library_name(as_name)
     imported = []
 
     def prepare(session: Session, source: Source, pulled: Pulled) -> None:
@@ -49,8 +60,8 @@ def import_folder(
         _forget_deletion(session, source, folder.upstream_name)
         imported.append(name)
 
-    _sync_with(workspace, actor, source_name, prepare, progress)
-    return _view(workspace, imported[-1])
+    report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
+    return Linked(get_skill(workspace, imported[-1]), report)
 
 
 def relink(
@@ -61,7 +72,8 @@ def relink(
     path: str,
     reason: str | None = None,
     progress: Progress = silent,
-) -> SkillView:
+    recorded: Recorded | None = None,
+) -> Linked:
     """Point a gone or detached skill at a folder. Its pin stays, and the sync stages any difference."""
 
     def prepare(session: Session, source: Source, pulled: Pulled) -> None:
@@ -81,24 +93,30 @@ def relink(
         audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=reason)
         _forget_deletion(session, source, folder.upstream_name)
 
-    _view(workspace, name)  # A wrong name is refused before anything is fetched.
-    _sync_with(workspace, actor, source_name, prepare, progress)
-    return _view(workspace, name)
+    get_skill(workspace, name)  # A wrong name is refused before anything is fetched.
+    report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
+    return Linked(get_skill(workspace, name), report)
 
 
-def _sync_with(workspace: Workspace, actor: Actor, source: str, prepare: sync.Prepare, progress: Progress) -> None:
-    report = sync.run(workspace, actor, sync.take_over(workspace, source), prepare=prepare, progress=progress)
+def _sync_with(
+    workspace: Workspace,
+    actor: Actor,
+    source: str,
+    prepare: sync.Prepare,
+    progress: Progress,
+    recorded: Recorded | None,
+) -> Report:
+    lease = sync.take_over(workspace, actor, source)
+    report = sync.run(workspace, actor, lease, prepare=prepare, progress=progress, recorded=recorded)
     if report.error:
         raise Refusal(report.error.code, report.error.message)
-
-
-def _view(workspace: Workspace, name: str) -> SkillView:
-    with workspace.db.read() as session:
-        return view_of(session, find(session, Skill, name))
+    return report
 
 
 def _require_relinkable(skill: Skill, source: Source, folder: pins.Newcomer) -> None:
     """A skill that still follows a folder can only be turned to another of the same source and name."""
+    if not skill.repository:
+        raise Refusal("not_relinkable", f"{skill.name} is a local skill. Relink is for gone and detached skills.")
     is_twin = (skill.source_id, skill.upstream_name) == (source.id, folder.upstream_name) and skill.path != folder.path
     if skill.state not in (SkillState.GONE, SkillState.DETACHED) and not is_twin:
         message = f"{skill.name} still follows {skill.path or 'its folder'}. Relink is for gone and detached skills."

@@ -7,17 +7,20 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin, require_owner
+from skillpin.services.accounts.names import owner_named
 from skillpin.services.database import insert_missing
 from skillpin.services.locks import lock_skill, lock_skills, lock_skills_where
-from skillpin.services.lookup import clean_label
 from skillpin.services.skills import SkillView, view_of
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin_models import Deletion, Skill, Source
 
 
 def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
     with workspace.db.write() as session:
-        return remove_skill(session, actor, lock_skill(session, name), reason)
+        skill = lock_skill(session, name)
+        require_owner(actor, skill.owner, f"delete {name}")
+        return remove_skill(session, actor, skill, reason)
 
 
 def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | None) -> SkillView:
@@ -44,35 +47,39 @@ def transfer(
 ) -> list[SkillView]:
     """An empty `to` means the admins."""
     with workspace.db.write() as session:
-        return _give(session, actor, lock_skills(session, names), to, reason)
+        skills = lock_skills(session, names)
+        for skill in skills:
+            require_owner(actor, skill.owner, f"give {skill.name} away")
+        return _give(session, actor, skills, owner_named(session, actor, to), reason)
 
 
 def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason: str | None = None) -> list[SkillView]:
-    """Their sources go too, or later arrivals would still be theirs. An empty name means the admins."""
+    """An empty name means the admins."""
+    require_admin(actor, "transfer all of an owner's skills")
     with workspace.db.write() as session:
-        theirs = Skill.owner == (owner or None)
-        concerned = (Source.owner == (owner or None)) | Source.id.in_(select(Skill.source_id).where(theirs))
-        locked = session.scalars(select(Source).where(concerned).order_by(Source.id).with_for_update())
-        sources = [source for source in locked if source.owner == (owner or None)]
-        skills = lock_skills_where(session, theirs)
-        if not sources and not skills:
-            raise Refusal(
-                "owner_not_found", f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."
-            )
-        for source in sources:
-            source.owner = _owner(to)
-            audit.note(
-                session, actor, "transfer", source=source.name, before=owner or None, after=source.owner, reason=reason
-            )
-        return _give(session, actor, skills, to, reason)
+        if not any(
+            session.scalar(select(table.id).filter_by(owner=owner or None).limit(1)) for table in (Skill, Source)
+        ):
+            message = f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."
+            raise Refusal("owner_not_found", message)
+        return give_everything(session, actor, owner or None, owner_named(session, actor, to), reason)
 
 
-def _owner(name: str) -> str | None:
-    return clean_label(name, "an owner") if name else None
+def give_everything(
+    session: Session, actor: Actor, owner: str | None, to: str | None, reason: str | None
+) -> list[SkillView]:
+    """Their sources go too, or later arrivals would still be theirs."""
+    concerned = (Source.owner == owner) | Source.id.in_(select(Skill.source_id).where(Skill.owner == owner))
+    for source in session.scalars(select(Source).where(concerned).order_by(Source.id).with_for_update()).all():
+        if source.owner == owner:
+            source.owner = to
+            audit.note(session, actor, "transfer", source=source.name, before=owner, after=to, reason=reason)
+    return _give(session, actor, lock_skills_where(session, Skill.owner == owner), to, reason)
 
 
-def _give(session: Session, actor: Actor, skills: Sequence[Skill], to: str, reason: str | None) -> list[SkillView]:
-    owner = _owner(to)
+def _give(
+    session: Session, actor: Actor, skills: Sequence[Skill], owner: str | None, reason: str | None
+) -> list[SkillView]:
     for skill in skills:
         if skill.owner != owner:
             audit.note_skill(session, actor, "transfer", skill, before=skill.owner, after=owner, reason=reason)

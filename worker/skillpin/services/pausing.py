@@ -4,16 +4,18 @@ from sqlalchemy import select
 
 from skillpin.domain.jobs import JobState, Trigger
 from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.jobs.watching import cancel_all
 from skillpin.services.lookup import find
 from skillpin.services.source_rows import schedule
 from skillpin.services.sources import SourceView, view_of
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin_models import Job, Source
 
 
 def set_paused(workspace: Workspace, actor: Actor, name: str, paused: bool, reason: str | None = None) -> SourceView:
     """Resuming makes the source due at once."""
+    require_admin(actor, "pause or resume a source")
     with workspace.db.write() as session:
         source = find(session, Source, name, lock=True)
         if source.paused != paused:

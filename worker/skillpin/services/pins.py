@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from skillpin.domain.revision import match_digest
 from skillpin.domain.standing import SkillState, Standing, UpdateState, settle, withdraw
 from skillpin.services import audit
+from skillpin.services.access import Actor
 from skillpin.services.database import batches, insert_rows, now
-from skillpin.services.workspace import Actor
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
@@ -56,6 +56,16 @@ def add_skills(
         for new in newcomers
     ]
     insert_rows(session, AuditEntry, entries)
+
+
+def add_local_skill(
+    session: Session, actor: Actor, name: str, owner: str | None, digest: str, reason: str | None
+) -> Skill:
+    skill = Skill(name=name, owner=owner, approved=False, state=SkillState.CURRENT.value, pin=digest, created_at=now())
+    session.add(skill)
+    session.flush()
+    move_pin(session, actor, skill, digest, None, "create", reason)
+    return skill
 
 
 def move_pin(

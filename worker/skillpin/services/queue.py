@@ -1,15 +1,31 @@
-"""The review queue."""
+"""The review queue: updates and new arrivals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
 
+from skillpin.services.access import Actor
 from skillpin.services.lookup import find
-from skillpin.services.pins import IS_PENDING
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.queue_rows import BASE, SINCE, WAITING_DIGEST, waiting
 from skillpin.services.workspace import Workspace
-from skillpin_models import Skill, Source, Update
+from skillpin_models import Skill, Source, Summary, Update
+
+_ORDER = (SINCE, Skill.name)
+# A sync summarises what it stages. This is for what people's acts, a crash or an upgrade left over.
+_MOST_SUMMARISED_FOR_A_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Size:
+    kinds: list[str]
+    files: int
+    additions: int
+    deletions: int
 
 
 @dataclass(frozen=True)
@@ -21,8 +37,12 @@ class Waiting:
     base: str | None
     commit: str | None
     source: str | None
+    path: str | None
     owner: str | None
+    state: str
     staged_at: datetime
+    size: Size | None
+    """Null until it is worked out."""
 
 
 @dataclass(frozen=True)
@@ -30,31 +50,78 @@ class Queue:
     updates: list[Waiting]
     new: list[Waiting]
 
+    @classmethod
+    def of(cls, items: Sequence[Waiting]) -> "Queue":
+        return cls([item for item in items if item.base], [item for item in items if not item.base])
 
-def read_queue(
-    workspace: Workspace, *, skills: Sequence[str] = (), source: str | None = None, owner: str | None = None
-) -> Queue:
-    """Oldest first. An unapproved skill is listed once, as new, at the newest revision that upstream gave."""
-    query = (
-        select(Update.id, Skill.name, func.coalesce(Update.digest, Skill.pin), Skill.pin)
-        .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.owner)
-        .add_columns(func.coalesce(Update.staged_at, Skill.created_at), Skill.approved)
-        .select_from(Skill)
-        .outerjoin(Update, (Update.skill_id == Skill.id) & IS_PENDING)
-        .outerjoin(Source)
-        .where(Update.id.is_not(None) | ~Skill.approved)
+
+@dataclass(frozen=True)
+class Among:
+    """Which part of the queue."""
+
+    skills: Sequence[str] = ()
+    source: str | None = None
+    owner: str | None = None
+    mine: Actor | None = None
+    kind: Literal["update", "new"] | None = None
+
+
+EVERYTHING = Among()
+
+
+def list_waiting(workspace: Workspace, among: Among = EVERYTHING, window: Window = WHOLE) -> Page[Waiting]:
+    """Oldest first."""
+    columns = (
+        select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
+        .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
+        .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
     )
-    queue = Queue([], [])
+    catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
     with workspace.db.read() as session:
-        if skills:
-            query = query.where(Skill.id.in_([find(session, Skill, name).id for name in skills]))
-        if source:
-            query = query.where(Skill.source_id == find(session, Source, source).id)
-        if owner:
-            query = query.where(Skill.owner == owner)
-        for id, name, digest, pin, commit, origin, owned_by, staged_at, approved in session.execute(query):
-            waiting = Waiting(id, name, digest, pin if approved else None, commit, origin, owned_by, staged_at)
-            (queue.updates if approved else queue.new).append(waiting)
-    for items in (queue.updates, queue.new):
-        items.sort(key=lambda waiting: (waiting.staged_at, waiting.skill))
-    return queue
+        query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, among))
+        return read_page(session, query, _ORDER, window, _item)
+
+
+def read_queue(workspace: Workspace, among: Among = EVERYTHING) -> Queue:
+    return Queue.of(list_waiting(workspace, among))
+
+
+def waiting_names(workspace: Workspace, among: Among) -> list[str]:
+    """In the queue's order."""
+    with workspace.db.read() as session:
+        return read_page(session, waiting(select(Skill.name)).where(*_conditions(session, among)), _ORDER, WHOLE, str)
+
+
+def is_mine(actor: Actor, owner: Any) -> ColumnElement[bool]:
+    """What belongs to the admins is each admin's own."""
+    own: ColumnElement[bool] = owner == actor.name
+    return own | owner.is_(None) if actor.is_admin else own
+
+
+def _conditions(session: Session, among: Among) -> list[ColumnElement[bool]]:
+    conditions = [is_mine(among.mine, Skill.owner)] if among.mine else []
+    if among.skills:
+        conditions.append(Skill.id.in_([find(session, Skill, name).id for name in among.skills]))
+    if among.source:
+        conditions.append(Skill.source_id == find(session, Source, among.source).id)
+    if among.owner:
+        conditions.append(Skill.owner == among.owner)
+    if among.kind:
+        conditions.append(Skill.approved == (among.kind == "update"))
+    return conditions
+
+
+def catch_up(workspace: Workspace, most: int | None = None) -> None:
+    """Summarise the changes that wait and have no summary."""
+    with workspace.db.read() as session:
+        lacking = session.scalar(waiting(select(Skill.id)).where(Summary.digest.is_(None)).limit(1))
+    if lacking:  # Diffing needs libraries that listing does not.
+        from skillpin.services.summaries import summarise_waiting
+
+        summarise_waiting(workspace, most)
+
+
+def _item(*row: Any) -> Waiting:
+    *facts, kinds, files, additions, deletions = row
+    facts.append(None if kinds is None else Size(kinds, files, additions, deletions))
+    return Waiting(*facts)

@@ -1,6 +1,7 @@
 """Plan and record: the steps of a sync that face the library."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,17 @@ from sqlalchemy.orm import Session
 from skillpin.domain.plan import NAME_TAKEN, Step, plan
 from skillpin.domain.report import Outcome, Report
 from skillpin.domain.standing import SkillState
+from skillpin.errors import Refusal
 from skillpin.services import audit, identity, last_scan, pins
+from skillpin.services.access import Actor
 from skillpin.services.contents import store_revisions
-from skillpin.services.database import insert_rows
+from skillpin.services.database import insert_rows, now
 from skillpin.services.follow_up import follow_up
 from skillpin.services.library import holder_marks, load_library
 from skillpin.services.pulling import Pulled
+from skillpin.services.queue import catch_up
 from skillpin.services.source_rows import mark_success
-from skillpin.services.workspace import Actor, Progress, Workspace
+from skillpin.services.workspace import Progress, Workspace
 from skillpin_models import AuditEntry, Skill, Source
 
 
@@ -49,6 +53,7 @@ def recorder(
     def use(pulled: Pulled) -> Report:
         progress("recording")
         report = workspace.db.write_retrying(partial(work, pulled))
+        _summarise(workspace, report)
         follow_up(workspace, pulled.forge, report.source)
         return report
 
@@ -84,6 +89,12 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     return report
 
 
+def _summarise(workspace: Workspace, report: Report) -> None:
+    if any(entry.outcome in (Outcome.NEW, Outcome.CHANGED) for entry in report.entries):
+        with suppress(Refusal):  # The sync is recorded, and the queue makes up for what is missing.
+            catch_up(workspace)
+
+
 def _report(source: Source, pulled: Pulled, steps: list[Step]) -> Report:
     return Report(source.name, pulled.commit, "ok", None, tuple(step.entry for step in steps))
 
@@ -105,7 +116,7 @@ def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list
         leaves = state == SkillState.DETACHED
         rows.append(
             {"id": skill.id, "state": state.value, "path": path, "upstream": upstream}
-            | {"source_id": None if leaves else source.id}
+            | {"source_id": None if leaves else source.id, "gone_at": now() if state == SkillState.GONE else None}
         )
         if leaves or skill.state == SkillState.DETACHED:
             action = "detach" if leaves else "attach"

@@ -10,11 +10,12 @@ from skillpin.domain.revision import short
 from skillpin.domain.standing import UpdateState
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, pins
+from skillpin.services.access import Actor, require_owner
 from skillpin.services.database import insert_missing, now
 from skillpin.services.locks import lock_skill, lock_skills
 from skillpin.services.ownership import remove_skill
 from skillpin.services.skills import SkillView, view_of
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin_models import Pin, Rejection, Skill, Update
 
 
@@ -40,6 +41,7 @@ def adopt(
     def work(session: Session) -> list[SkillView]:
         skills = lock_skills(session, [item.skill for item in reviewed])
         for skill, item in zip(skills, reviewed, strict=True):
+            require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
             _adopt(session, actor, skill, item, reason, superseded)
         return [view_of(session, skill) for skill in skills]
 
@@ -50,6 +52,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
     """Rejecting an unapproved skill deletes it; the view is then its last."""
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
+        require_owner(actor, skill.owner, f"reject an update of {skill.name}")
         digest, pending = _check_base(session, skill, reviewed), _pending(session, skill)
         if digest is None or digest != _waiting(skill, pending):
             raise _stale(skill, reviewed.digest, digest, pending)
@@ -67,6 +70,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
 def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
+        require_owner(actor, skill.owner, f"roll {skill.name} back")
         digest = _check_base(session, skill, reviewed)
         if digest == skill.pin:
             message = f"{skill.name} is pinned to {reviewed.digest} already. See `skillpin history {skill.name}`."

@@ -59,14 +59,29 @@ def diff(
             new = skill.pin
         if not new:
             return Diff(name, old, None, [], [], [])
-        before, after = files_of(session, old), files_of(session, new)
+    return _compare(workspace, skill, old, new, full)
+
+
+def compare_revisions(workspace: Workspace, name: str, digest: str, base: str | None, path: str | None = None) -> Diff:
+    """Against nothing, for no `base`. With `path`, that file alone and uncut."""
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        old, new = base and _revision(session, skill, base), _revision(session, skill, digest)
+    return _compare(workspace, skill, old, new, full=path is not None, only=path)
+
+
+def _compare(
+    workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
+) -> Diff:
+    with workspace.db.read() as session:
+        before, after = ([f for f in files_of(session, digest) if only in (None, f.path)] for digest in (old, new))
         # An unchanged SKILL.md is read too when a second letter case of it changes.
         manifests = {file for file in after if manifest_among([file.path])}
         contents = read_contents(session, set(before) ^ set(after) | manifests)
         origin = _Origin(session, skill, old, new)
     changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
     files = [replace(file, url=origin.file_url(file)) for file in changes.files]
-    return Diff(name, old, new, changes.kinds, changes.fields, files, (), origin.commits, origin.compare_url)
+    return Diff(skill.name, old, new, changes.kinds, changes.fields, files, (), origin.commits, origin.compare_url)
 
 
 class _Origin:

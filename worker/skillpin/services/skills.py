@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from skillpin.services.lookup import find
+from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
 from skillpin_models import Pin, Revision, Skill, Source, Update
 
@@ -27,6 +28,8 @@ class SkillView:
     owner: str | None
     approved: bool
     code_execution: bool
+    local: bool
+    """Written here, not synced from a repository."""
     successor: str | None = None
     quarantined: bool = False
 
@@ -64,14 +67,46 @@ class History:
     updates: list[UpdateView]
 
 
-def list_skills(
-    workspace: Workspace, *, source: str | None = None, state: str | None = None, owner: str | None = None
-) -> list[SkillView]:
+@dataclass(frozen=True)
+class Sieve:
+    """Which skills. None lets all through."""
+
+    source: str | None = None
+    state: str | None = None
+    owner: str | None = None
+    text: str | None = None
+    """Words that the name or the description must hold."""
+    approved: bool | None = None
+    code_execution: bool | None = None
+    local: bool | None = None
+
+
+ALL = Sieve()
+_IS_LOCAL = Skill.repository.is_(None)
+_MOST_WORDS = 20
+
+
+def list_skills(workspace: Workspace, sieve: Sieve = ALL, window: Window = WHOLE) -> Page[SkillView]:
     with workspace.db.read() as session:
-        conditions = [Skill.source_id == find(session, Source, source).id] if source else []
-        conditions += [Skill.state == state] if state else []
-        conditions += [Skill.owner == owner] if owner else []
-        return views(session, *conditions)
+        wanted = (
+            (Skill.source_id, find(session, Source, sieve.source).id if sieve.source else None),
+            (Skill.state, sieve.state or None),
+            (Skill.owner, sieve.owner or None),
+            (Skill.approved, sieve.approved),
+            (Revision.code_execution, sieve.code_execution),
+            (_IS_LOCAL, sieve.local),
+        )
+        conditions = [column == value for column, value in wanted if value is not None]
+        conditions += [
+            Skill.name.icontains(word, autoescape=True) | Revision.description.icontains(word, autoescape=True)
+            for word in (sieve.text or "").split()[:_MOST_WORDS]
+        ]
+        return views(session, *conditions, window=window)
+
+
+def get_skill(workspace: Workspace, name: str) -> SkillView:
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Skill, name))
 
 
 def history(workspace: Workspace, name: str) -> History:
@@ -91,15 +126,15 @@ def view_of(session: Session, skill: Skill) -> SkillView:
     return views(session, Skill.id == skill.id)[0]
 
 
-def views(session: Session, *conditions: ColumnElement[bool]) -> list[SkillView]:
-    """By name, in byte order whatever the database's collation."""
+def views(session: Session, *conditions: ColumnElement[bool], window: Window = WHOLE) -> Page[SkillView]:
+    """By name."""
     query = (
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
-        .add_columns(Skill.approved, Revision.code_execution)
+        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL)
         .select_from(Skill)
         .join(Revision, Revision.digest == Skill.pin)
         .outerjoin(Source)
         .where(*conditions)
     )
-    return sorted((SkillView(*row) for row in session.execute(query)), key=lambda view: view.name)
+    return read_page(session, query, [Skill.name], window, SkillView)

@@ -9,11 +9,14 @@ from sqlalchemy.orm import Session, joinedload
 
 from skillpin.domain.report import Fault, Report
 from skillpin.domain.standing import SkillState, Standing, UpdateState
+from skillpin.errors import Refusal
 from skillpin.services import audit, last_scan, pins
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.expiry import expiry_warning
 from skillpin.services.holds import HOLDS_SOURCE
 from skillpin.services.lookup import find
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
 from skillpin.upstream import cache
 from skillpin_models import Hold, Skill, Source
 
@@ -44,16 +47,30 @@ class SourceView:
     next_sync_at: datetime | None
 
 
-def list_sources(workspace: Workspace) -> list[SourceView]:
+def list_sources(
+    workspace: Workspace, text: str | None = None, failing: bool | None = None, window: Window = WHOLE
+) -> Page[SourceView]:
+    """By name. `text` is a part of the name or the address."""
+    skills = select(func.count()).where(Skill.source_id == Source.id).scalar_subquery()
+    query = select(Source, skills, Hold.until).outerjoin(Hold, HOLDS_SOURCE).options(joinedload(Source.credential))
+    if text:
+        query = query.where(Source.name.icontains(text, autoescape=True) | Source.url.icontains(text, autoescape=True))
+    if failing is not None:
+        query = query.where(Source.error_code.is_not(None) == failing)
     with workspace.db.read() as session:
-        counted = session.execute(select(Skill.source_id, func.count()).group_by(Skill.source_id))
-        counts = dict(counted.all())
-        held = dict(session.execute(select(Source.id, Hold.until).join(Hold, HOLDS_SOURCE)).all())
-        sources = session.scalars(select(Source).options(joinedload(Source.credential)))
-        return [
-            _view(source, counts.get(source.id, 0), held.get(source.id))
-            for source in sorted(sources, key=lambda s: s.name)
-        ]
+        return read_page(session, query, [Source.name], window, _view)
+
+
+def source_name(workspace: Workspace, source_id: int) -> str:
+    with workspace.db.read() as session:
+        if name := session.scalar(select(Source.name).where(Source.id == source_id)):
+            return name
+    raise Refusal("source_not_found", f"There is no source {source_id}. It may have been disconnected.")
+
+
+def get_source(workspace: Workspace, name: str) -> SourceView:
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Source, name))
 
 
 def show_source(workspace: Workspace, name: str) -> tuple[SourceView, Report]:
@@ -67,6 +84,7 @@ def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None
     """Its skills stay pinned, as `detached`."""
     from skillpin.services import credentials
 
+    require_admin(actor, "disconnect a source")
     with workspace.db.write() as session:
         source = find(session, Source, name, lock=True)
         view, credential = view_of(session, source), source.credential

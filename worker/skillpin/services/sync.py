@@ -10,13 +10,14 @@ from sqlalchemy.orm import Session
 from skillpin.domain.report import Report
 from skillpin.errors import SyncFailure
 from skillpin.services import leases
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.leases import Lease, LeaseLost
 from skillpin.services.library import holder_marks
 from skillpin.services.lookup import find
 from skillpin.services.pulling import Pulled, pull, resolve_source, rules_of
 from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.source_rows import mark_failure, mark_success
-from skillpin.services.workspace import Actor, Progress, Workspace, silent
+from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin.upstream.resolve import Head
 from skillpin_models import Source
 
@@ -34,10 +35,11 @@ def source_names(workspace: Workspace, names: Sequence[str]) -> list[str]:
 
 def sync_now(workspace: Workspace, actor: Actor, name: str, force: bool = False, progress: Progress = silent) -> Report:
     """A person's sync: it waits for no lease and no backoff. `force` scans even with nothing new."""
-    return run(workspace, actor, take_over(workspace, name), force=force, progress=progress)
+    return run(workspace, actor, take_over(workspace, actor, name), force=force, progress=progress)
 
 
-def preview_sync(workspace: Workspace, name: str, progress: Progress = silent) -> Report:
+def preview_sync(workspace: Workspace, actor: Actor, name: str, progress: Progress = silent) -> Report:
+    require_admin(actor, "preview a sync")
     with workspace.db.read() as session:
         source = find(session, Source, name)
         _ = source.credential
@@ -49,7 +51,8 @@ def preview_sync(workspace: Workspace, name: str, progress: Progress = silent) -
         return Report.failed(name, failure)
 
 
-def take_over(workspace: Workspace, name: str) -> Lease:
+def take_over(workspace: Workspace, actor: Actor, name: str) -> Lease:
+    require_admin(actor, "sync a source")
     with workspace.db.write() as session:
         return leases.take(workspace, session, find(session, Source, name, lock=True))
 

@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.database import take_turns
 from skillpin.services.keyring import Keyring, renew_key_file, wrong_key
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
 from skillpin_models import Credential, Job, Webhook
 
@@ -46,6 +47,7 @@ def keys_in_use(session: Session) -> set[str]:
 
 def rotate_key(workspace: Workspace, actor: Actor) -> Rotation:
     """Re-encrypt every secret: under a new embedded key, or under SKILLPIN_SECRET_KEY."""
+    require_admin(actor, "rotate the key")
     settings = workspace.settings
     with workspace.db.write() as session:
         take_turns(session, "secrets")

@@ -13,11 +13,12 @@ from skillpin.domain.jobs import Trigger
 from skillpin.domain.refs import full_names
 from skillpin.errors import Refusal
 from skillpin.services import audit, vault
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.database import now
 from skillpin.services.forge_line import insist
 from skillpin.services.jobs.requests import request_sync
 from skillpin.services.lookup import find
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin_models import Delivery, Source, Webhook
 
 WEBHOOK = Actor("(webhook)")
@@ -49,9 +50,10 @@ def set_up(
     register: bool = False,
 ) -> WebhookView:
     """The secret is made on first need, and replaced only on request."""
+    require_admin(actor, "set a webhook up")
     settings = workspace.settings
     if register and not settings.public_url:
-        raise Refusal("invalid_setting", "Set SKILLPIN_PUBLIC_URL to the address at which the forge reaches `serve`.")
+        raise Refusal("no_public_url", "Set SKILLPIN_PUBLIC_URL to the address at which the forge reaches `serve`.")
     if secret is not None and len(secret) < _SHORTEST_SECRET:
         raise Refusal("invalid_token", f"A webhook's secret needs {_SHORTEST_SECRET} characters or more.")
     with workspace.db.read() as session:

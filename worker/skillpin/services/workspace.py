@@ -1,7 +1,6 @@
 """What every use case is given: the installation, and who is acting."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -17,16 +16,6 @@ Progress = Callable[[str], None]
 
 def silent(_step: str) -> None:
     """Progress that nobody watches."""
-
-
-@dataclass(frozen=True)
-class Actor:
-    name: str
-    operator: bool = False
-    """At the command line, and so entitled to this machine's folders."""
-
-
-SCHEDULE = Actor("(schedule)")
 
 
 class Workspace:

@@ -9,11 +9,14 @@ from contextlib import ExitStack
 import uvicorn
 
 from skillpin.errors import Refusal
+from skillpin.logs import announce
+from skillpin.services.accounts.invitations import first_admin_link
 from skillpin.services.workspace import Workspace
 from skillpin.tasks.broker import Sender
 from skillpin.tasks.scheduler import run_scheduler
 from skillpin.tasks.worker import Worker
 from skillpin.web.app import make_app
+from skillpin.web.site import Site
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +27,7 @@ def serve(
     port: int,
     stop: threading.Event,
     web_only: bool,
-    listening: Callable[[str], object],
+    listening: Callable[[dict[str, str | None]], object],
 ) -> None:
     settings, sender = workspace.settings, Sender(workspace)
     with ExitStack() as stack:
@@ -40,7 +43,7 @@ def serve(
             scheduler.start()
             stack.callback(scheduler.join, settings.shutdown_grace)
             parts = [worker.is_alive, scheduler.is_alive]
-        app = make_app(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in parts))
+        app = make_app(Site(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in parts)))
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -53,13 +56,21 @@ def serve(
         http = threading.Thread(target=server.run, args=([listener],), daemon=True)
         http.start()
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        setup_url = _invite_first_admin(workspace, url)
         log.info("Listening on %s. Ctrl-C stops.", url)
-        listening(url)
+        listening({"url": url, "setup_url": setup_url})
         while http.is_alive() and not stop.wait(1):
             pass
         stop.set()
         server.should_exit = True
         http.join()
+
+
+def _invite_first_admin(workspace: Workspace, url: str) -> str | None:
+    if not (link := first_admin_link(workspace)):
+        return None
+    announce("There is no admin yet. Create one at this link, which works once: %s", link.url or url + link.path)
+    return link.url or url + link.path
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,14 +11,15 @@ from skillpin import logs
 from skillpin.domain.jobs import JobKind, JobState, Trigger
 from skillpin.domain.plain import plain
 from skillpin.domain.report import Report
+from skillpin.domain.roles import Role
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services import connect, leases, sync
+from skillpin.services import leases, sync
+from skillpin.services.access import Actor
 from skillpin.services.database import DatabaseFailure, now
-from skillpin.services.jobs import dispatch, upkeep
-from skillpin.services.jobs.requests import options_of
+from skillpin.services.jobs import dispatch, errands, upkeep
 from skillpin.services.jobs.rows import ending
 from skillpin.services.metrics import count_sync
-from skillpin.services.workspace import Actor, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin_models import Job, Source
 
 log = logging.getLogger(__name__)
@@ -79,14 +80,12 @@ def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
         """Whatever befalls the worker from here on, the job has succeeded."""
         note(session, report=plain(report), progress="asking the forge")
 
-    actor = Actor(job.requested_by, operator=job.options.get("operator", False))
+    # The right was checked when the job was asked for.
+    actor = Actor(job.requested_by, Role.ADMIN, operator=job.options.get("operator", False))
     if lease:
         force = job.options.get("force", False)
         return sync.run(workspace, actor, lease, force=force, progress=progress, recorded=recorded)
-    options = options_of(job, workspace.settings)
-    if job.kind == JobKind.CONNECT:
-        return connect.connect(workspace, actor, options, progress, recorded)
-    return connect.preview(workspace, actor, options, progress)
+    return errands.carry_out(workspace, actor, job, progress, recorded)
 
 
 def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:

@@ -7,8 +7,8 @@ from typing import Any
 from skillpin.domain.jobs import JobKind, JobState, Trigger
 from skillpin.domain.plain import plain
 from skillpin.domain.report import Fault, Report
+from skillpin.services.access import Actor
 from skillpin.services.database import now
-from skillpin.services.workspace import Actor
 from skillpin_models import Job
 
 
@@ -20,6 +20,8 @@ class JobView:
     trigger: str
     requested_by: str
     source: str
+    dry_run: bool
+    """It stores nothing: a preview, or a trial of an edit."""
     attempts: int
     worker: str | None
     progress: str | None
@@ -54,6 +56,7 @@ def ending(report: Report, state: JobState | None = None) -> dict[str, Any]:
 def view_of(job: Job, with_report: bool = False) -> JobView:
     derived: dict[str, Any] = {
         "source": job.subject,
+        "dry_run": job.kind == JobKind.PREVIEW or job.options.get("dry_run", False),
         "error": Fault(job.error_code, job.error_message or "") if job.error_code else None,
         "report": Report.from_json(job.report) if with_report and job.report else None,
     }

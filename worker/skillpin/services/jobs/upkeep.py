@@ -11,15 +11,16 @@ from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState, Trigger
 from skillpin.domain.report import Report
 from skillpin.errors import SyncFailure
 from skillpin.services import leases
+from skillpin.services.access import SCHEDULE
 from skillpin.services.database import NOW, insert_missing, now
 from skillpin.services.expiry import expiry_warnings
 from skillpin.services.holds import IS_HELD
 from skillpin.services.jobs.rows import beginning, ending
 from skillpin.services.metrics import count_sync
 from skillpin.services.source_rows import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
-from skillpin.services.workspace import SCHEDULE, Workspace
+from skillpin.services.workspace import Workspace
 from skillpin.upstream import cache
-from skillpin_models import Delivery, Hold, Job, Process, Source
+from skillpin_models import Delivery, Hold, Invitation, Job, Process, SignIn, Source
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +113,8 @@ def prune(workspace: Workspace) -> None:
         session.execute(delete(Job).where((Job.finished_at < old) | surplus))
         session.execute(delete(Delivery).where(Delivery.at < old))
         session.execute(delete(Process).where(Process.expires_at < NOW))
+        session.execute(delete(SignIn).where(SignIn.expires_at < NOW))
+        session.execute(delete(Invitation).where(Invitation.expires_at < NOW))
         session.execute(delete(Hold).where(Hold.until < NOW))
 
 

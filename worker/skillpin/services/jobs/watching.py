@@ -6,14 +6,16 @@ from collections.abc import Callable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.jobs import OPEN_STATES, JobState
+from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState
 from skillpin.domain.report import Report
 from skillpin.errors import Refusal
 from skillpin.services import audit, leases
+from skillpin.services.access import Actor, require_admin
 from skillpin.services.jobs import presence, upkeep
 from skillpin.services.jobs.rows import JobView, ending, view_of
 from skillpin.services.lookup import find
-from skillpin.services.workspace import Actor, Progress, Workspace
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Progress, Workspace
 from skillpin_models import Job, Source
 
 _POLL = 0.05
@@ -21,22 +23,27 @@ _LONGEST_PATIENCE = 10
 
 
 def list_jobs(
-    workspace: Workspace, source: str | None = None, state: str | None = None, limit: int = 50
-) -> list[JobView]:
+    workspace: Workspace, actor: Actor, source: str | None = None, state: str | None = None, window: Window = WHOLE
+) -> Page[JobView]:
     """Newest first."""
+    require_admin(actor, "see jobs", reading=True)
+    query = select(Job).where(Job.state == state) if state else select(Job)
     with workspace.db.read() as session:
-        query = select(Job).where(Job.source_id == find(session, Source, source).id) if source else select(Job)
-        query = query.where(Job.state == state) if state else query
-        return [view_of(job) for job in session.scalars(query.order_by(Job.id.desc()).limit(limit or None))]
+        if source:
+            errand = Job.source_id.is_(None) & (Job.kind != JobKind.PREVIEW.value) & (Job.subject == source)
+            query = query.where((Job.source_id == find(session, Source, source).id) | errand)
+        return read_page(session, query, [Job.id], window, view_of, descending=True)
 
 
-def show_job(workspace: Workspace, job_id: int) -> JobView:
+def show_job(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
+    require_admin(actor, "see jobs", reading=True)
     with workspace.db.read() as session:
         return view_of(_find(session, job_id), with_report=True)
 
 
 def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
     """A running sync is fenced off at once, and its worker lets go at the next step."""
+    require_admin(actor, "cancel a job")
     with workspace.db.write() as session:
         source = session.scalar(select(Source).where(Source.id == _find(session, job_id).source_id).with_for_update())
         job = _find(session, job_id, lock=True)
@@ -48,7 +55,7 @@ def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
             leases.revoke(source)
         cancel_all(session, actor, [job])
         audit.note(session, actor, "job.cancel", source=job.subject, before=f"job {job.id}")
-    return show_job(workspace, job_id)
+    return show_job(workspace, actor, job_id)
 
 
 def cancel_all(session: Session, actor: Actor, jobs: list[Job]) -> None:
@@ -69,11 +76,11 @@ def missing_worker(workspace: Workspace) -> str | None:
     return f"No worker is running, so the job stays queued. Start {fix}."
 
 
-def wait_for(workspace: Workspace, job_id: int, progress: Progress, nudge: Callable[[], None]) -> Report:
+def wait_for(workspace: Workspace, actor: Actor, job_id: int, progress: Progress, nudge: Callable[[], None]) -> Report:
     """Gives up, and leaves the job queued, once no worker has been alive for a while."""
     patience = min(workspace.settings.lease, _LONGEST_PATIENCE)
     last_alive = next_look = time.monotonic()
-    while not (job := show_job(workspace, job_id)).report or job.state in OPEN_STATES:
+    while not (job := show_job(workspace, actor, job_id)).report or job.state in OPEN_STATES:
         progress(job.progress or "waiting for a worker")
         if time.monotonic() >= next_look:
             next_look = time.monotonic() + 1

@@ -1,0 +1,103 @@
+"""One-time links: for the first admin, for a new user, and for a forgotten password."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.roles import Role
+from skillpin.errors import Refusal
+from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.accounts import users
+from skillpin.services.accounts.names import clean_user_name, find_user
+from skillpin.services.accounts.passwords import hash_password
+from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.database import NOW, now, take_turns
+from skillpin.services.workspace import Workspace
+from skillpin_models import Invitation, SignIn, User
+
+_LIFE = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Link:
+    path: str
+    url: str | None
+    """Known when SKILLPIN_PUBLIC_URL is set."""
+    expires_at: datetime
+
+
+@dataclass(frozen=True)
+class Invited:
+    user: users.UserView
+    link: Link
+
+
+def first_admin_link(workspace: Workspace) -> Link | None:
+    """None once there is an admin."""
+    with workspace.db.write() as session:
+        return None if _has_admin(session) else _issue(session, workspace, None)
+
+
+def needs_first_admin(workspace: Workspace) -> bool:
+    with workspace.db.read() as session:
+        return not _has_admin(session)
+
+
+def invite(workspace: Workspace, actor: Actor, name: str, role: Role) -> Invited:
+    require_admin(actor, "manage users")
+    with workspace.db.write() as session:
+        take_turns(session, "admins")
+        user = users.create_user(session, actor, name, role)
+        return Invited(users.view_of(session, user), _issue(session, workspace, user))
+
+
+def reset(workspace: Workspace, actor: Actor, name: str) -> Invited:
+    """Earlier links stop working. The password works until the new link is used."""
+    require_admin(actor, "manage users")
+    with workspace.db.write() as session:
+        user = find_user(session, name)
+        session.execute(delete(Invitation).where(Invitation.user_id == user.id))
+        audit.note(session, actor, "user.reset", after=user.name)
+        return Invited(users.view_of(session, user), _issue(session, workspace, user))
+
+
+def invitee(workspace: Workspace, secret: str) -> str | None:
+    """Whose link it is: None for the first admin's. Looking does not use it up, since chat apps look too."""
+    with workspace.db.read() as session:
+        user = _open(session, secret)
+        return user.name if user else None
+
+
+def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> str:
+    """Set the password, and sign that user out everywhere. `name` is the first admin's. Returns the user's name."""
+    invitee(workspace, secret)  # A stranger does not get to start a costly hash.
+    password_hash = hash_password(password)
+    with workspace.db.write() as session:
+        take_turns(session, "admins")
+        user = _open(session, secret)
+        session.execute(delete(Invitation).where(Invitation.user_id == (user.id if user else None)))
+        user = user or users.create_user(session, Actor(clean_user_name(name)), name, Role.ADMIN)
+        user.password_hash = password_hash
+        session.execute(delete(SignIn).where(SignIn.user_id == user.id))
+        audit.note(session, Actor(user.name), "user.password", after=user.name)
+        return user.name
+
+
+def _issue(session: Session, workspace: Workspace, user: User | None) -> Link:
+    secret, until, base = new_secret("link"), now() + _LIFE, workspace.settings.public_url
+    session.add(Invitation(sha256=hashed(secret), user_id=user and user.id, expires_at=until))
+    return Link(f"/join/{secret}", base and f"{base}/join/{secret}", until)
+
+
+def _open(session: Session, secret: str) -> User | None:
+    found = session.scalar(select(Invitation).where(Invitation.sha256 == hashed(secret), Invitation.expires_at > NOW))
+    if not found or (not found.user_id and _has_admin(session)):
+        raise Refusal("link_not_found", "This link was used already, or has expired. Ask an admin for a new one.")
+    return session.get(User, found.user_id) if found.user_id else None
+
+
+def _has_admin(session: Session) -> bool:
+    return session.scalar(select(User.id).where(User.role == Role.ADMIN.value).limit(1)) is not None

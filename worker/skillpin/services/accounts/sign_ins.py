@@ -1,0 +1,94 @@
+"""Signing a browser in and out, and changing one's own password."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import delete, select
+
+from skillpin.domain.roles import Role
+from skillpin.errors import Refusal
+from skillpin.services import audit
+from skillpin.services.access import Actor
+from skillpin.services.accounts import passwords
+from skillpin.services.accounts.names import find_user, user_named
+from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.database import NOW, now
+from skillpin.services.workspace import Workspace
+from skillpin_models import Invitation, SignIn, User
+
+LIFE = timedelta(days=14)
+
+
+class Browser(NamedTuple):
+    address: str
+    name: str
+
+
+@dataclass(frozen=True)
+class SignInView:
+    id: int
+    address: str
+    browser: str
+    created_at: datetime
+    current: bool
+
+
+def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) -> str:
+    """Returns the secret for the browser's cookie."""
+    wrong = Refusal("wrong_password", "The name or the password is wrong. If you forgot it, ask an admin for a link.")
+    with workspace.db.read() as session:
+        user = user_named(session, name)
+    if not passwords.is_right(workspace, name, browser.address, password, user.password_hash if user else None):
+        raise wrong
+    assert user
+    secret, at = new_secret("login"), now()
+    with workspace.db.write() as session:
+        # A password that was replaced during the slow check must not outlive the sign-out that came with that.
+        if not session.scalar(
+            select(User.id).filter_by(id=user.id, password_hash=user.password_hash).with_for_update()
+        ):
+            raise wrong
+        where = {"address": browser.address, "browser": browser.name[:200]}
+        session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + LIFE, **where))
+    return secret
+
+
+def signed_in(workspace: Workspace, secret: str) -> Actor | None:
+    query = select(User.name, User.role).join(SignIn).where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
+    with workspace.db.read() as session:
+        row = session.execute(query).first()
+    return Actor(row.name, Role(row.role)) if row else None
+
+
+def sign_out(workspace: Workspace, secret: str) -> None:
+    with workspace.db.write() as session:
+        session.execute(delete(SignIn).where(SignIn.sha256 == hashed(secret)))
+
+
+def list_sign_ins(workspace: Workspace, actor: Actor, secret: str) -> list[SignInView]:
+    query = select(SignIn.id, SignIn.address, SignIn.browser, SignIn.created_at, SignIn.sha256 == hashed(secret))
+    query = query.join(User).where(User.name == actor.account, SignIn.expires_at > NOW)
+    with workspace.db.read() as session:
+        return [SignInView(*row) for row in session.execute(query.order_by(SignIn.id.desc()).limit(100))]
+
+
+def end_sign_in(workspace: Workspace, actor: Actor, sign_in_id: int) -> None:
+    """One of the actor's own. Ending it twice is no error."""
+    with workspace.db.write() as session:
+        session.execute(delete(SignIn).filter_by(id=sign_in_id, user_id=find_user(session, actor.name).id))
+
+
+def change_password(workspace: Workspace, actor: Actor, secret: str, old: str, new: str, browser: Browser) -> None:
+    """Every browser but the one that holds `secret` is signed out."""
+    with workspace.db.read() as session:
+        stored = find_user(session, actor.name).password_hash
+    if not passwords.is_right(workspace, actor.name, browser.address, old, stored):
+        raise Refusal("wrong_password", "Your present password is not that one. Type it again.")
+    password_hash = passwords.hash_password(new)
+    with workspace.db.write() as session:
+        user = find_user(session, actor.name)
+        user.password_hash = password_hash
+        session.execute(delete(SignIn).where(SignIn.user_id == user.id, SignIn.sha256 != hashed(secret)))
+        session.execute(delete(Invitation).where(Invitation.user_id == user.id))
+        audit.note(session, actor, "user.password", after=user.name)

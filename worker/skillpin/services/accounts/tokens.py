@@ -1,0 +1,120 @@
+"""Tokens for the HTTP API."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.roles import Role
+from skillpin.domain.units import parse_duration
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import audit
+from skillpin.services.access import Actor, Forbidden, require_writer
+from skillpin.services.accounts.names import find_user
+from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.database import now
+from skillpin.services.lookup import clean_label
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
+from skillpin_models import Token, User
+
+# Noting every use would turn each read into a write.
+_NOTE_USE_EVERY = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class TokenView:
+    id: int
+    name: str
+    user: str
+    read_only: bool
+    created_at: datetime
+    expires_at: datetime | None
+    used_at: datetime | None
+
+    @property
+    def powers(self) -> str:
+        return "read" if self.read_only else "read and write"
+
+
+@dataclass(frozen=True)
+class NewToken(TokenView):
+    token: str
+    """Shown only this once."""
+
+
+_VIEW = select(
+    Token.id, Token.name, User.name, Token.read_only, Token.created_at, Token.expires_at, Token.used_at
+).join_from(Token, User)
+
+
+def create_token(
+    workspace: Workspace, actor: Actor, user: str, name: str = "", read_only: bool = False, expires: str | None = None
+) -> NewToken:
+    """Only the command line makes one for somebody else: it acts under their name."""
+    require_writer(actor)
+    if not actor.operator and user != actor.account:
+        raise Forbidden("You can make tokens only for yourself.")
+    secret = new_secret("token")
+    # A token cannot make one that outlives it.
+    until = min(filter(None, (_expiry(expires), actor.until)), default=None)
+    with workspace.db.write() as session:
+        token = Token(user_id=find_user(session, user).id, sha256=hashed(secret), read_only=read_only)
+        token.name, token.created_at, token.expires_at = clean_label(name or "unnamed", "a token"), now(), until
+        session.add(token)
+        session.flush()
+        view = _view(session, token.id)
+        audit.note(session, actor, "token.create", after=_describe(view))
+    return NewToken(**vars(view), token=secret)
+
+
+def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = WHOLE) -> Page[TokenView]:
+    """Everyone's, for no `user`."""
+    if not actor.answers_for(user):
+        raise Forbidden("Only an admin may see other people's tokens.")
+    with workspace.db.read() as session:
+        query = _VIEW.where(Token.user_id == find_user(session, user).id) if user else _VIEW
+        return read_page(session, query, [Token.id], window, TokenView, descending=True)
+
+
+def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView:
+    require_writer(actor)
+    with workspace.db.write() as session:
+        token = session.get(Token, token_id, with_for_update=True)
+        if not token or not actor.answers_for((view := _view(session, token_id)).user):
+            raise Refusal("token_not_found", f"You have no token {token_id}. It may be revoked already.")
+        session.delete(token)
+        audit.note(session, actor, "token.revoke", before=_describe(view))
+        return view
+
+
+def bearer(workspace: Workspace, secret: str | None) -> Actor:
+    """Whoever a token stands for, in the role that they have now."""
+    with workspace.db.read() as session:
+        row = session.execute(select(Token, User).join(User).where(Token.sha256 == hashed(secret or ""))).first()
+    if not row:
+        problem = "This token is unknown or revoked." if secret else "The request has no token."
+        raise Refusal("unauthenticated", f"{problem} Make one under My tokens, and send `Authorization: Bearer`.")
+    token, user = row
+    if token.expires_at and token.expires_at <= now():
+        raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
+    if not token.used_at or token.used_at < now() - _NOTE_USE_EVERY:
+        with workspace.db.write() as session:
+            session.execute(update(Token).where(Token.id == token.id).values(used_at=now()))
+    return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
+
+
+def _expiry(duration: str | None) -> datetime | None:
+    try:
+        return now() + timedelta(seconds=parse_duration(duration)) if duration else None
+    except ValueError as error:
+        raise UsageError(f"The expiry {error}. For a token that never expires, give none.") from None
+
+
+def _view(session: Session, token_id: int) -> TokenView:
+    return TokenView(*session.execute(_VIEW.where(Token.id == token_id)).one())
+
+
+def _describe(token: TokenView) -> str:
+    return f"{token.name} (token {token.id} of {token.user})"

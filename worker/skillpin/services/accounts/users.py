@@ -1,0 +1,102 @@
+"""Adding, changing and removing users."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.roles import Role
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import audit, ownership
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.accounts.names import clean_user_name, find_user, owner_named, user_named
+from skillpin.services.database import now, take_turns
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
+from skillpin_models import Skill, Source, User
+
+_MANAGE = "manage users"
+
+
+@dataclass(frozen=True)
+class UserView:
+    id: int
+    name: str
+    role: str
+    has_password: bool
+    skills: int
+    created_at: datetime
+
+
+_OWNED = select(func.count()).where(Skill.owner == User.name).scalar_subquery()
+_VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at)
+
+
+def list_users(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[UserView]:
+    require_admin(actor, _MANAGE, reading=True)
+    with workspace.db.read() as session:
+        return read_page(session, _VIEW, [User.key], window, UserView)
+
+
+def user_names(workspace: Workspace) -> list[str]:
+    """Anyone may know them, to choose an owner."""
+    with workspace.db.read() as session:
+        return list(session.scalars(select(User.name).order_by(User.key)))
+
+
+def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
+    name = clean_user_name(name)
+    if taken := user_named(session, name):
+        raise Refusal("name_taken", f"There is a user {taken.name} already. Choose another name.")
+    session.add(user := User(name=name, key=name.lower(), role=role.value, created_at=now()))
+    session.flush()
+    for table in (Source, Skill):  # They may have been named as an owner already, in another letter case.
+        theirs = (func.lower(table.owner) == user.key) & (table.owner != name)
+        session.execute(update(table).where(theirs).values(owner=name))
+    audit.note(session, actor, "user.add", after=f"{name} ({role})")
+    return user
+
+
+def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserView:
+    require_admin(actor, _MANAGE)
+    with workspace.db.write() as session:
+        take_turns(session, "admins")
+        user = find_user(session, name)
+        if user.role != role:
+            _require_another_admin(session, user)
+            audit.note(session, actor, "user.role", before=f"{user.name} ({user.role})", after=f"{user.name} ({role})")
+            user.role = role.value
+        return view_of(session, user)
+
+
+def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None = None) -> UserView:
+    """Their skills and sources go to `heir`, or to the admins. Their tokens and sign-ins end."""
+    require_admin(actor, _MANAGE)
+
+    def work(session: Session) -> UserView:
+        take_turns(session, "admins")
+        user, owner = find_user(session, name), owner_named(session, actor, heir)
+        if owner == user.name:
+            raise UsageError(f"{user.name} cannot be given their own skills. Name someone else, or nobody.")
+        _require_another_admin(session, user)
+        view = view_of(session, user)
+        ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
+        audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
+        session.delete(user)
+        return view
+
+    return workspace.db.write_retrying(work)
+
+
+def view_of(session: Session, user: User) -> UserView:
+    return UserView(*session.execute(_VIEW.where(User.id == user.id)).one())
+
+
+def _require_another_admin(session: Session, user: User) -> None:
+    """An admin who never used their invitation is no stand-in for one who can sign in."""
+    others = select(User.id).where(User.role == Role.ADMIN.value, User.id != user.id)
+    others = others.where(User.password_hash.is_not(None)) if user.password_hash else others
+    if user.role == Role.ADMIN and not session.scalar(others.limit(1)):
+        message = f"{user.name} is the last admin. First make an admin of someone else who has set a password."
+        raise Refusal("last_admin", message)

@@ -1,0 +1,21 @@
+"""The HTTP API. It gives the same objects as the command line's `--json`."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from skillpin.web.api import accounts, audit, credentials, jobs, review, skills, sources
+
+PREFIX = "/api/v1"
+ABOUT: dict[str, Any] = {
+    "title": "skillpin",
+    "version": "1",
+    "description": (
+        "Send a token as `Authorization: Bearer`. Lists take `limit` and `cursor`, and give `next_cursor`. "
+        'Every error is `{"error": {"code", "message"}}`.'
+    ),
+}
+
+router = APIRouter(prefix=PREFIX)
+for _module in (review, skills, sources, jobs, credentials, accounts, audit):
+    router.include_router(_module.routes.router)

@@ -1,0 +1,26 @@
+"""The audit log."""
+
+from typing import Annotated
+
+from fastapi import Depends, Response
+
+from skillpin.services.audit import AuditView, Trail, read_trail
+from skillpin.services.paging import Page
+from skillpin.web.api.routing import Call, Paging, Routes, download
+from skillpin.web.downloads import audit_csv
+
+routes = Routes("Audit")
+
+Filters = Annotated[Trail, Depends()]
+
+
+@routes("GET /audit", key="entries")
+def list_audit_entries(call: Call, window: Paging, trail: Filters) -> Page[AuditView]:
+    """Newest first. `since` and `until` are days in UTC, and both count."""
+    return read_trail(call.workspace, call.actor, trail, window)
+
+
+@routes("GET /audit.csv", **download("text/csv"))
+def export_audit(call: Call, trail: Filters) -> Response:
+    """Every entry that matches."""
+    return audit_csv(call.workspace, call.actor, trail)

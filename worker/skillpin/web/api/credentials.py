@@ -1,0 +1,49 @@
+"""The tokens of private repositories."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from skillpin.services import credentials, follow_up
+from skillpin.services.credentials import CredentialView
+from skillpin.services.paging import Page
+from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
+
+routes = Routes("Credentials")
+
+
+class Secret(Body):
+    name: Label
+    host: Annotated[Label | None, Field(description="The one host that may receive it. A new one needs it.")] = None
+    token: Label | None = None
+    username: Label | None = None
+    app_id: Annotated[Label | None, Field(description="For a GitHub App, with the next two and no token.")] = None
+    installation_id: Annotated[int | None, Field(ge=1, le=2**53)] = None
+    private_key: Annotated[str | None, Field(max_length=20_000)] = None
+
+
+@routes("GET /credentials", key="credentials")
+def list_credentials(call: Call, window: Paging) -> Page[CredentialView]:
+    """Tokens are never shown."""
+    return credentials.list_credentials(call.workspace, call.actor, window)
+
+
+@routes("POST /credentials")
+def set_credential(call: Call, body: Secret) -> CredentialView:
+    """Store a credential, or replace the secret of the one with that name."""
+    secret = credentials.secret_from(**body.model_dump(exclude={"name", "host"}))
+    return credentials.set_credential(call.workspace, call.actor, body.name, secret, body.host)
+
+
+@routes("POST /credentials/{id}/check")
+def check_credential(call: Call, id: Id) -> CredentialView:
+    """Ask the forge now for its scopes and expiry."""
+    name = credentials.credential_name(call.workspace, call.actor, id)
+    return follow_up.check_credential(call.workspace, call.actor, name)
+
+
+@routes("DELETE /credentials/{id}")
+def remove_credential(call: Call, id: Id) -> CredentialView:
+    """For one that no source uses."""
+    name = credentials.credential_name(call.workspace, call.actor, id)
+    return credentials.remove_credential(call.workspace, call.actor, name)

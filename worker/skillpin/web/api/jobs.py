@@ -1,0 +1,27 @@
+"""Queued work."""
+
+from skillpin.domain.jobs import JobState
+from skillpin.services.jobs import watching
+from skillpin.services.jobs.rows import JobView
+from skillpin.services.paging import Page
+from skillpin.web.api.routing import Call, Id, Paging, Routes
+
+routes = Routes("Jobs")
+
+
+@routes("GET /jobs", key="jobs")
+def list_jobs(call: Call, window: Paging, source: str | None = None, state: JobState | None = None) -> Page[JobView]:
+    """Newest first, without their reports."""
+    return watching.list_jobs(call.workspace, call.actor, source, state, window)
+
+
+@routes("GET /jobs/{id}")
+def show_job(call: Call, id: Id) -> JobView:
+    """Ask until its state is `succeeded`, `failed` or `cancelled`."""
+    return watching.show_job(call.workspace, call.actor, id)
+
+
+@routes("POST /jobs/{id}/cancel")
+def cancel_job(call: Call, id: Id) -> JobView:
+    """For a job that is queued or running."""
+    return watching.cancel(call.workspace, call.actor, id)

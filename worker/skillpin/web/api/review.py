@@ -1,0 +1,110 @@
+"""The queue, diffs and verdicts."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from skillpin.services import loose_ends, queue, review, revisions
+from skillpin.services.paging import Page
+from skillpin.services.review import Reviewed
+from skillpin.services.skills import SkillView
+from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes
+
+routes = Routes("Review")
+
+
+@dataclass(frozen=True)
+class QueuePage(queue.Queue):
+    next_cursor: str | None
+
+
+@dataclass(frozen=True)
+class Skills:
+    skills: list[SkillView]
+
+
+class Verdict(Because):
+    digest: Digest
+    base: Annotated[Digest | None, Field(description="The pin that you compared it with.")] = None
+
+
+class Adoption(Verdict):
+    superseded: Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")] = False
+
+
+class Listed(Body):
+    skill: Label
+    digest: Digest
+    base: Digest | None = None
+
+
+class Adoptions(Because):
+    skills: Annotated[list[Listed], Field(max_length=1000)]
+
+
+@routes("GET /updates")
+def list_updates(
+    call: Call,
+    window: Paging,
+    source: str | None = None,
+    owner: str | None = None,
+    mine: bool = False,
+    kind: Literal["update", "new"] | None = None,
+) -> QueuePage:
+    """Pending updates, and new skills that nobody has approved. `limit` counts both together."""
+    among = queue.Among(source=source, owner=owner, mine=call.actor if mine else None, kind=kind)
+    page = queue.list_waiting(call.workspace, among, window)
+    return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
+
+
+@routes("GET /gone", key="gone")
+def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[loose_ends.Gone]:
+    """Skills that upstream no longer has, and that nobody has chosen to keep."""
+    return loose_ends.list_gone(call.workspace, call.actor if mine else None, window)
+
+
+@routes("GET /collisions", key="collisions")
+def list_collisions(call: Call, window: Paging) -> Page[loose_ends.CollisionView]:
+    """Folders that were skipped because their name is taken."""
+    return loose_ends.list_collisions(call.workspace, None, window)
+
+
+@routes("GET /skills/{name}/diff")
+def diff(
+    call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False
+) -> revisions.Diff:
+    """What waits for review, against the pin. `digest` and `base` compare any two revisions."""
+    return revisions.diff(call.workspace, name, digest, base, full)
+
+
+@routes("POST /skills/{name}/adopt")
+def adopt(call: Call, name: str, body: Adoption) -> SkillView:
+    """Move the pin to the revision that you reviewed. 409 `stale_review` if that is no longer the one that waits."""
+    reviewed = Reviewed(name, body.digest, body.base)
+    return review.adopt(call.workspace, call.actor, [reviewed], body.reason, body.superseded)[0]
+
+
+@routes("POST /adoptions")
+def adopt_several(call: Call, body: Adoptions) -> Skills:
+    """All of them, or none."""
+    reviewed = [Reviewed(item.skill, item.digest, item.base) for item in body.skills]
+    return Skills(review.adopt(call.workspace, call.actor, reviewed, body.reason))
+
+
+@routes("POST /skills/{name}/reject")
+def reject(call: Call, name: str, body: Verdict) -> SkillView:
+    """The revision is not staged again. Rejecting an unapproved skill deletes it."""
+    return review.reject(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
+
+
+@routes("POST /skills/{name}/rollback")
+def rollback(call: Call, name: str, body: Verdict) -> SkillView:
+    """Pin a revision that the skill had before."""
+    return review.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
+
+
+@routes("POST /skills/{name}/keep")
+def keep(call: Call, name: str, body: Because | None = None) -> SkillView:
+    """Keep a gone skill as it is, and take it off the queue."""
+    return loose_ends.keep(call.workspace, call.actor, name, body.reason if body else None)

@@ -1,0 +1,126 @@
+"""What the API's routes share. A route returns a service's view, and its annotation becomes the schema."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, make_dataclass
+from functools import cache, wraps
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+
+from fastapi import APIRouter, BackgroundTasks, Depends, Path, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from skillpin.domain.plain import plain
+from skillpin.domain.report import Fault
+from skillpin.services.access import Actor
+from skillpin.services.accounts.tokens import bearer
+from skillpin.services.jobs.rows import JobView
+from skillpin.services.paging import Page, Window
+from skillpin.services.workspace import Workspace
+from skillpin.web.site import Site, site_of
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+Id = Annotated[int, Path(ge=0, le=2**53)]
+Digest = Annotated[str, Field(max_length=71, description="A digest, or its first 8 or more hex digits.")]
+Label = Annotated[str, Field(max_length=2000)]
+Reason = Annotated[str | None, Field(max_length=2000, description="Why, for the audit log.")]
+
+
+class Body(BaseModel):
+    """A misspelt field is refused: to ignore `base`, say, would drop a guard."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Because(Body):
+    reason: Reason = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: Fault
+
+
+@dataclass(frozen=True)
+class Caller:
+    site: Site
+    actor: Actor
+    afterwards: BackgroundTasks
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.site.workspace
+
+    def queued(self, job: JobView) -> Response:
+        self.site.wake_workers(self.afterwards)
+        response = json_response(job, 202)
+        response.headers["Location"] = f"/api/v1/jobs/{job.id}"
+        return response
+
+
+def _caller(
+    request: Request,
+    afterwards: BackgroundTasks,
+    token: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+) -> Caller:
+    """The app's cookie counts for nothing here, so no other site can ride on it."""
+    site = site_of(request)
+    return Caller(site, bearer(site.workspace, token.credentials if token else None), afterwards)
+
+
+async def _window(limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str | None = None) -> Window:
+    return Window(limit, cursor)
+
+
+Call = Annotated[Caller, Depends(_caller)]
+Paging = Annotated[Window, Depends(_window)]
+
+
+def json_response(value: Any, status: int = 200) -> Response:
+    return Response(json.dumps(plain(value)), status, media_type="application/json")
+
+
+def download(media_type: str) -> dict[str, Any]:
+    """The options of a route that answers with a file."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+
+
+QUEUED: dict[str, Any] = {"status_code": 202, "response_model": JobView, "response_description": "The job to watch."}
+_REFUSED = {
+    "description": "Nothing changed. The code is stable, and the message names the cause and the fix.",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}},
+}
+
+
+class Routes:
+    def __init__(self, tag: str) -> None:
+        failures: dict[int | str, Any] = {"4XX": _REFUSED, 401: {"model": Failure, "description": "No valid token."}}
+        self.router = APIRouter(tags=[tag], responses=failures, generate_unique_id_function=lambda route: route.name)
+
+    def __call__(self, route: str, key: str = "", **options: Any) -> Callable[[Endpoint], Endpoint]:
+        """`route` is a method and a path. A route that returns a `Page` names the `key` for its items."""
+        method, path = route.split()
+
+        def register(endpoint: Endpoint) -> Endpoint:
+            @wraps(endpoint)
+            def respond(**arguments: Any) -> Response:
+                result = endpoint(**arguments)
+                if isinstance(result, Response):
+                    return result
+                body = {key: result, "next_cursor": result.next_cursor} if key else result
+                return json_response(body, options.get("status_code", 200))
+
+            returned = get_type_hints(endpoint)["return"]
+            model = _page_model(key, get_args(returned)[0]) if get_origin(returned) is Page else returned
+            options.setdefault("response_model", None if model is Response else model)
+            self.router.add_api_route(path, respond, methods=[method], **options)
+            return endpoint
+
+        return register
+
+
+@cache
+def _page_model(key: str, item: Any) -> type:
+    name = f"{key.title().replace('_', '')}Page"
+    return make_dataclass(name, [(key, list[item]), ("next_cursor", str | None)])

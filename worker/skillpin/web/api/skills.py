@@ -1,0 +1,148 @@
+"""The library."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from skillpin.domain.local_skill import Wording
+from skillpin.domain.standing import SkillState
+from skillpin.errors import UsageError
+from skillpin.services import local_skills, ownership, revisions, skills
+from skillpin.services.jobs import errands
+from skillpin.services.paging import Page
+from skillpin.services.skills import SkillView
+from skillpin.web.api.review import Skills
+from skillpin.web.api.routing import QUEUED, Because, Call, Digest, Label, Paging, Reason, Routes, download
+from skillpin.web.downloads import attachment
+
+routes = Routes("Library")
+
+Owner = Annotated[str | None, Field(max_length=200, description="A user's name. Empty or null for the admins.")]
+
+
+@dataclass(frozen=True)
+class FileEntry:
+    path: str
+    mode: str
+    sha256: str
+    size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillInFull(SkillView):
+    revision: str
+    frontmatter: dict[str, Any]
+    instructions: str
+    files: list[FileEntry]
+
+
+class NewSkill(Because):
+    name: Label
+    description: str
+    instructions: str
+
+
+class Edit(Because):
+    base: Annotated[Digest, Field(description="The skill's `digest` when you read it.")]
+    name: Label | None = None
+    description: str | None = None
+    instructions: str | None = None
+
+
+class Transfer(Because):
+    to: Owner
+
+
+class Transfers(Transfer):
+    skills: Annotated[list[Label], Field(max_length=1000, default_factory=list)]
+    owner: Annotated[Label | None, Field(description="Instead of `skills`: all of this owner's, with sources.")] = None
+
+
+class Relink(Because):
+    source: Annotated[Label, Field(description="The source's name.")]
+    path: Label
+
+
+@routes("GET /skills", key="skills")
+def list_skills(
+    call: Call,
+    window: Paging,
+    source: str | None = None,
+    state: SkillState | None = None,
+    owner: str | None = None,
+    q: Annotated[str | None, Query(max_length=1000, description="Words in the name or description.")] = None,
+    approved: bool | None = None,
+    code_execution: bool | None = None,
+    local: bool | None = None,
+) -> Page[SkillView]:
+    """By name."""
+    sieve = skills.Sieve(source, state, owner, q, approved, code_execution, local)
+    return skills.list_skills(call.workspace, sieve, window)
+
+
+@routes("POST /skills", status_code=201)
+def create_skill(call: Call, body: NewSkill) -> SkillView:
+    """Write a local skill. For editors and admins."""
+    wording = Wording(body.name, body.description, body.instructions)
+    return local_skills.create(call.workspace, call.actor, wording, reason=body.reason)
+
+
+@routes("GET /skills/{name}")
+def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
+    """The pin, or the revision that `digest` names."""
+    shown = revisions.show(call.workspace, name, digest)
+    return SkillInFull(
+        **vars(shown.skill),
+        revision=shown.revision,
+        frontmatter=dict(shown.frontmatter),
+        instructions=shown.instructions,
+        files=[FileEntry(*file) for file in shown.files],
+    )
+
+
+@routes("PATCH /skills/{name}")
+def save_skill(call: Call, name: str, body: Edit) -> SkillView:
+    """Change a local skill. 409 `stale_edit` if someone else has saved since `base`."""
+    return local_skills.save(call.workspace, call.actor, name, **body.model_dump())
+
+
+@routes("DELETE /skills/{name}")
+def delete_skill(call: Call, name: str, reason: Reason = None) -> SkillView:
+    """Free the name. The skill's source does not import it again."""
+    return ownership.delete_skill(call.workspace, call.actor, name, reason)
+
+
+@routes("GET /skills/{name}/history")
+def show_history(call: Call, name: str) -> skills.History:
+    """Its pins and updates, oldest first."""
+    return skills.history(call.workspace, name)
+
+
+@routes("GET /skills/{name}/files/{path:path}", **download("application/octet-stream"))
+def download_file(call: Call, name: str, path: str, digest: str | None = None) -> Response:
+    """The bytes of one file."""
+    return attachment(path, revisions.read_file(call.workspace, name, path, digest)[1])
+
+
+@routes("POST /skills/{name}/transfer")
+def transfer_skill(call: Call, name: str, body: Transfer) -> SkillView:
+    """Give it to another owner."""
+    return ownership.transfer(call.workspace, call.actor, [name], body.to or "", body.reason)[0]
+
+
+@routes("POST /transfers")
+def transfer_several(call: Call, body: Transfers) -> Skills:
+    """Give several skills, or all of one owner's, to another."""
+    if bool(body.skills) == (body.owner is not None):
+        raise UsageError("Give `skills` or `owner`, but not both.")
+    if body.owner is None:
+        return Skills(ownership.transfer(call.workspace, call.actor, body.skills, body.to or "", body.reason))
+    return Skills(ownership.transfer_all(call.workspace, call.actor, body.owner, body.to or "", body.reason))
+
+
+@routes("POST /skills/{name}/relink", **QUEUED)
+def relink_skill(call: Call, name: str, body: Relink) -> Response:
+    """Point a gone or detached skill at a folder. Its pin stays, and any difference is staged."""
+    return call.queued(errands.queue_relink(call.workspace, call.actor, name, body.source, body.path, body.reason))

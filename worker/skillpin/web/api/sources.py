@@ -1,0 +1,158 @@
+"""Sources. Whatever needs Git is a job."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from skillpin.domain.address import Provider
+from skillpin.domain.jobs import JobKind
+from skillpin.domain.report import Report
+from skillpin.services import pausing, sources, webhooks
+from skillpin.services.jobs import errands, requests
+from skillpin.services.jobs.rows import JobView
+from skillpin.services.options import SourceOptions, login_from
+from skillpin.services.paging import Page
+from skillpin.services.sources import SourceView, source_name
+from skillpin.web.api.routing import QUEUED, Because, Body, Call, Digest, Id, Label, Paging, Reason, Routes
+
+routes = Routes("Sources")
+
+Globs = Annotated[tuple[Label, ...], Field(max_length=100)]
+
+
+@dataclass(frozen=True)
+class SourceInFull(SourceView):
+    report: Report
+    """The last complete one."""
+
+
+class SourceSettings(Body):
+    url: Label | None = None
+    ref: Label | None = None
+    subpath: Label | None = None
+    name: Label | None = None
+    provider: Provider | None = None
+    base_url: Label | None = None
+    include: Globs | None = None
+    exclude: Globs | None = None
+    allow_large: bool | None = None
+    interval: Annotated[Label | None, Field(description="Such as 30s, 5m or manual.")] = None
+    owner: Label | None = None
+    token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
+    username: Label | None = None
+    credential: Annotated[Label | None, Field(description="A stored credential's name. Empty for none.")] = None
+
+    def options(self) -> SourceOptions:
+        given = self.model_dump(exclude={"token", "username", "dry_run"})
+        return SourceOptions(**given, login=login_from(self.token, self.username))
+
+
+class FirstLook(SourceSettings):
+    url: Label
+
+
+class Connection(FirstLook):
+    commit: Annotated[Label | None, Field(description="The previewed commit. If the ref has moved on, it fails.")] = (
+        None
+    )
+
+
+class SourceEdit(SourceSettings):
+    confirm_repository: bool = False
+    dry_run: bool = False
+
+
+class Sync(Body):
+    force: Annotated[bool, Field(description="Scan even if nothing is new.")] = False
+
+
+class Import(Body):
+    path: Label
+    name: Annotated[Label | None, Field(description="Its name in the library, if not its own.")] = None
+    digest: Digest | None = None
+
+
+class WebhookSetUp(Body):
+    rotate: bool = False
+    secret: Label | None = None
+    register_with_forge: bool = False
+
+
+@routes("POST /previews", **QUEUED)
+def preview(call: Call, body: FirstLook) -> Response:
+    """What connecting would import. It stores nothing."""
+    return call.queued(errands.queue_first_look(call.workspace, call.actor, JobKind.PREVIEW, body.options()))
+
+
+@routes("POST /sources", **QUEUED)
+def connect(call: Call, body: Connection) -> Response:
+    """Connect a repository, and pin the skills that it has now."""
+    return call.queued(errands.queue_first_look(call.workspace, call.actor, JobKind.CONNECT, body.options()))
+
+
+@routes("GET /sources", key="sources")
+def list_sources(
+    call: Call, window: Paging, q: Annotated[str | None, Query(max_length=1000)] = None, failing: bool | None = None
+) -> Page[SourceView]:
+    """By name. `q` is a part of the name or the address."""
+    return sources.list_sources(call.workspace, q, failing, window)
+
+
+@routes("GET /sources/{id}")
+def show_source(call: Call, id: Id) -> SourceInFull:
+    """With its last complete report."""
+    view, report = sources.show_source(call.workspace, source_name(call.workspace, id))
+    return SourceInFull(**vars(view), report=report)
+
+
+@routes("PATCH /sources/{id}", response_model=SourceView, responses={202: {"model": JobView}})
+def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
+    """A dry run, a new credential or a change to what is scanned is a job (202). Anything else is done at once."""
+    name = source_name(call.workspace, id)
+    result = errands.edit_or_queue(call.workspace, call.actor, name, body.options(), body.dry_run)
+    return call.queued(result) if isinstance(result, JobView) else result
+
+
+@routes("DELETE /sources/{id}")
+def disconnect(call: Call, id: Id, reason: Reason = None) -> SourceView:
+    """Its skills stay pinned, as detached."""
+    return sources.disconnect(call.workspace, call.actor, source_name(call.workspace, id), reason)
+
+
+@routes("POST /sources/{id}/sync", **QUEUED)
+def sync(call: Call, id: Id, body: Sync | None = None) -> Response:
+    """Look upstream now, and stage what changed. No pin moves."""
+    names, force = [source_name(call.workspace, id)], bool(body and body.force)
+    return call.queued(requests.queue_syncs(call.workspace, call.actor, names, force)[0])
+
+
+@routes("POST /sources/{id}/pause")
+def pause(call: Call, id: Id, body: Because | None = None) -> SourceView:
+    """Stop its schedule and webhooks."""
+    name = source_name(call.workspace, id)
+    return pausing.set_paused(call.workspace, call.actor, name, True, body.reason if body else None)
+
+
+@routes("POST /sources/{id}/resume")
+def resume(call: Call, id: Id, body: Because | None = None) -> SourceView:
+    """It is due at once."""
+    name = source_name(call.workspace, id)
+    return pausing.set_paused(call.workspace, call.actor, name, False, body.reason if body else None)
+
+
+@routes("POST /sources/{id}/import", **QUEUED)
+def import_folder(call: Call, id: Id, body: Import) -> Response:
+    """Bring in a deleted skill, or a colliding one under another name."""
+    name = source_name(call.workspace, id)
+    return call.queued(errands.queue_import(call.workspace, call.actor, name, body.path, body.name, body.digest))
+
+
+@routes("POST /sources/{id}/webhook")
+def set_webhook_up(call: Call, id: Id, body: WebhookSetUp | None = None) -> webhooks.WebhookView:
+    """Its address and secret. The secret is made on first need."""
+    name, asked = source_name(call.workspace, id), body or WebhookSetUp()
+    return webhooks.set_up(
+        call.workspace, call.actor, name, rotate=asked.rotate, secret=asked.secret, register=asked.register_with_forge
+    )

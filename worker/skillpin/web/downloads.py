@@ -1,0 +1,54 @@
+"""Files to save. A browser shows and runs none of them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+from skillpin.domain.plain import plain
+from skillpin.domain.text import visible
+from skillpin.domain.tree import basename
+from skillpin.services.access import Actor
+from skillpin.services.audit import AuditView, Trail, read_trail
+from skillpin.services.paging import Window
+from skillpin.services.workspace import Workspace
+
+_ROWS_AT_ONCE = 2000
+# Where a spreadsheet may take a cell to begin, whichever separator its locale expects.
+_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]{0,99}[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)")
+
+
+def attachment(path: str, data: bytes, media_type: str = "application/octet-stream") -> Response:
+    return Response(data, media_type=media_type, headers=_headers(basename(path)))
+
+
+def audit_csv(workspace: Workspace, actor: Actor, trail: Trail) -> Response:
+    first = read_trail(workspace, actor, trail, Window(_ROWS_AT_ONCE))  # Any refusal comes before the headers.
+
+    def chunks() -> Iterator[str]:
+        page = first
+        yield _csv([list(AuditView.__dataclass_fields__)])
+        while True:
+            yield _csv([list(plain(entry).values()) for entry in page])
+            if not page.next_cursor:
+                return
+            page = read_trail(workspace, actor, trail, Window(_ROWS_AT_ONCE, page.next_cursor))
+
+    return StreamingResponse(chunks(), media_type="text/csv", headers=_headers("audit.csv"))
+
+
+def _csv(rows: list[list[object]]) -> str:
+    cells = [[_FORMULA.sub("'", visible("" if cell is None else str(cell))) for cell in row] for row in rows]
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(cells)
+    return text.getvalue()
+
+
+def _headers(name: str) -> dict[str, str]:
+    return {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(visible(name), safe='')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }

@@ -1,0 +1,78 @@
+"""Turning whatever went wrong into an answer: the one JSON shape for programs, a page for people."""
+
+import logging
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
+
+from skillpin.domain.report import Fault
+from skillpin.errors import Refusal, UsageError
+from skillpin.web.api.routing import json_response
+from skillpin.web.pages.visit import show_refusal
+
+log = logging.getLogger(__name__)
+
+_FOR_PROGRAMS = ("/api/", "/webhooks/", "/healthz", "/readyz", "/metrics")
+_CODES = {
+    400: ("malformed_hook", "bad_request"),
+    401: ("unauthenticated", "bad_signature"),
+    403: ("forbidden", "wrong_password"),
+    404: ("no_route",),
+    405: ("method_not_allowed",),
+    413: ("too_large",),
+    422: ("usage", "invalid_address", "invalid_token", "invalid_skill", "invalid_password", "wrong_host"),
+    429: ("throttled",),
+    500: ("internal_error",),
+    503: ("database_failed", "not_migrated", "newer_database", "wrong_key", "invalid_setting", "unhealthy"),
+}
+_STATUSES = {code: status for status, codes in _CODES.items() for code in codes}
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(Refusal)
+    def refused(request: Request, refusal: Refusal) -> Response:
+        return answer(request, refusal)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        """The values are not repeated: one may be a token."""
+        faults = [f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:10]]
+        return answer(request, UsageError(" ".join(faults)))
+
+    @app.exception_handler(HTTPException)
+    def unrouted(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 404:
+            return answer(request, Refusal("no_route", "There is nothing at this address. Check it."))
+        if error.status_code == 405:
+            allowed = _methods(app, request.url.path)
+            return answer(request, Refusal("method_not_allowed", f"This address takes {allowed}."), {"Allow": allowed})
+        return answer(request, Refusal("bad_request", f"{error.detail}."))
+
+    @app.exception_handler(Exception)
+    def crashed(request: Request, _error: Exception) -> Response:
+        """The server goes on to log the traceback."""
+        return answer(request, Refusal("internal_error", "This is a fault in skillpin."))
+
+
+def answer(request: Request, refusal: Refusal, headers: Mapping[str, str] | None = None) -> Response:
+    status = _STATUSES.get(refusal.code, 404 if refusal.code.endswith("_not_found") else 409)
+    path = request.url.path
+    if status >= 500 or path.startswith("/webhooks/"):
+        log.warning("%s %s: %s", request.method, path[:200], refusal.message)
+    if status >= 500 and refusal.code != "unhealthy":  # The others name hosts and files.
+        refusal = Refusal(refusal.code, "skillpin could not do that just now. Its log has the cause.")
+    if path.startswith(_FOR_PROGRAMS):
+        response = json_response({"error": Fault.of(refusal)}, status)
+    else:
+        response = show_refusal(request, refusal, status)
+    response.headers.update(headers or ({"WWW-Authenticate": "Bearer"} if response.status_code == 401 else {}))
+    return response
+
+
+def _methods(app: FastAPI, path: str) -> str:
+    routes = [route for route in iter_route_contexts(app.routes) if compile_path(route.path or "")[0].match(path)]
+    return ", ".join(sorted({method for route in routes for method in route.methods or ()})) or "GET"

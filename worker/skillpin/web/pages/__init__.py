@@ -1,0 +1,26 @@
+"""The review app: pages that are rendered here, and forms that work without script."""
+
+from fastapi import APIRouter
+
+from skillpin.web.pages import (
+    account,
+    audit,
+    connecting,
+    credentials,
+    editor,
+    entrance,
+    jobs,
+    library,
+    queue,
+    review,
+    skill_acts,
+    sources,
+    users,
+)
+
+router = APIRouter()
+for _module in (
+    *(entrance, queue, review, library, skill_acts, editor),
+    *(sources, connecting, jobs, credentials, users, account, audit),
+):
+    router.include_router(_module.router)

@@ -1,0 +1,54 @@
+"""The tokens of private repositories."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.errors import UsageError
+from skillpin.services import credentials, follow_up
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/credentials")
+def credentials_page(visit: SignedIn) -> Response:
+    found = credentials.list_credentials(visit.workspace, visit.actor, visit.window)
+    return visit.show("credentials.html", credentials=found)
+
+
+@router.post("/credentials")
+def add(visit: SignedIn) -> Response:
+    visit.on_refusal(credentials_page)
+    return _store(visit, visit["name"].strip(), visit["host"].strip())
+
+
+@router.post("/credentials/{id}/replace")
+def replace(visit: SignedIn, id: Id) -> Response:
+    return _store(visit, _named(visit, id), None)
+
+
+@router.post("/credentials/{id}/check")
+def check(visit: SignedIn, id: Id) -> Response:
+    view = follow_up.check_credential(visit.workspace, visit.actor, _named(visit, id))
+    return visit.go("/credentials", f"The forge accepts {view.name}.")
+
+
+@router.post("/credentials/{id}/remove")
+def remove(visit: SignedIn, id: Id) -> Response:
+    view = credentials.remove_credential(visit.workspace, visit.actor, _named(visit, id))
+    return visit.go("/credentials", f"Removed {view.name}.")
+
+
+def _named(visit: Visit, credential_id: int) -> str:
+    visit.on_refusal(credentials_page)
+    return credentials.credential_name(visit.workspace, visit.actor, credential_id)
+
+
+def _store(visit: Visit, name: str, host: str | None) -> Response:
+    given = {field: visit[field].strip() for field in ("token", "username", "app_id", "private_key")}
+    number = visit["installation_id"].strip() or "0"
+    if not (number.isascii() and number.isdigit() and len(number) < 16):
+        raise UsageError("The installation's id is a number. It ends the address of the installation's page.")
+    secret = credentials.secret_from(**given, installation_id=int(number))
+    view = credentials.set_credential(visit.workspace, visit.actor, name, secret, host)
+    return visit.go("/credentials", f"Stored {view.name}.")

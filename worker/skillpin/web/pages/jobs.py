@@ -1,0 +1,43 @@
+"""Watching jobs."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.jobs import OPEN_STATES
+from skillpin.errors import Refusal
+from skillpin.services import sources
+from skillpin.services.jobs import watching
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.reports import listing
+from skillpin.web.pages.visit import SignedIn
+
+router = APIRouter()
+
+
+@router.get("/jobs")
+def jobs_page(visit: SignedIn, source: str = "") -> Response:
+    return visit.show("jobs.html", jobs=watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window))
+
+
+@router.get("/jobs/{id}")
+def job_page(visit: SignedIn, id: Id) -> Response:
+    job, source = watching.show_job(visit.workspace, visit.actor, id), None
+    is_open = job.state in OPEN_STATES
+    with suppress(Refusal):
+        source = sources.get_source(visit.workspace, job.report.source if job.report else job.source)
+    return visit.show(
+        "_job.html" if visit.live else "job.html",
+        job=job,
+        source=source,
+        is_open=is_open,
+        complaint=watching.missing_worker(visit.workspace) if is_open else None,
+        listing=listing(visit, job.report) if job.report else None,
+    )
+
+
+@router.post("/jobs/{id}/cancel")
+def cancel(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(job_page, id)
+    watching.cancel(visit.workspace, visit.actor, id)
+    return visit.go(f"/jobs/{id}")

@@ -1,0 +1,79 @@
+"""Reading the library."""
+
+from dataclasses import replace
+from urllib.parse import quote
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.diff import as_text
+from skillpin.domain.revision import is_code
+from skillpin.services import revisions, skills
+from skillpin.services.accounts.users import user_names
+from skillpin.services.skills import Sieve
+from skillpin.web.downloads import attachment
+from skillpin.web.pages.markdown import rendered
+from skillpin.web.pages.patches import source_rows
+from skillpin.web.pages.visit import SignedIn
+
+router = APIRouter()
+
+_LONGEST_SHOWN = 1_000_000
+_FILTERS = {
+    "update": ("Update", Sieve(state="update")),
+    "new": ("New", Sieve(approved=False)),
+    "gone": ("Gone upstream", Sieve(state="gone")),
+    "invalid": ("Invalid upstream", Sieve(state="invalid")),
+    "detached": ("Detached", Sieve(state="detached")),
+    "behind": ("Update rejected", Sieve(state="behind")),
+    "code": ("Code execution", Sieve(code_execution=True)),
+    "local": ("Local", Sieve(local=True)),
+}
+
+
+@router.get("/skills")
+def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "") -> Response:
+    sieve = replace(_FILTERS[only][1] if only in _FILTERS else Sieve(), text=q[:1000], source=source, owner=owner)
+    return visit.show(
+        "library.html",
+        skills=skills.list_skills(visit.workspace, sieve, visit.window),
+        filters=[(key, label) for key, (label, _) in _FILTERS.items()],
+        owners=user_names(visit.workspace),
+        filtered=any((q, only, source, owner)),
+    )
+
+
+@router.get("/skills/{name}")
+def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Response:
+    shown = revisions.show(visit.workspace, name, digest)
+    paths = {file.path for file in shown.files}
+
+    def file_url(path: str) -> str | None:
+        return f"/skills/{name}/files/{quote(path)}?digest={shown.revision}" if path in paths else None
+
+    return visit.show(
+        "skill.html",
+        skill=shown.skill,
+        shown=shown,
+        instructions=rendered(shown.instructions, file_url),
+        file_url=file_url,
+        owners=user_names(visit.workspace),
+    )
+
+
+@router.get("/skills/{name}/history")
+def history_page(visit: SignedIn, name: str) -> Response:
+    history = skills.history(visit.workspace, name)
+    return visit.show("history.html", skill=skills.get_skill(visit.workspace, name), history=history)
+
+
+@router.get("/skills/{name}/files/{path:path}")
+def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
+    file, data = revisions.read_file(visit.workspace, name, path, digest)
+    text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
+    rows = None if text is None else source_rows(text)
+    return visit.show("file.html", skill=skills.get_skill(visit.workspace, name), file=file, rows=rows, digest=digest)
+
+
+@router.get("/skills/{name}/raw/{path:path}")
+def download_file(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
+    return attachment(path, revisions.read_file(visit.workspace, name, path, digest)[1])

@@ -1,0 +1,32 @@
+"""A report's folders, a page at a time, with those that need a look first."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from skillpin.domain.report import Entry, Outcome, Report
+from skillpin.web.pages.visit import Visit
+
+_PAGE = 200
+_ORDER = (Outcome.INVALID, Outcome.COLLISION, *Outcome)
+
+
+@dataclass(frozen=True)
+class Listing:
+    report: Report
+    counts: dict[Outcome, int]
+    entries: list[Entry]
+    next_start: int | None
+
+
+def listing(visit: Visit, report: Report) -> Listing:
+    outcome, start = visit.query.get("outcome"), visit.query.get("start", "")
+    first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
+    counts = Counter(entry.outcome for entry in report.entries)
+    entries = [entry for entry in report.entries if outcome in (None, entry.outcome)]
+    entries.sort(key=lambda entry: (_ORDER.index(entry.outcome), not entry.problems))
+    return Listing(
+        report,
+        {each: counts[each] for each in _ORDER if counts[each]},
+        entries[first : first + _PAGE],
+        first + _PAGE if len(entries) > first + _PAGE else None,
+    )

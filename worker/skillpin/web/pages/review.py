@@ -1,0 +1,90 @@
+"""Reading a change, and deciding on it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.revision import short
+from skillpin.errors import Refusal
+from skillpin.services import review, revisions, skills
+from skillpin.services.queue import waiting_names
+from skillpin.services.revisions import Diff
+from skillpin.web.pages.patches import patches
+from skillpin.web.pages.queue import among
+from skillpin.web.pages.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/review/{name}")
+def review_page(visit: SignedIn, name: str, since: str | None = None) -> Response:
+    """`since` is a revision that the reviewer has read and upstream has replaced."""
+    skill = skills.get_skill(visit.workspace, name)
+    # What upstream holds can be adopted even after it was rejected.
+    shown = diff = revisions.diff(visit.workspace, name, skill.upstream_digest if skill.state == "behind" else None)
+    if since and diff.digest and since not in (diff.digest, diff.base):
+        with suppress(Refusal):
+            shown = revisions.diff(visit.workspace, name, diff.digest, since)
+    names = waiting_names(visit.workspace, among(visit))
+    if name not in names:
+        names = waiting_names(visit.workspace, replace(among(visit), mine=None, kind=None))
+    at = names.index(name) if name in names else None
+    return visit.show(
+        "review.html",
+        skill=skill,
+        diff=diff,
+        since=None if shown is diff else shown.base,
+        place=None if at is None else (at + 1, len(names)),
+        before=names[at - 1] if at else None,
+        after=names[at + 1] if at is not None and at + 1 < len(names) else None,
+        **diff_context(visit, shown),
+    )
+
+
+@router.get("/skills/{name}/compare")
+def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = None, file: str | None = None) -> Response:
+    """With `file`, that one alone and uncut."""
+    diff = revisions.compare_revisions(visit.workspace, name, digest, base or None, file)
+    context = diff_context(visit, diff)
+    if visit.live:
+        return visit.show("_patches.html", **context)
+    return visit.show("compare.html", skill=skills.get_skill(visit.workspace, name), **context)
+
+
+@router.post("/skills/{name}/adopt")
+def adopt(visit: SignedIn, name: str) -> Response:
+    reviewed = _reviewed(visit, name)
+    (skill,) = review.adopt(
+        visit.workspace, visit.actor, [reviewed], visit.reason, superseded=bool(visit["superseded"])
+    )
+    return _onward(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
+
+
+@router.post("/skills/{name}/reject")
+def reject(visit: SignedIn, name: str) -> Response:
+    skill = review.reject(visit.workspace, visit.actor, _reviewed(visit, name), visit.reason)
+    return _onward(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
+
+
+def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
+    split = visit.query.get("view") == "split"
+    return {"shown": diff, "split": split, "patches": patches(diff.files, split)}
+
+
+def _reviewed(visit: Visit, name: str) -> review.Reviewed:
+    visit.on_refusal(_review_again, name)
+    return review.Reviewed(name, visit["digest"], visit["base"] or None)
+
+
+def _review_again(visit: Visit, name: str) -> Response:
+    """What was read still counts only while the pin is the one that it was compared with."""
+    skill = skills.get_skill(visit.workspace, name)
+    same_pin = visit["base"] == (skill.digest if skill.approved else "")
+    return review_page(visit, name, visit["digest"] if same_pin else None)
+
+
+def _onward(visit: Visit, said: str) -> Response:
+    following = visit["next"] in waiting_names(visit.workspace, replace(among(visit), mine=None))
+    return visit.go(visit.link(f"/review/{visit['next']}" if following else "/", since=None), said)

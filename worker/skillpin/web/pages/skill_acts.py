@@ -1,0 +1,58 @@
+"""What an owner does to a skill outside a review."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.revision import short
+from skillpin.services import loose_ends, ownership, review, skills, sources
+from skillpin.services.access import require_admin
+from skillpin.services.jobs import errands
+from skillpin.services.queue import Among, list_waiting
+from skillpin.web.pages.library import history_page, skill_page
+from skillpin.web.pages.visit import SignedIn
+
+router = APIRouter()
+
+
+@router.post("/skills/{name}/rollback")
+def rollback(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(history_page, name)
+    reviewed = review.Reviewed(name, visit["digest"], visit["base"] or None)
+    skill = review.rollback(visit.workspace, visit.actor, reviewed, visit.reason)
+    return visit.go(f"/skills/{name}/history", f"Rolled back. {name} is pinned to {short(skill.digest)}.")
+
+
+@router.post("/skills/{name}/delete")
+def delete(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    ownership.delete_skill(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go("/skills", f"Deleted {name}.")
+
+
+@router.post("/skills/{name}/transfer")
+def transfer(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    (skill,) = ownership.transfer(visit.workspace, visit.actor, [name], visit["to"], visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} belongs to {skill.owner or 'the admins'}.")
+
+
+@router.post("/skills/{name}/keep")
+def keep(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    loose_ends.keep(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(visit.link("/"), f"{name} stays as it is.")
+
+
+@router.get("/skills/{name}/relink")
+def relink_page(visit: SignedIn, name: str) -> Response:
+    require_admin(visit.actor, "relink a skill")
+    skill = skills.get_skill(visit.workspace, name)
+    arrivals = list_waiting(visit.workspace, Among(source=skill.source, kind="new"), visit.window)
+    known = sources.list_sources(visit.workspace, window=visit.window)
+    return visit.show("relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
+
+
+@router.post("/skills/{name}/relink")
+def relink(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(relink_page, name)
+    source, path = visit["source"].strip(), visit["path"]
+    return visit.watch(errands.queue_relink(visit.workspace, visit.actor, name, source, path, visit.reason))
