@@ -5,7 +5,6 @@ Without that folder there is nothing to test, so no test is collected (see conft
 
 import json
 import subprocess
-import sys
 
 import pytest
 
@@ -15,7 +14,7 @@ from skillpin.services.access import Actor
 from skillpin.services.queue import read_queue
 from skillpin.services.skills import list_skills
 from skillpin.services.sync import sync_now
-from tests.corpus.conftest import CORPUS
+from tests.corpus.conftest import CORPUS, HISTORIES, build_into
 from tests.support.app import codes, tree_of
 from tests.support.repos import GIT_ENV
 from tests.support.waiting import until
@@ -29,9 +28,7 @@ ACTOR = Actor("test", Role.ADMIN)
 def build(server):
     def build(name):
         repo = server.repo(f"corpus/{name}")
-        subprocess.run(
-            [sys.executable, CORPUS.parent / "tools/build_repo.py", name, repo.path], env=GIT_ENV, check=True
-        )
+        build_into(name, repo.path)
         return repo
 
     return build
@@ -55,7 +52,7 @@ def test_imports_as_expected(app, build, name):
     assert {name: skill["path"] for name, skill in app.skills().items()} == found["new"]
 
 
-@pytest.mark.parametrize("name", ["obra", "mattpocock", "getsentry"])
+@pytest.mark.parametrize("name", HISTORIES)
 def test_a_history_replays(app, build, name, tmp_path, pytestconfig):
     repo = build(name)
     commits = repo.git("rev-list", "--reverse", "main").split()
