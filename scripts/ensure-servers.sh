@@ -1,10 +1,11 @@
 #!/bin/sh
-# The tests start their own PostgreSQL and Redis. Install whichever is missing, or say how.
+# The tests start their own PostgreSQL, Redis and Chromium. Install whichever is missing, or say how.
 set -eu
 
 missing=
 ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || missing=" postgresql"
 command -v redis-server >/dev/null || missing="$missing redis-server"
+command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium fonts-dejavu-core"
 [ -n "$missing" ] || exit 0
 
 if command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
@@ -13,7 +14,7 @@ if command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
     DEBIAN_FRONTEND=noninteractive exec apt-get install -qq -y --no-install-recommends $missing
 fi
 cat >&2 <<TEXT
-The tests need these servers' programs:$missing. Install them, then run make again.
+The tests need these programs:$missing. Install them, then run make again.
 On Debian or Ubuntu: sudo apt-get install$missing
 TEXT
 exit 1

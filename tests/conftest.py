@@ -6,11 +6,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.app import App
+from tests.support.browser import Tab, chromium
 from tests.support.cluster import Cluster, Service
 from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
 from tests.support.repos import skill
+from tests.support.web import Web
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -119,3 +121,32 @@ def cluster(new_app):
     """PostgreSQL and Redis, two prefork workers and a scheduler. It is started by `cluster.start()`."""
     with closing(Cluster(new_app("postgresql"))) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def web(app):
+    """The API and the pages of `app`, with no worker."""
+    with closing(Web(app)) as web:
+        yield web
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: Playwright's event loop would be in the way of other tests' own."""
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Opens a browser of its own on a running `serve`. A console error fails the test."""
+    tabs = []
+
+    def open_tab(service, **options):
+        tabs.append(Tab(browser, service.url, **options))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []

@@ -1,0 +1,7 @@
+"""Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
+
+from tests.web.access import core
+
+TABLES = [
+    core,
+]
