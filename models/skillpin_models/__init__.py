@@ -5,6 +5,7 @@ from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
+from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
@@ -26,11 +27,15 @@ __all__ = [
     "Invitation",
     "Job",
     "LastScan",
+    "MentionCandidates",
     "Pin",
     "Process",
     "Rejection",
     "Revision",
     "RevisionFile",
+    "SearchBucket",
+    "SearchDocument",
+    "SearchSegment",
     "SignIn",
     "Skill",
     "Source",

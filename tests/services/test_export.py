@@ -5,7 +5,10 @@ import sys
 import threading
 
 import pytest
+from sqlalchemy import update
 
+from skillpin.services.database import now
+from skillpin_models import Skill
 from tests.support.app import tree_of
 from tests.support.repos import Executable, skill, skill_md
 from tests.support.waiting import PATIENCE
@@ -158,3 +161,12 @@ def test_edits_outlast_a_deleted_skill_and_it_can_come_back(connected, advance, 
     (out / "a/notes.md").unlink()
     connected("import", "acme/skills", "skills/a")
     assert connected("export", out)["skills"][0]["kept"] == ["cache.pyc"]
+
+
+def test_a_quarantined_skill_is_refused_by_name_and_removed_by_a_whole_export(connected, out):
+    connected("export", out)
+    with connected.workspace() as workspace, workspace.db.write() as session:
+        session.execute(update(Skill).where(Skill.name == "a").values(quarantined_at=now()))
+    assert connected.refused("export", out, "a")["code"] == "quarantined"
+    result = connected("export", out)
+    assert (result["quarantined"], result["removed"], list(tree_of(out))) == (["a"], ["a"], ["b/SKILL.md"])

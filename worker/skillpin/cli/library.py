@@ -181,6 +181,8 @@ def _print_export(cli: Cli, result: "Export") -> None:
         cli.warn(f"Files that were added or edited there outlast their deleted skill: {', '.join(result.left)}")
     if result.unapproved:
         cli.hint(f"Left out until approved: {', '.join(result.unapproved)}. See", "skillpin review")
+    if result.quarantined:
+        cli.hint(f"Left out while in quarantine: {', '.join(result.quarantined)}.")
     if result.error:
         cli.error(result.error.message)
 

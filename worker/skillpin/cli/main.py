@@ -10,7 +10,21 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli import accounts, curate, jobs, library, operate, review, secrets, sources, triggers, validate, write
+from skillpin.cli import (
+    accounts,
+    curate,
+    index,
+    jobs,
+    library,
+    operate,
+    review,
+    search,
+    secrets,
+    sources,
+    triggers,
+    validate,
+    write,
+)
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal, UsageError
@@ -20,7 +34,8 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 _PANELS = {
     "Sources": [sources, triggers],
     "Review": [review],
-    "Library": [library, write, curate, validate],
+    "Library": [library, search, write, curate, validate],
+    "Delivery": [index],
     "Operation": [operate],
 }
 for _panel, _modules in _PANELS.items():

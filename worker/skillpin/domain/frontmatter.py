@@ -27,6 +27,8 @@ class Frontmatter:
     lines: dict[str, int]
     body: str
     warnings: list[Problem]
+    source: str = ""
+    """The YAML that was read, after any repair."""
 
 
 def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
@@ -35,7 +37,7 @@ def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     block, first_line, body = _split(text, warnings)
     if len(block.encode()) > limits.max_frontmatter_bytes:
         raise yaml_values.too_big(limits, first_line)
-    document = _parse(block, first_line, limits, warnings)
+    document, source = _parse(block, first_line, limits, warnings)
     if document.value and not isinstance(document.value, dict):
         raise Invalid(
             "invalid_yaml", "The frontmatter is not `key: value` lines. Put a space after each colon.", first_line
@@ -54,7 +56,7 @@ def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     for key, line in repeats:
         message = f"The key {key} is repeated, and the last one wins. Remove the other."
         warnings.append(Problem.warning("repeated_key", message, first_line + line))
-    return Frontmatter(fields, lines, body, warnings)
+    return Frontmatter(fields, lines, body, warnings, source)
 
 
 def stored_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
@@ -99,11 +101,11 @@ def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
     return text[opening.end() : closing.start() + 1], fence_line + 1, text[closing.end() :]
 
 
-def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem]) -> Document:
+def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem]) -> tuple[Document, str]:
     try:
         document = yaml_values.parse(block, limits, first_line)
         if not document.cut:
-            return document
+            return document, block
         block, mended = repair(block, only=document.cut)
     except Malformed:
         block, mended = repair(block)
@@ -111,7 +113,7 @@ def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem])
         message = f"Strict YAML refuses or cuts the value of {key}, so it was taken whole. Put it in quotes."
         warnings.append(Problem.warning("unquoted_value", message, first_line + line))
     try:
-        return yaml_values.parse(block, limits, first_line)
+        return yaml_values.parse(block, limits, first_line), block
     except Malformed as error:
         message = f"The frontmatter is not YAML: {error}. Check quotes, brackets, indentation and the space after :"
         raise Invalid("invalid_yaml", message, first_line + error.line) from None

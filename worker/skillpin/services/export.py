@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from skillpin.domain.report import Fault
 from skillpin.errors import Refusal
@@ -10,7 +13,7 @@ from skillpin.services.audit import given_up_names
 from skillpin.services.contents import files_of, read_contents
 from skillpin.services.export_folder import ExportFolder, Written
 from skillpin.services.lookup import find
-from skillpin.services.skills import SkillView, view_of, views
+from skillpin.services.served import served
 from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin_models import Skill
 
@@ -23,44 +26,59 @@ class Export:
     left: list[str] = field(default_factory=list)
     """Files that someone had added to or edited in the removed skills."""
     unapproved: list[str] = field(default_factory=list)
+    quarantined: list[str] = field(default_factory=list)
     error: Fault | None = None
     """Why some skills were not written. The others were."""
 
 
+class _Choice(NamedTuple):
+    digests: dict[str, str]
+    unapproved: list[str]
+    quarantined: list[str]
+
+
 def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), progress: Progress = silent) -> Export:
-    """With no names: the approved library, less what an earlier export wrote and the library has deleted."""
-    result, failures = Export(str(directory)), []
+    """With no names: all that is served. What an earlier export wrote goes if it was deleted or quarantined since."""
+    failures = []
     _choose(workspace, names)  # Refuse a wrong name before the folder is made.
     with ExportFolder.open(directory) as folder:
         # Chosen again under the folder's lock, so that of two exports the later writes the later pins.
         chosen = _choose(workspace, names)
-        result.unapproved = [skill.name for skill in chosen if not skill.approved]
-        for skill in (skill for skill in chosen if skill.approved):
-            progress(f"writing {skill.name}")
+        result = Export(str(directory), unapproved=chosen.unapproved, quarantined=chosen.quarantined)
+        for name, digest in chosen.digests.items():
+            progress(f"writing {name}")
             with workspace.db.read() as session:
-                files = files_of(session, skill.digest)
+                files = files_of(session, digest)
                 contents = read_contents(session, files)
             try:
-                result.skills.append(folder.write(skill.name, skill.digest, files, contents))
+                result.skills.append(folder.write(name, digest, files, contents))
             except Refusal as refusal:
                 failures.append(refusal)
         if not names:
-            # Only what this library deleted: run against another or an empty one, an export removes nothing.
+            # Only what this library withdrew: run against another or an empty one, an export removes nothing.
             with workspace.db.read() as session:
-                deleted = given_up_names(session)
-            result.removed = sorted((folder.skills & deleted) - {skill.name for skill in chosen if skill.approved})
+                withdrawn = given_up_names(session).union(chosen.quarantined)
+            result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
             result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
     if failures:
         result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
     return result
 
 
-def _choose(workspace: Workspace, names: Sequence[str]) -> list[SkillView]:
+def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
     with workspace.db.read() as session:
-        if not names:
-            return views(session)
-        skills = [view_of(session, find(session, Skill, name)) for name in dict.fromkeys(names)]
-    for skill in skills:
-        if not skill.approved:
-            raise Refusal("not_approved", f"Nobody has approved {skill.name} yet. Read `skillpin diff {skill.name}`.")
-    return skills
+        digests = dict(sorted((name, digest) for _, name, digest in session.execute(served())))
+        for name in names:
+            if name not in digests:
+                raise _withheld(find(session, Skill, name))
+        if names:
+            return _Choice({name: digests[name] for name in names}, [], [])
+        unapproved = session.scalars(select(Skill.name).where(~Skill.approved))
+        quarantined = session.scalars(select(Skill.name).where(Skill.quarantined_at.is_not(None)))
+        return _Choice(digests, sorted(unapproved), sorted(quarantined))
+
+
+def _withheld(skill: Skill) -> Refusal:
+    if skill.quarantined_at:
+        return Refusal("quarantined", f"{skill.name} is in quarantine. `skillpin release {skill.name}` ends that.")
+    return Refusal("not_approved", f"Nobody has approved {skill.name} yet. Read `skillpin diff {skill.name}`.")

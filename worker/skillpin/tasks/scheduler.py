@@ -10,6 +10,7 @@ from functools import partial
 from skillpin.errors import Refusal
 from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.presence import Presence, beat_interval
+from skillpin.services.search.upkeep import Indexer
 from skillpin.services.workspace import Workspace
 from skillpin.tasks.broker import Sender
 
@@ -28,6 +29,7 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (sender.dispatch, 0),
         (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),
         (partial(upkeep.warn_of_expiry, workspace), 86_400),
+        (Indexer(workspace).step, 2),
     ]
     due = [0.0] * len(duties)
     log.info("The scheduler is running.")

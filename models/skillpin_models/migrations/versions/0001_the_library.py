@@ -91,6 +91,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_revisions")),
     )
     op.create_table(
+        "search_segments",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("slots", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_search_segments")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "summaries",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("base", sa.Text(), nullable=False),
@@ -145,6 +152,37 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["sha256"], ["blobs.sha256"], name=op.f("fk_revision_files_sha256")),
         sa.PrimaryKeyConstraint("digest", "position", name=op.f("pk_revision_files")),
     )
+    op.create_table(
+        "search_buckets",
+        sa.Column("segment_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("bucket", sa.BigInteger(), nullable=False),
+        sa.Column("postings", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["segment_id"], ["search_segments.id"], name=op.f("fk_search_buckets_segment_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("segment_id", "bucket", name=op.f("pk_search_buckets")),
+    )
+    op.create_table(
+        "search_documents",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("segment_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("indexed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["digest"], ["revisions.digest"], name=op.f("fk_search_documents_digest"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["segment_id"], ["search_segments.id"], name=op.f("fk_search_documents_segment_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_search_documents")),
+    )
+    with op.batch_alter_table("search_documents", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_search_documents_segment_id"), ["segment_id"], unique=False)
+        batch_op.create_index("uq_search_documents_digest", ["digest", "name", "version"], unique=True)
+
     op.create_table(
         "sign_ins",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -313,6 +351,17 @@ def upgrade() -> None:
             ["source_id"], ["sources.id"], name=op.f("fk_last_scans_source_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("source_id", name=op.f("pk_last_scans")),
+    )
+    op.create_table(
+        "mention_candidates",
+        sa.Column(
+            "document_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
+        sa.Column("names", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["search_documents.id"], name=op.f("fk_mention_candidates_document_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("document_id", name=op.f("pk_mention_candidates")),
     )
     op.create_table(
         "skills",

@@ -1,0 +1,165 @@
+"""Sorting skills into a few categories."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from skillpin.errors import Refusal
+
+REST = "Other"
+_RULES = ("tags", "folders", "keywords")
+_TITLE = re.compile(r"\w[\w &,/+.()'-]{0,59}")
+_NAME_WEIGHT = 4
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    description: str
+    tags: Sequence[str] = ()
+    folder: str | None = None
+    """Its path in its repository."""
+
+
+@dataclass(frozen=True)
+class Category:
+    title: str
+    tags: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+
+
+def _default(title: str, labels: str, keywords: str) -> Category:
+    return Category(title, tuple(labels.split()), (), (*labels.split(), *keywords.split()))
+
+
+DEFAULT_CATEGORIES = (
+    _default(
+        "Security",
+        "security",
+        "attack auth forensics malware mtls oauth pci reversing reverse sast secops secret threat vulnerability",
+    ),
+    _default(
+        "Testing and debugging",
+        "testing debugging qa",
+        "bug coverage debug diagnosing e2e playwright tdd test",
+    ),
+    _default(
+        "AI and agents",
+        "ai llm ml agent",
+        "claude embedding eval finetuning langchain lora mcp prompt rag subagent training vector",
+    ),
+    _default(
+        "Data",
+        "data database analytics",
+        "airflow dashboard dataset dbt etl postgres postgresql query spark sql statistical visualization",
+    ),
+    _default(
+        "Cloud and operations",
+        "devops cloud infrastructure",
+        "aws azure ci deploy deployment docker gcp gitops grafana helm incident k8s kubernetes mesh monitoring "
+        "observability postmortem prometheus runbook slo terraform tracing",
+    ),
+    _default(
+        "Design and frontend",
+        "frontend ui ux mobile",
+        "a11y accessibility android angular css ios nextjs react responsive tailwind visual wcag web",
+    ),
+    _default(
+        "Programming",
+        "programming backend coding",
+        "api architecture bash branch code codebase commit dependency django dotnet git golang java javascript "
+        "microservice monorepo nodejs pr python refactor rust sdk shell typescript",
+    ),
+    _default(
+        "Writing and documents",
+        "writing documentation",
+        "article blog changelog doc document docx pdf pptx presentation slide xlsx",
+    ),
+    _default(
+        "Marketing and sales",
+        "marketing sales",
+        "ad brand campaign churn competitive competitor content copywriting crm customer email lead outreach "
+        "pricing prospect seo social",
+    ),
+    _default(
+        "Business and planning",
+        "business finance legal hr productivity",
+        "billing board brief budget compliance contract financial hiring interview invoice market meeting payment "
+        "payroll planning product risk roadmap sprint startup strategy tax team vendor",
+    ),
+)
+
+
+def parse_categories(text: str) -> tuple[Category, ...]:
+    """Each TOML table is a category, named by its title, with any of the lists `tags`, `folders` and `keywords`."""
+    try:
+        tables = tomllib.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise _invalid(f"The categories are not TOML: {error}.") from None
+    if not tables:
+        raise _invalid("There is no category.")
+    return tuple(_category(title, table) for title, table in tables.items())
+
+
+def _category(title: str, table: Any) -> Category:
+    if not isinstance(table, dict):
+        raise _invalid(f"{title!r} is not a table.")
+    if not _TITLE.fullmatch(title):
+        raise _invalid(f"{title!r} cannot name a category. Use up to 60 letters, digits, spaces and simple marks.")
+    for key, values in table.items():
+        if key not in _RULES:
+            raise _invalid(f"{title} has the key {key!r}, and only tags, folders and keywords are known.")
+        if not isinstance(values, list) or not all(isinstance(value, str) and value.strip() for value in values):
+            raise _invalid(f"The {key} of {title} are not a list of texts.")
+    return Category(title, *(tuple(table.get(key, ())) for key in _RULES))
+
+
+def _invalid(cause: str) -> Refusal:
+    return Refusal("invalid_categories", f'{cause} Write each category as [Title], with keywords = ["word"] below it.')
+
+
+def group(skills: Iterable[Listed], categories: Sequence[Category]) -> dict[str, list[Listed]]:
+    """By title, in the categories' order with the rest last; without empty ones."""
+    groups: dict[str, list[Listed]] = {title: [] for title in [*(category.title for category in categories), REST]}
+    matchers = [_Matcher(category) for category in categories]
+    for skill in sorted(skills, key=lambda skill: skill.name):
+        traits = _Traits(skill)
+        best = max(matchers, key=traits.fit, default=None)
+        groups[best.title if best and any(traits.fit(best)) else REST].append(skill)
+    return {title: members for title, members in groups.items() if members}
+
+
+class _Matcher:
+    def __init__(self, category: Category) -> None:
+        self.title = category.title
+        self.tags = set(map(_words, category.tags))
+        self.folders = [f"*/{folder.strip('/').lower()}/*" for folder in category.folders]
+        self.keywords = {_words(keyword) for keyword in category.keywords if _words(keyword).strip()}
+
+
+class _Traits:
+    def __init__(self, skill: Listed) -> None:
+        self._tags = set(map(_words, skill.tags))
+        self._folder = f"/{skill.folder.lower()}/" if skill.folder else ""
+        self._name = _words(skill.name)
+        self._rest = _words(f"{skill.description} {' '.join(skill.tags)}")
+        self._above = _words((skill.folder or "").rpartition("/")[0])
+
+    def fit(self, matcher: _Matcher) -> tuple[bool, bool, int]:
+        """A tag decides before a folder, and a folder before keywords."""
+        in_folder = any(fnmatchcase(self._folder, pattern) for pattern in matcher.folders)
+        points = sum(
+            _NAME_WEIGHT * (keyword in self._name) + 2 * (keyword in self._above) + (keyword in self._rest)
+            for keyword in matcher.keywords
+        )
+        return bool(self._tags & matcher.tags), in_folder, points
+
+
+def _words(text: str) -> str:
+    """Each between spaces, in lower case and without a plural's s, so that `in` finds whole words and phrases."""
+    words = re.findall(r"[^\W_]+[+#]*", text.casefold())
+    return f" {' '.join(word.removesuffix('s') if len(word) > 3 else word for word in words)} "

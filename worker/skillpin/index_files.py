@@ -1,0 +1,111 @@
+"""Writing the prompt index and its page of descriptions. It loads none of the server's libraries."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpin.domain.categories import DEFAULT_CATEGORIES, Category, Listed, group, parse_categories
+from skillpin.domain.discovery import manifest_among
+from skillpin.domain.limits import Limits
+from skillpin.domain.markers import inject
+from skillpin.domain.prompt_index import DESCRIPTIONS_FILE, listed, render_descriptions, render_index
+from skillpin.errors import Refusal, UsageError
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    skills: list[str]
+
+
+@dataclass(frozen=True)
+class PromptIndex:
+    index: str
+    categories: list[Group]
+    written: list[str]
+    """The files that changed."""
+
+
+def listed_in(folder: Path, origins: Mapping[str, str | None]) -> list[Listed]:
+    """The skills that lie in `folder`. `origins` gives, for each one's name, its path in its repository."""
+    skills = []
+    for name, origin in origins.items():
+        with suppress(OSError):
+            if manifest := manifest_among(os.listdir(folder / name)):
+                skills.append(listed(name, (folder / name / manifest).read_bytes(), origin, Limits()))
+    return skills
+
+
+def write_index(
+    skills: Sequence[Listed], folder: Path | None, prompts: Sequence[Path] = (), categories: Path | None = None
+) -> PromptIndex:
+    """Keep the index in each of `prompts`, and the descriptions in `folder`, which holds the skills.
+
+    With no `folder` the descriptions go beside the first prompt. Broken markers in one file leave all as they were.
+    """
+    groups = group(skills, _read_categories(categories))
+    home = folder or (prompts[0].parent if prompts else None)
+    page = home / DESCRIPTIONS_FILE if home else None
+    index = render_index(groups, str(folder) if folder else None, str(page) if page else None)
+    documents = {page: render_descriptions(groups).encode()} if page else {}
+    for prompt in prompts:
+        if prompt.name == DESCRIPTIONS_FILE:
+            raise UsageError(f"{DESCRIPTIONS_FILE} is for the descriptions. Inject the index into another file.")
+        with _about(prompt):
+            documents[prompt] = inject(_present(prompt), index)
+    written = [str(path) for path, document in documents.items() if _update(path, document)]
+    return PromptIndex(index, [Group(title, [each.name for each in held]) for title, held in groups.items()], written)
+
+
+def _read_categories(file: Path | None) -> Sequence[Category]:
+    if not file:
+        return DEFAULT_CATEGORIES
+    with _about(file):
+        return parse_categories(file.read_bytes().decode(errors="replace"))
+
+
+def _present(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _update(path: Path, document: bytes) -> bool:
+    """An agent may read the file at any moment, so it is replaced whole. A link stays a link."""
+    with _about(path):
+        if _present(path) == document:
+            return False
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.{os.getpid()}.skillpin")
+        try:
+            _replace(target, draft, document)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    return True
+
+
+def _replace(target: Path, draft: Path, document: bytes) -> None:
+    # Renaming would part a file from its other names, and cannot replace one that is mounted into a container.
+    if target.exists() and (target.stat().st_nlink > 1 or target.stat().st_dev != target.parent.stat().st_dev):
+        target.write_bytes(document)
+        return
+    draft.write_bytes(document)
+    if target.exists():
+        shutil.copymode(target, draft)
+    draft.replace(target)
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{path}: {refusal.message}") from None
+    except OSError as error:
+        raise Refusal("os_error", f"{path}: {error.strerror or error}. Check the path and its permissions.") from None

@@ -1,0 +1,46 @@
+"""What the index knows of a scope, and the texts behind it."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.revision import File
+from skillpin.domain.search.terms import STEMMER_VERSION
+from skillpin.domain.search.texts import Text, searched_files, texts_of
+from skillpin.services.contents import files_by_digest, read_contents
+from skillpin.services.served import Scope
+from skillpin_models import SearchDocument, Skill
+
+VERSION = f"1/{STEMMER_VERSION}"
+"""Raise the number when terms, weights, postings or mentions change. Everything is then indexed afresh."""
+
+EVERY_PIN: Scope = select(Skill.id, Skill.name, Skill.pin)
+
+
+class Key(NamedTuple):
+    name: str
+    digest: str
+
+
+def is_document_of(name: object, digest: object) -> ColumnElement[bool]:
+    return and_(SearchDocument.digest == digest, SearchDocument.name == name, SearchDocument.version == VERSION)
+
+
+IS_OF_PIN = is_document_of(Skill.name, Skill.pin)
+
+
+def unindexed(session: Session, scope: Scope, most: int | None = None) -> list[Key]:
+    _, name, digest = scope.subquery().c
+    query = select(name, digest).outerjoin(SearchDocument, is_document_of(name, digest))
+    return sorted({Key(*row) for row in session.execute(query.where(SearchDocument.digest.is_(None)).limit(most))})
+
+
+def searched_by_digest(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
+    return {digest: searched_files(found) for digest, found in files_by_digest(session, digests).items()}
+
+
+def read_texts(session: Session, files: Mapping[str, list[File]]) -> dict[str, list[Text]]:
+    contents = read_contents(session, (file for found in files.values() for file in found))
+    return {digest: texts_of(found, contents) for digest, found in files.items()}

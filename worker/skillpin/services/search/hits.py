@@ -1,0 +1,55 @@
+"""A search: catch up, rank, and quote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.search.fragments import Fragment, best_fragments
+from skillpin.domain.search.terms import query_terms
+from skillpin.errors import UsageError
+from skillpin.services.search.documents import read_texts, searched_by_digest
+from skillpin.services.search.indexing import catch_up
+from skillpin.services.search.ranking import Ranked, rank_by_words
+from skillpin.services.search.upkeep import tidy
+from skillpin.services.served import Scope, served
+from skillpin.services.workspace import Workspace
+from skillpin_models import Revision
+
+MOST_HITS = 100
+
+
+@dataclass(frozen=True)
+class Hit:
+    skill: str
+    description: str
+    digest: str
+    score: float
+    fragments: list[Fragment]
+
+
+def search(workspace: Workspace, query: str, limit: int = 10, scope: Scope | None = None) -> list[Hit]:
+    """Best first, among the library's pins or the part of `scope` that may be served."""
+    if not 1 <= limit <= MOST_HITS:
+        raise UsageError(f"A search returns 1 to {MOST_HITS} hits. Give a limit between those.")
+    if not (terms := query_terms(query)):
+        return []
+    allowed = served(scope)
+    while True:
+        with workspace.db.read() as session:
+            if (ranked := rank_by_words(session, allowed, terms, limit)) is not None:
+                return _hits(session, ranked)
+        catch_up(workspace, allowed)
+        tidy(workspace)  # An installation may run no scheduler.
+
+
+def _hits(session: Session, ranked: Sequence[Ranked]) -> list[Hit]:
+    digests = {each.key.digest for each in ranked}
+    described = select(Revision.digest, Revision.description).where(Revision.digest.in_(digests))
+    descriptions = dict(session.execute(described).all())
+    texts = read_texts(session, searched_by_digest(session, digests))
+    return [
+        Hit(name, descriptions[digest], digest, round(score, 4), best_fragments(texts[digest], terms))
+        for (name, digest), score, terms in ranked
+    ]

@@ -1,0 +1,83 @@
+"""Adding to the index. The work is done between a read and a short write, and may be done twice."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.mentions import candidates
+from skillpin.domain.revision import File
+from skillpin.domain.search.postings import SLOTS, pack
+from skillpin.domain.search.weights import weigh
+from skillpin.services.database import insert_rows, now, take_turns
+from skillpin.services.search.documents import VERSION, Key, read_texts, searched_by_digest, unindexed
+from skillpin.services.served import Scope
+from skillpin.services.workspace import Workspace
+from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
+
+SEGMENT_BYTES = 8 << 20
+TURN = "search index"
+
+
+class _Document(NamedTuple):
+    key: Key
+    size: int
+    mentions: set[str]
+
+
+def catch_up(workspace: Workspace, scope: Scope) -> None:
+    """Index all that `scope` lacks. It looks again after each segment, as others may be doing the same."""
+    while index_some(workspace, scope):
+        pass
+
+
+def index_some(workspace: Workspace, scope: Scope, most: int = SLOTS) -> bool:
+    """Add at most one segment, and say whether there was anything to add."""
+    with workspace.db.read() as session:
+        keys = unindexed(session, scope, most)
+    if keys:
+        add_segment(workspace, keys)
+    return bool(keys)
+
+
+def add_segment(workspace: Workspace, keys: Sequence[Key], replacing: Collection[int] = ()) -> None:
+    """Index as many of `keys` as one segment holds, and drop the segments `replacing` in the same transaction."""
+    with workspace.db.read() as session:
+        files = searched_by_digest(session, {key.digest for key in keys})
+        sizes = _fitting(keys, files)
+        texts = read_texts(session, {key.digest: files[key.digest] for key in sizes})
+    buckets = pack([weigh(key.name, texts[key.digest], workspace.settings.limits) for key in sizes])
+    documents = [_Document(key, size, candidates(texts[key.digest])) for key, size in sizes.items()]
+    with workspace.db.write() as session:
+        take_turns(session, TURN)
+        session.execute(delete(SearchSegment).where(SearchSegment.id.in_(replacing)))
+        _store(session, documents, buckets)
+
+
+def _fitting(keys: Sequence[Key], files: Mapping[str, list[File]]) -> dict[Key, int]:
+    sizes, total = {}, 0
+    for key in keys[:SLOTS]:
+        sizes[key] = sum(file.size for file in files[key.digest])
+        if (total := total + sizes[key]) >= SEGMENT_BYTES:
+            break
+    return sizes
+
+
+def _store(session: Session, documents: Sequence[_Document], buckets: Mapping[int, bytes]) -> None:
+    """A document that someone else has indexed meanwhile leaves its slot empty."""
+    same_digest = SearchDocument.digest.in_([document.key.digest for document in documents])
+    known = select(SearchDocument.name, SearchDocument.digest).where(same_digest, SearchDocument.version == VERSION)
+    present = {Key(*row) for row in session.execute(known)}
+    if all(document.key in present for document in documents):
+        return
+    session.add(segment := SearchSegment(slots=len(documents)))
+    session.flush()
+    new = {id: each for id, each in enumerate(documents, segment.id * SLOTS) if each.key not in present}
+    common = {"segment_id": segment.id, "version": VERSION, "indexed_at": now()}
+    rows = [{"id": id, **each.key._asdict(), "size": each.size, **common} for id, each in new.items()]
+    insert_rows(session, SearchDocument, rows)
+    names = [{"document_id": id, "names": f" {' '.join(sorted(each.mentions))} "} for id, each in new.items()]
+    insert_rows(session, MentionCandidates, names)
+    postings = [{"segment_id": segment.id, "bucket": bucket, "postings": buckets[bucket]} for bucket in sorted(buckets)]
+    insert_rows(session, SearchBucket, postings)

@@ -1,0 +1,72 @@
+"""Ranking by words. Another way to rank needs only to return the same `Ranked` rows for a scope."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Text, cast, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.search.postings import SLOTS, bucket_of, weights_by_slot
+from skillpin.domain.search.scores import Scores
+from skillpin.services.database import batches
+from skillpin.services.search.documents import Key, is_document_of
+from skillpin.services.served import Scope
+from skillpin_models import SearchBucket, SearchDocument
+
+
+class Ranked(NamedTuple):
+    key: Key
+    score: float
+    terms: Mapping[str, float]
+    """What its fragments should show, and how much each matters."""
+
+
+def rank_by_words(session: Session, scope: Scope, terms: Sequence[str], limit: int) -> list[Ranked] | None:
+    """Best first, and by name where scores tie. None while part of the scope is not indexed."""
+    if (ids := _document_ids(session, scope)) is None:
+        return None
+    segments = sorted({id // SLOTS for id in ids})
+    scores = Scores(_rows(session, segments, terms), _wanted(segments, ids))
+    best = scores.best(limit)
+    places = {segments[place // SLOTS] * SLOTS + place % SLOTS: place for place in best}
+    keys = _keys(session, places)
+    order = sorted(keys, key=lambda id: (-best[places[id]], keys[id]))
+    return [Ranked(keys[id], best[places[id]], scores.matched(places[id])) for id in order[:limit]]
+
+
+def _document_ids(session: Session, scope: Scope) -> list[int] | None:
+    """They come as one text: fetching a row for each would take longer than the rest of the search."""
+    _, name, digest = (rows := scope.subquery()).c
+    query = select(func.count(), func.aggregate_strings(cast(SearchDocument.id, Text), " ")).select_from(rows)
+    count, listed = session.execute(query.outerjoin(SearchDocument, is_document_of(name, digest))).one()
+    ids = list(map(int, (listed or "").split()))
+    return ids if len(ids) == count else None
+
+
+def _wanted(segments: Sequence[int], ids: Sequence[int]) -> bytes:
+    slots = {segment: bytearray(SLOTS) for segment in segments}
+    for id in ids:
+        slots[id // SLOTS][id % SLOTS] = 255
+    return b"".join(slots.values())
+
+
+def _rows(session: Session, segments: Sequence[int], terms: Sequence[str]) -> dict[str, bytes]:
+    """For each term, its weight in every slot of these segments."""
+    hashes = {term: bucket_of(term) for term in terms}
+    query = select(SearchBucket.segment_id, SearchBucket.bucket, SearchBucket.postings).where(
+        SearchBucket.segment_id.in_(segments), SearchBucket.bucket.in_(hashes.values())
+    )
+    buckets = {(segment, bucket): postings for segment, bucket, postings in session.execute(query).all()}
+    return {
+        term: b"".join(weights_by_slot(buckets.get((segment, bucket), b""), term) for segment in segments)
+        for term, bucket in hashes.items()
+    }
+
+
+def _keys(session: Session, ids: Collection[int]) -> dict[int, Key]:
+    query = select(SearchDocument.id, SearchDocument.name, SearchDocument.digest)
+    return {
+        id: Key(name, digest)
+        for batch in batches(ids)
+        for id, name, digest in session.execute(query.where(SearchDocument.id.in_(batch)))
+    }

@@ -1,0 +1,94 @@
+"""Keeping the index complete and compact."""
+
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import delete, exists, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.search.postings import SLOTS
+from skillpin.services.database import now, take_turns
+from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, VERSION, Key
+from skillpin.services.search.indexing import SEGMENT_BYTES, TURN, add_segment, index_some
+from skillpin.services.workspace import Workspace
+from skillpin_models import Pin, SearchDocument, SearchSegment
+
+# A frozen run may search a former pin, and should not have to index it for every query.
+_KEPT_AT_LEAST = timedelta(hours=1)
+_MOST_SMALL_SEGMENTS = 8
+_SECONDS_BETWEEN_FULL_LOOKS = 300
+
+
+class Indexer:
+    """The scheduler's duty. While no pin moves, a step reads one number."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._done_up_to: int | None = None
+        self._next_full_look = 0.0
+
+    def step(self) -> None:
+        with self._workspace.db.read() as session:
+            newest_pin = session.scalar(select(func.max(Pin.id)))
+        # That number misses a deletion, and a pin that commits after a later one.
+        if newest_pin == self._done_up_to and time.monotonic() < self._next_full_look:
+            return
+        if not index_some(self._workspace, EVERY_PIN) and not tidy(self._workspace):
+            self._done_up_to, self._next_full_look = newest_pin, time.monotonic() + _SECONDS_BETWEEN_FULL_LOOKS
+
+
+class _Segment(NamedTuple):
+    id: int
+    slots: int
+    documents: int
+    size: int
+
+
+def tidy(workspace: Workspace) -> bool:
+    """Drop what nothing needs and rewrite at most one segment's worth. Say whether there may be more to do."""
+    _drop_unneeded(workspace)
+    with workspace.db.read() as session:
+        ids = _one_segments_worth(_wasteful(_segments(session)))
+        kept = select(SearchDocument.name, SearchDocument.digest).where(SearchDocument.segment_id.in_(ids))
+        keys = sorted({Key(*row) for row in session.execute(kept.where(SearchDocument.version == VERSION))})
+    if ids:
+        add_segment(workspace, keys, replacing=ids)
+    return bool(ids)
+
+
+def _drop_unneeded(workspace: Workspace) -> None:
+    unneeded = (SearchDocument.indexed_at < now() - _KEPT_AT_LEAST) & ~exists().where(IS_OF_PIN)
+    with workspace.db.read() as session:
+        if not session.scalar(select(SearchDocument.id).where(unneeded).limit(1)):
+            return
+    with workspace.db.write() as session:
+        take_turns(session, TURN)
+        session.execute(delete(SearchDocument).where(unneeded).execution_options(synchronize_session=False))
+
+
+def _segments(session: Session) -> list[_Segment]:
+    """Smallest first."""
+    totals = (func.count(SearchDocument.id), func.coalesce(func.sum(SearchDocument.size), 0))
+    query = select(SearchSegment.id, SearchSegment.slots, *totals).outerjoin(SearchDocument).group_by(SearchSegment.id)
+    segments = (_Segment(id, slots, documents, int(size)) for id, slots, documents, size in session.execute(query))
+    return sorted(segments, key=lambda segment: (segment.size, segment.id))
+
+
+def _wasteful(segments: Sequence[_Segment]) -> list[_Segment]:
+    """Those that are at least half empty, or else the small ones once there are many. Any two small ones fit in one."""
+    hollow = [segment for segment in segments if segment.documents * 2 <= segment.slots]
+    small = [segment for segment in segments if segment.documents * 2 < SLOTS and segment.size * 2 < SEGMENT_BYTES]
+    return hollow or (small if len(small) > _MOST_SMALL_SEGMENTS else [])
+
+
+def _one_segments_worth(segments: Sequence[_Segment]) -> list[int]:
+    ids: list[int] = []
+    documents = size = 0
+    for segment in segments:
+        documents, size = documents + segment.documents, size + segment.size
+        if ids and (documents > SLOTS or size > SEGMENT_BYTES):
+            break
+        ids.append(segment.id)
+    return ids

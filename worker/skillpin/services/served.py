@@ -1,0 +1,23 @@
+"""What agents may be given. Every outlet asks here."""
+
+from typing import TypeAlias
+
+from sqlalchemy import Select, exists, select
+
+from skillpin_models import Pin, Skill
+
+Scope: TypeAlias = Select[int, str, str]
+"""Rows of a skill's id, its name and a digest."""
+
+
+def served(scope: Scope | None = None) -> Scope:
+    """The library's pins, or the rows of `scope`, less whatever is pending, unapproved or quarantined.
+
+    A scope may name a former pin, as a frozen run does, but no revision that was never approved for its skill.
+    """
+    may_serve = Skill.approved & Skill.quarantined_at.is_(None)
+    if scope is None:
+        return select(Skill.id, Skill.name, Skill.pin).where(may_serve)
+    skill_id, name, digest = scope.subquery().c
+    was_approved = exists().where(Pin.skill_id == skill_id, Pin.digest == digest, Pin.action != "arrive")
+    return select(skill_id, name, digest).join(Skill, Skill.id == skill_id).where(may_serve, was_approved)
