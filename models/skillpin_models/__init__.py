@@ -1,6 +1,7 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
 from skillpin_models.accounts import Guess, Invitation, SignIn, Token, User
+from skillpin_models.agents import Agent, AgentEditor, AgentSkill, Snapshot, SnapshotSkill
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
@@ -15,6 +16,9 @@ SCHEMA_VERSION = "0001"
 
 __all__ = [
     "SCHEMA_VERSION",
+    "Agent",
+    "AgentEditor",
+    "AgentSkill",
     "AuditEntry",
     "Base",
     "Blob",
@@ -38,6 +42,8 @@ __all__ = [
     "SearchSegment",
     "SignIn",
     "Skill",
+    "Snapshot",
+    "SnapshotSkill",
     "Source",
     "Summary",
     "SyncCount",

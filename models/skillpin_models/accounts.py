@@ -45,7 +45,9 @@ class Token(Base):
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
-    user_id: Mapped[UserId]
+    # Whom it stands for.
+    user_id: Mapped[UserId | None]
+    agent_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id", ondelete="CASCADE"), index=True)
     name: Mapped[str]
     sha256: Mapped[str] = mapped_column(unique=True)
     read_only: Mapped[bool]

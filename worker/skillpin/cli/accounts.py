@@ -8,6 +8,7 @@ import typer
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, Yes, start
 from skillpin.domain.roles import Role
+from skillpin.errors import UsageError
 
 if TYPE_CHECKING:
     from skillpin.services.accounts.invitations import Invited
@@ -83,17 +84,21 @@ def remove_user(
 @token.command("create")
 def create_token(
     context: typer.Context,
-    owner: UserName,
+    owner: Annotated[str | None, typer.Argument(metavar="[USER]", help="The user's name.")] = None,
+    agent: Annotated[str | None, typer.Option(help="For this agent instead: it reads only the agent's set.")] = None,
     name: Annotated[str, typer.Option(help="What it is for.")] = "",
     read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
     expires: Annotated[str | None, typer.Option(metavar="30d", help="Default: never.")] = None,
     json: Json = False,
 ) -> None:
-    """Create a token that acts as a user. It is shown only this once."""
+    """Create a token that acts as a user or an agent. It is shown only this once."""
     from skillpin.services.accounts import tokens
 
     cli = start(context, json)
-    if not cli.emit(made := tokens.create_token(cli.workspace, cli.actor, owner, name, read_only, expires)):
+    if not (holder := owner or agent) or (owner and agent):
+        raise UsageError("Give a USER or --agent, but not both.")
+    create = tokens.create_agent_token if agent else tokens.create_token
+    if not cli.emit(made := create(cli.workspace, cli.actor, holder, name, read_only, expires)):
         cli.say(made.token)
         cli.hint("It is not shown again. Send it as `Authorization: Bearer`.")
 
@@ -148,7 +153,7 @@ def _print_tokens(cli: Cli, views: Sequence["TokenView"]) -> None:
     rows = [
         [
             str(view.id),
-            view.user,
+            view.holder,
             view.powers,
             formats.relative(view.expires_at),
             formats.relative(view.used_at),

@@ -64,7 +64,7 @@ def _completer(noun: str) -> Callable[[str], list[str]]:
     return complete
 
 
-complete_skill, complete_source = _completer("skill"), _completer("source")
+complete_skill, complete_source, complete_agent = _completer("skill"), _completer("source"), _completer("agent")
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]

@@ -12,6 +12,7 @@ import typer
 
 from skillpin.cli import (
     accounts,
+    agents,
     curate,
     index,
     jobs,
@@ -42,6 +43,7 @@ for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
         _info.rich_help_panel = _panel
         app.registered_commands.append(_info)
+app.add_typer(agents.app, name="agent", rich_help_panel="Delivery")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")

@@ -13,9 +13,9 @@ def library_name(text: str) -> str | None:
     return name if 1 <= len(name) <= LONGEST_NAME else None
 
 
-def require_library_name(name: str) -> str:
+def require_library_name(name: str, what: str = "a skill") -> str:
     if library_name(name) != name:
         example = f", such as {fitting}" if (fitting := library_name(name)) else ""
         rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
-        raise UsageError(f"{name[:100]!r} cannot name a skill. Use {rule}{example}.")
+        raise UsageError(f"{name[:100]!r} cannot name {what}. Use {rule}{example}.")
     return name

@@ -22,6 +22,8 @@ class Actor:
     read_only: bool = False
     until: datetime | None = None
     """When the token that is acting expires."""
+    agent: str | None = None
+    """The agent whose token is acting. It has no role, and reads only its own set."""
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":
@@ -44,6 +46,12 @@ class Actor:
 
 
 SCHEDULE = Actor("(schedule)")
+
+
+def require_person(actor: Actor) -> None:
+    if not actor.role:
+        reach = f"reads only the skills of the agent {actor.agent}" if actor.agent else "is not a person's"
+        raise Forbidden(f"This token {reach}. Use a person's token for this.")
 
 
 def require_writer(actor: Actor) -> None:

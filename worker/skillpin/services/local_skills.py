@@ -8,6 +8,7 @@ from skillpin.errors import Refusal
 from skillpin.services import audit, pins
 from skillpin.services.access import Actor, require_editor, require_owner
 from skillpin.services.accounts.names import owner_named
+from skillpin.services.agents.usage import require_unused
 from skillpin.services.contents import files_of, read_contents, store_manifest
 from skillpin.services.locks import lock_skill
 from skillpin.services.lookup import find, is_taken
@@ -73,6 +74,7 @@ def rewrite(
     require_base(skill, base)
     wording = wording.tidied()
     if wording.name != skill.name:
+        require_unused(session, skill, "renamed")
         require_free(session, wording.name)
         before, skill.name = skill.name, wording.name
         audit.note_skill(session, actor, "rename", skill, before=before, after=skill.name, reason=reason)

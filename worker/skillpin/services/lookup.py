@@ -8,11 +8,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
-from skillpin_models import Credential, Skill, Source
+from skillpin_models import Agent, Credential, Skill, Source
 
-Named = TypeVar("Named", Skill, Source, Credential)
+Named = TypeVar("Named", Skill, Source, Credential, Agent)
 
-_LISTINGS = {Skill: "skills", Source: "sources", Credential: "credential list"}
+_LISTINGS = {Skill: "skills", Source: "sources", Credential: "credential list", Agent: "agent list"}
 _LONGEST_LABEL = 200
 
 
@@ -55,5 +55,5 @@ def clean_label(text: str, what: str) -> str:
 
 
 def names_beginning(session: Session, noun: str, prefix: str) -> list[str]:
-    name = {"skill": Skill.name, "source": Source.name}[noun]
+    name = {"skill": Skill.name, "source": Source.name, "agent": Agent.name}[noun]
     return sorted(session.scalars(select(name).where(name.startswith(prefix, autoescape=True))))

@@ -9,6 +9,7 @@ from skillpin.errors import Refusal
 from skillpin.services import audit
 from skillpin.services.access import Actor, require_admin, require_owner
 from skillpin.services.accounts.names import owner_named
+from skillpin.services.agents.usage import require_unused
 from skillpin.services.database import insert_missing
 from skillpin.services.locks import lock_skill, lock_skills, lock_skills_where
 from skillpin.services.skills import SkillView, view_of
@@ -24,6 +25,7 @@ def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | No
 
 
 def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | None) -> SkillView:
+    require_unused(session, skill, "deleted")
     view = view_of(session, skill)
     audit.note_skill(session, actor, "delete", skill, before=skill.pin, reason=reason)
     if skill.source_id:

@@ -86,6 +86,14 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str
         return view_of(session, skill)
 
 
+def approve_arrival(session: Session, actor: Actor, skill: Skill, reason: str) -> None:
+    """Adopt the pin of a locked, unapproved skill, for someone whose right to do so the caller has checked."""
+    if _pending(session, skill):
+        message = f"{skill.name} has changed since it arrived. Read `skillpin diff {skill.name}` and adopt it first."
+        raise Refusal("stale_review", message)
+    _adopt(session, actor, skill, Reviewed(skill.name, skill.pin), reason, superseded=False)
+
+
 def _adopt(session: Session, actor: Actor, skill: Skill, item: Reviewed, reason: str | None, superseded: bool) -> None:
     digest, pending = _check_base(session, skill, item), _pending(session, skill)
     if digest == skill.pin and not skill.approved and (superseded or not pending):

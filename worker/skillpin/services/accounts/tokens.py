@@ -13,11 +13,12 @@ from skillpin.services import audit
 from skillpin.services.access import Actor, Forbidden, require_writer
 from skillpin.services.accounts.names import find_user
 from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.agents.editors import editable_agent, may_edit
 from skillpin.services.database import now
-from skillpin.services.lookup import clean_label
+from skillpin.services.lookup import clean_label, find
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
-from skillpin_models import Token, User
+from skillpin_models import Agent, Token, User
 
 # Noting every use would turn each read into a write.
 _NOTE_USE_EVERY = timedelta(hours=1)
@@ -27,14 +28,21 @@ _NOTE_USE_EVERY = timedelta(hours=1)
 class TokenView:
     id: int
     name: str
-    user: str
+    user: str | None
+    agent: str | None
     read_only: bool
     created_at: datetime
     expires_at: datetime | None
     used_at: datetime | None
 
     @property
+    def holder(self) -> str:
+        return self.user or f"the agent {self.agent}"
+
+    @property
     def powers(self) -> str:
+        if self.agent:
+            return "read its set" if self.read_only else "read its set and propose"
         return "read" if self.read_only else "read and write"
 
 
@@ -44,9 +52,12 @@ class NewToken(TokenView):
     """Shown only this once."""
 
 
-_VIEW = select(
-    Token.id, Token.name, User.name, Token.read_only, Token.created_at, Token.expires_at, Token.used_at
-).join_from(Token, User)
+_VIEW = (
+    select(Token.id, Token.name, User.name, Agent.name)
+    .add_columns(Token.read_only, Token.created_at, Token.expires_at, Token.used_at)
+    .outerjoin_from(Token, User)
+    .outerjoin_from(Token, Agent)
+)
 
 
 def create_token(
@@ -56,17 +67,16 @@ def create_token(
     require_writer(actor)
     if not actor.operator and user != actor.account:
         raise Forbidden("You can make tokens only for yourself.")
-    secret = new_secret("token")
-    # A token cannot make one that outlives it.
-    until = min(filter(None, (_expiry(expires), actor.until)), default=None)
     with workspace.db.write() as session:
-        token = Token(user_id=find_user(session, user).id, sha256=hashed(secret), read_only=read_only)
-        token.name, token.created_at, token.expires_at = clean_label(name or "unnamed", "a token"), now(), until
-        session.add(token)
-        session.flush()
-        view = _view(session, token.id)
-        audit.note(session, actor, "token.create", after=_describe(view))
-    return NewToken(**vars(view), token=secret)
+        return _issue(session, actor, Token(user_id=find_user(session, user).id, read_only=read_only), name, expires)
+
+
+def create_agent_token(
+    workspace: Workspace, actor: Actor, agent: str, name: str = "", read_only: bool = False, expires: str | None = None
+) -> NewToken:
+    with workspace.db.write() as session:
+        holder = editable_agent(session, actor, agent, "make tokens for")
+        return _issue(session, actor, Token(agent_id=holder.id, read_only=read_only), name, expires)
 
 
 def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = WHOLE) -> Page[TokenView]:
@@ -78,11 +88,18 @@ def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Wi
         return read_page(session, query, [Token.id], window, TokenView, descending=True)
 
 
+def list_agent_tokens(workspace: Workspace, actor: Actor, agent: str, window: Window = WHOLE) -> Page[TokenView]:
+    with workspace.db.read() as session:
+        holder = editable_agent(session, actor, agent, "see the tokens of", reading=True)
+        query = _VIEW.where(Token.agent_id == holder.id)
+        return read_page(session, query, [Token.id], window, TokenView, descending=True)
+
+
 def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView:
     require_writer(actor)
     with workspace.db.write() as session:
         token = session.get(Token, token_id, with_for_update=True)
-        if not token or not actor.answers_for((view := _view(session, token_id)).user):
+        if not token or not _may_revoke(session, actor, view := _view(session, token_id)):
             raise Refusal("token_not_found", f"You have no token {token_id}. It may be revoked already.")
         session.delete(token)
         audit.note(session, actor, "token.revoke", before=_describe(view))
@@ -91,18 +108,37 @@ def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView
 
 def bearer(workspace: Workspace, secret: str | None) -> Actor:
     """Whoever a token stands for, in the role that they have now."""
+    holders = select(Token, User, Agent).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
-        row = session.execute(select(Token, User).join(User).where(Token.sha256 == hashed(secret or ""))).first()
+        row = session.execute(holders.where(Token.sha256 == hashed(secret or ""))).first()
     if not row:
         problem = "This token is unknown or revoked." if secret else "The request has no token."
         raise Refusal("unauthenticated", f"{problem} Make one under My tokens, and send `Authorization: Bearer`.")
-    token, user = row
+    token, user, agent = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
     if not token.used_at or token.used_at < now() - _NOTE_USE_EVERY:
         with workspace.db.write() as session:
             session.execute(update(Token).where(Token.id == token.id).values(used_at=now()))
+    if agent:  # No user's name begins with a bracket.
+        return Actor(f"(agent {agent.name})", read_only=token.read_only, until=token.expires_at, agent=agent.name)
     return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
+
+
+def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> NewToken:
+    secret = new_secret("token")
+    token.name, token.sha256, token.created_at = clean_label(name or "unnamed", "a token"), hashed(secret), now()
+    # A token cannot make one that outlives it.
+    token.expires_at = min(filter(None, (_expiry(expires), actor.until)), default=None)
+    session.add(token)
+    session.flush()
+    view = _view(session, token.id)
+    audit.note(session, actor, "token.create", after=_describe(view))
+    return NewToken(**vars(view), token=secret)
+
+
+def _may_revoke(session: Session, actor: Actor, token: TokenView) -> bool:
+    return may_edit(session, actor, find(session, Agent, token.agent)) if token.agent else actor.answers_for(token.user)
 
 
 def _expiry(duration: str | None) -> datetime | None:
@@ -117,4 +153,4 @@ def _view(session: Session, token_id: int) -> TokenView:
 
 
 def _describe(token: TokenView) -> str:
-    return f"{token.name} (token {token.id} of {token.user})"
+    return f"{token.name} (token {token.id} of {token.holder})"

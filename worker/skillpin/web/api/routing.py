@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from skillpin.domain.plain import plain
 from skillpin.domain.report import Fault
-from skillpin.services.access import Actor
+from skillpin.services.access import Actor, require_person
 from skillpin.services.accounts.tokens import bearer
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.paging import Page, Window
@@ -69,11 +69,24 @@ def _caller(
     return Caller(site, bearer(site.workspace, token.credentials if token else None), afterwards)
 
 
+async def _person(call: Annotated[Caller, Depends(_caller)]) -> Caller:
+    require_person(call.actor)
+    return call
+
+
+async def _person_or_agent(call: Annotated[Caller, Depends(_caller)]) -> Caller:
+    if not call.actor.agent:
+        require_person(call.actor)
+    return call
+
+
 async def _window(limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str | None = None) -> Window:
     return Window(limit, cursor)
 
 
-Call = Annotated[Caller, Depends(_caller)]
+Call = Annotated[Caller, Depends(_person)]
+AgentCall = Annotated[Caller, Depends(_person_or_agent)]
+"""For a route that keeps an agent's token to its own set, through `services.agents.scope`."""
 Paging = Annotated[Window, Depends(_window)]
 
 

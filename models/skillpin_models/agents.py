@@ -1,0 +1,65 @@
+"""Agents, their sets of skills, and the sets that runs have frozen."""
+
+from datetime import datetime
+from typing import Annotated
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillpin_models.accounts import UserId
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.skills import Digest
+
+AgentId = Annotated[int, mapped_column(ForeignKey("agents.id", ondelete="CASCADE"))]
+
+
+class Agent(Base):
+    __tablename__ = "agents"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    code_execution: Mapped[bool]
+    # Set for a subagent, which has no editors, skills or snapshots but its supervisor's.
+    supervisor_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id"), index=True)
+    created_at: Mapped[datetime]
+
+    @property
+    def head_id(self) -> int:
+        """The agent that holds this one's editors, skills and snapshots."""
+        return self.supervisor_id or self.id
+
+
+class AgentEditor(Base):
+    __tablename__ = "agent_editors"
+
+    agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
+    user_id: Mapped[UserId] = mapped_column(primary_key=True)
+
+
+class AgentSkill(Base):
+    __tablename__ = "agent_skills"
+
+    agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
+    skill_id: Mapped[int] = mapped_column(ForeignKey("skills.id"), primary_key=True, index=True)
+
+
+class Snapshot(Base):
+    __tablename__ = "snapshots"
+    __table_args__ = (UniqueConstraint("agent_id", "key"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    agent_id: Mapped[AgentId]
+    key: Mapped[str]
+    created_at: Mapped[datetime]
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class SnapshotSkill(Base):
+    __tablename__ = "snapshot_skills"
+
+    snapshot_id: Mapped[int] = mapped_column(ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True)
+    # No foreign key, and a name of its own: a run keeps a skill that is since renamed or deleted.
+    skill_id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    digest: Mapped[Digest]

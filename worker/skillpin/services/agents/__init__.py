@@ -1,0 +1,1 @@
+"""Agents, their sets of skills and their snapshots."""

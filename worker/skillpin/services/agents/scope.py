@@ -1,0 +1,37 @@
+"""Whose skills an actor may read. A scope says which rows are asked for; `served` says which are given."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from skillpin.services.access import Actor, Forbidden
+from skillpin.services.lookup import find
+from skillpin.services.served import Scope
+from skillpin.services.workspace import Workspace
+from skillpin_models import Agent, AgentSkill, Skill
+
+
+def readable_scope(workspace: Workspace, actor: Actor, agent: str | None = None) -> Scope | None:
+    """The set of `agent`, or of the agent whose token is acting. None is the whole library."""
+    with workspace.db.read() as session:
+        found = readable_agent(session, actor, agent)
+    return scope_of_agent(found.id) if found else None
+
+
+def readable_agent(session: Session, actor: Actor, name: str | None) -> Agent | None:
+    require_reader(actor, name)
+    name = name or actor.agent
+    return find(session, Agent, name) if name else None
+
+
+def require_reader(actor: Actor, agent: str | None) -> None:
+    """People may read any agent's set, and an agent only its own."""
+    if not actor.role and not actor.agent:
+        raise Forbidden("This token cannot read skills. Use a person's or an agent's.")
+    if actor.agent and agent and agent != actor.agent:
+        raise Forbidden(f"This token reads only the set of {actor.agent}. Name that agent, or use another token.")
+
+
+def scope_of_agent(agent_id: int) -> Scope:
+    """The present pins of an agent's set, which for a subagent is its supervisor's."""
+    head = select(func.coalesce(Agent.supervisor_id, Agent.id)).where(Agent.id == agent_id).scalar_subquery()
+    return select(Skill.id, Skill.name, Skill.pin).join(AgentSkill).where(AgentSkill.agent_id == head)
