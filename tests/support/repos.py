@@ -73,13 +73,12 @@ class Repo:
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode(errors="replace").strip()
 
-    def push(self, *changes, branch=None, rewrite=False):
+    def push(self, *changes, branch=None, rewrite=False, message="Change"):
         """Commit mappings of path to content; None removes a path. `rewrite` force-pushes only these files."""
         ref = f"refs/heads/{branch or self.branch}"
         self._clock += 1
-        stream = [
-            f"commit {ref}\nmark :1\ncommitter Test <test@example.com> {self._clock} +0000\ndata 6\nChange\n".encode()
-        ]
+        head = f"commit {ref}\nmark :1\ncommitter Test <test@example.com> {self._clock} +0000\n"
+        stream = [f"{head}data {len(message.encode())}\n{message}\n".encode()]
         if ref in self._branches and not rewrite:
             stream.append(f"from {ref}^0\n".encode())
         for path, content in (item for change in changes for item in change.items()):
