@@ -15,6 +15,7 @@ demo: .venv/installed
 
 test: lint
 	@scripts/ensure-servers.sh
+	@scripts/ensure-skills-client.sh
 	$(BIN)/pytest -n auto
 
 check-compose: | $(BIN)/python
@@ -33,6 +34,7 @@ format: .venv/installed-dev
 # Every commit of the corpus histories; `make test` replays a sample.
 replay: .venv/installed-dev
 	@scripts/ensure-servers.sh
+	@scripts/ensure-skills-client.sh
 	$(BIN)/pytest -n auto tests/corpus --full-replay
 
 bench: .venv/installed-dev
@@ -47,7 +49,7 @@ lock:
 		pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt
 
 clean:
-	rm -rf .venv .demo dist
+	rm -rf .venv .tools .demo dist
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -5,6 +5,7 @@ from skillpin_models.agents import Agent, AgentEditor, AgentSkill, Snapshot, Sna
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
+from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
@@ -19,6 +20,7 @@ __all__ = [
     "Agent",
     "AgentEditor",
     "AgentSkill",
+    "ArchiveEntry",
     "AuditEntry",
     "Base",
     "Blob",
@@ -26,6 +28,7 @@ __all__ = [
     "Credential",
     "Deletion",
     "Delivery",
+    "Feed",
     "Guess",
     "Hold",
     "Invitation",

@@ -1,7 +1,8 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import core
+from tests.web.access import core, outlets
 
 TABLES = [
     core,
+    outlets,
 ]

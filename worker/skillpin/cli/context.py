@@ -77,3 +77,4 @@ SkillNames = Annotated[
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="A source's name.", autocompletion=complete_source)]
 OfSource = Annotated[str | None, typer.Option("--source", help="Only this source's.", autocompletion=complete_source)]
 OfOwner = Annotated[str | None, typer.Option("--owner", help="Only this owner's.")]
+OfAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's set.", autocompletion=complete_agent)]

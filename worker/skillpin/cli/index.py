@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import Json, start
+from skillpin.cli.context import Json, OfAgent, start
 
 app = typer.Typer()
 
@@ -24,14 +24,17 @@ def index(
         Path | None, typer.Option("--dir", metavar="DIR", help="The folder where the agent finds the skills.")
     ] = None,
     categories: Categories = None,
+    agent: OfAgent = None,
     json: Json = False,
 ) -> None:
     """List the skills' names by category, for a system prompt."""
     from skillpin.index_files import write_index
+    from skillpin.services.agents.scope import readable_scope
     from skillpin.services.prompt_index import listed_skills
 
     cli = start(context, json)
-    result = write_index(listed_skills(cli.workspace), directory, inject or [], categories)
+    skills = listed_skills(cli.workspace, readable_scope(cli.workspace, cli.actor, agent))
+    result = write_index(skills, directory, inject or [], categories)
     if cli.emit(result):
         return
     if not inject:

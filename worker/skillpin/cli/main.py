@@ -14,9 +14,11 @@ from skillpin.cli import (
     accounts,
     agents,
     curate,
+    feeds,
     index,
     jobs,
     library,
+    mcp,
     operate,
     review,
     search,
@@ -36,7 +38,7 @@ _PANELS = {
     "Sources": [sources, triggers],
     "Review": [review],
     "Library": [library, search, write, curate, validate],
-    "Delivery": [index],
+    "Delivery": [index, mcp],
     "Operation": [operate],
 }
 for _panel, _modules in _PANELS.items():
@@ -44,6 +46,7 @@ for _panel, _modules in _PANELS.items():
         _info.rich_help_panel = _panel
         app.registered_commands.append(_info)
 app.add_typer(agents.app, name="agent", rich_help_panel="Delivery")
+app.add_typer(feeds.app, name="feed", rich_help_panel="Delivery")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillpin.cli import formats
-from skillpin.cli.context import Cli, Json, start
+from skillpin.cli.context import Cli, Json, OfAgent, start
 
 if TYPE_CHECKING:
     from skillpin.services.search import Hit
@@ -18,14 +18,16 @@ def search(
     context: typer.Context,
     query: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Words, or a task in a sentence.")],
     limit: Annotated[int, typer.Option(help="The best so many, up to 100.")] = 10,
+    agent: OfAgent = None,
     json: Json = False,
 ) -> None:
     """Search the pinned skills' instructions and files."""
+    from skillpin.services.agents.scope import readable_scope
     from skillpin.services.search import search
 
     cli = start(context, json)
     with cli.progress("Searching"):
-        hits = search(cli.workspace, " ".join(query), limit)
+        hits = search(cli.workspace, " ".join(query), limit, readable_scope(cli.workspace, cli.actor, agent))
     if cli.emit({"hits": hits}):
         return
     for hit in hits:

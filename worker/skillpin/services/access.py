@@ -29,6 +29,11 @@ class Actor:
     def at_the_command_line(cls, name: str) -> "Actor":
         return cls(name, Role.ADMIN, operator=True)
 
+    @classmethod
+    def of_agent(cls, name: str, read_only: bool = False, until: datetime | None = None) -> "Actor":
+        """No user's name begins with a bracket."""
+        return cls(f"(agent {name})", read_only=read_only, until=until, agent=name)
+
     @property
     def account(self) -> str | None:
         return self.name if self.role and not self.operator else None

@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from skillpin.web import api, failures, machines, pages
+from skillpin.web import api, failures, feed, machines, mcp, pages
 from skillpin.web.gate import Gate
 from skillpin.web.site import Site
 
@@ -15,6 +15,8 @@ def make_app(site: Site) -> FastAPI:
     failures.install(app)
     app.include_router(api.router)
     app.include_router(machines.router, include_in_schema=False)
+    app.include_router(feed.router, include_in_schema=False)
+    app.include_router(mcp.router, include_in_schema=False)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("skillpin.web", "static"), ("fastapi_swagger", "resources")]))
     return app

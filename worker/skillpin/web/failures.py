@@ -16,7 +16,7 @@ from skillpin.web.pages.visit import show_refusal
 
 log = logging.getLogger(__name__)
 
-_FOR_PROGRAMS = ("/api/", "/webhooks/", "/healthz", "/readyz", "/metrics")
+_FOR_PROGRAMS = ("/api/", "/webhooks/", "/feed/", "/mcp", "/healthz", "/readyz", "/metrics")
 _CODES = {
     400: ("malformed_hook", "bad_request"),
     401: ("unauthenticated", "bad_signature"),

@@ -120,8 +120,8 @@ def bearer(workspace: Workspace, secret: str | None) -> Actor:
     if not token.used_at or token.used_at < now() - _NOTE_USE_EVERY:
         with workspace.db.write() as session:
             session.execute(update(Token).where(Token.id == token.id).values(used_at=now()))
-    if agent:  # No user's name begins with a bracket.
-        return Actor(f"(agent {agent.name})", read_only=token.read_only, until=token.expires_at, agent=agent.name)
+    if agent:
+        return Actor.of_agent(agent.name, token.read_only, token.expires_at)
     return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
 
 

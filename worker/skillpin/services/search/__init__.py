@@ -1,5 +1,5 @@
 """Searching what is served."""
 
-from skillpin.services.search.hits import Hit, search
+from skillpin.services.search.hits import MOST_HITS, Hit, search
 
-__all__ = ["Hit", "search"]
+__all__ = ["MOST_HITS", "Hit", "search"]

@@ -9,10 +9,12 @@ from skillpin.web.pages import (
     credentials,
     editor,
     entrance,
+    feeds,
     jobs,
     library,
     queue,
     review,
+    search,
     skill_acts,
     sources,
     users,
@@ -21,6 +23,7 @@ from skillpin.web.pages import (
 router = APIRouter()
 for _module in (
     *(entrance, queue, review, library, skill_acts, editor),
+    *(search, feeds),
     *(sources, connecting, jobs, credentials, users, account, audit),
 ):
     router.include_router(_module.router)

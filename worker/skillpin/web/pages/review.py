@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.revision import short
 from skillpin.errors import Refusal
 from skillpin.services import review, revisions, skills
+from skillpin.services.mentions import mentions_of
 from skillpin.services.queue import waiting_names
 from skillpin.services.revisions import Diff
 from skillpin.web.pages.patches import patches
@@ -35,6 +36,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         "review.html",
         skill=skill,
         diff=diff,
+        mentions=mentions_of(visit.workspace, name, diff.digest),
         since=None if shown is diff else shown.base,
         place=None if at is None else (at + 1, len(names)),
         before=names[at - 1] if at else None,

@@ -1,0 +1,31 @@
+"""Search, feeds and MCP."""
+
+from tests.support.feeds import INDEX
+from tests.web.access.world import ADMINS, ANYONE, READERS, USERS, Route
+
+
+def furnish(world):
+    feed = world.app("feed", "create")
+    world.facts |= {
+        "feed": feed["id"],
+        "feed_secret": feed["path"].removeprefix("/feed/"),
+        "revision": world.app.pins()["changed"].removeprefix("sha256:"),
+    }
+
+
+FEED, SECRET = {"id": "{feed}"}, {"secret": "{feed_secret}"}
+ARCHIVE = SECRET | {"name": "changed", "revision": "{revision}"}
+ROUTES = [
+    Route("GET /api/v1/search", READERS, send={"q": "work"}),
+    Route("GET /api/v1/skills/{name}/mentions", READERS, {"name": "changed"}),
+    Route("GET /search", USERS, send={"q": "work"}),
+    Route("GET /api/v1/feeds", READERS),
+    Route("POST /api/v1/feeds", ADMINS, send={}),
+    Route("DELETE /api/v1/feeds/{id}", ADMINS, FEED),
+    Route("GET /feeds", USERS),
+    Route("POST /feeds", ADMINS, send={"name": "Laptops"}),
+    Route("POST /feeds/{id}/revoke", ADMINS, FEED),
+    Route("GET /feed/{secret}" + INDEX, ANYONE, SECRET),
+    Route("GET /feed/{secret}/.well-known/agent-skills/{name}/{revision}.zip", ANYONE, ARCHIVE),
+    Route("POST /mcp", READERS, send={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+]

@@ -1,0 +1,26 @@
+"""The streamable HTTP transport."""
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from skillpin.mcp.reader import Reader
+from skillpin.mcp.server import make_server
+
+
+class Exchange(Response):
+    """Answers one request, by a server of its own: nothing of one caller is left for the next."""
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__()
+        self._reader = reader
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        manager = StreamableHTTPSessionManager(
+            make_server(self._reader),
+            json_response=True,
+            stateless=True,
+            max_request_body_size=self._reader.workspace.settings.max_body_bytes,
+        )
+        async with manager.run():
+            await manager.handle_request(scope, receive, send)

@@ -1,0 +1,56 @@
+"""The skills extension and its resources. Hosts parse SKILL.md strictly, so these serve renditions."""
+
+from mcp import types
+from mcp.extensions.skills import types as skills
+
+from skillpin.domain.rendition import MANIFEST
+from skillpin.errors import Refusal
+from skillpin.mcp.files import contents_of, parse_uri, uri_of
+from skillpin.mcp.reader import Reader
+from skillpin.services import catalog
+from skillpin.services.paging import Window
+
+_PAGE = 100
+
+
+def list_skills(reader: Reader, params: skills.ListSkillsRequestParams) -> skills.ListSkillsResult:
+    page = catalog.list_strict(reader.workspace, reader.scope(), Window(_PAGE, params.cursor))
+    return skills.ListSkillsResult(skills=list(map(_entry, page)), next_cursor=page.next_cursor)
+
+
+def get_skill(reader: Reader, params: skills.GetSkillRequestParams) -> skills.GetSkillResult:
+    name, _ = parse_uri(params.uri)
+    if params.uri != uri_of(name, MANIFEST):
+        raise Refusal("skill_not_found", f"That is not a skill's URI. Use skill://NAME/{MANIFEST}.")
+    return skills.GetSkillResult(skill=_entry(catalog.get_strict(reader.workspace, reader.scope(), name)))
+
+
+def list_resources(reader: Reader, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
+    """Each skill's SKILL.md. Its other files are in its entry, and fit the template."""
+    page = catalog.list_offers(reader.workspace, reader.scope(), Window(_PAGE, params.cursor if params else None))
+    resources = [
+        types.Resource(
+            uri=uri_of(offer.name, MANIFEST), name=offer.name, description=offer.description, mime_type="text/markdown"
+        )
+        for offer in page
+    ]
+    return types.ListResourcesResult(resources=resources, next_cursor=page.next_cursor)
+
+
+def list_templates(_reader: Reader, _params: types.PaginatedRequestParams | None) -> types.ListResourceTemplatesResult:
+    template = types.ResourceTemplate(uri_template="skill://{name}/{+path}", name="A file of a skill")
+    return types.ListResourceTemplatesResult(resource_templates=[template])
+
+
+def read_resource(reader: Reader, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    name, path = parse_uri(params.uri)
+    data = catalog.read_strict(reader.workspace, reader.scope(), name, path)
+    return types.ReadResourceResult(contents=[contents_of(params.uri, path, data)])
+
+
+def _entry(skill: catalog.StrictSkill) -> skills.Skill:
+    resources = [
+        skills.SkillResource(uri=uri_of(skill.name, file.path), digest=f"sha256:{file.sha256}", size=file.size)
+        for file in skill.files
+    ]
+    return skills.Skill(uri=uri_of(skill.name, MANIFEST), frontmatter=skill.frontmatter, resources=resources)

@@ -1,0 +1,123 @@
+"""The tools. Each is the model of its arguments, and its docstring is what the agent reads."""
+
+import inspect
+import json
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+from mcp import types
+from pydantic import BaseModel, ConfigDict, Field
+
+from skillpin.domain.diff import as_text
+from skillpin.domain.plain import plain
+from skillpin.domain.revision import is_code
+from skillpin.domain.units import format_size
+from skillpin.mcp.files import contents_of, uri_of
+from skillpin.mcp.reader import Reader
+from skillpin.services import catalog
+from skillpin.services.paging import Page, Window
+from skillpin.services.search import MOST_HITS, search
+
+_MOST_CHARACTERS = 60_000
+_MOST_DESCRIBED = 8000
+_LISTED_AT_ONCE = 100
+
+SkillName = Annotated[str, Field(description="The skill's name.")]
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    called: ClassVar[str]
+    writes: ClassVar[bool] = False
+
+    @classmethod
+    def describe(cls, reader: Reader) -> str:
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+
+    @abstractmethod
+    def run(self, reader: Reader) -> types.CallToolResult: ...
+
+
+class LoadSkill(Tool):
+    """Load a skill: its SKILL.md and the list of its other files. When a skill fits the task, load it first and
+    follow it. Without a name, this lists the skills."""
+
+    called = "skill"
+    name: SkillName = ""
+    cursor: Annotated[str, Field(description="To go on with a list, the cursor that it ended with.")] = ""
+
+    @classmethod
+    def describe(cls, reader: Reader) -> str:
+        """With the skills, or else their names, if there is room in the prompt."""
+        page = catalog.list_offers(reader.workspace, reader.scope(), Window(_MOST_DESCRIBED // 20))
+        if page and not page.next_cursor:
+            for listing in (_listing(page), " ".join(offer.name for offer in page)):
+                if len(listing) <= _MOST_DESCRIBED:
+                    return f"{super().describe(reader)}\n\nSkills:\n{listing}"
+        return f"{super().describe(reader)} Find one with skill_search."
+
+    def run(self, reader: Reader) -> types.CallToolResult:
+        if not self.name:
+            page = catalog.list_offers(reader.workspace, reader.scope(), Window(_LISTED_AT_ONCE, self.cursor))
+            more = [f"There are more. Call skill with the cursor {page.next_cursor}"] if page.next_cursor else []
+            return said(_listing(page) or "No skill is served here yet.", *more)
+        reading = catalog.read_stored(reader.workspace, reader.scope(), self.name)
+        result = _content(self.name, reading, 0)
+        if others := [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]:
+            result.content += said("\n".join([f"Other files of {self.name}, for skill_read:", *others])).content
+        return result
+
+
+class ReadFile(Tool):
+    """Read one file of a skill, such as a reference or a script that its instructions point to."""
+
+    called = "skill_read"
+    name: SkillName
+    path: Annotated[str, Field(description="Relative to the skill's folder, such as references/api.md.")]
+    offset: Annotated[int, Field(ge=0, description="The character to begin at, in a long file.")] = 0
+
+    def run(self, reader: Reader) -> types.CallToolResult:
+        reading = catalog.read_stored(reader.workspace, reader.scope(), self.name, self.path)
+        return _content(self.name, reading, self.offset)
+
+
+class Search(Tool):
+    """Find the skills for a task, by searching their instructions and files. The best come first, each with
+    fragments that give a path and a line."""
+
+    called = "skill_search"
+    query: Annotated[str, Field(description="Words, or the task in a sentence.")]
+    limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
+
+    def run(self, reader: Reader) -> types.CallToolResult:
+        return structured({"hits": search(reader.workspace, self.query, self.limit, reader.scope())})
+
+
+TOOLS: list[type[Tool]] = [LoadSkill, ReadFile, Search]
+
+
+def said(*texts: str, is_error: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=is_error)
+
+
+def structured(value: Any) -> types.CallToolResult:
+    result = said(json.dumps(plain(value), ensure_ascii=False))
+    result.structured_content = plain(value)
+    return result
+
+
+def _listing(page: Page[catalog.Offer]) -> str:
+    return "\n".join(f"- {offer.name}: {' '.join(offer.description.split())}" for offer in page)
+
+
+def _content(name: str, reading: catalog.Reading, offset: int) -> types.CallToolResult:
+    path = reading.file.path
+    if (text := as_text(path, reading.content, is_code(reading.file))) is None:
+        embedded = types.EmbeddedResource(resource=contents_of(uri_of(name, path), path, reading.content))
+        return types.CallToolResult(content=[embedded])
+    if offset > len(text):
+        return said(f"{path} has only {len(text)} characters. Give a smaller offset.", is_error=True)
+    if (end := offset + _MOST_CHARACTERS) >= len(text):
+        return said(text[offset:])
+    return said(text[offset:end], f"{path} has {len(text)} characters. Go on with skill_read and the offset {end}.")

@@ -1,0 +1,1 @@
+"""Feeds: the well-known skills index, behind a secret path."""

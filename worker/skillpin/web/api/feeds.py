@@ -1,0 +1,34 @@
+"""Feeds."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from skillpin.services.feeds import addresses
+from skillpin.services.paging import Page
+from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
+
+routes = Routes("Feeds")
+
+
+class FeedRequest(Body):
+    name: Label = ""
+    agent: Annotated[Label | None, Field(description="Serve this agent's set. Null is the whole library.")] = None
+
+
+@routes("GET /feeds", key="feeds")
+def list_feeds(call: Call, window: Paging) -> Page[addresses.FeedView]:
+    """Those of the agents that you edit; for an admin, all."""
+    return addresses.list_feeds(call.workspace, call.actor, window)
+
+
+@routes("POST /feeds", status_code=201)
+def create_feed(call: Call, body: FeedRequest) -> addresses.NewFeed:
+    """Its `path` is a secret, and is shown only this once. It expires with the calling token."""
+    return addresses.create_feed(call.workspace, call.actor, body.agent, body.name)
+
+
+@routes("DELETE /feeds/{id}")
+def revoke_feed(call: Call, id: Id) -> addresses.FeedView:
+    """Its address stops working at once."""
+    return addresses.revoke_feed(call.workspace, call.actor, id)

@@ -1,0 +1,17 @@
+"""MCP over HTTP, for the API's tokens."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.mcp.reader import Reader
+from skillpin.web.api.routing import AgentCall
+
+router = APIRouter()
+
+
+@router.post("/mcp")
+def mcp(call: AgentCall, agent: str | None = None) -> Response:
+    from skillpin.mcp.http import Exchange  # The SDK takes a second to load, and many servers never need it.
+
+    reader = Reader(call.workspace, call.actor, agent)
+    reader.scope()  # A wrong agent is refused when the client connects, not at its first tool.
+    return Exchange(reader)

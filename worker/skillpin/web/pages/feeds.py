@@ -1,0 +1,33 @@
+"""Making and revoking feeds."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.services.feeds import addresses
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/feeds")
+def feeds_page(visit: SignedIn) -> Response:
+    return _feeds(visit, None)
+
+
+@router.post("/feeds")
+def create_feed(visit: SignedIn) -> Response:
+    visit.on_refusal(feeds_page)
+    return _feeds(visit, addresses.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"]))
+
+
+@router.post("/feeds/{id}/revoke")
+def revoke_feed(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(feeds_page)
+    return visit.go("/feeds", f"Revoked {addresses.revoke_feed(visit.workspace, visit.actor, id).name}.")
+
+
+def _feeds(visit: Visit, made: addresses.NewFeed | None) -> Response:
+    choices = [("", "The whole library")] if visit.actor.is_admin else []
+    choices += [(name, f"The agent {name}") for name in addresses.feedable_agents(visit.workspace, visit.actor)]
+    feeds = addresses.list_feeds(visit.workspace, visit.actor, visit.window)
+    return visit.show("feeds.html", feeds=feeds, choices=choices, made=made)

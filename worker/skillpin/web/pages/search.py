@@ -1,0 +1,15 @@
+"""Searching instructions and files."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.services.search import search
+from skillpin.web.pages.visit import SignedIn
+
+router = APIRouter()
+
+_HITS = 20
+
+
+@router.get("/search")
+def search_page(visit: SignedIn, q: str = "") -> Response:
+    return visit.show("search.html", hits=search(visit.workspace, q, _HITS), asked=bool(q.strip()))
