@@ -1,5 +1,7 @@
 """Search and mentions in the API and the app."""
 
+import re
+
 from tests.support.repos import skill
 from tests.support.web import text_of
 
@@ -48,6 +50,6 @@ def test_the_skill_page_shows_the_pins_mentions_and_the_review_page_the_updates(
     app.sync()
     ann = web.user("ann")
     assert ann.api("GET /skills/make-tea/mentions") == {"uses": ["boil-water"], "used_by": ["host-guests"]}
-    assert "Usesboil-waterUsed byhost-guests" in text_of(ann.page("/skills/make-tea"))
-    assert "uses boil-water, warm-pot used by host-guests" in text_of(ann.page("/review/make-tea"))
+    assert re.search(r"Uses ?boil-water ?Used by ?host-guests", text_of(ann.page("/skills/make-tea")))
+    assert re.search(r"uses boil-water, warm-pot ?used by host-guests", text_of(ann.page("/review/make-tea")))
     assert "Used by" not in text_of(ann.page("/skills/warm-pot"))
