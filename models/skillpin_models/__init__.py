@@ -7,6 +7,7 @@ from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
+from skillpin_models.review import Proposal, Quarantine, Verdict
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, LastScan, Source
@@ -37,6 +38,8 @@ __all__ = [
     "MentionCandidates",
     "Pin",
     "Process",
+    "Proposal",
+    "Quarantine",
     "Rejection",
     "Revision",
     "RevisionFile",
@@ -53,5 +56,6 @@ __all__ = [
     "Token",
     "Update",
     "User",
+    "Verdict",
     "Webhook",
 ]

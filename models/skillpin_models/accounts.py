@@ -48,6 +48,7 @@ class Token(Base):
     # Whom it stands for.
     user_id: Mapped[UserId | None]
     agent_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id", ondelete="CASCADE"), index=True)
+    check_name: Mapped[str | None]
     name: Mapped[str]
     sha256: Mapped[str] = mapped_column(unique=True)
     read_only: Mapped[bool]

@@ -1,5 +1,7 @@
 """Immutable contents, each stored once."""
 
+from datetime import datetime
+
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -19,6 +21,8 @@ class Revision(Base):
     digest: Mapped[str] = mapped_column(primary_key=True)
     description: Mapped[str]
     code_execution: Mapped[bool]
+    # When it was first stored. A cooldown counts from here.
+    seen_at: Mapped[datetime]
 
 
 class RevisionFile(Base):

@@ -38,6 +38,9 @@ class Skill(Base):
     gone_at: Mapped[datetime | None]
     # While this is set, no outlet serves the skill.
     quarantined_at: Mapped[datetime | None]
+    # The newcomer that looks like this skill renamed. It counts only while this is gone and that unapproved.
+    successor_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
+    required_checks: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
 
 
 class Pin(Base):
@@ -97,3 +100,6 @@ class Summary(Base):
     files: Mapped[int]
     additions: Mapped[int]
     deletions: Mapped[int]
+    # The worst finding's place in the queue: 0 for a danger, up to 3 for none.
+    rank: Mapped[int]
+    findings: Mapped[list[dict[str, Any]]] = mapped_column(JSON)

@@ -63,6 +63,8 @@ class Source(Base):
     owner: Mapped[str | None]
     credential_id: Mapped[int | None] = mapped_column(ForeignKey("credentials.id"), index=True)
     interval_seconds: Mapped[int | None]
+    required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
+    cooldown_seconds: Mapped[int | None]
     paused: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
 

@@ -152,7 +152,9 @@ def test_running_a_source_and_the_admins_pages(site, repo):
     admin.click("Admin").click("Jobs").sees("acme/skills").inspect().click("Credentials").inspect()
     admin.fill("Name", "forge").fill("Host", "git.example.com").fill("Token", "a-token-for-tests").press("Enter")
     admin.sees("Stored forge.").inspect()
-    admin.click("ada").click("My tokens").fill("Name", "script").press("Enter").sees("not shown again").inspect()
+    admin.click("ada").click("My tokens").fill("What it is for", "script").press("Enter").sees(
+        "not shown again"
+    ).inspect()
     token = admin.page.locator(".secret input").input_value()
     admin.go("/account").inspect().go("/skills?q=nothing").inspect()
 

@@ -139,7 +139,7 @@ class App:
         return source
 
     def adopt_all(self):
-        return self("adopt", "--from", "-", stdin=json.dumps(self("updates")))["skills"]
+        return self("adopt", "--from", "-", "--acknowledge", stdin=json.dumps(self("updates")))["skills"]
 
     def jobs(self, *flags):
         """Oldest first."""

@@ -1,8 +1,9 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import core, outlets
+from tests.web.access import aids, core, outlets
 
 TABLES = [
     core,
     outlets,
+    aids,
 ]

@@ -14,7 +14,7 @@ ANYONE = None
 
 @dataclass(frozen=True)
 class Route:
-    """A request that succeeds for `allowed` and for nobody else. `{fact}` in its texts stands for a fact of the world."""
+    """A request that succeeds for `allowed` and for nobody else. `{fact}` in its texts is a fact of the world."""
 
     route: str
     allowed: frozenset | None

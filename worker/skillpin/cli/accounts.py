@@ -86,18 +86,21 @@ def create_token(
     context: typer.Context,
     owner: Annotated[str | None, typer.Argument(metavar="[USER]", help="The user's name.")] = None,
     agent: Annotated[str | None, typer.Option(help="For this agent instead: it reads only the agent's set.")] = None,
+    check: Annotated[str | None, typer.Option(help="For this check's runner instead.")] = None,
     name: Annotated[str, typer.Option(help="What it is for.")] = "",
     read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
     expires: Annotated[str | None, typer.Option(metavar="30d", help="Default: never.")] = None,
     json: Json = False,
 ) -> None:
-    """Create a token that acts as a user or an agent. It is shown only this once."""
+    """Create a token that acts as a user, an agent or a check's runner. It is shown only this once."""
     from skillpin.services.accounts import tokens
 
     cli = start(context, json)
-    if not (holder := owner or agent) or (owner and agent):
-        raise UsageError("Give a USER or --agent, but not both.")
-    create = tokens.create_agent_token if agent else tokens.create_token
+    kinds = ((owner, tokens.create_token), (agent, tokens.create_agent_token), (check, tokens.create_runner_token))
+    chosen = [(holder, create) for holder, create in kinds if holder]
+    if len(chosen) != 1:
+        raise UsageError("Give one of USER, --agent and --check.")
+    ((holder, create),) = chosen
     if not cli.emit(made := create(cli.workspace, cli.actor, holder, name, read_only, expires)):
         cli.say(made.token)
         cli.hint("It is not shown again. Send it as `Authorization: Bearer`.")

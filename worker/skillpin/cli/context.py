@@ -69,6 +69,7 @@ complete_skill, complete_source, complete_agent = _completer("skill"), _complete
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Reason = Annotated[str | None, typer.Option(help="Why, for the audit trail.")]
+Acknowledge = Annotated[bool, typer.Option("--acknowledge", help="You have read its findings of severity danger.")]
 SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A skill's name.", autocompletion=complete_skill)]
 SkillNames = Annotated[
     list[str] | None,

@@ -49,7 +49,10 @@ def import_folder(
         view = linking.import_folder(cli.workspace, cli.actor, source, path, as_name, digest, progress).skill
     if not cli.emit(view):
         cli.say("Imported ", (view.name, "bold"), ", pinned to ", formats.digest(view.digest), ".")
-        cli.hint("Read it with", formats.command("show", view.name))
+        if view.approved:
+            cli.hint("Read it with", formats.command("show", view.name))
+        else:
+            cli.hint("It holds content that was quarantined, so it waits:", formats.command("diff", view.name))
 
 
 @app.command()
@@ -69,6 +72,24 @@ def relink(
         view = linking.relink(cli.workspace, cli.actor, skill, source, path, reason, progress).skill
     if not cli.emit(view):
         cli.say((skill, "bold"), f" now follows {formats.folder(view.path)} in {source}, and its pin is the same.")
+        if view.state == "update":
+            cli.hint("The difference is staged:", formats.command("diff", skill))
+
+
+@app.command()
+def accept(
+    context: typer.Context,
+    skill: SkillName,
+    successor: Annotated[str | None, typer.Option(help="Refuse unless this is still the one offered.")] = None,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Accept that a gone skill was renamed: it follows its successor's folder, and the difference is staged."""
+    from skillpin.services.renames import accept_rename
+
+    cli = start(context, json)
+    if not cli.emit(view := accept_rename(cli.workspace, cli.actor, skill, successor, reason)):
+        cli.say((skill, "bold"), f" now follows {formats.folder(view.path)}, and its pin is the same.")
         if view.state == "update":
             cli.hint("The difference is staged:", formats.command("diff", skill))
 

@@ -1,17 +1,19 @@
 """Small things, as people read them."""
 
 import shlex
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from skillpin.cli.terminal import Part
+from skillpin.domain.findings import Finding
 from skillpin.domain.revision import short
 from skillpin.domain.units import format_age
 from skillpin.settings import DEFAULT_PORT, Settings
 
 _COLOURS = {
-    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded"),
+    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded", "applied", "passed"),
     "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused"),
-    "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed"),
+    "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed", "danger", "quarantined"),
     "magenta": ("behind", "detached"),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
@@ -24,6 +26,19 @@ def status(word: str) -> tuple[str, str]:
 
 def digest(value: str | None) -> Part:
     return (short(value), "cyan") if value else NONE
+
+
+def verdict(passed: bool | None) -> Part:
+    return status("no verdict" if passed is None else "passed" if passed else "failed")
+
+
+def scores(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in values.items())
+
+
+def finding(found: Finding) -> list[Part]:
+    place = f"{found.path}:{found.line}" if found.line else found.path
+    return [status(found.severity), f", {place}: {found.message} ", (f"[{found.rule}]", "dim")]
 
 
 def commit(value: str | None) -> str:

@@ -44,12 +44,20 @@ def skills(
         cli.table(("SKILL", "STATE", "PIN", "CODE", "SOURCE", "DESCRIPTION"), [_row(skill) for skill in found])
         if any(skill.state == SkillState.UPDATE or not skill.approved for skill in found):
             cli.hint("Read what is waiting with", "skillpin review")
+        if any(skill.successor for skill in found):
+            cli.hint("To accept a rename:", "skillpin accept SKILL")
+
+
+def _state(skill: "SkillView") -> tuple[str, str]:
+    notes = ["unapproved"] * (not skill.approved) + [f"renamed to {skill.successor}?"] * bool(skill.successor)
+    notes += ["quarantined"] * skill.quarantined
+    return (", ".join((skill.state, *notes)), "yellow") if notes else formats.status(skill.state)
 
 
 def _row(skill: "SkillView") -> Line:
     return [
         skill.name,
-        formats.status(skill.state) if skill.approved else (f"{skill.state}, unapproved", "yellow"),
+        _state(skill),
         formats.digest(skill.digest),
         "yes" if skill.code_execution else formats.NONE,
         skill.source or formats.NONE,
@@ -93,7 +101,7 @@ def _print_skill(cli: Cli, shown: "Shown") -> None:
     skill = shown.skill
     facts = {
         "Skill": skill.name,
-        "State": skill.state + ("" if skill.approved else ", not approved"),
+        "State": _state(skill)[0],
         "Pin": f"{skill.digest}, from commit {formats.commit(skill.commit)}",
         "Showing": shown.revision if shown.revision != skill.digest else "",
         "Source": "none: it is written here" if skill.local else skill.source or formats.NONE,

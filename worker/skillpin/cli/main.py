@@ -13,13 +13,16 @@ import typer
 from skillpin.cli import (
     accounts,
     agents,
+    checks,
     curate,
     feeds,
+    guard,
     index,
     jobs,
     library,
     mcp,
     operate,
+    proposals,
     review,
     search,
     secrets,
@@ -36,7 +39,7 @@ from skillpin.redaction import redact
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _PANELS = {
     "Sources": [sources, triggers],
-    "Review": [review],
+    "Review": [review, guard],
     "Library": [library, search, write, curate, validate],
     "Delivery": [index, mcp],
     "Operation": [operate],
@@ -47,6 +50,8 @@ for _panel, _modules in _PANELS.items():
         app.registered_commands.append(_info)
 app.add_typer(agents.app, name="agent", rich_help_panel="Delivery")
 app.add_typer(feeds.app, name="feed", rich_help_panel="Delivery")
+app.add_typer(proposals.app, name="proposal", rich_help_panel="Review")
+app.add_typer(checks.app, name="checks", rich_help_panel="Review")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")

@@ -9,6 +9,7 @@ from skillpin.domain.diff import FieldDiff, FileDiff, Kind
 from skillpin.domain.provenance import Commit
 
 if TYPE_CHECKING:
+    from skillpin.services.checks.standing import CheckView
     from skillpin.services.revisions import Diff
 
 _TITLES = {Kind.REFERENCES: "References and assets"}
@@ -27,7 +28,19 @@ def print_diff(terminal: Terminal, diff: "Diff") -> None:
         section += [line for file in diff.files if file.kind == kind for line in _file(file)]
         if section:
             lines += [[], [(f"== {_TITLES.get(kind, kind.capitalize())} ==", "bold")], *section]
+    if diff.findings:
+        lines += [[], [("== Findings ==", "bold")], *map(formats.finding, diff.findings)]
+    if diff.checks or diff.blocks:
+        lines += [[], [("== Checks ==", "bold")], *(line for check in diff.checks for line in _check(check))]
+        lines += [[(block.message, "yellow")] for block in diff.blocks]
     terminal.lines([*lines, []])
+
+
+def _check(check: "CheckView") -> Iterator[Line]:
+    for side, verdict in (("pinned", check.old), ("staged", check.new)):
+        said = (formats.scores(verdict.scores), verdict.summary, verdict.url) if verdict else ()
+        outcome = formats.verdict(verdict.passed if verdict else None)
+        yield [f"{check.name}, {side}: ", outcome, *(f"  {part}" for part in said if part)]
 
 
 def _commit(commit: Commit) -> Iterator[Line]:

@@ -1,9 +1,10 @@
 """Reports, for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skillpin.cli import formats
 from skillpin.cli.terminal import Line, Terminal
+from skillpin.domain.findings import Finding
 from skillpin.domain.report import Entry, Outcome, Report
 from skillpin.domain.units import counted
 
@@ -26,12 +27,12 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     terminal.say(name, f"{at}: {report.summary}", f" ({counted(warnings, 'warning')})" if warnings else "")
     quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if new > _MOST_NEW_LISTED else set())
     listed = [e for e in report.entries if everything or e.outcome not in quiet or e.moved_from is not None]
-    terminal.lines(_entries(listed, everything or warnings <= _MOST_WARNINGS_LISTED))
+    terminal.lines(_entries(listed, report.findings_by_folder(), everything or warnings <= _MOST_WARNINGS_LISTED))
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
 
 
-def _entries(entries: Sequence[Entry], with_warnings: bool) -> list[Line]:
+def _entries(entries: Sequence[Entry], findings: Mapping[str, Sequence[Finding]], with_warnings: bool) -> list[Line]:
     width = max((len(entry.name or "") for entry in entries), default=0)
     order = list(Outcome)
     lines: list[Line] = []
@@ -43,4 +44,5 @@ def _entries(entries: Sequence[Entry], with_warnings: bool) -> list[Line]:
         for problem in (p for p in entry.problems if with_warnings or p.severity != "warning"):
             at = f", line {problem.line}" if problem.line else ""
             lines.append([" " * 13, formats.status(problem.severity), f"{at}: {problem.message}"])
+        lines += [[" " * 13, *formats.finding(finding)] for finding in findings.get(entry.path, ())]
     return lines

@@ -46,6 +46,8 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Include": " ".join(source.include),
         "Exclude": " ".join(source.exclude),
         "Large skills": "allowed" if source.allow_large else "",
+        "Checks": " ".join(source.required_checks),
+        "Cooldown": format_duration(source.cooldown_seconds) if source.cooldown_seconds else "",
         "Owner": formats.owner(source.owner),
         "Credential": source.credential,
         "Every": _every(source),

@@ -8,6 +8,7 @@ import typer
 
 from skillpin.cli import formats
 from skillpin.cli.context import (
+    Acknowledge,
     Cli,
     Json,
     OfOwner,
@@ -18,8 +19,10 @@ from skillpin.cli.context import (
     complete_skill,
     start,
 )
+from skillpin.cli.proposals import print_proposals
 from skillpin.cli.terminal import Line
 from skillpin.cli.tokens import read_text
+from skillpin.domain.findings import worst
 from skillpin.domain.revision import short
 from skillpin.errors import Refusal, UsageError
 
@@ -36,25 +39,31 @@ Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
 
 @app.command()
 def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = None, json: Json = False) -> None:
-    """List pending updates, and new skills that nobody has approved."""
+    """List pending updates, new skills that nobody has approved, and proposals."""
+    from skillpin.services.proposals.rows import list_proposals
     from skillpin.services.queue import Among, read_queue
 
     cli = start(context, json)
     queue = read_queue(cli.workspace, Among(source=source, owner=owner))
-    if cli.emit(queue):
+    waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
+    proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
+    if cli.emit(vars(queue) | {"proposals": proposals}):
         return
     rows: list[Line] = [
         [
             *(item.skill, formats.status("update" if item.base else "new")),
-            *(formats.digest(item.base), formats.digest(item.digest), formats.commit(item.commit)),
-            *(formats.relative(item.staged_at), item.source or formats.NONE),
+            *(formats.status(item.severity or formats.NONE), formats.digest(item.base), formats.digest(item.digest)),
+            *(formats.commit(item.commit), formats.relative(item.staged_at), item.source or formats.NONE),
         ]
         for item in queue.updates + queue.new
     ]
     if rows:
-        cli.table(("SKILL", "KIND", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
+        cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
         cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
-    else:
+    if proposals:
+        print_proposals(cli, proposals)
+        cli.hint("Read a proposal with", "skillpin proposal show ID")
+    if not rows and not proposals:
         cli.say("Nothing waits for review.")
 
 
@@ -81,7 +90,8 @@ def diff(
         return
     print_diff(cli, result)
     if not digest and not base:
-        cli.hint("To take it:", formats.command("adopt", skill, "--digest", short(result.digest)))
+        flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
+        cli.hint("To take it:", formats.command("adopt", skill, "--digest", short(result.digest), *flags))
 
 
 @app.command()
@@ -118,11 +128,16 @@ def adopt(
         Path | None,
         typer.Option("--from", metavar="FILE", help="Adopt all or none of `updates --json`; - is standard input."),
     ] = None,
+    acknowledge: Acknowledge = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="Go past a missing or failed check, or a cooldown. Needs --reason.")
+    ] = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
     """Move a skill's pin to the revision that you reviewed, or approve a new skill."""
     from skillpin.services import review
+    from skillpin.services.gates import Consent
 
     cli = start(context, json)
     if from_file and not (skill or digest or base):
@@ -131,7 +146,7 @@ def adopt(
         reviewed = [review.Reviewed(skill, digest, base)]
     else:
         raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --from FILE alone.")
-    adopted = review.adopt(cli.workspace, cli.actor, reviewed, reason, superseded)
+    adopted = review.adopt(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge, override), superseded)
     if not cli.emit({"skills": adopted} if from_file else adopted[0]):
         for view in adopted:
             _print_pin(cli, view)

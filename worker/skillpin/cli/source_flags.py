@@ -23,6 +23,10 @@ AllowLarge = Annotated[
     typer.Option("--allow-large/--no-allow-large", help="Allow skills of 2,000 files and 50 MiB."),
 ]
 Interval = Annotated[str | None, typer.Option(help="How often to sync: 30s, 5m, 1h or manual. Default: 5m.")]
+RequireCheck = Annotated[
+    list[str] | None, typer.Option(metavar="CHECK", help="Updates need a pass from this check. May be repeated.")
+]
+Cooldown = Annotated[str | None, typer.Option(help="How long a new revision must wait: 12h, 3d or none.")]
 Owner = Annotated[str | None, typer.Option(metavar="USER", help="Who owns its new skills. Default: the admins.")]
 CredentialName = Annotated[
     str | None,
@@ -41,10 +45,11 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
     return SourceOptions(
         **{
             flag: given[flag]
-            for flag in ("url", "ref", "subpath", "name", "base_url", "allow_large", "interval", "owner")
+            for flag in ("url", "ref", "subpath", "name", "base_url", "allow_large", "interval", "cooldown", "owner")
         },
         include=tuple(given["include"] or ()) or None,
         exclude=tuple(given["exclude"] or ()) or None,
+        required_checks=tuple(given["require_check"] or ()) or None,
         provider=Provider(given["provider"]) if given["provider"] else None,
         confirm_repository=given.get("confirm_repository", False),
         login=login,

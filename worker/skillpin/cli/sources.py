@@ -13,6 +13,7 @@ from skillpin.cli.print_source import print_source, print_sources
 from skillpin.cli.source_flags import (
     AllowLarge,
     BaseUrl,
+    Cooldown,
     CredentialName,
     Exclude,
     Include,
@@ -21,6 +22,7 @@ from skillpin.cli.source_flags import (
     Owner,
     ProviderName,
     Ref,
+    RequireCheck,
     Subpath,
     source_options,
 )
@@ -49,6 +51,8 @@ def _first_look(
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
     interval: Interval = None,
+    require_check: RequireCheck = None,
+    cooldown: Cooldown = None,
     owner: Owner = None,
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
@@ -182,6 +186,8 @@ def edit(
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
     interval: Interval = None,
+    require_check: RequireCheck = None,
+    cooldown: Cooldown = None,
     owner: Owner = None,
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
@@ -198,7 +204,7 @@ def edit(
     everything: Everything = False,
     json: Json = False,
 ) -> None:
-    """Change a source's settings. An empty value clears --subpath, --include, --exclude or --owner."""
+    """Change a source's settings. An empty value clears --subpath, --include, --exclude, --require-check or --owner."""
     from skillpin.services.edit import edit
 
     cli = start(context, json)
@@ -248,7 +254,7 @@ def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
     if outcomes & {Outcome.NEW, Outcome.CHANGED}:
         cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
     if Outcome.GONE in outcomes:
-        cli.hint("Gone skills keep working. If one was renamed:", "skillpin relink SKILL SOURCE PATH")
+        cli.hint("Gone skills keep working. See which were renamed with", "skillpin skills --state gone")
 
 
 def _hint_at_unlisted(cli: Cli, report: Report, everything: bool) -> None:

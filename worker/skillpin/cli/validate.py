@@ -8,6 +8,7 @@ import typer
 from skillpin.cli.context import Json, start
 from skillpin.cli.print_report import print_report
 from skillpin.cli.source_flags import AllowLarge, Exclude, Include
+from skillpin.domain.findings import worst
 from skillpin.domain.scope import Scope
 
 app = typer.Typer()
@@ -20,7 +21,7 @@ def validate(
     include: Include = None,
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning too.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning or a danger finding too.")] = False,
     json: Json = False,
 ) -> None:
     """Check skills in a working folder as a sync would. Exits with 1 if one would be skipped."""
@@ -32,5 +33,5 @@ def validate(
     if not cli.emit(report):
         print_report(cli, report, everything=True)
     warned = any(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
-    if report.skipped or (strict and warned):
+    if report.skipped or (strict and (warned or worst(report.findings) == "danger")):
         raise typer.Exit(1)

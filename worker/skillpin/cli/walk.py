@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from skillpin.cli import formats
 from skillpin.cli.context import Cli
 from skillpin.cli.print_diff import print_diff
+from skillpin.domain.findings import worst
 from skillpin.errors import Refusal
 from skillpin.services import review, revisions
-from skillpin.services.queue import Among, Waiting, read_queue
+from skillpin.services.gates import Consent
+from skillpin.services.queue import Among, Waiting, list_waiting
 
 
 def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
-    queue = read_queue(cli.workspace, Among(names, source, owner))
-    items = queue.updates + queue.new
+    items = list_waiting(cli.workspace, Among(names, source, owner))
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
     for at, item in enumerate(items):
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"
@@ -41,7 +42,10 @@ def _decide(cli: Cli, item: Waiting, full: bool) -> str:
     while True:
         match cli.ask(f"{item.skill}: {choices}").lower():
             case "a" | "adopt":
-                review.adopt(cli.workspace, cli.actor, [reviewed])
+                dangerous = worst(diff.findings) == "danger"
+                if dangerous and cli.ask("It has a danger finding. Type yes to acknowledge that:").lower() != "yes":
+                    continue
+                review.adopt(cli.workspace, cli.actor, [reviewed], Consent(acknowledge=dangerous))
                 return "adopted"
             case "r" | "reject":
                 review.reject(cli.workspace, cli.actor, reviewed, cli.ask("Why?") or None)

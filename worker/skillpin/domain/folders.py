@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from skillpin.domain.problems import Problem
 from skillpin.domain.revision import File
 from skillpin.domain.scope import Scope
+from skillpin.domain.tree import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,11 @@ class Content:
     files: tuple[File, ...]
     oids: tuple[str, ...]
     """Where the snapshot holds each of `files`."""
+
+    def read(self, snapshot: Snapshot) -> dict[str, bytes]:
+        """By SHA-256."""
+        hashes = {oid: file.sha256 for oid, file in zip(self.oids, self.files, strict=True)}
+        return {hashes[oid]: data for oid, data in snapshot.read(hashes)}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Library names."""
 
 import re
+from collections.abc import Iterable
 
 from skillpin.errors import UsageError
 
@@ -19,3 +20,8 @@ def require_library_name(name: str, what: str = "a skill") -> str:
         rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
         raise UsageError(f"{name[:100]!r} cannot name {what}. Use {rule}{example}.")
     return name
+
+
+def check_names(names: Iterable[str]) -> list[str]:
+    """Sorted, each once, and without empty ones."""
+    return sorted({require_library_name(name.strip(), "a check") for name in names if name.strip()})

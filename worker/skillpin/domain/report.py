@@ -1,10 +1,11 @@
 """What a sync or a preview found."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, Self
 
+from skillpin.domain.findings import Finding
 from skillpin.domain.problems import Problem
 from skillpin.domain.text import storable
 from skillpin.errors import Refusal
@@ -37,6 +38,12 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class FolderFinding(Finding):
+    folder: str
+    """The `path` of its entry."""
+
+
+@dataclass(frozen=True)
 class Fault:
     code: str
     message: str
@@ -53,11 +60,20 @@ class Report:
     status: Literal["ok", "unchanged", "failed"]
     error: Fault | None = None
     entries: tuple[Entry, ...] = ()
+    findings: tuple[FolderFinding, ...] = ()
+    """Only in a preview. What a sync stages has its findings in the queue."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         error = Fault(**data["error"]) if data["error"] else None
-        return cls(**{**data, "error": error, "entries": tuple(map(Entry.from_json, data["entries"]))})
+        entries, findings = map(Entry.from_json, data["entries"]), (FolderFinding(**one) for one in data["findings"])
+        return cls(**{**data, "error": error, "entries": tuple(entries), "findings": tuple(findings)})
+
+    def findings_by_folder(self) -> dict[str, list[FolderFinding]]:
+        found = defaultdict(list)
+        for finding in self.findings:
+            found[finding.folder].append(finding)
+        return dict(found)
 
     @classmethod
     def failed(cls, source: str, refusal: Refusal) -> Self:

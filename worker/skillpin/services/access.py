@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import ColumnElement, SQLColumnExpression
+
 from skillpin.domain.roles import Role
 from skillpin.errors import Refusal
 
@@ -24,6 +26,8 @@ class Actor:
     """When the token that is acting expires."""
     agent: str | None = None
     """The agent whose token is acting. It has no role, and reads only its own set."""
+    check: str | None = None
+    """The check whose runner's token is acting."""
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":
@@ -48,6 +52,11 @@ class Actor:
 
     def answers_for(self, owner: str | None) -> bool:
         return self.is_admin or (owner is not None and owner == self.account)
+
+    def owns(self, owner: SQLColumnExpression[str | None]) -> ColumnElement[bool]:
+        """What belongs to the admins is each admin's own."""
+        own = owner == self.name
+        return own | owner.is_(None) if self.is_admin else own
 
 
 SCHEDULE = Actor("(schedule)")

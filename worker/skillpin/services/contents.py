@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.folders import Folder
 from skillpin.domain.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.tree import Snapshot
-from skillpin.services.database import Conflict, batches, insert_missing
+from skillpin.services.database import Conflict, batches, insert_missing, now
 from skillpin_models import Blob, Revision, RevisionFile
 
 _BATCH_BYTES = 8 << 20
@@ -30,10 +30,7 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
         contents[digest] = content
     hashes = {oid: file.sha256 for c in contents.values() for file, oid in zip(c.files, c.oids, strict=True)}
     _store_blobs(session, hashes, snapshot)
-    revisions = [
-        {"digest": digest, "description": content.description, "code_execution": any(map(is_code, content.files))}
-        for digest, content in contents.items()
-    ]
+    revisions = [_revision(digest, content.description, content.files) for digest, content in contents.items()]
     insert_missing(session, Revision, revisions)
     files = [
         {"digest": digest, "position": position, **file._asdict()}
@@ -48,9 +45,13 @@ def store_manifest(session: Session, data: bytes, description: str) -> str:
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
     insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
-    insert_missing(session, Revision, [{"digest": digest, "description": description, "code_execution": False}])
+    insert_missing(session, Revision, [_revision(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
     return digest
+
+
+def _revision(digest: str, description: str, files: Iterable[File]) -> dict[str, object]:
+    return {"digest": digest, "description": description, "code_execution": any(map(is_code, files)), "seen_at": now()}
 
 
 def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -> None:

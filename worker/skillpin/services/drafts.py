@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.address import Address, Login, Provider, is_local_path, parse_address
+from skillpin.domain.names import check_names
 from skillpin.domain.refs import clean_ref
 from skillpin.domain.scope import Scope, clean_path
 from skillpin.errors import Refusal, UsageError
@@ -16,7 +17,7 @@ from skillpin.services.access import Actor, require_admin
 from skillpin.services.accounts.names import owner_named
 from skillpin.services.logins import login_for
 from skillpin.services.lookup import clean_label, find, is_taken
-from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_interval
+from skillpin.services.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
 from skillpin.services.source_rows import address_of
 from skillpin.services.workspace import Workspace
 from skillpin.upstream.resolve import Head, resolve
@@ -34,7 +35,7 @@ SCAN_SETTINGS = (
     "exclude",
     "allow_large",
 )
-SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds")
+SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds", "required_checks", "cooldown_seconds")
 
 
 @dataclass
@@ -93,7 +94,7 @@ def make_draft(
     require_admin(actor, "preview, connect or edit a source")
     address = _address(actor, options, old)
     source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
-    source.name = address.default_source_name
+    source.name, source.required_checks = address.default_source_name, []
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
     if address.browsed:
@@ -101,6 +102,7 @@ def make_draft(
     source.url, source.repository, source.provider = address.url, address.key, address.provider.value
     source.host = address.host
     _apply(options, source)
+    _apply_guards(options, source)
     if options.owner is not None and options.owner != source.owner:
         source.owner = owner_named(session, actor, options.owner)
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
@@ -157,6 +159,13 @@ def _apply(options: SourceOptions, source: Source) -> None:
     if options.interval is not None:
         source.interval_seconds = parse_interval(options.interval)
     Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
+
+
+def _apply_guards(options: SourceOptions, source: Source) -> None:
+    if options.required_checks is not None:
+        source.required_checks = check_names(options.required_checks)
+    if options.cooldown is not None:
+        source.cooldown_seconds = parse_cooldown(options.cooldown)
 
 
 def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old: Source | None) -> None:

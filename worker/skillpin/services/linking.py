@@ -16,6 +16,7 @@ from skillpin.errors import Refusal
 from skillpin.services import audit, pins, sync
 from skillpin.services.access import Actor
 from skillpin.services.contents import store_revisions
+from skillpin.services.findings import recurrences
 from skillpin.services.library import load_library
 from skillpin.services.lookup import find, is_taken
 from skillpin.services.ownership import remove_skill, rescan_next_time
@@ -41,7 +42,7 @@ def import_folder(
     progress: Progress = silent,
     recorded: Recorded | None = None,
 ) -> Linked:
-    """Bring in a deleted or colliding skill, approved. `digest` binds the act to content that was seen."""
+    """Bring in a deleted or colliding skill, approved unless it was quarantined. `digest` is what was seen."""
     if as_name is not None:
         require_library_name(as_name)
     imported = []
@@ -56,7 +57,8 @@ def import_folder(
         if is_taken(session, Skill, name):
             raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
         store_revisions(session, [f for f in pulled.scan.folders if f.path == folder.path], pulled.snapshot)
-        pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved=True)
+        approved = not recurrences(session, pulled.rules.limits, [("", folder.digest)])
+        pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved)
         _forget_deletion(session, source, folder.upstream_name)
         imported.append(name)
 

@@ -10,8 +10,7 @@ from skillpin.services import audit
 from skillpin.services.access import Actor, require_owner
 from skillpin.services.locks import lock_skill
 from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.queue import is_mine
-from skillpin.services.skills import SkillView, view_of
+from skillpin.services.skills import SUCCESSOR, SkillView, view_of
 from skillpin.services.workspace import Workspace
 from skillpin_models import Collision, RevisionFile, Skill, Source
 
@@ -26,6 +25,7 @@ class Gone:
     owner: str | None
     since: datetime
     bytes: int
+    successor: str | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,11 @@ def list_gone(workspace: Workspace, mine: Actor | None = None, window: Window = 
     """Those that nobody has chosen to keep, oldest first."""
     size = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
     columns = select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, size.cast(RevisionFile.size.type))
-    query = columns.join_from(Skill, Source).where(IS_MISSED, *([is_mine(mine, Skill.owner)] if mine else []))
+    query = (
+        columns.add_columns(SUCCESSOR)
+        .join_from(Skill, Source)
+        .where(IS_MISSED, *([mine.owns(Skill.owner)] if mine else []))
+    )
     with workspace.db.read() as session:
         return read_page(session, query, [Skill.gone_at, Skill.name], window, Gone)
 

@@ -26,6 +26,9 @@ class SourceOptions:
     exclude: tuple[str, ...] | None = None
     allow_large: bool | None = None
     interval: str | None = None
+    required_checks: tuple[str, ...] | None = None
+    cooldown: str | None = None
+    """Empty for none."""
     owner: str | None = None
     """Empty for the admins."""
     login: Login | None = None
@@ -49,3 +52,10 @@ def parse_interval(text: str) -> int | None:
         return None if text.strip().lower() == "manual" else parse_duration(text)
     except ValueError as error:
         raise UsageError(f"The interval {error}. For no schedule, give manual.") from None
+
+
+def parse_cooldown(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() in ("", "0", "none") else parse_duration(text)
+    except ValueError as error:
+        raise UsageError(f"The cooldown {error}. For no cooldown, give none.") from None

@@ -7,9 +7,9 @@ from sqlalchemy import exists, false, func, select, true
 from skillpin.services.access import Actor
 from skillpin.services.loose_ends import IS_MISSED
 from skillpin.services.pins import IS_PENDING
-from skillpin.services.queue import is_mine
+from skillpin.services.proposals.rows import IS_OPEN, waits_for
 from skillpin.services.workspace import Workspace
-from skillpin_models import Collision, Skill, Source, Update
+from skillpin_models import Collision, Proposal, Skill, Source, Update
 
 
 @dataclass(frozen=True)
@@ -18,22 +18,24 @@ class Counts:
     new: int
     gone: int
     collision: int
+    proposal: int
     failing_sources: int
     has_skills: bool
 
     @property
     def total(self) -> int:
-        return self.update + self.new + self.gone + self.collision
+        return self.update + self.new + self.gone + self.collision + self.proposal
 
 
 def count_waiting(workspace: Workspace, mine: Actor | None = None) -> Counts:
-    theirs = is_mine(mine, Skill.owner) if mine else true()
+    theirs = mine.owns(Skill.owner) if mine else true()
     skills = select(func.count()).select_from(Skill).where(theirs)
     counts = (
         skills.join(Update).where(IS_PENDING, Skill.approved),
         skills.where(~Skill.approved),
         skills.where(IS_MISSED),
         select(func.count()).select_from(Collision).where(false() if mine and not mine.is_admin else true()),
+        select(func.count()).outerjoin_from(Proposal, Skill).where(IS_OPEN, waits_for(mine) if mine else true()),
         select(func.count()).where(Source.error_code.is_not(None)),
     )
     with workspace.db.read() as session:

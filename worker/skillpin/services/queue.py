@@ -1,21 +1,24 @@
 """The review queue: updates and new arrivals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.findings import Severity
+from skillpin.domain.report import Fault
 from skillpin.services.access import Actor
+from skillpin.services.checks.standing import blocks_of
 from skillpin.services.lookup import find
 from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.queue_rows import BASE, SINCE, WAITING_DIGEST, waiting
+from skillpin.services.queue_rows import BASE, RANK, RANKS, SINCE, WAITING_DIGEST, waiting
 from skillpin.services.workspace import Workspace
 from skillpin_models import Skill, Source, Summary, Update
 
-_ORDER = (SINCE, Skill.name)
+_ORDER = (RANK, SINCE, Skill.name)
 # A sync summarises what it stages. This is for what people's acts, a crash or an upgrade left over.
 _MOST_SUMMARISED_FOR_A_PAGE = 100
 
@@ -43,6 +46,10 @@ class Waiting:
     staged_at: datetime
     size: Size | None
     """Null until it is worked out."""
+    severity: Severity | None
+    """Of its worst finding."""
+    blocks: list[Fault] = field(default_factory=list)
+    """Checks and a cooldown that stand in the way of adopting it."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +77,19 @@ EVERYTHING = Among()
 
 
 def list_waiting(workspace: Workspace, among: Among = EVERYTHING, window: Window = WHOLE) -> Page[Waiting]:
-    """Oldest first."""
+    """By the worst finding, then oldest first."""
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
         .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
         .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
+        .add_columns(Summary.rank)
     )
     catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
     with workspace.db.read() as session:
         query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, among))
-        return read_page(session, query, _ORDER, window, _item)
+        page = read_page(session, query, _ORDER, window, _item)
+        blocks = blocks_of(session, {item.skill: item.digest for item in page})
+    return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
 
 
 def read_queue(workspace: Workspace, among: Among = EVERYTHING) -> Queue:
@@ -92,14 +102,8 @@ def waiting_names(workspace: Workspace, among: Among) -> list[str]:
         return read_page(session, waiting(select(Skill.name)).where(*_conditions(session, among)), _ORDER, WHOLE, str)
 
 
-def is_mine(actor: Actor, owner: Any) -> ColumnElement[bool]:
-    """What belongs to the admins is each admin's own."""
-    own: ColumnElement[bool] = owner == actor.name
-    return own | owner.is_(None) if actor.is_admin else own
-
-
 def _conditions(session: Session, among: Among) -> list[ColumnElement[bool]]:
-    conditions = [is_mine(among.mine, Skill.owner)] if among.mine else []
+    conditions = [among.mine.owns(Skill.owner)] if among.mine else []
     if among.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in among.skills]))
     if among.source:
@@ -122,6 +126,6 @@ def catch_up(workspace: Workspace, most: int | None = None) -> None:
 
 
 def _item(*row: Any) -> Waiting:
-    *facts, kinds, files, additions, deletions = row
-    facts.append(None if kinds is None else Size(kinds, files, additions, deletions))
+    *facts, kinds, files, additions, deletions, rank = row
+    facts += (None, None) if kinds is None else (Size(kinds, files, additions, deletions), RANKS[rank])
     return Waiting(*facts)

@@ -4,11 +4,17 @@ from typing import Any
 
 from sqlalchemy import Select, case, func
 
+from skillpin.domain.findings import RULES_VERSION, SEVERITIES, Severity
 from skillpin.services.pins import IS_PENDING
 from skillpin_models import Skill, Summary, Update
 
-SUMMARY_VERSION = 1
-"""Raise it with any change to what a summary holds."""
+SUMMARY_VERSION = 1000 * RULES_VERSION + 1
+"""Raise its last part with any change to what a summary holds."""
+Pair = tuple[str, str]
+"""A base, empty for none, and a digest."""
+RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
+# What is not summarised yet could be anything, so it comes first.
+RANK = func.coalesce(Summary.rank, -1)
 BASE = case((Skill.approved, Skill.pin), else_="")
 WAITING_DIGEST = func.coalesce(Update.digest, Skill.pin)
 SINCE = func.coalesce(Update.staged_at, Skill.created_at)

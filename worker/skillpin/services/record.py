@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,11 +17,13 @@ from skillpin.services import audit, identity, last_scan, pins
 from skillpin.services.access import Actor
 from skillpin.services.contents import store_revisions
 from skillpin.services.database import insert_rows, now
+from skillpin.services.findings import foreseen, recurrences
 from skillpin.services.follow_up import follow_up
 from skillpin.services.library import holder_marks, load_library
 from skillpin.services.pulling import Pulled
 from skillpin.services.queue import catch_up
 from skillpin.services.source_rows import mark_success
+from skillpin.services.successors import offer_successors
 from skillpin.services.workspace import Progress, Workspace
 from skillpin_models import AuditEntry, Skill, Source
 
@@ -29,7 +32,8 @@ def foresee(workspace: Workspace, source: Source, pulled: Pulled) -> Report:
     """The report that `record` would give now."""
     with workspace.db.read() as session:
         library = load_library(session, source.id, source.repository, pulled.scan, lock=False)
-    return _report(source, pulled, plan(pulled.scan, library))
+    steps = plan(pulled.scan, library)
+    return replace(_report(source, pulled, steps), findings=foreseen(workspace, steps, pulled.snapshot))
 
 
 Recorded = Callable[[Session, Report], None]
@@ -70,14 +74,15 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     changed = [step for step in steps if _needs_content(step)]
     store_revisions(session, [step.folder for step in changed if step.folder], pulled.snapshot)
     newcomers = [pins.Newcomer(e.name, e.name, e.path, e.digest) for e in new if e.name and e.digest]
-    # Connecting a repository again must not approve what a reviewer has turned down.
-    rejected = set(session.scalars(select(AuditEntry.after).filter_by(action="reject"))) if approve else set()
+    rejected = _turned_down(session, pulled, newcomers) if approve else set()
     for approved in (True, False):
         these = [each for each in newcomers if approved == (approve and each.digest not in rejected)]
         pins.add_skills(session, actor, source, pulled.commit, these, approved)
     _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
     pins.apply_standings(session, standings, pulled.commit)
+    if any(step.entry.outcome == Outcome.GONE for step in steps):
+        offer_successors(session, source.id)
 
     report = _report(source, pulled, steps)
     last_scan.save(session, source, report, pulled.scan)
@@ -87,6 +92,12 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     source.commit, source.fingerprint = pulled.commit, pulled.rules.fingerprint
     mark_success(source)
     return report
+
+
+def _turned_down(session: Session, pulled: Pulled, newcomers: list[pins.Newcomer]) -> set[str | None]:
+    """Connecting a repository must not approve what a reviewer has rejected or quarantined."""
+    flagged = recurrences(session, pulled.rules.limits, [("", each.digest) for each in newcomers])
+    return {*session.scalars(select(AuditEntry.after).filter_by(action="reject")), *(digest for _, digest in flagged)}
 
 
 def _summarise(workspace: Workspace, report: Report) -> None:

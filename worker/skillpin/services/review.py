@@ -12,6 +12,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, pins
 from skillpin.services.access import Actor, require_owner
 from skillpin.services.database import insert_missing, now
+from skillpin.services.gates import Consent, pass_gates
 from skillpin.services.locks import lock_skill, lock_skills
 from skillpin.services.ownership import remove_skill
 from skillpin.services.skills import SkillView, view_of
@@ -31,7 +32,7 @@ def adopt(
     workspace: Workspace,
     actor: Actor,
     reviewed: Sequence[Reviewed],
-    reason: str | None = None,
+    consent: Consent,
     superseded: bool = False,
 ) -> list[SkillView]:
     """All of them, or none. `superseded` accepts a revision that a newer one has replaced in the queue."""
@@ -42,7 +43,7 @@ def adopt(
         skills = lock_skills(session, [item.skill for item in reviewed])
         for skill, item in zip(skills, reviewed, strict=True):
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
-            _adopt(session, actor, skill, item, reason, superseded)
+            _adopt(session, workspace, actor, skill, item, consent, superseded)
         return [view_of(session, skill) for skill in skills]
 
     return workspace.db.write_retrying(work)
@@ -86,17 +87,27 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str
         return view_of(session, skill)
 
 
-def approve_arrival(session: Session, actor: Actor, skill: Skill, reason: str) -> None:
+def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> None:
     """Adopt the pin of a locked, unapproved skill, for someone whose right to do so the caller has checked."""
     if _pending(session, skill):
         message = f"{skill.name} has changed since it arrived. Read `skillpin diff {skill.name}` and adopt it first."
         raise Refusal("stale_review", message)
-    _adopt(session, actor, skill, Reviewed(skill.name, skill.pin), reason, superseded=False)
+    _adopt(session, workspace, actor, skill, Reviewed(skill.name, skill.pin), Consent(reason), superseded=False)
 
 
-def _adopt(session: Session, actor: Actor, skill: Skill, item: Reviewed, reason: str | None, superseded: bool) -> None:
+def _adopt(
+    session: Session,
+    workspace: Workspace,
+    actor: Actor,
+    skill: Skill,
+    item: Reviewed,
+    consent: Consent,
+    superseded: bool,
+) -> None:
     digest, pending = _check_base(session, skill, item), _pending(session, skill)
+    limits, reason = workspace.settings.limits, consent.reason
     if digest == skill.pin and not skill.approved and (superseded or not pending):
+        pass_gates(session, limits, actor, skill, skill.pin, consent)
         pins.move_pin(session, actor, skill, skill.pin, skill.pin_commit, "approve", reason)
         return
     offers = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
@@ -105,6 +116,7 @@ def _adopt(session: Session, actor: Actor, skill: Skill, item: Reviewed, reason:
     # What upstream holds is either pending, or was rejected and may be adopted after all.
     if digest is None or digest == skill.pin or not (digest == skill.upstream or (superseded and was_superseded)):
         raise _stale(skill, item.digest, digest, pending, was_superseded or not skill.approved)
+    pass_gates(session, limits, actor, skill, digest, consent)
     if not offer or offer is not pending:
         commit = (
             offer.commit if offer else session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))

@@ -7,13 +7,17 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.diff import FieldDiff, FileDiff, Kind, compare
 from skillpin.domain.discovery import manifest_among
+from skillpin.domain.findings import Finding
 from skillpin.domain.frontmatter import stored_frontmatter
 from skillpin.domain.provenance import Commit, Links
+from skillpin.domain.report import Fault
 from skillpin.domain.revision import File
 from skillpin.domain.tree import join
 from skillpin.domain.yaml_values import Value
 from skillpin.errors import Refusal
+from skillpin.services.checks.standing import CheckView, blocks_of, checks_of
 from skillpin.services.contents import files_of, read_contents
+from skillpin.services.findings import findings_of
 from skillpin.services.lookup import find
 from skillpin.services.pins import IS_PENDING, known_digest
 from skillpin.services.skills import SkillView, view_of
@@ -30,7 +34,11 @@ class Diff:
     kinds: list[Kind]
     fields: list[FieldDiff]
     files: list[FileDiff]
-    findings: tuple[()] = ()
+    findings: tuple[Finding, ...] = ()
+    """Worst first."""
+    checks: tuple[CheckView, ...] = ()
+    blocks: tuple[Fault, ...] = ()
+    """Why it cannot be adopted yet, without an admin's override."""
     commits: tuple[Commit, ...] = ()
     """Those that touched the skill since its pin, newest first, if the forge has named them."""
     compare_url: str | None = None
@@ -70,18 +78,35 @@ def compare_revisions(workspace: Workspace, name: str, digest: str, base: str | 
     return _compare(workspace, skill, old, new, full=path is not None, only=path)
 
 
-def _compare(
-    workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
+def compare_stored(
+    workspace: Workspace, name: str, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
+    """Of any two revisions, whether or not a skill has had them."""
     with workspace.db.read() as session:
         before, after = ([f for f in files_of(session, digest) if only in (None, f.path)] for digest in (old, new))
         # An unchanged SKILL.md is read too when a second letter case of it changes.
         manifests = {file for file in after if manifest_among([file.path])}
         contents = read_contents(session, set(before) ^ set(after) | manifests)
-        origin = _Origin(session, skill, old, new)
+        findings = findings_of(session, workspace.settings.limits, old, new)
     changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
-    files = [replace(file, url=origin.file_url(file)) for file in changes.files]
-    return Diff(skill.name, old, new, changes.kinds, changes.fields, files, (), origin.commits, origin.compare_url)
+    return Diff(name, old, new, changes.kinds, changes.fields, changes.files, tuple(findings))
+
+
+def _compare(
+    workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
+) -> Diff:
+    changes = compare_stored(workspace, skill.name, old, new, full, only)
+    with workspace.db.read() as session:
+        origin, checks = _Origin(session, skill, old, new), checks_of(session, skill, old, new)
+        blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
+    return replace(
+        changes,
+        files=[replace(file, url=origin.file_url(file)) for file in changes.files],
+        checks=tuple(checks),
+        blocks=tuple(blocks),
+        commits=origin.commits,
+        compare_url=origin.compare_url,
+    )
 
 
 class _Origin:

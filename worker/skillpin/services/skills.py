@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.lookup import find
 from skillpin.services.paging import WHOLE, Page, Window, read_page
@@ -30,8 +30,9 @@ class SkillView:
     code_execution: bool
     local: bool
     """Written here, not synced from a repository."""
-    successor: str | None = None
-    quarantined: bool = False
+    successor: str | None
+    """The new skill that looks like this gone one, renamed."""
+    quarantined: bool
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,20 @@ class Sieve:
     approved: bool | None = None
     code_execution: bool | None = None
     local: bool | None = None
+    quarantined: bool | None = None
 
 
 ALL = Sieve()
 _IS_LOCAL = Skill.repository.is_(None)
+_IS_QUARANTINED = Skill.quarantined_at.is_not(None)
 _MOST_WORDS = 20
+_Newcomer = aliased(Skill)
+SUCCESSOR = (
+    select(_Newcomer.name)
+    .where(_Newcomer.id == Skill.successor_id, Skill.state == "gone", _Newcomer.source_id == Skill.source_id)
+    .where(~_Newcomer.approved, _Newcomer.upstream.is_not(None))
+    .scalar_subquery()
+)
 
 
 def list_skills(workspace: Workspace, sieve: Sieve = ALL, window: Window = WHOLE) -> Page[SkillView]:
@@ -95,6 +105,7 @@ def list_skills(workspace: Workspace, sieve: Sieve = ALL, window: Window = WHOLE
             (Skill.approved, sieve.approved),
             (Revision.code_execution, sieve.code_execution),
             (_IS_LOCAL, sieve.local),
+            (_IS_QUARANTINED, sieve.quarantined),
         )
         conditions = [column == value for column, value in wanted if value is not None]
         conditions += [
@@ -131,7 +142,7 @@ def views(session: Session, *conditions: ColumnElement[bool], window: Window = W
     query = (
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
-        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL)
+        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED)
         .select_from(Skill)
         .join(Revision, Revision.digest == Skill.pin)
         .outerjoin(Source)

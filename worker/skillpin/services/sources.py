@@ -39,6 +39,8 @@ class SourceView:
     exclude: list[str]
     allow_large: bool
     interval_seconds: int | None
+    required_checks: list[str]
+    cooldown_seconds: int | None
     owner: str | None
     credential: str | None
     skills: int

@@ -6,17 +6,18 @@ from typing import Any
 from sqlalchemy import select
 
 from skillpin.domain.diff import compare
+from skillpin.domain.findings import find, worst
 from skillpin.domain.limits import Limits
+from skillpin.domain.plain import plain
 from skillpin.domain.revision import File
 from skillpin.services.contents import files_by_digest, read_contents
 from skillpin.services.database import insert_missing
-from skillpin.services.queue_rows import BASE, SUMMARY_VERSION, WAITING_DIGEST, waiting
+from skillpin.services.findings import recurrences
+from skillpin.services.queue_rows import BASE, RANKS, SUMMARY_VERSION, WAITING_DIGEST, Pair, waiting
 from skillpin.services.workspace import Workspace
 from skillpin_models import Summary
 
 _BATCH_BYTES = 32 << 20
-Pair = tuple[str, str]
-"""A base, empty for none, and a digest."""
 
 
 def summarise_waiting(workspace: Workspace, most: int | None = None) -> None:
@@ -27,7 +28,8 @@ def summarise_waiting(workspace: Workspace, most: int | None = None) -> None:
     for batch in _batches(pairs, files):
         with workspace.db.read() as session:
             contents = read_contents(session, [file for pair in batch for digest in pair for file in files[digest]])
-        rows = [_summary(pair, files, contents, workspace.settings.limits) for pair in batch]
+            flagged = recurrences(session, workspace.settings.limits, batch)
+        rows = [_summary(pair, files, contents, workspace.settings.limits, pair in flagged) for pair in batch]
         with workspace.db.write() as session:
             insert_missing(session, Summary, rows)
 
@@ -44,10 +46,15 @@ def _batches(pairs: Sequence[Pair], files: dict[str, list[File]]) -> Iterator[li
         yield batch
 
 
-def _summary(pair: Pair, files: dict[str, list[File]], contents: dict[str, bytes], limits: Limits) -> dict[str, Any]:
+def _summary(
+    pair: Pair, files: dict[str, list[File]], contents: dict[str, bytes], limits: Limits, flagged: bool
+) -> dict[str, Any]:
     base, digest = pair
     changes = compare(files[base], files[digest], lambda file: contents[file.sha256], limits, full=False)
+    findings = find(files[base] or None, files[digest], lambda file: contents[file.sha256], limits)
     return {
+        "rank": RANKS.index("danger" if flagged else worst(findings)),
+        "findings": plain(findings),
         "base": base,
         "digest": digest,
         "version": SUMMARY_VERSION,

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from skillpin.domain.findings import find
+from skillpin.domain.folders import Folder
 from skillpin.domain.plan import Library, plan
-from skillpin.domain.report import Report
+from skillpin.domain.report import FolderFinding, Report
 from skillpin.domain.scan import Rules, scan
 from skillpin.domain.scope import Scope
 from skillpin.errors import Refusal
@@ -20,4 +22,13 @@ def validate(settings: Settings, path: Path, globs: Scope, allow_large: bool) ->
     steps = plan(scan(snapshot, Rules(scope, settings.limits, allow_large, snapshot.root.name), {}), Library())
     if not steps:
         raise Refusal("no_skills", f"There is no SKILL.md in or below {path}. Every skill needs one.")
-    return Report(str(path), None, "ok", None, tuple(step.entry for step in steps))
+    findings = [finding for step in steps if step.folder for finding in _findings(step.folder, snapshot, settings)]
+    return Report(str(path), None, "ok", None, tuple(step.entry for step in steps), tuple(findings))
+
+
+def _findings(folder: Folder, snapshot: WorkingFolder, settings: Settings) -> list[FolderFinding]:
+    if not folder.content:
+        return []
+    contents = folder.content.read(snapshot)
+    found = find(None, folder.content.files, lambda file: contents[file.sha256], settings.limits)
+    return [FolderFinding(**vars(finding), folder=folder.path) for finding in found]

@@ -103,6 +103,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("description", sa.Text(), nullable=False),
         sa.Column("code_execution", sa.Boolean(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_revisions")),
     )
     op.create_table(
@@ -121,6 +122,8 @@ def upgrade() -> None:
         sa.Column("files", sa.BigInteger(), nullable=False),
         sa.Column("additions", sa.BigInteger(), nullable=False),
         sa.Column("deletions", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.BigInteger(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("digest", "base", "version", name=op.f("pk_summaries")),
     )
     op.create_table(
@@ -292,6 +295,8 @@ def upgrade() -> None:
         sa.Column("owner", sa.Text(), nullable=True),
         sa.Column("credential_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("interval_seconds", sa.BigInteger(), nullable=True),
+        sa.Column("required_checks", sa.JSON(), nullable=False),
+        sa.Column("cooldown_seconds", sa.BigInteger(), nullable=True),
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolved_url", sa.Text(), nullable=True),
@@ -321,6 +326,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("user_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("agent_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("check_name", sa.Text(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("sha256", sa.Text(), nullable=False),
         sa.Column("read_only", sa.Boolean(), nullable=False),
@@ -456,8 +462,13 @@ def upgrade() -> None:
         sa.Column("upstream", sa.Text(), nullable=True),
         sa.Column("gone_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("quarantined_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("successor_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("required_checks", sa.JSON(), server_default="[]", nullable=False),
         sa.ForeignKeyConstraint(["pin"], ["revisions.digest"], name=op.f("fk_skills_pin")),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_skills_source_id")),
+        sa.ForeignKeyConstraint(
+            ["successor_id"], ["skills.id"], name=op.f("fk_skills_successor_id"), ondelete="SET NULL"
+        ),
         sa.ForeignKeyConstraint(["upstream"], ["revisions.digest"], name=op.f("fk_skills_upstream")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_skills")),
         sa.UniqueConstraint("name", name=op.f("uq_skills_name")),
@@ -467,6 +478,7 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_skills_owner"), ["owner"], unique=False)
         batch_op.create_index(batch_op.f("ix_skills_repository"), ["repository"], unique=False)
         batch_op.create_index(batch_op.f("ix_skills_source_id"), ["source_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_skills_successor_id"), ["successor_id"], unique=False)
 
     op.create_table(
         "snapshot_skills",
@@ -517,6 +529,48 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_pins_skill_id"), ["skill_id"], unique=False)
 
     op.create_table(
+        "proposals",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("skill_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("base", sa.Text(), nullable=True),
+        sa.Column("proposer", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("closed_by", sa.Text(), nullable=True),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["base"], ["revisions.digest"], name=op.f("fk_proposals_base")),
+        sa.ForeignKeyConstraint(["digest"], ["revisions.digest"], name=op.f("fk_proposals_digest")),
+        sa.ForeignKeyConstraint(["skill_id"], ["skills.id"], name=op.f("fk_proposals_skill_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_proposals")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("proposals", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_proposals_proposer"), ["proposer"], unique=False)
+        batch_op.create_index(batch_op.f("ix_proposals_skill_id"), ["skill_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_proposals_state"), ["state"], unique=False)
+
+    op.create_table(
+        "quarantines",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("skill_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("skill", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["digest"], ["revisions.digest"], name=op.f("fk_quarantines_digest")),
+        sa.ForeignKeyConstraint(["skill_id"], ["skills.id"], name=op.f("fk_quarantines_skill_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_quarantines")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("quarantines", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_quarantines_skill_id"), ["skill_id"], unique=False)
+
+    op.create_table(
         "rejections",
         sa.Column("skill_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
@@ -550,6 +604,21 @@ def upgrade() -> None:
             sqlite_where=sa.text("state = 'pending'"),
             postgresql_where=sa.text("state = 'pending'"),
         )
+
+    op.create_table(
+        "verdicts",
+        sa.Column("skill_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("check_name", sa.Text(), nullable=False),
+        sa.Column("passed", sa.Boolean(), nullable=False),
+        sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["digest"], ["revisions.digest"], name=op.f("fk_verdicts_digest")),
+        sa.ForeignKeyConstraint(["skill_id"], ["skills.id"], name=op.f("fk_verdicts_skill_id"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("skill_id", "digest", "check_name", name=op.f("pk_verdicts")),
+    )
     _make_audit_append_only()
 
 

@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.names import require_library_name
 from skillpin.domain.roles import Role
 from skillpin.domain.units import parse_duration
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit
-from skillpin.services.access import Actor, Forbidden, require_writer
+from skillpin.services.access import Actor, Forbidden, require_admin, require_writer
 from skillpin.services.accounts.names import find_user
 from skillpin.services.accounts.secrets import hashed, new_secret
 from skillpin.services.agents.editors import editable_agent, may_edit
@@ -30,6 +31,7 @@ class TokenView:
     name: str
     user: str | None
     agent: str | None
+    check: str | None
     read_only: bool
     created_at: datetime
     expires_at: datetime | None
@@ -37,10 +39,12 @@ class TokenView:
 
     @property
     def holder(self) -> str:
-        return self.user or f"the agent {self.agent}"
+        return self.user or (f"the agent {self.agent}" if self.agent else f"the check {self.check}")
 
     @property
     def powers(self) -> str:
+        if self.check:
+            return "read its work" if self.read_only else "read its work and post verdicts"
         if self.agent:
             return "read its set" if self.read_only else "read its set and propose"
         return "read" if self.read_only else "read and write"
@@ -53,7 +57,7 @@ class NewToken(TokenView):
 
 
 _VIEW = (
-    select(Token.id, Token.name, User.name, Agent.name)
+    select(Token.id, Token.name, User.name, Agent.name, Token.check_name)
     .add_columns(Token.read_only, Token.created_at, Token.expires_at, Token.used_at)
     .outerjoin_from(Token, User)
     .outerjoin_from(Token, Agent)
@@ -77,6 +81,15 @@ def create_agent_token(
     with workspace.db.write() as session:
         holder = editable_agent(session, actor, agent, "make tokens for")
         return _issue(session, actor, Token(agent_id=holder.id, read_only=read_only), name, expires)
+
+
+def create_runner_token(
+    workspace: Workspace, actor: Actor, check: str, name: str = "", read_only: bool = False, expires: str | None = None
+) -> NewToken:
+    require_admin(actor, "make a token for a check's runner")
+    token = Token(check_name=require_library_name(check, "a check"), read_only=read_only)
+    with workspace.db.write() as session:
+        return _issue(session, actor, token, name, expires)
 
 
 def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = WHOLE) -> Page[TokenView]:
@@ -122,6 +135,8 @@ def bearer(workspace: Workspace, secret: str | None) -> Actor:
             session.execute(update(Token).where(Token.id == token.id).values(used_at=now()))
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)
+    if check := token.check_name:
+        return Actor(f"(check {check})", read_only=token.read_only, until=token.expires_at, check=check)
     return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
 
 

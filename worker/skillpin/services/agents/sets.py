@@ -57,7 +57,7 @@ def enable(
                 message = f"{skill.name} is in quarantine. `skillpin release {skill.name}` ends that."
                 raise Refusal("quarantined", message)
             if not skill.approved:
-                approve_arrival(session, actor, skill, reason or f"Enabled on {name}")
+                approve_arrival(session, workspace, actor, skill, reason or f"Enabled on {name}")
             session.add(AgentSkill(agent_id=agent.head_id, skill_id=skill.id))
             audit.note_skill(session, actor, "agent.enable", skill, after=name, reason=reason)
         return _with_set(session, agent)

@@ -4,7 +4,19 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from skillpin.web.api import accounts, audit, credentials, feeds, jobs, review, search, skills, sources
+from skillpin.web.api import (
+    accounts,
+    audit,
+    checks,
+    credentials,
+    feeds,
+    jobs,
+    proposals,
+    review,
+    search,
+    skills,
+    sources,
+)
 
 PREFIX = "/api/v1"
 ABOUT: dict[str, Any] = {
@@ -17,5 +29,5 @@ ABOUT: dict[str, Any] = {
 }
 
 router = APIRouter(prefix=PREFIX)
-for _module in (review, skills, search, feeds, sources, jobs, credentials, accounts, audit):
+for _module in (review, proposals, checks, skills, search, feeds, sources, jobs, credentials, accounts, audit):
     router.include_router(_module.routes.router)

@@ -5,13 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from skillpin.services import loose_ends, queue, review, revisions
+from skillpin.services import loose_ends, quarantine, queue, renames, review, revisions
+from skillpin.services.gates import Consent
 from skillpin.services.paging import Page
 from skillpin.services.review import Reviewed
 from skillpin.services.skills import SkillView
 from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes
 
 routes = Routes("Review")
+
+Acknowledge = Annotated[bool, Field(description="You have read its findings of severity `danger`.")]
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,15 @@ class Verdict(Because):
     base: Annotated[Digest | None, Field(description="The pin that you compared it with.")] = None
 
 
-class Adoption(Verdict):
+class Consenting(Because):
+    acknowledge: Acknowledge = False
+    override: Annotated[bool, Field(description="For admins, with a reason: go past checks and a cooldown.")] = False
+
+    def consent(self) -> Consent:
+        return Consent(self.reason, self.acknowledge, self.override)
+
+
+class Adoption(Verdict, Consenting):
     superseded: Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")] = False
 
 
@@ -39,7 +50,15 @@ class Listed(Body):
     base: Digest | None = None
 
 
-class Adoptions(Because):
+class Acceptance(Because):
+    successor: Annotated[Label | None, Field(description="Refuse unless this is still the one offered.")] = None
+
+
+class Quarantining(Body):
+    reason: Label
+
+
+class Adoptions(Consenting):
     skills: Annotated[list[Listed], Field(max_length=1000)]
 
 
@@ -82,14 +101,14 @@ def diff(
 def adopt(call: Call, name: str, body: Adoption) -> SkillView:
     """Move the pin to the revision that you reviewed. 409 `stale_review` if that is no longer the one that waits."""
     reviewed = Reviewed(name, body.digest, body.base)
-    return review.adopt(call.workspace, call.actor, [reviewed], body.reason, body.superseded)[0]
+    return review.adopt(call.workspace, call.actor, [reviewed], body.consent(), body.superseded)[0]
 
 
 @routes("POST /adoptions")
 def adopt_several(call: Call, body: Adoptions) -> Skills:
     """All of them, or none."""
     reviewed = [Reviewed(item.skill, item.digest, item.base) for item in body.skills]
-    return Skills(review.adopt(call.workspace, call.actor, reviewed, body.reason))
+    return Skills(review.adopt(call.workspace, call.actor, reviewed, body.consent()))
 
 
 @routes("POST /skills/{name}/reject")
@@ -108,3 +127,21 @@ def rollback(call: Call, name: str, body: Verdict) -> SkillView:
 def keep(call: Call, name: str, body: Because | None = None) -> SkillView:
     """Keep a gone skill as it is, and take it off the queue."""
     return loose_ends.keep(call.workspace, call.actor, name, body.reason if body else None)
+
+
+@routes("POST /skills/{name}/accept")
+def accept_rename(call: Call, name: str, body: Acceptance | None = None) -> SkillView:
+    """A gone skill follows the folder of its `successor`, and the difference is staged."""
+    return renames.accept_rename(call.workspace, call.actor, name, **(body or Acceptance()).model_dump())
+
+
+@routes("POST /skills/{name}/quarantine")
+def quarantine_skill(call: Call, name: str, body: Quarantining) -> SkillView:
+    """Take it out of every outlet at once. Nothing is deleted."""
+    return quarantine.quarantine(call.workspace, call.actor, name, body.reason)
+
+
+@routes("POST /skills/{name}/release")
+def release_skill(call: Call, name: str, body: Because | None = None) -> SkillView:
+    """End its quarantine."""
+    return quarantine.release(call.workspace, call.actor, name, body.reason if body else None)

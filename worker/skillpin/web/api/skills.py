@@ -76,9 +76,10 @@ def list_skills(
     approved: bool | None = None,
     code_execution: bool | None = None,
     local: bool | None = None,
+    quarantined: bool | None = None,
 ) -> Page[SkillView]:
     """By name."""
-    sieve = skills.Sieve(source, state, owner, q, approved, code_execution, local)
+    sieve = skills.Sieve(source, state, owner, q, approved, code_execution, local, quarantined)
     return skills.list_skills(call.workspace, sieve, window)
 
 

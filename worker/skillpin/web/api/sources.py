@@ -39,6 +39,8 @@ class SourceSettings(Body):
     exclude: Globs | None = None
     allow_large: bool | None = None
     interval: Annotated[Label | None, Field(description="Such as 30s, 5m or manual.")] = None
+    required_checks: Annotated[tuple[Label, ...], Field(max_length=100)] | None = None
+    cooldown: Annotated[Label | None, Field(description="Such as 12h, 3d or none.")] = None
     owner: Label | None = None
     token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
     username: Label | None = None

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from skillpin.web.pages import (
     account,
     audit,
+    checks,
     connecting,
     credentials,
     editor,
@@ -12,6 +13,7 @@ from skillpin.web.pages import (
     feeds,
     jobs,
     library,
+    proposals,
     queue,
     review,
     search,
@@ -24,6 +26,7 @@ router = APIRouter()
 for _module in (
     *(entrance, queue, review, library, skill_acts, editor),
     *(search, feeds),
+    *(proposals, checks),
     *(sources, connecting, jobs, credentials, users, account, audit),
 ):
     router.include_router(_module.router)

@@ -69,6 +69,8 @@ def _options(visit: Visit) -> SourceOptions:
         exclude=exclude,
         allow_large=bool(visit["allow_large"]),
         interval=text.get("interval") or None,
+        required_checks=tuple(visit.words("required_checks")),
+        cooldown=text.get("cooldown"),
         owner=text.get("owner"),
         login=login_from(visit["token"], text.get("username")),
         credential=None if visit["token"].strip() else text.get("credential"),

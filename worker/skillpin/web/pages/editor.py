@@ -18,12 +18,12 @@ router = APIRouter()
 @router.get("/write")
 def new_skill_page(visit: SignedIn) -> Response:
     require_editor(visit.actor, "write a new skill")
-    return _editor(visit, Wording("", "", ""))
+    return show_form(visit, Wording("", "", ""))
 
 
 @router.post("/write")
 def create(visit: SignedIn) -> Response:
-    visit.on_refusal(_editor, typed(visit))
+    visit.on_refusal(form_again, None)
     skill = local_skills.create(visit.workspace, visit.actor, typed(visit), reason=visit.reason)
     return visit.go(f"/skills/{skill.name}", f"Created {skill.name}.")
 
@@ -32,12 +32,12 @@ def create(visit: SignedIn) -> Response:
 def edit_page(visit: SignedIn, name: str) -> Response:
     skill, wording = local_skills.open_for_editing(visit.workspace, name)
     require_owner(visit.actor, skill.owner, f"edit {name}")
-    return _editor(visit, wording, name, skill.digest)
+    return show_form(visit, wording, name, skill.digest)
 
 
 @router.post("/skills/{name}/edit")
 def save(visit: SignedIn, name: str) -> Response:
-    visit.on_refusal(_edit_again, name)
+    visit.on_refusal(form_again, name)
     changes = vars(typed(visit))
     skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
     return visit.go(f"/skills/{skill.name}", f"Saved {skill.name}.")
@@ -47,14 +47,20 @@ def typed(visit: Visit) -> Wording:
     return Wording(visit["name"], visit["description"], visit["instructions"])
 
 
-def _edit_again(visit: Visit, name: str) -> Response:
+def form_again(visit: Visit, name: str | None) -> Response:
     """What was typed stays, even if the skill is gone. The base moves only once the other change has been shown."""
-    if visit.error and visit.error.code == "stale_edit":
+    if name and visit.error and visit.error.code == "stale_edit":
         with suppress(Refusal):
             theirs = revisions.diff(visit.workspace, name, base=visit["base"], full=True)
-            return _editor(visit, typed(visit), name, theirs.digest, **diff_context(visit, theirs))
-    return _editor(visit, typed(visit), name, visit["base"])
+            return show_form(visit, typed(visit), name, theirs.digest, **diff_context(visit, theirs))
+    return show_form(visit, typed(visit), name, visit["base"])
 
 
-def _editor(visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **more: Any) -> Response:
-    return visit.show("editor.html", wording=wording, name=name, base=base, **{"shown": None} | more)
+def show_form(
+    visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **more: Any
+) -> Response:
+    """It saves, or under /propose it proposes."""
+    proposing = visit.request.url.path == "/propose"
+    return visit.show(
+        "editor.html", wording=wording, name=name, base=base, proposing=proposing, **{"shown": None} | more
+    )

@@ -10,6 +10,7 @@ from skillpin.domain.revision import is_code
 from skillpin.services import revisions, skills
 from skillpin.services.accounts.users import user_names
 from skillpin.services.mentions import mentions_of
+from skillpin.services.quarantine import present_quarantine
 from skillpin.services.skills import Sieve
 from skillpin.web.downloads import attachment
 from skillpin.web.pages.markdown import rendered
@@ -26,6 +27,7 @@ _FILTERS = {
     "invalid": ("Invalid upstream", Sieve(state="invalid")),
     "detached": ("Detached", Sieve(state="detached")),
     "behind": ("Update rejected", Sieve(state="behind")),
+    "quarantined": ("Quarantined", Sieve(quarantined=True)),
     "code": ("Code execution", Sieve(code_execution=True)),
     "local": ("Local", Sieve(local=True)),
 }
@@ -58,6 +60,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         mentions=mentions_of(visit.workspace, name, shown.revision),
         instructions=rendered(shown.instructions, file_url),
         file_url=file_url,
+        quarantine=present_quarantine(visit.workspace, name) if shown.skill.quarantined else None,
         owners=user_names(visit.workspace),
     )
 

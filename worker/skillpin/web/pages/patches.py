@@ -1,5 +1,6 @@
 """Diffs and source text as table rows. They are built here, since a template takes ten times as long for each."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -7,6 +8,7 @@ from html import escape
 from markupsafe import Markup
 
 from skillpin.domain.diff import FileDiff
+from skillpin.domain.findings import Finding
 from skillpin.domain.hunks import Hunk, Line, Piece, changed_words, read_patch
 from skillpin.domain.text import visible
 
@@ -17,27 +19,36 @@ _CLASSES = {"+": "add", "-": "del", " ": "same"}
 _UNENDED = '<span class="odd">no line break</span>'
 
 
+Numbered = tuple[int, Finding]
+"""With its place in the page's list of findings."""
+
+
 @dataclass(frozen=True)
 class Patch:
     file: FileDiff
     notes: list[str]
     rows: Markup | None
     """None if the page has no room for it."""
+    findings: Markup
+    """Those that are on none of its rows."""
 
     @property
     def is_whole(self) -> bool:
         return self.rows is not None and not self.file.truncated
 
 
-def patches(files: Sequence[FileDiff], split: bool) -> list[Patch]:
+def patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
+    by_place: dict[str, dict[int, list[Numbered]]] = defaultdict(lambda: defaultdict(list))
+    for number, finding in enumerate(findings):
+        by_place[finding.path][finding.line or 0].append((number, finding))
     shown, lines, characters = [], 0, 0
     for file in files:
-        if lines > _MOST_LINES or characters > _MOST_CHARACTERS:
-            shown.append(Patch(file, [], None))
-            continue
-        lines, characters = lines + file.patch.count("\n"), characters + len(file.patch)
-        notes, hunks = read_patch(file.patch)
-        shown.append(Patch(file, notes, Markup("".join(row for hunk in hunks for row in _rows(hunk, split)))))
+        unplaced, notes, rows = by_place[file.path], list[str](), None
+        if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS:
+            lines, characters = lines + file.patch.count("\n"), characters + len(file.patch)
+            notes, hunks = read_patch(file.patch)
+            rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, split)))
+        shown.append(Patch(file, notes, rows, Markup("".join(map(_remarks, unplaced.values())))))
     return shown
 
 
@@ -52,15 +63,24 @@ def marked_pair(old: str, new: str) -> tuple[Markup, Markup]:
     return Markup(_marked(old, before)), Markup(_marked(new, after))
 
 
-def _rows(hunk: Hunk, split: bool) -> Iterator[str]:
-    yield f'<tr class="hunk"><td colspan="{4 if split else 3}">{escape(hunk.header)}'
+def _rows(hunk: Hunk, unplaced: dict[int, list[Numbered]], split: bool) -> Iterator[str]:
+    """Each finding follows its line, and is taken out of `unplaced`."""
+    across = f'<td colspan="{4 if split else 3}">'
+    yield f'<tr class="hunk">{across}{escape(hunk.header)}'
     for block in hunk.blocks:
-        if split:
-            for old, new in block.pairs:
-                yield f"<tr>{_half(old, old.old if old else None)}{_half(new, new.new if new else None)}"
-        else:
-            for line in block.lines:
-                yield f"<tr>{_number(line, line.old)}{_half(line, line.new)}"
+        for old, new in block.pairs if split else ((None, line) for line in block.lines):
+            left = _number(new, new.old) if new and not split else _half(old, old.old if old else None)
+            yield f"<tr>{left}{_half(new, new.new if new else None)}"
+            if new and new.new and new.new in unplaced:
+                yield f"<tr>{across}{_remarks(unplaced.pop(new.new))}"
+
+
+def _remarks(findings: list[Numbered]) -> str:
+    return "".join(
+        f'<p class="remark {one.severity}" id="finding-{number}">'
+        f'<span class="badge {one.severity}">{one.severity.upper()}</span> {_text(one.message)}</p>'
+        for number, one in findings
+    )
 
 
 def _number(line: Line, number: int | None) -> str:

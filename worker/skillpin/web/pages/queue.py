@@ -6,8 +6,10 @@ from skillpin.domain.units import counted
 from skillpin.errors import UsageError
 from skillpin.services import loose_ends, review
 from skillpin.services.access import Actor
+from skillpin.services.gates import Consent
 from skillpin.services.overview import count_waiting
 from skillpin.services.paging import Window
+from skillpin.services.proposals.rows import list_proposals
 from skillpin.services.queue import Among, list_waiting
 from skillpin.web.pages.visit import SignedIn, Visit
 
@@ -38,6 +40,9 @@ def queue_page(visit: SignedIn) -> Response:
         everyone=everyone,
         counts=visit.own_counts if mine else everyone,
         waiting=list_waiting(workspace, among(visit), visit.window) if kind in (None, "update", "new") else [],
+        proposals=list_proposals(workspace, visit.actor, "pending", to_decide=bool(mine), window=window)
+        if kind in (None, "proposal")
+        else [],
         gone=loose_ends.list_gone(workspace, mine, window) if kind in (None, "gone") else [],
         collisions=loose_ends.list_collisions(workspace, mine, window) if kind in (None, "collision") else [],
     )
@@ -49,5 +54,7 @@ def adopt_several(visit: SignedIn) -> Response:
     chosen = [item.split() for item in visit.form.getlist("item")]
     if not chosen or any(len(item) not in (2, 3) for item in chosen):
         raise UsageError("Nothing is selected. Tick what you have read, then adopt it.")
-    adopted = review.adopt(visit.workspace, visit.actor, [review.Reviewed(*item) for item in chosen], visit.reason)
+    adopted = review.adopt(
+        visit.workspace, visit.actor, [review.Reviewed(*item) for item in chosen], Consent(visit.reason)
+    )
     return visit.go(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")

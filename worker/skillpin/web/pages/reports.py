@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from skillpin.domain.report import Entry, Outcome, Report
+from skillpin.domain.findings import worst
+from skillpin.domain.report import Entry, FolderFinding, Outcome, Report
 from skillpin.web.pages.visit import Visit
 
 _PAGE = 200
@@ -15,6 +16,7 @@ class Listing:
     report: Report
     counts: dict[Outcome, int]
     entries: list[Entry]
+    findings: dict[str, list[FolderFinding]]
     next_start: int | None
 
 
@@ -23,10 +25,18 @@ def listing(visit: Visit, report: Report) -> Listing:
     first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
     counts = Counter(entry.outcome for entry in report.entries)
     entries = [entry for entry in report.entries if outcome in (None, entry.outcome)]
-    entries.sort(key=lambda entry: (_ORDER.index(entry.outcome), not entry.problems))
+    findings = report.findings_by_folder()
+    entries.sort(
+        key=lambda entry: (
+            _ORDER.index(entry.outcome),
+            worst(findings.get(entry.path, ())) != "danger",
+            not entry.problems and entry.path not in findings,
+        )
+    )
     return Listing(
         report,
         {each: counts[each] for each in _ORDER if counts[each]},
         entries[first : first + _PAGE],
+        findings,
         first + _PAGE if len(entries) > first + _PAGE else None,
     )

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.revision import short
 from skillpin.errors import Refusal
-from skillpin.services import review, revisions, skills
+from skillpin.services import renames, review, revisions, skills
+from skillpin.services.gates import Consent
 from skillpin.services.mentions import mentions_of
 from skillpin.services.queue import waiting_names
 from skillpin.services.revisions import Diff
@@ -37,11 +38,12 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         skill=skill,
         diff=diff,
         mentions=mentions_of(visit.workspace, name, diff.digest),
+        predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, name),
         since=None if shown is diff else shown.base,
         place=None if at is None else (at + 1, len(names)),
         before=names[at - 1] if at else None,
         after=names[at + 1] if at is not None and at + 1 < len(names) else None,
-        **diff_context(visit, shown),
+        **diff_context(visit, replace(shown, findings=diff.findings)),
     )
 
 
@@ -59,7 +61,7 @@ def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = Non
 def adopt(visit: SignedIn, name: str) -> Response:
     reviewed = _reviewed(visit, name)
     (skill,) = review.adopt(
-        visit.workspace, visit.actor, [reviewed], visit.reason, superseded=bool(visit["superseded"])
+        visit.workspace, visit.actor, [reviewed], consent(visit), superseded=bool(visit["superseded"])
     )
     return _onward(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
 
@@ -72,7 +74,11 @@ def reject(visit: SignedIn, name: str) -> Response:
 
 def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
     split = visit.query.get("view") == "split"
-    return {"shown": diff, "split": split, "patches": patches(diff.files, split)}
+    return {"shown": diff, "split": split, "patches": patches(diff.files, diff.findings, split), "unstored": False}
+
+
+def consent(visit: Visit) -> Consent:
+    return Consent(visit.reason, bool(visit["acknowledge"]), bool(visit["override"]))
 
 
 def _reviewed(visit: Visit, name: str) -> review.Reviewed:

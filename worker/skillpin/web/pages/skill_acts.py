@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from skillpin.domain.revision import short
-from skillpin.services import loose_ends, ownership, review, skills, sources
+from skillpin.services import loose_ends, ownership, quarantine, renames, review, skills, sources
 from skillpin.services.access import require_admin
 from skillpin.services.jobs import errands
 from skillpin.services.queue import Among, list_waiting
@@ -40,6 +40,27 @@ def keep(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     loose_ends.keep(visit.workspace, visit.actor, name, visit.reason)
     return visit.go(visit.link("/"), f"{name} stays as it is.")
+
+
+@router.post("/skills/{name}/accept")
+def accept_rename(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    skill = renames.accept_rename(visit.workspace, visit.actor, name, visit["successor"] or None)
+    return visit.go(f"/review/{name}", f"{name} now follows {skill.path or 'the root'}, and its pin is the same.")
+
+
+@router.post("/skills/{name}/quarantine")
+def quarantine_skill(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} is in quarantine.")
+
+
+@router.post("/skills/{name}/release")
+def release_skill(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    quarantine.release(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} is released.")
 
 
 @router.get("/skills/{name}/relink")

@@ -77,6 +77,9 @@ class Visit:
     def __getitem__(self, name: str) -> str:
         return self.form.get(name, "")
 
+    def words(self, name: str) -> list[str]:
+        return self[name].replace(",", " ").split()
+
     @property
     def reason(self) -> str | None:
         return self["reason"].strip()[:2000] or None

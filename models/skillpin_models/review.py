@@ -1,0 +1,60 @@
+"""What helps a reviewer decide: proposals, quarantines and the verdicts of checks."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.skills import Digest, SkillId
+
+
+class Proposal(Base):
+    """A new local skill, or a change to one. It outlives the skill, so that the proposer can read the answer."""
+
+    __tablename__ = "proposals"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    skill_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
+    digest: Mapped[Digest]
+    # The pin that it was written against. Null for a new skill.
+    base: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+    proposer: Mapped[str] = mapped_column(index=True)
+    reason: Mapped[str | None]
+    state: Mapped[str] = mapped_column(index=True)
+    created_at: Mapped[datetime]
+    closed_at: Mapped[datetime | None]
+    closed_by: Mapped[str | None]
+    answer: Mapped[str | None]
+
+
+class Quarantine(Base):
+    """A revision that was taken out of service. It outlives the release and the skill, to be known if it returns."""
+
+    __tablename__ = "quarantines"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    skill_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
+    skill: Mapped[str]
+    digest: Mapped[Digest]
+    actor: Mapped[str]
+    reason: Mapped[str]
+    at: Mapped[datetime]
+
+
+class Verdict(Base):
+    """What a check last said of one revision of one skill."""
+
+    __tablename__ = "verdicts"
+
+    skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    check_name: Mapped[str] = mapped_column(primary_key=True)
+    passed: Mapped[bool]
+    scores: Mapped[dict[str, float]] = mapped_column(JSON)
+    summary: Mapped[str | None]
+    url: Mapped[str | None]
+    at: Mapped[datetime]

@@ -1,0 +1,60 @@
+"""What stands between a reviewed revision and the pin, and the audited ways past it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from skillpin.domain.limits import Limits
+from skillpin.domain.units import counted
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.checks.standing import blocks_of
+from skillpin.services.findings import findings_of
+from skillpin_models import Skill
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Consent:
+    reason: str | None = None
+    acknowledge: bool = False
+    """The person has read the findings of severity `danger`."""
+    override: bool = False
+    """An admin goes past a missing or failed check, or a cooldown."""
+
+
+def pass_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+    """For a locked skill whose pin is about to move to `digest`, or to be approved."""
+    base = skill.pin if skill.approved else None
+    if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
+        why = " ".join(block.message for block in blocks)
+        if not consent.override:
+            way_out = "An admin can adopt it all the same, with --override and a reason."
+            raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why} {way_out}")
+        require_admin(actor, "override a check or a cooldown")
+        if not (consent.reason or "").strip():
+            raise UsageError("An override needs a reason. Say why this cannot wait.")
+        audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
+    if dangers := require_acknowledged(session, limits, skill.name, base, digest, consent):
+        audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=consent.reason)
+
+
+def require_acknowledged(
+    session: Session, limits: Limits, name: str, base: str | None, digest: str, consent: Consent
+) -> str:
+    """Returns the dangers that were acknowledged, for the audit entry."""
+    places = [
+        f"{finding.rule} in {finding.path}{f':{finding.line}' if finding.line else ''}"
+        for finding in findings_of(session, limits, base, digest)
+        if finding.severity == "danger"
+    ]
+    if places and not consent.acknowledge:
+        named = ", ".join(places[:_MOST_NAMED]) + (", and more" if len(places) > _MOST_NAMED else "")
+        raise Refusal(
+            "danger_unacknowledged",
+            f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}. "
+            "Read the diff, then adopt it with an acknowledgement (--acknowledge).",
+        )
+    return ", ".join(places)

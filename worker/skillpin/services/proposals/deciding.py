@@ -1,0 +1,89 @@
+"""Applying, rejecting and withdrawing proposals."""
+
+from sqlalchemy.orm import Session
+
+from skillpin.domain.revision import match_digest
+from skillpin.errors import Refusal, UsageError
+from skillpin.services import audit, local_skills
+from skillpin.services.access import Actor, Forbidden, require_editor, require_owner, require_writer
+from skillpin.services.database import now
+from skillpin.services.gates import Consent, require_acknowledged
+from skillpin.services.locks import lock_skills_where
+from skillpin.services.proposals.rows import ProposalView, State, view_of
+from skillpin.services.workspace import Workspace
+from skillpin_models import Proposal, Skill
+
+
+def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, base: str | None = None) -> ProposalView:
+    """A new skill is its applier's. `base` is the pin that it was compared with, by default the proposer's."""
+
+    def work(session: Session) -> ProposalView:
+        proposal, skill = _decidable(session, actor, number)
+        name = skill.name if skill else proposal.name
+        _require_base(proposal, skill, base)
+        pin, limits = skill.pin if skill else None, workspace.settings.limits
+        dangers = require_acknowledged(session, limits, name, pin, proposal.digest, consent)
+        wording = local_skills.read_wording(session, workspace, name, proposal.digest)
+        why = f"Proposal {number}, by {proposal.proposer}." + (f" {consent.reason}" if consent.reason else "")
+        if skill:
+            local_skills.rewrite(session, workspace, actor, skill, skill.pin, wording, why)
+        else:
+            skill = local_skills.add(session, workspace, actor, wording, actor.account, why)
+            proposal.skill_id = skill.id
+        if dangers:
+            audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=skill.pin, reason=why)
+        return _close(session, actor, proposal, "applied", consent.reason)
+
+    return workspace.db.write_retrying(work)
+
+
+def reject(workspace: Workspace, actor: Actor, number: int, reason: str | None) -> ProposalView:
+    with workspace.db.write() as session:
+        proposal, _ = _decidable(session, actor, number)
+        if not (reason := (reason or "").strip()):
+            raise UsageError("A rejection needs a reason. The proposer will read it.")
+        return _close(session, actor, proposal, "rejected", reason)
+
+
+def withdraw(workspace: Workspace, actor: Actor, number: int) -> ProposalView:
+    require_writer(actor)
+    with workspace.db.write() as session:
+        if view_of(session, number, actor).proposer != actor.name:
+            raise Forbidden("Only its proposer may withdraw a proposal. Reject it instead.")
+        return _close(session, actor, _lock_open(session, number), "withdrawn", None)
+
+
+def _decidable(session: Session, actor: Actor, number: int) -> tuple[Proposal, Skill | None]:
+    view = view_of(session, number, actor)
+    skills = lock_skills_where(session, Skill.id == session.get_one(Proposal, number).skill_id)
+    skill = skills[0] if skills else None
+    if view.base:
+        require_owner(actor, skill.owner if skill else None, f"decide on a change to {view.skill}")
+    else:
+        require_editor(actor, "decide on a new skill")
+    return _lock_open(session, number), skill
+
+
+def _lock_open(session: Session, number: int) -> Proposal:
+    proposal = session.get_one(Proposal, number, with_for_update=True, populate_existing=True)
+    if proposal.state != "pending":
+        raise Refusal("proposal_closed", f"Proposal {number} was {proposal.state} already, by {proposal.closed_by}.")
+    return proposal
+
+
+def _require_base(proposal: Proposal, skill: Skill | None, base: str | None) -> None:
+    if proposal.base and not skill:
+        raise Refusal("skill_deleted", f"{proposal.name} was deleted since this was proposed. Reject the proposal.")
+    if skill and not match_digest(base or proposal.base or "", [skill.pin]):
+        raise Refusal(
+            "stale_review",
+            f"{skill.name} has changed, and is now at {skill.pin}. Read `skillpin proposal show {proposal.id}`. "
+            "To apply it over that change, give the present pin as the base.",
+        )
+
+
+def _close(session: Session, actor: Actor, proposal: Proposal, state: State, answer: str | None) -> ProposalView:
+    proposal.state, proposal.closed_at, proposal.closed_by, proposal.answer = state, now(), actor.name, answer
+    details = {"skill_id": proposal.skill_id, "skill": proposal.name, "before": proposal.base, "after": proposal.digest}
+    audit.note(session, actor, f"proposal.{state}", reason=answer, **details)
+    return view_of(session, proposal.id, actor)

@@ -1,0 +1,60 @@
+"""Making a proposal."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.local_skill import Wording
+from skillpin.errors import Refusal
+from skillpin.services import audit, local_skills
+from skillpin.services.access import Actor, require_person, require_writer
+from skillpin.services.database import now
+from skillpin.services.proposals.rows import IS_OPEN, ProposalView, view_of
+from skillpin.services.workspace import Workspace
+from skillpin_models import Proposal, Skill
+
+# An agent in a loop must not bury the queue.
+MOST_PENDING = 50
+
+
+def propose(
+    workspace: Workspace, actor: Actor, wording: Wording, base: str | None = None, reason: str | None = None
+) -> ProposalView:
+    """With `base`, a change to the local skill of that name and pin. To repeat a proposal adds nothing."""
+    if not actor.agent:
+        require_person(actor)
+    require_writer(actor)
+    wording = wording.tidied()
+
+    def work(session: Session) -> ProposalView:
+        skill = _target(session, workspace, wording.name, base)
+        digest, pin = local_skills.store(session, workspace, wording), skill.pin if skill else None
+        if digest == pin:
+            raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
+        theirs = select(Proposal.id).where(IS_OPEN, Proposal.proposer == actor.name)
+        if same := session.scalar(theirs.filter_by(digest=digest, base=pin)):
+            return view_of(session, same, actor)
+        if session.execute(theirs.with_only_columns(func.count())).scalar_one() >= MOST_PENDING:
+            message = f"{MOST_PENDING} of your proposals wait already. Withdraw one, or wait for an answer."
+            raise Refusal("too_many_proposals", message)
+        proposal = Proposal(name=wording.name, skill_id=skill.id if skill else None, digest=digest, base=pin)
+        proposal.proposer, proposal.reason, proposal.state, proposal.created_at = actor.name, reason, "pending", now()
+        session.add(proposal)
+        session.flush()
+        audit.note(session, actor, "propose", skill=wording.name, before=pin, after=digest, reason=reason)
+        return view_of(session, proposal.id, actor)
+
+    return workspace.db.write_retrying(work)
+
+
+def _target(session: Session, workspace: Workspace, name: str, base: str | None) -> Skill | None:
+    """No refusal names another skill: an agent knows only its own set."""
+    skill = session.scalar(select(Skill).where(Skill.name == name))
+    if skill and not base:
+        message = f"A skill is named {name} already. Choose another name, or give its digest as the base of a change."
+        raise Refusal("name_taken", message)
+    if base and not skill:
+        raise Refusal("skill_not_found", f"There is no skill {name} to change. For a new one, give no base.")
+    if skill and base:
+        local_skills.wording_of(session, workspace, skill)  # Refuses one that comes from a repository.
+        local_skills.require_base(skill, base)
+    return skill

@@ -1,0 +1,45 @@
+"""A proposal as its reviewer needs it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from skillpin.domain.resemblance import resemblance
+from skillpin.services.access import Actor, require_person
+from skillpin.services.proposals.rows import ProposalView, view_of
+from skillpin.services.revisions import Diff, compare_stored
+from skillpin.services.workspace import Workspace
+from skillpin_models import Proposal, Revision, Skill
+
+_MOST_SIMILAR = 5
+
+
+@dataclass(frozen=True)
+class Similar:
+    skill: str
+    description: str
+    score: float
+
+
+@dataclass(frozen=True)
+class ProposalInFull(ProposalView):
+    diff: Diff
+    """While it waits, against the skill's present pin, which may have moved since `base`."""
+    similar: list[Similar]
+
+
+def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalInFull:
+    require_person(actor)
+    with workspace.db.read() as session:
+        view = view_of(session, number, actor)
+        target = session.scalar(select(Skill).join(Proposal).where(Proposal.id == number))
+        library = select(Skill.name, Revision.description).join(Revision, Revision.digest == Skill.pin)
+        others = dict(session.execute(library.where(Skill.id != (target.id if target else 0))).all())
+    base = target.pin if target and view.state == "pending" else view.base
+    texts = {name: f"{name} {description}" for name, description in others.items()}
+    alike = resemblance(f"{view.skill} {view.description}", texts, _MOST_SIMILAR)
+    return ProposalInFull(
+        **vars(view),
+        diff=compare_stored(workspace, view.skill, base, view.digest, full=True),
+        similar=[Similar(name, others[name], round(score, 2)) for name, score in alike],
+    )

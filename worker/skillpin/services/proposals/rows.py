@@ -1,0 +1,85 @@
+"""Listing proposals."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, false, func, select, true
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.access import Actor
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
+from skillpin_models import Proposal, Revision, Skill
+
+State = Literal["pending", "applied", "rejected", "withdrawn"]
+IS_OPEN = Proposal.state == "pending"
+
+
+@dataclass(frozen=True)
+class ProposalView:
+    id: int
+    skill: str
+    description: str
+    digest: str
+    base: str | None
+    """The pin that it was written against. Null for a new skill."""
+    owner: str | None
+    proposer: str
+    reason: str | None
+    state: State
+    created_at: datetime
+    closed_at: datetime | None
+    closed_by: str | None
+    answer: str | None
+    """The reason that was given for applying or rejecting it."""
+
+    def may_decide(self, actor: Actor) -> bool:
+        return actor.answers_for(self.owner) if self.base else actor.is_editor
+
+
+def list_proposals(
+    workspace: Workspace,
+    actor: Actor,
+    state: State | None = None,
+    own: bool = False,
+    to_decide: bool = False,
+    window: Window = WHOLE,
+) -> Page[ProposalView]:
+    """Newest first. People see all of them, and an agent sees its own."""
+    conditions = [Proposal.state == state] if state else []
+    conditions += [Proposal.proposer == actor.name] if own or actor.agent else []
+    conditions += [waits_for(actor)] if to_decide else []
+    with workspace.db.read() as session:
+        return _views(session, *conditions, window=window)
+
+
+def get_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalView:
+    with workspace.db.read() as session:
+        return view_of(session, number, actor)
+
+
+def view_of(session: Session, number: int, actor: Actor) -> ProposalView:
+    found = _views(session, Proposal.id == number, Proposal.proposer == actor.name if actor.agent else true())
+    if not found:
+        raise Refusal("proposal_not_found", f"There is no proposal {number}. `skillpin proposal list` lists them.")
+    return found[0]
+
+
+def waits_for(actor: Actor) -> ColumnElement[bool]:
+    """A new skill is any editor's to decide, and a change its owner's. Needs the skill outer-joined."""
+    change = Proposal.base.is_not(None) & actor.owns(Skill.owner)
+    return change | (Proposal.base.is_(None) if actor.is_editor else false())
+
+
+def _views(session: Session, *conditions: Any, window: Window = WHOLE) -> Page[ProposalView]:
+    query = (
+        select(Proposal.id, func.coalesce(Skill.name, Proposal.name), Revision.description, Proposal.digest)
+        .add_columns(Proposal.base, Skill.owner, Proposal.proposer, Proposal.reason, Proposal.state)
+        .add_columns(Proposal.created_at, Proposal.closed_at, Proposal.closed_by, Proposal.answer)
+        .join_from(Proposal, Revision, Revision.digest == Proposal.digest)
+        .outerjoin(Skill, Skill.id == Proposal.skill_id)
+        .where(*conditions)
+    )
+    return read_page(session, query, [Proposal.id], window, ProposalView, descending=True)

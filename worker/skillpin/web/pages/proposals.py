@@ -1,0 +1,62 @@
+"""Making and deciding proposals."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.local_skill import Wording
+from skillpin.services import local_skills
+from skillpin.services.proposals import deciding, propose, reading, rows
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.editor import form_again, show_form, typed
+from skillpin.web.pages.review import consent, diff_context
+from skillpin.web.pages.visit import SignedIn
+
+router = APIRouter()
+
+
+@router.get("/proposals")
+def proposals_page(visit: SignedIn, who: str = "") -> Response:
+    found = rows.list_proposals(visit.workspace, visit.actor, own=who != "all", window=visit.window)
+    return visit.show("proposals.html", proposals=found, everyone=who == "all")
+
+
+@router.get("/propose")
+def propose_page(visit: SignedIn, name: str = "") -> Response:
+    """`name` is of the local skill to change."""
+    if not name:
+        return show_form(visit, Wording("", "", ""))
+    skill, wording = local_skills.open_for_editing(visit.workspace, name)
+    return show_form(visit, wording, name, skill.digest)
+
+
+@router.post("/propose")
+def create(visit: SignedIn) -> Response:
+    visit.on_refusal(form_again, visit["name"] if visit["base"] else None)
+    proposal = propose(visit.workspace, visit.actor, typed(visit), visit["base"] or None, visit.reason)
+    return visit.go(f"/proposals/{proposal.id}", "Proposed. The answer will be on this page.")
+
+
+@router.get("/proposals/{id}")
+def proposal_page(visit: SignedIn, id: Id) -> Response:
+    proposal = reading.read_proposal(visit.workspace, visit.actor, id)
+    return visit.show("proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
+
+
+@router.post("/proposals/{id}/apply")
+def apply(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(proposal_page, id)
+    proposal = deciding.apply(visit.workspace, visit.actor, id, consent(visit), visit["base"] or None)
+    return visit.go(f"/skills/{proposal.skill}", f"Applied the proposal of {proposal.proposer}.")
+
+
+@router.post("/proposals/{id}/reject")
+def reject(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(proposal_page, id)
+    proposal = deciding.reject(visit.workspace, visit.actor, id, visit.reason)
+    return visit.go("/", f"Rejected the proposal of {proposal.proposer}.")
+
+
+@router.post("/proposals/{id}/withdraw")
+def withdraw(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(proposal_page, id)
+    deciding.withdraw(visit.workspace, visit.actor, id)
+    return visit.go("/proposals", "Your proposal is withdrawn.")
