@@ -71,9 +71,10 @@ def test_the_walk_asks_for_the_acknowledgement(staged):
 def test_a_preview_has_the_findings_that_the_queue_will_have(connected, repo):
     repo.push(skill("a", RISKY), skill("c", RISKY))
     foreseen = connected.sync("--dry-run")["findings"]
+    assert connected("preview", repo.url)["findings"] == foreseen
     connected.sync()
     queued = [found | {"folder": f"skills/{name}"} for name in "ac" for found in connected("diff", name)["findings"]]
-    assert foreseen == queued == connected("preview", repo.url)["findings"][: len(queued)]
+    assert foreseen == queued
     assert len(dangers(foreseen)) == 2
 
 
