@@ -11,6 +11,7 @@ from tests.support.cluster import Cluster, Service
 from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
+from tests.support.receivers import MailServer, Receiver
 from tests.support.repos import skill
 from tests.support.web import Web
 
@@ -105,6 +106,18 @@ def forge(request, tmp_path):
     with closing(request.param(tmp_path / "forge")) as forge:
         yield forge
     assert forge.unexpected == []
+
+
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def mail():
+    with closing(MailServer()) as server:
+        yield server
 
 
 @pytest.fixture

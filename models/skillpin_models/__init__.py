@@ -7,6 +7,7 @@ from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
+from skillpin_models.notices import Destination, Notice
 from skillpin_models.review import Proposal, Quarantine, Verdict
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
@@ -29,6 +30,7 @@ __all__ = [
     "Credential",
     "Deletion",
     "Delivery",
+    "Destination",
     "Feed",
     "Guess",
     "Hold",
@@ -36,6 +38,7 @@ __all__ = [
     "Job",
     "LastScan",
     "MentionCandidates",
+    "Notice",
     "Pin",
     "Process",
     "Proposal",

@@ -27,6 +27,8 @@ class Credential(Base):
     scopes: Mapped[list[str]] = mapped_column(JSON, default=list)
     expires_at: Mapped[datetime | None]
     checked_at: Mapped[datetime | None]
+    # The date of expiry that a notice has told of.
+    expiry_announced: Mapped[datetime | None]
 
     # For a GitHub App the secret is its private key, and workers share the short-lived token that it earns.
     app_id: Mapped[str | None]
@@ -79,6 +81,8 @@ class Source(Base):
     error_code: Mapped[str | None]
     error_message: Mapped[str | None]
     failures: Mapped[int] = mapped_column(default=0)
+    # A notice has told of the present run of failures.
+    failure_announced: Mapped[bool] = mapped_column(default=False)
     next_sync_at: Mapped[datetime | None] = mapped_column(index=True)
 
     # Only the sync that holds the present number may record.

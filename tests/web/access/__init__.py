@@ -1,9 +1,10 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import aids, core, outlets
+from tests.web.access import aids, core, notices, outlets
 
 TABLES = [
     core,
+    notices,
     outlets,
     aids,
 ]

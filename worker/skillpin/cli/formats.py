@@ -12,7 +12,7 @@ from skillpin.settings import DEFAULT_PORT, Settings
 
 _COLOURS = {
     "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded", "applied", "passed"),
-    "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused"),
+    "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused", "waiting"),
     "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed", "danger", "quarantined"),
     "magenta": ("behind", "detached"),
 }

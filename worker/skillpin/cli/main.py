@@ -21,6 +21,7 @@ from skillpin.cli import (
     jobs,
     library,
     mcp,
+    notices,
     operate,
     proposals,
     review,
@@ -42,7 +43,7 @@ _PANELS = {
     "Review": [review, guard],
     "Library": [library, search, write, curate, validate],
     "Delivery": [index, mcp],
-    "Operation": [operate],
+    "Operation": [operate, notices],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
@@ -56,6 +57,7 @@ app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
+app.add_typer(notices.destination, name="destination", rich_help_panel="Operation")
 app.add_typer(secrets.key, name="key", rich_help_panel="Operation")
 
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import json
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qs
@@ -38,12 +39,10 @@ class Hook:
         """GitLab's signing tokens."""
         sent_at = self.headers.get("webhook-timestamp", "")
         try:
-            key = base64.b64decode(secret.removeprefix(SIGNING_PREFIX), validate=True)
+            expected = signature(secret, self.headers.get("webhook-id", ""), sent_at, self.body)
             fresh = abs(now - int(sent_at)) <= _FRESH_SECONDS
         except (ValueError, OverflowError):
             return False
-        signed = _bytes(f"{self.headers.get('webhook-id', '')}.{sent_at}.") + self.body
-        expected = "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
         return fresh and any(_same(given, expected) for given in self.headers["webhook-signature"].split())
 
     @property
@@ -67,6 +66,17 @@ class Hook:
         if not event or not isinstance(ref, str):
             raise Refusal("malformed_hook", "This is not a push event as GitHub or GitLab sends it.")
         return ref
+
+
+def new_secret() -> str:
+    """This form serves as GitHub's secret, GitLab's token and a signing secret alike."""
+    return SIGNING_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def signature(secret: str, message_id: str, sent_at: str, body: bytes) -> str:
+    """As in Standard Webhooks, which GitLab's signing tokens and skillpin's own notices both follow."""
+    key = base64.b64decode(secret.removeprefix(SIGNING_PREFIX), validate=True)
+    return "v1," + base64.b64encode(hmac.digest(key, _bytes(f"{message_id}.{sent_at}.") + body, "sha256")).decode()
 
 
 def _bytes(text: str) -> bytes:

@@ -82,8 +82,8 @@ def wrong_key(what: str, key_id: str) -> SyncFailure:
     return SyncFailure(
         "wrong_key",
         f"{what} is encrypted with another key (id {key_id}). Restore that key in SKILLPIN_SECRET_KEY or "
-        "SKILLPIN_HOME/secret.key. If it is lost, give each secret again with `skillpin credential set` "
-        "and `skillpin webhook --rotate`.",
+        "SKILLPIN_HOME/secret.key. If it is lost, give each secret again with `skillpin credential set`, "
+        "`skillpin destination set` and `skillpin webhook --rotate`.",
     )
 
 

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal
 from skillpin.services.database import NOW, now
 from skillpin.services.workspace import Workspace
-from skillpin_models import Job, Source
+from skillpin_models import Job, Notice, Source
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def expiry(workspace: Workspace) -> datetime:
 
 
 @contextmanager
-def renewing(workspace: Workspace, table: type[Source | Job], mine: ColumnElement[bool]) -> Iterator[None]:
+def renewing(workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool]) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:
@@ -95,6 +95,8 @@ def renewing(workspace: Workspace, table: type[Source | Job], mine: ColumnElemen
         renewer.join()
 
 
-def _extend(workspace: Workspace, table: type[Source | Job], mine: ColumnElement[bool], until: datetime | None) -> None:
+def _extend(
+    workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool], until: datetime | None
+) -> None:
     with workspace.db.write() as session:
         session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))

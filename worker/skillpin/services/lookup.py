@@ -8,11 +8,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
-from skillpin_models import Agent, Credential, Skill, Source
+from skillpin_models import Agent, Credential, Destination, Skill, Source
 
-Named = TypeVar("Named", Skill, Source, Credential, Agent)
+Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent)
 
-_LISTINGS = {Skill: "skills", Source: "sources", Credential: "credential list", Agent: "agent list"}
+_LISTINGS = {
+    Skill: "skills",
+    Source: "sources",
+    Credential: "credential list",
+    Destination: "destination list",
+    Agent: "agent list",
+}
 _LONGEST_LABEL = 200
 
 

@@ -12,6 +12,7 @@ from skillpin.domain.standing import SkillState, Standing, UpdateState, settle, 
 from skillpin.services import audit
 from skillpin.services.access import Actor
 from skillpin.services.database import batches, insert_rows, now
+from skillpin.services.notices.events import announce_staged
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
@@ -94,6 +95,8 @@ def restage(session: Session, skill: Skill) -> None:
     skill.state = standing.state.value
     commit = session.scalar(select(Source.commit).where(Source.id == skill.source_id))
     apply_standings(session, {skill.id: standing}, commit)
+    if standing.stage:
+        announce_staged(session, skill, standing.stage)
 
 
 def apply_standings(session: Session, standings: Mapping[int, Standing], commit: str | None) -> None:

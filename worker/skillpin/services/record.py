@@ -20,6 +20,7 @@ from skillpin.services.database import insert_rows, now
 from skillpin.services.findings import foreseen, recurrences
 from skillpin.services.follow_up import follow_up
 from skillpin.services.library import holder_marks, load_library
+from skillpin.services.notices.events import announce_sync
 from skillpin.services.pulling import Pulled
 from skillpin.services.queue import catch_up
 from skillpin.services.source_rows import mark_success
@@ -91,6 +92,8 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     source.blocked_names = {name: mark or [] for name, mark in holder_marks(session, blocked).items()}
     source.commit, source.fingerprint = pulled.commit, pulled.rules.fingerprint
     mark_success(source)
+    unapproved = {each.name: each.digest for each in newcomers if not approve or each.digest in rejected}
+    announce_sync(session, source, _news(steps) | unapproved)
     return report
 
 
@@ -108,6 +111,16 @@ def _summarise(workspace: Workspace, report: Report) -> None:
 
 def _report(source: Source, pulled: Pulled, steps: list[Step]) -> Report:
     return Report(source.name, pulled.commit, "ok", None, tuple(step.entry for step in steps))
+
+
+def _news(steps: list[Step]) -> dict[str, str | None]:
+    """What this sync has staged, and None for each skill that it is the first to miss."""
+    return {
+        skill.name: standing.stage
+        for step in steps
+        if (skill := step.skill) and (standing := step.standing)
+        if standing.stage or standing.state == SkillState.GONE != skill.state
+    }
 
 
 def _needs_content(step: Step) -> bool:

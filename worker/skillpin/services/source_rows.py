@@ -11,6 +11,7 @@ from skillpin.domain.backoff import wait_after_failure
 from skillpin.errors import SyncFailure
 from skillpin.services import holds
 from skillpin.services.database import now
+from skillpin.services.notices.events import announce_failure
 from skillpin_models import Credential, Source
 
 REPLACED = "repository_replaced"
@@ -37,6 +38,7 @@ def mark_failure(session: Session, source: Source, failure: SyncFailure, outdate
     source.error_code, source.error_message = failure.code, failure.message
     source.failures += 1
     source.replaced = source.replaced or failure.code == REPLACED
+    announce_failure(session, source)
     if source.interval_seconds or source.next_sync_at:
         interval = source.interval_seconds or RETRY_WITHOUT_SCHEDULE
         wait = wait_after_failure(interval, source.failures, failure.code, failure.retry_after)

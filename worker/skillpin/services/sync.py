@@ -14,6 +14,7 @@ from skillpin.services.access import Actor, require_admin
 from skillpin.services.leases import Lease, LeaseLost
 from skillpin.services.library import holder_marks
 from skillpin.services.lookup import find
+from skillpin.services.notices.events import announce_sync
 from skillpin.services.pulling import Pulled, pull, resolve_source, rules_of
 from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.source_rows import mark_failure, mark_success
@@ -123,4 +124,5 @@ def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
         )
         if unchanged:
             mark_success(source)
+            announce_sync(session, source, {})
         return unchanged

@@ -1,4 +1,4 @@
-"""Every secret in the database: tokens, webhook secrets and the tokens of waiting jobs."""
+"""Every secret in the database: tokens, destinations, webhook secrets and the tokens of waiting jobs."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,11 @@ from skillpin.services.database import take_turns
 from skillpin.services.keyring import Keyring, renew_key_file, wrong_key
 from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
-from skillpin_models import Credential, Job, Webhook
+from skillpin_models import Credential, Destination, Job, Webhook
 
-Sealed = Credential | Webhook | Job
-_TABLES = (Credential, Webhook, Job)
-_NAMES = {Webhook: "A webhook's secret", Job: "A queued job's token"}
+Sealed = Credential | Destination | Webhook | Job
+_TABLES = (Credential, Destination, Webhook, Job)
+_NAMES = {Destination: "A destination's address", Webhook: "A webhook's secret", Job: "A queued job's token"}
 
 
 @dataclass(frozen=True)

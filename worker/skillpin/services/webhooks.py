@@ -1,14 +1,12 @@
 """Setting a source's webhook up, and receiving it. A delivery is only a hint to look upstream."""
 
-import base64
-import secrets
 import time
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy.orm import Session
 
-from skillpin.domain.hooks import SIGNING_PREFIX, Hook
+from skillpin.domain.hooks import Hook, new_secret
 from skillpin.domain.jobs import Trigger
 from skillpin.domain.refs import full_names
 from skillpin.errors import Refusal
@@ -60,8 +58,7 @@ def set_up(
         source = find(session, Source, name)
         hook, _ = session.get(Webhook, source.id), source.credential
     is_new = not hook or rotate or secret is not None
-    # This form serves as GitHub's secret, GitLab's token and GitLab's signing token alike.
-    secret = secret or SIGNING_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+    secret = secret or new_secret()
     if hook and not is_new:
         secret = vault.unseal(settings, hook)
     path = f"/webhooks/{source.id}"

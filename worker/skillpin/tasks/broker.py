@@ -9,12 +9,13 @@ from celery import Celery
 from kombu import Queue
 
 from skillpin.services.jobs.dispatch import Message, dispatch, take_back
+from skillpin.services.notices.delivery import due_notices
 from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RUN_JOB = "skillpin.run_job"
+RUN_JOB, DELIVER_NOTICE = "skillpin.run_job", "skillpin.deliver_notice"
 URGENT, BACKGROUND = "skillpin.urgent", "skillpin.background"
 # A frozen Redis would otherwise hang the sender for good. The job's row is stored either way.
 _IMPATIENT = {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout": 2}
@@ -72,27 +73,34 @@ class Sender:
 
     def send(self, messages: Sequence[Message]) -> None:
         """Never raises for the broker's sake: what is not sent now is sent by a later dispatch."""
-        with self._lock:
-            for sent, message in enumerate(messages):
-                try:
-                    self._send(message)
-                except Exception as error:  # Kombu lets the client library's own errors through.
-                    if not self._failing:
-                        log.warning("Redis takes no messages, so jobs wait in the database. %s", error)
-                    self._failing = True
-                    self.close()
-                    take_back(self._workspace, [unsent.job for unsent in messages[sent:]])
-                    return
-                if self._failing:
-                    log.info("Redis takes messages again.")
-                self._failing = False
+        for sent, message in enumerate(messages):
+            if not self._publish(RUN_JOB, message.job, URGENT if message.urgent else BACKGROUND):
+                take_back(self._workspace, [unsent.job for unsent in messages[sent:]])
+                return
 
-    def _send(self, message: Message) -> None:
-        self._connection = self._connection or self._app.connection_for_write(transport_options=_IMPATIENT)
-        queue = URGENT if message.urgent else BACKGROUND
-        self._app.send_task(
-            RUN_JOB, (message.job,), queue=queue, connection=self._connection, retry=False, ignore_result=True
-        )
+    def dispatch_notices(self) -> None:
+        """A message that is not sent counts as lost, and is sent again after a lease's time."""
+        for notice_id in due_notices(self._workspace):
+            if not self._publish(DELIVER_NOTICE, notice_id, BACKGROUND):
+                return
+
+    def _publish(self, task: str, row_id: int, queue: str) -> bool:
+        with self._lock:
+            try:
+                self._connection = self._connection or self._app.connection_for_write(transport_options=_IMPATIENT)
+                self._app.send_task(
+                    task, (row_id,), queue=queue, connection=self._connection, retry=False, ignore_result=True
+                )
+            except Exception as error:  # Kombu lets the client library's own errors through.
+                if not self._failing:
+                    log.warning("Redis takes no messages, so jobs wait in the database. %s", error)
+                self._failing = True
+                self.close()
+                return False
+            if self._failing:
+                log.info("Redis takes messages again.")
+            self._failing = False
+            return True
 
     def close(self) -> None:
         connection, self._connection = self._connection, None

@@ -10,6 +10,7 @@ from functools import partial
 from skillpin.errors import Refusal
 from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.presence import Presence, beat_interval
+from skillpin.services.notices.events import announce_expiries
 from skillpin.services.search.upkeep import Indexer
 from skillpin.services.workspace import Workspace
 from skillpin.tasks.broker import Sender
@@ -27,6 +28,8 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (partial(upkeep.reclaim_expired, workspace), 1),
         (partial(upkeep.claim_due, workspace), 0),
         (sender.dispatch, 0),
+        (partial(announce_expiries, workspace), 60),
+        (sender.dispatch_notices, 1),
         (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),
         (partial(upkeep.warn_of_expiry, workspace), 86_400),
         (Indexer(workspace).step, 2),

@@ -18,9 +18,10 @@ from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.dispatch import urgent_job
 from skillpin.services.jobs.execution import run_job
 from skillpin.services.jobs.presence import Presence, beat_interval
+from skillpin.services.notices.delivery import deliver
 from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
-from skillpin.tasks.broker import RUN_JOB, Sender, make_app
+from skillpin.tasks.broker import DELIVER_NOTICE, RUN_JOB, Sender, make_app
 from skillpin.tasks.scheduler import carry_out
 
 log = logging.getLogger(__name__)
@@ -89,14 +90,23 @@ class Worker:
         with closing(Workspace(self._settings)) as workspace:
             carry_out(partial(duty, workspace))
 
-    def _run(self, job_id: int) -> None:
-        if self._stopping:
-            return
+    def _of_this_process(self) -> tuple[Workspace, Sender]:
         with self._lock:
             if os.getpid() not in self._own:
                 workspace = Workspace(self._settings)
                 self._own[os.getpid()] = workspace, Sender(workspace, self._app)
-        workspace, sender = self._own[os.getpid()]
+            return self._own[os.getpid()]
+
+    def _deliver(self, notice_id: int) -> None:
+        if not self._stopping:
+            workspace, sender = self._of_this_process()
+            deliver(workspace, notice_id)
+            sender.dispatch_notices()
+
+    def _run(self, job_id: int) -> None:
+        if self._stopping:
+            return
+        workspace, sender = self._of_this_process()
         # Redis serves the urgent queue first. In memory all messages share one line, so people's jobs cut in here.
         while not self._settings.redis_url and (urgent := urgent_job(workspace)) and urgent != job_id:
             sender.send(run_job(workspace, urgent, self._presence.id))
@@ -114,6 +124,10 @@ class Worker:
         def run(job_id: int) -> None:
             with logs.about(job=job_id):
                 carry_out(partial(worker._run, job_id))
+
+        @app.task(name=DELIVER_NOTICE, shared=False)
+        def deliver_notice(notice_id: int) -> None:
+            carry_out(partial(worker._deliver, notice_id))
 
         class Heartbeat(bootsteps.StartStopStep):
             """A part of the consumer, so that a worker which has lost its broker does not count as alive."""

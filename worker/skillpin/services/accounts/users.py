@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.roles import Role
@@ -14,7 +14,7 @@ from skillpin.services.accounts.names import clean_user_name, find_user, owner_n
 from skillpin.services.database import now, take_turns
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
-from skillpin_models import Skill, Source, User
+from skillpin_models import Destination, Skill, Source, User
 
 _MANAGE = "manage users"
 
@@ -71,7 +71,7 @@ def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserV
 
 
 def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None = None) -> UserView:
-    """Their skills and sources go to `heir`, or to the admins. Their tokens and sign-ins end."""
+    """Their skills and sources go to `heir`, or to the admins. Their tokens, sign-ins and destinations end."""
     require_admin(actor, _MANAGE)
 
     def work(session: Session) -> UserView:
@@ -83,6 +83,7 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
         view = view_of(session, user)
         ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
         audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
+        session.execute(delete(Destination).where(func.lower(Destination.owner) == user.key))
         session.delete(user)
         return view
 

@@ -20,7 +20,7 @@ from skillpin.services.metrics import count_sync
 from skillpin.services.source_rows import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
 from skillpin.services.workspace import Workspace
 from skillpin.upstream import cache
-from skillpin_models import Delivery, Hold, Invitation, Job, Process, SignIn, Source
+from skillpin_models import Delivery, Hold, Invitation, Job, Notice, Process, SignIn, Source
 
 log = logging.getLogger(__name__)
 
@@ -111,6 +111,7 @@ def prune(workspace: Workspace) -> None:
     surplus = Job.id.in_(select(ranked.c.id).where(ranked.c.rank > _KEPT_FOR_A_SOURCE))
     with workspace.db.write() as session:
         session.execute(delete(Job).where((Job.finished_at < old) | surplus))
+        session.execute(delete(Notice).where(Notice.finished_at < old))
         session.execute(delete(Delivery).where(Delivery.at < old))
         session.execute(delete(Process).where(Process.expires_at < NOW))
         session.execute(delete(SignIn).where(SignIn.expires_at < NOW))

@@ -11,6 +11,7 @@ from skillpin.web.api import (
     credentials,
     feeds,
     jobs,
+    notices,
     proposals,
     review,
     search,
@@ -29,5 +30,5 @@ ABOUT: dict[str, Any] = {
 }
 
 router = APIRouter(prefix=PREFIX)
-for _module in (review, proposals, checks, skills, search, feeds, sources, jobs, credentials, accounts, audit):
+for _module in (review, proposals, checks, skills, search, feeds, sources, jobs, credentials, notices, accounts, audit):
     router.include_router(_module.routes.router)

@@ -13,6 +13,7 @@ from skillpin.web.pages import (
     feeds,
     jobs,
     library,
+    notices,
     proposals,
     queue,
     review,
@@ -27,6 +28,6 @@ for _module in (
     *(entrance, queue, review, library, skill_acts, editor),
     *(search, feeds),
     *(proposals, checks),
-    *(sources, connecting, jobs, credentials, users, account, audit),
+    *(sources, connecting, jobs, credentials, notices, users, account, audit),
 ):
     router.include_router(_module.router)

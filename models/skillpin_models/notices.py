@@ -1,0 +1,56 @@
+"""Where notices go, and the notices themselves."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+
+
+class Destination(Base):
+    __tablename__ = "destinations"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    # What may be shown of the address: the name of its service, or a webhook's host.
+    service: Mapped[str]
+    # It hears only of what this user owns. Null means of everything.
+    owner: Mapped[str | None]
+    # The address, and a webhook's signing secret.
+    key_id: Mapped[str]
+    ciphertext: Mapped[bytes]
+    updated_at: Mapped[datetime]
+
+    @property
+    def purpose(self) -> str:
+        return f"destination {self.kind} {self.name}"
+
+
+class Notice(Base):
+    """One event for one destination."""
+
+    __tablename__ = "notices"
+    __table_args__ = (Index("ix_notices_line", "state", "destination_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    destination_id: Mapped[int] = mapped_column(ForeignKey("destinations.id", ondelete="CASCADE"), index=True)
+    # Unique across installations, and the same in every attempt.
+    message_id: Mapped[str]
+    event: Mapped[str]
+    title: Mapped[str]
+    data: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+    created_at: Mapped[datetime]
+
+    state: Mapped[str]
+    # It also fences: only the attempt with the present number may record a failure.
+    attempts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime]
+    give_up_at: Mapped[datetime]
+    published_at: Mapped[datetime | None]
+    lease_until: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    error: Mapped[str | None]

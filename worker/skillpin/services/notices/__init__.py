@@ -1,0 +1,1 @@
+"""Notices: written where they are caused, and delivered by the worker."""

@@ -1,0 +1,98 @@
+"""Delivering notices: at least once, and for each destination in the order in which they were written.
+
+As with jobs, the row is the truth and a message carries only its id, so a message may be lost or doubled.
+"""
+
+import logging
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import undefer
+
+from skillpin import logs
+from skillpin.domain.notices import Event, NoticeState
+from skillpin.errors import Refusal
+from skillpin.services import leases
+from skillpin.services.database import NOW, now, take_turns
+from skillpin.services.jobs.presence import alive
+from skillpin.services.notices.sending import Target
+from skillpin.services.workspace import Workspace
+from skillpin.upstream.notify.webhook import REJECTED
+from skillpin_models import Destination, Notice
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 900
+_SLOTS_FOR_A_PLACE = 4
+IS_WAITING = Notice.state == NoticeState.WAITING.value
+_IS_FREE = Notice.lease_until.is_(None) | (Notice.lease_until < NOW)
+_IS_FIRST = Notice.id.in_(select(func.min(Notice.id)).where(IS_WAITING).group_by(Notice.destination_id).correlate(None))
+_CAN_START = IS_WAITING & _IS_FIRST & _IS_FREE & (Notice.due_at <= NOW)
+
+
+def due_notices(workspace: Workspace) -> list[int]:
+    """The messages to send now. Notices get a quarter of the slots, so a slow receiver holds up no sync."""
+    with workspace.db.read() as session:
+        if not session.scalar(select(Notice.id).where(_CAN_START).limit(1)):
+            return []
+    lost_before = now() - timedelta(seconds=workspace.settings.lease)
+    on_its_way = Notice.published_at.is_not(None) & (Notice.published_at > lost_before)
+    with workspace.db.write() as session:
+        take_turns(session, "notices")
+        slots = sum(worker.slots for worker in alive(session, "worker"))
+        out = session.scalar(select(func.count()).where(IS_WAITING, on_its_way | ~_IS_FREE)) or 0
+        places = max(0, min(slots, max(1, slots // _SLOTS_FOR_A_PLACE)) - out)
+        due = list(
+            session.scalars(select(Notice.id).where(_CAN_START, ~on_its_way).order_by(Notice.due_at).limit(places))
+        )
+        session.execute(update(Notice).where(Notice.id.in_(due)).values(published_at=now()))
+    return due
+
+
+def deliver(workspace: Workspace, notice_id: int) -> None:
+    """One attempt. If the worker dies in it, the lease expires and the notice is due again."""
+    if not (started := _start(workspace, notice_id)):
+        return
+    notice, destination = started
+    mine = (Notice.id == notice.id) & (Notice.attempts == notice.attempts) & IS_WAITING
+    with logs.about(notice=notice.id, destination=destination.name):
+        with leases.renewing(workspace, Notice, mine):
+            failure = _attempt(workspace, notice, destination)
+        # A success counts even if it came too late to keep the lease.
+        ending = update(Notice).where(mine if failure else Notice.id == notice.id)
+        with workspace.db.write() as session:
+            session.execute(ending.values(lease_until=None, **_outcome(notice, failure)))
+
+
+def _start(workspace: Workspace, notice_id: int) -> tuple[Notice, Destination] | None:
+    query = select(Notice).where(Notice.id == notice_id, _CAN_START).options(undefer(Notice.data)).with_for_update()
+    with workspace.db.write() as session:
+        if not (notice := session.scalar(query)):
+            return None
+        notice.attempts, notice.lease_until, notice.published_at = notice.attempts + 1, leases.expiry(workspace), None
+        return notice, session.get_one(Destination, notice.destination_id)
+
+
+def _attempt(workspace: Workspace, notice: Notice, destination: Destination) -> Refusal | None:
+    try:
+        target = Target.of(workspace.settings, destination)
+        target.send(workspace, notice.message_id, Event(notice.event), notice.data, notice.created_at)
+    except Refusal as refusal:
+        return refusal
+    except Exception as error:
+        log.exception("The notice met a fault in skillpin.")
+        return Refusal("internal_error", f"{type(error).__name__}. The worker's log shows where.")
+    return None
+
+
+def _outcome(notice: Notice, failure: Refusal | None) -> dict[str, Any]:
+    if not failure:
+        log.info("The notice was sent.")
+        return {"state": NoticeState.SENT.value, "finished_at": now(), "error": None}
+    if failure.code == REJECTED or now() >= notice.give_up_at:
+        log.error("The notice is given up; `skillpin destination retry` sends it again. %s", failure.message)
+        return {"state": NoticeState.FAILED.value, "finished_at": now(), "error": failure.message}
+    wait = min(1 << min(notice.attempts - 1, 12), _LONGEST_WAIT)
+    log.warning("The notice is tried again in %s s. %s", wait, failure.message)
+    return {"due_at": now() + timedelta(seconds=wait), "error": failure.message}

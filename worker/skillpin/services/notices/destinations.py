@@ -1,0 +1,170 @@
+"""Setting destinations up, and seeing what was sent to them."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ScalarSelect, func, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.hooks import new_secret
+from skillpin.domain.notices import DestinationKind, Event, NoticeState
+from skillpin.errors import Refusal
+from skillpin.services import audit
+from skillpin.services.access import Actor, require_admin
+from skillpin.services.accounts.names import owner_named
+from skillpin.services.database import now
+from skillpin.services.lookup import clean_label, find
+from skillpin.services.notices.delivery import IS_WAITING
+from skillpin.services.notices.events import KEEP_TRYING, new_message_id
+from skillpin.services.notices.sending import Target
+from skillpin.services.paging import WHOLE, Page, Window, read_page
+from skillpin.services.workspace import Workspace
+from skillpin_models import Destination, Notice
+
+_MANAGE = "manage notices"
+_LONGEST_URL = 4000
+
+
+@dataclass(frozen=True)
+class DestinationView:
+    id: int
+    name: str
+    kind: str
+    service: str
+    owner: str | None
+    updated_at: datetime
+    waiting: int
+    failed: int
+    error: str | None
+    """Why the latest attempt failed, if it did."""
+    secret: str | None = None
+    """A webhook's signing secret, given only when it is made."""
+
+
+@dataclass(frozen=True)
+class NoticeView:
+    id: int
+    destination: str
+    event: str
+    title: str
+    state: str
+    attempts: int
+    created_at: datetime
+    finished_at: datetime | None
+    error: str | None
+
+
+_ITS = Notice.destination_id == Destination.id
+
+
+def _count(state: NoticeState) -> ScalarSelect[Any]:
+    return select(func.count()).where(_ITS, Notice.state == state.value).scalar_subquery()
+
+
+_VIEW = select(
+    *(Destination.id, Destination.name, Destination.kind, Destination.service, Destination.owner),
+    *(Destination.updated_at, _count(NoticeState.WAITING), _count(NoticeState.FAILED)),
+    select(Notice.error).where(_ITS, Notice.attempts > 0).order_by(Notice.id.desc()).limit(1).scalar_subquery(),
+)
+
+
+def list_destinations(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[DestinationView]:
+    require_admin(actor, _MANAGE, reading=True)
+    with workspace.db.read() as session:
+        return read_page(session, _VIEW, [Destination.name], window, DestinationView)
+
+
+def destination_name(workspace: Workspace, actor: Actor, destination_id: int) -> str:
+    require_admin(actor, _MANAGE, reading=True)
+    with workspace.db.read() as session:
+        if destination := session.get(Destination, destination_id):
+            return destination.name
+    raise Refusal("destination_not_found", f"There is no destination {destination_id}. It may have been removed.")
+
+
+def set_destination(
+    workspace: Workspace, actor: Actor, name: str, kind: DestinationKind, url: str, owner: str | None
+) -> DestinationView:
+    """Add a destination, or replace all of one but its notices. A webhook gets a new secret either way."""
+    require_admin(actor, _MANAGE)
+    name, url = clean_label(name, "a destination"), url.strip()
+    if not url.isprintable() or "://" not in url or len(url) > _LONGEST_URL:
+        message = (
+            f"A destination's address is one line of at most {_LONGEST_URL:,} characters, like SCHEME://HOST/PATH."
+        )
+        raise Refusal("invalid_address", message)
+    target = Target(kind, url, new_secret() if kind == DestinationKind.WEBHOOK else "")
+    service = target.check(workspace.settings)
+    with workspace.db.write() as session:
+        audience = owner_named(session, actor, owner)
+        row = session.scalar(select(Destination).filter_by(name=name)) or Destination(name=name)
+        before = _described(row) if row.id else None
+        row.service, row.owner, row.updated_at = service, audience, now()
+        target.seal(session, workspace.settings, row)
+        session.add(row)
+        session.flush()
+        _hasten(session, row)
+        audit.note(session, actor, "destination.set", before=before, after=_described(row))
+        return replace(_view_of(session, row), secret=target.secret or None)
+
+
+def remove_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
+    """Its notices go with it."""
+    require_admin(actor, _MANAGE)
+    with workspace.db.write() as session:
+        row = find(session, Destination, name, lock=True)
+        view = _view_of(session, row)
+        audit.note(session, actor, "destination.remove", before=_described(row))
+        session.delete(row)
+        return view
+
+
+def try_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
+    """Send a test notice here and now, so that the answer says whether it arrived."""
+    require_admin(actor, _MANAGE)
+    with workspace.db.read() as session:
+        row = find(session, Destination, name)
+        view = _view_of(session, row)
+    Target.of(workspace.settings, row).send(workspace, new_message_id(), Event.TEST, {}, now())
+    return view
+
+
+def retry_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
+    """Its failed notices wait again, and those that wait are due at once."""
+    require_admin(actor, _MANAGE)
+    with workspace.db.write() as session:
+        row = find(session, Destination, name)
+        failed = update(Notice).filter_by(destination_id=row.id, state=NoticeState.FAILED.value)
+        session.execute(failed.values(state=NoticeState.WAITING.value, finished_at=None))
+        _hasten(session, row)
+        audit.note(session, actor, "destination.retry", after=_described(row))
+        return _view_of(session, row)
+
+
+def list_notices(
+    workspace: Workspace, actor: Actor, destination: str | None = None, window: Window = WHOLE
+) -> Page[NoticeView]:
+    """Newest first."""
+    require_admin(actor, _MANAGE, reading=True)
+    columns = [
+        Destination.name if name == "destination" else getattr(Notice, name) for name in NoticeView.__match_args__
+    ]
+    query = select(*columns).where(_ITS)
+    with workspace.db.read() as session:
+        if destination:
+            query = query.where(Destination.id == find(session, Destination, destination).id)
+        return read_page(session, query, [Notice.id], window, NoticeView, descending=True)
+
+
+def _hasten(session: Session, row: Destination) -> None:
+    waiting = update(Notice).where(Notice.destination_id == row.id, IS_WAITING)
+    session.execute(waiting.values(due_at=now(), give_up_at=now() + KEEP_TRYING))
+
+
+def _view_of(session: Session, row: Destination) -> DestinationView:
+    return DestinationView(*session.execute(_VIEW.where(Destination.id == row.id)).one())
+
+
+def _described(row: Destination) -> str:
+    return f"{row.name} ({row.service}, for {row.owner or 'everything'})"

@@ -1,0 +1,1 @@
+"""Sending a notice: as a signed webhook, or through Apprise."""

@@ -1,0 +1,60 @@
+"""Notices and their destinations."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from skillpin.domain.notices import DestinationKind
+from skillpin.services.notices import destinations
+from skillpin.services.notices.destinations import DestinationView, NoticeView
+from skillpin.services.paging import Page
+from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
+
+routes = Routes("Notices")
+
+
+class NewDestination(Body):
+    name: Label
+    kind: DestinationKind
+    url: Annotated[str, Field(description="An Apprise address, or for a webhook an HTTPS one.")]
+    owner: Annotated[Label | None, Field(description="Tell it only of what this user owns.")] = None
+
+
+@routes("GET /destinations", key="destinations")
+def list_destinations(call: Call, window: Paging) -> Page[DestinationView]:
+    """Addresses are never shown."""
+    return destinations.list_destinations(call.workspace, call.actor, window)
+
+
+@routes("POST /destinations")
+def set_destination(call: Call, body: NewDestination) -> DestinationView:
+    """Add a destination, or replace the one with that name. Only this answer has a webhook's new `secret`."""
+    return destinations.set_destination(call.workspace, call.actor, body.name, body.kind, body.url, body.owner)
+
+
+@routes("POST /destinations/{id}/test")
+def try_destination(call: Call, id: Id) -> DestinationView:
+    """Send a test notice now. If it is not taken, the refusal says why."""
+    return destinations.try_destination(call.workspace, call.actor, _named(call, id))
+
+
+@routes("POST /destinations/{id}/retry")
+def retry_destination(call: Call, id: Id) -> DestinationView:
+    """Make its waiting and failed notices due at once."""
+    return destinations.retry_destination(call.workspace, call.actor, _named(call, id))
+
+
+@routes("DELETE /destinations/{id}")
+def remove_destination(call: Call, id: Id) -> DestinationView:
+    """Its notices go with it."""
+    return destinations.remove_destination(call.workspace, call.actor, _named(call, id))
+
+
+@routes("GET /notices", key="notices")
+def list_notices(call: Call, window: Paging, destination: str | None = None) -> Page[NoticeView]:
+    """Newest first. `destination` is a name."""
+    return destinations.list_notices(call.workspace, call.actor, destination, window)
+
+
+def _named(call: Call, destination_id: int) -> str:
+    return destinations.destination_name(call.workspace, call.actor, destination_id)

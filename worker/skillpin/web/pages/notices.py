@@ -1,0 +1,60 @@
+"""Notices and their destinations."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.notices import DestinationKind
+from skillpin.domain.units import counted
+from skillpin.services.accounts.users import user_names
+from skillpin.services.notices import destinations
+from skillpin.services.notices.destinations import DestinationView
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/notices")
+def notices_page(visit: SignedIn) -> Response:
+    return _page(visit)
+
+
+@router.post("/destinations")
+def store(visit: SignedIn) -> Response:
+    visit.on_refusal(_page)
+    kind = DestinationKind.WEBHOOK if visit["kind"] == DestinationKind.WEBHOOK else DestinationKind.APPRISE
+    view = destinations.set_destination(visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"])
+    return _page(visit, view) if view.secret else visit.go("/notices", f"Stored {view.name}.")
+
+
+@router.post("/destinations/{id}/test")
+def try_out(visit: SignedIn, id: Id) -> Response:
+    view = destinations.try_destination(visit.workspace, visit.actor, _named(visit, id))
+    return visit.go("/notices", f"{view.name} took the test notice.")
+
+
+@router.post("/destinations/{id}/retry")
+def retry(visit: SignedIn, id: Id) -> Response:
+    view = destinations.retry_destination(visit.workspace, visit.actor, _named(visit, id))
+    return visit.go("/notices", f"{view.name} has {counted(view.waiting, 'notice')} due.")
+
+
+@router.post("/destinations/{id}/remove")
+def remove(visit: SignedIn, id: Id) -> Response:
+    view = destinations.remove_destination(visit.workspace, visit.actor, _named(visit, id))
+    return visit.go("/notices", f"Removed {view.name}.")
+
+
+def _named(visit: Visit, destination_id: int) -> str:
+    visit.on_refusal(_page)
+    return destinations.destination_name(visit.workspace, visit.actor, destination_id)
+
+
+def _page(visit: Visit, made: DestinationView | None = None) -> Response:
+    return visit.show(
+        "notices.html",
+        destinations=destinations.list_destinations(visit.workspace, visit.actor),
+        notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
+        users=user_names(visit.workspace),
+        has_links=bool(visit.workspace.settings.public_url),
+        made=made,
+    )
