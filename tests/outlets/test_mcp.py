@@ -63,7 +63,7 @@ def test_the_client_lists_searches_and_reads(library, serve, transport, mode):
         connection = over_http(f"{serve(library).url}/mcp", token_of(library), mode=mode)
     with connection as mcp:
         tools = {tool.name: tool for tool in mcp.list_tools().tools}
-        assert {"skill", "skill_read", "skill_search"} <= set(tools)
+        assert list(tools) == ["skill", "skill_read", "skill_search", "skill_propose"]
         assert "- bake: Use for bake." in tools["skill"].description
         assert mcp.texts("skill") == ["- bake: Use for bake.\n- loose-ends: Use when: things dangle"]
         assert json.loads(*mcp.texts("skill_search", query="gas marks")) == library("search", "gas marks")
@@ -136,6 +136,31 @@ def test_an_agent_reads_only_its_own_set(connected, web):
             assert "No skill" in mcp.refused("skill_read", name="b", path="SKILL.md")
             assert {error_of(call, "skill://b/SKILL.md") for call in (mcp.read_resource, mcp.get_skill)} == {-32602}
     assert web.stranger(token).send("POST", "/mcp?agent=two", json={}).status_code == 403
+
+
+def test_a_proposal_is_served_only_once_a_person_applies_it(app, web):
+    wording = {"name": "brew", "description": "For tea.", "instructions": "Steep it."}
+    with inside(web, token_of(app)) as mcp:
+        made = mcp.call_tool("skill_propose", wording | {"reason": "Asked twice."}).structured_content
+        assert (made["state"], made["proposer"], made["reason"], mcp.names()) == ("pending", "ann", "Asked twice.", [])
+        app("proposal", "apply", made["id"])
+        assert "named brew already" in mcp.refused("skill_propose", **wording)
+        assert "no instructions" in mcp.refused("skill_propose", name="pour", description="Pour.", instructions=" ")
+        (hit,) = mcp.call_tool("skill_search", {"query": "steep"}).structured_content["hits"]
+        change = mcp.call_tool("skill_propose", wording | {"instructions": "Wait.", "base": hit["digest"]})
+        assert mcp.texts("skill", name="brew")[0].endswith("Steep it.\n")
+        app("proposal", "apply", change.structured_content["id"])
+        assert mcp.texts("skill", name="brew")[0].endswith("Wait.\n")
+
+
+def test_an_agent_proposes_under_its_own_name_unless_it_may_only_read(lite):
+    wording = {"name": "brew", "description": "For tea.", "instructions": "Steep it."}
+    lite("agent", "create", "one")
+    with over_stdio(lite, "--agent", "one", "--read-only") as mcp:
+        assert "skill_propose" not in [tool.name for tool in mcp.list_tools().tools]
+        assert "read-only" in mcp.refused("skill_propose", **wording)
+    with over_stdio(lite, "--agent", "one") as mcp:
+        assert mcp.call_tool("skill_propose", wording).structured_content["proposer"] == "(agent one)"
 
 
 def test_a_large_library_is_paged_and_kept_out_of_the_prompt(app, web, server):

@@ -9,6 +9,7 @@ from mcp import types
 from pydantic import BaseModel, ConfigDict, Field
 
 from skillpin.domain.diff import as_text
+from skillpin.domain.local_skill import Wording
 from skillpin.domain.plain import plain
 from skillpin.domain.revision import is_code
 from skillpin.domain.units import format_size
@@ -16,6 +17,7 @@ from skillpin.mcp.files import contents_of, uri_of
 from skillpin.mcp.reader import Reader
 from skillpin.services import catalog
 from skillpin.services.paging import Page, Window
+from skillpin.services.proposals import propose
 from skillpin.services.search import MOST_HITS, search
 
 _MOST_CHARACTERS = 60_000
@@ -94,7 +96,24 @@ class Search(Tool):
         return structured({"hits": search(reader.workspace, self.query, self.limit, reader.scope())})
 
 
-TOOLS: list[type[Tool]] = [LoadSkill, ReadFile, Search]
+class Propose(Tool):
+    """Propose a new skill, or a change to one that was written in this library. A person reviews it, and no agent
+    gets it before that."""
+
+    called = "skill_propose"
+    writes = True
+    name: Annotated[str, Field(max_length=200, description="Lower-case letters, digits and single hyphens.")]
+    description: Annotated[str, Field(description="What it does and when to use it, in up to 1,024 characters.")]
+    instructions: Annotated[str, Field(description="All of its Markdown, without frontmatter.")]
+    reason: Annotated[str, Field(max_length=2000, description="Why, for the reviewer.")] = ""
+    base: Annotated[str, Field(max_length=71, description="For a change: the skill's digest, from skill_search.")] = ""
+
+    def run(self, reader: Reader) -> types.CallToolResult:
+        wording = Wording(self.name, self.description, self.instructions)
+        return structured(propose(reader.workspace, reader.actor, wording, self.base or None, self.reason or None))
+
+
+TOOLS: list[type[Tool]] = [LoadSkill, ReadFile, Search, Propose]
 
 
 def said(*texts: str, is_error: bool = False) -> types.CallToolResult:
