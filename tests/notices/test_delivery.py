@@ -26,6 +26,7 @@ def test_serve_loses_nothing_while_receivers_are_down(lite, repo, serve, receive
         assert lite.sync("--queue", "--wait")["status"] == "ok"
     until(lambda: all(notice["error"] for notice in notices(lite)[:2]), "both to be tried")
     assert [notice["attempts"] for notice in notices(lite)[2:]] == [0, 0]
+    assert b'skillpin_unsent_notices{destination="hook"} 2' in service.get("/metrics").data
     receiver.status = 200
     mail.start()
     until(lambda: all_sent(lite))

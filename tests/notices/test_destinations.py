@@ -1,6 +1,7 @@
 """Setting destinations up. Nothing is ever sent to one that is not on loopback."""
 
 import ssl
+import sys
 from contextlib import closing
 
 import pytest
@@ -147,3 +148,16 @@ def test_the_guard_is_asked_when_a_destination_is_set_and_again_when_it_is_used(
     assert add_destination(lite, "chat", f"json://{receiver.host}", code=1)["code"] == "address_refused"
     assert [lite.refused("destination", "test", name)["code"] for name in ("hook", "mail")] == ["address_refused"] * 2
     assert (set(asked), receiver.requests, mail.mails) == ({"127.0.0.1", receiver.host}, [], [])
+
+
+def test_a_connection_that_the_guard_refuses_is_not_opened_by_apprise(lite, receiver, mail, monkeypatch):
+    program = (
+        "from skillpin.upstream.notify import apprise_process as process\n"
+        "def refuse(*_, **__): raise process.Refusal('address_refused', 'Refused.')\n"
+        "process.check_destination = refuse; process.main()"
+    )
+    monkeypatch.setattr("skillpin.upstream.notify.apprise._PROGRAM", (sys.executable, "-c", program))
+    for url in (mail.url, f"json://{receiver.host}"):
+        add_destination(lite, "guarded", url)
+        assert lite.refused("destination", "test", "guarded")["code"] == "address_refused"
+    assert (receiver.connections, mail.mails) == (0, [])

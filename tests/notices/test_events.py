@@ -10,6 +10,7 @@ from skillpin.services import sync
 from skillpin.services.access import Actor
 from skillpin.services.notices.delivery import deliver
 from skillpin.services.notices.events import announce_expiries
+from skillpin.services.renames import accept_rename
 from tests.support.receivers import add_destination, mail_text
 from tests.support.repos import skill
 
@@ -104,6 +105,39 @@ def test_a_newer_revision_is_announced_and_a_rejected_one_is_not(lite, repo, rec
     lite.sync("--force")
     send_all(lite)
     assert [event["data"]["skills"][0]["digest"] for event in receiver.events] == staged
+
+
+def test_an_accepted_rename_announces_the_revision_that_it_stages(web, server, receiver):
+    app, body = web.app, " ".join(f"step{number}" for number in range(100))
+    repo = server.repo("acme/skills", skill("old", body))
+    app("connect", repo.url)
+    repo.push(skill("new", body), {"skills/old/SKILL.md": None})
+    app.sync()
+    receiver.subscribe(app)
+    accept_rename(web.workspace, ACTOR, "old")
+    send_all(app)
+    ((staged,),) = [event["data"]["skills"] for event in receiver.events]
+    assert (staged["skill"], staged["digest"], staged["base"]) == ("old", app.pending()["old"], app.pins()["old"])
+
+
+def test_a_proposal_is_announced_once_to_those_who_decide(web, receiver):
+    app, olive, pat = web.app, web.user("olive", "editor", signed_in=False), web.user("pat", signed_in=False)
+    wording = {"name": "notes", "description": "For notes.", "instructions": "Write."}
+    pin = olive.api("POST /skills", wording)["digest"]
+    receiver.subscribe(app, "olive's", "--owner", "olive").subscribe(app, "team")
+    pat.api("POST /proposals", wording | {"name": "fresh"})
+    for _ in range(2):
+        change = pat.api("POST /proposals", wording | {"instructions": "Write more.", "base": pin})
+    assert [(notice["destination"], notice["title"]) for notice in app("notices")["notices"][::-1]] == [
+        ("team", "pat proposes a new skill, fresh"),
+        ("olive's", "pat proposes a change to notes"),
+        ("team", "pat proposes a change to notes"),
+    ]
+    app("destination", "remove", "olive's")
+    app.env["SKILLPIN_PUBLIC_URL"] = SITE
+    send_all(app)
+    told = receiver.events[-1]["data"]
+    assert (told["url"], told["digest"], told["base"]) == (f"{SITE}/proposals/{change['id']}", change["digest"], pin)
 
 
 def test_a_sync_that_is_not_recorded_announces_nothing(lite, repo, receiver):

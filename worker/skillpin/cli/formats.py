@@ -11,7 +11,7 @@ from skillpin.domain.units import format_age
 from skillpin.settings import DEFAULT_PORT, Settings
 
 _COLOURS = {
-    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded", "applied", "passed"),
+    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded", "applied", "passed", "sent"),
     "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused", "waiting"),
     "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed", "danger", "quarantined"),
     "magenta": ("behind", "detached"),

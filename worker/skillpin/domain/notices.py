@@ -25,6 +25,7 @@ class NoticeState(StrEnum):
 
 class Event(StrEnum):
     REVIEW = "review"
+    PROPOSAL = "proposal"
     FAILING = "failing"
     RECOVERED = "recovered"
     EXPIRING = "expiring"
@@ -50,6 +51,9 @@ def title_of(event: Event, data: Data) -> str:
         return "A test notice"
     if event == Event.EXPIRING:
         return f"The credential {_inert(data['credential'])} is valid only until {data['expires_at'][:10]}"
+    if event == Event.PROPOSAL:
+        what = "a change to" if data["base"] else "a new skill,"
+        return f"{_inert(data['proposer'])} proposes {what} {_inert(data['skill'])}"
     source = _inert(data["source"])
     if event == Event.REVIEW:
         counts = Counter(skill["change"] for skill in data["skills"])
@@ -70,6 +74,8 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
             for skill in data["skills"]
         ]
         return {**data, "skills": skills, "url": link("/")}
+    if event == Event.PROPOSAL:
+        return {**data, "url": link(f"/proposals/{data['proposal']}")}
     pages = {Event.EXPIRING: "/credentials", Event.TEST: "/notices"}
     return {**data, "url": link(pages.get(event) or f"/sources/{data['source_id']}")}
 
@@ -85,6 +91,8 @@ def _lines(event: Event, data: Data) -> Iterator[str | None]:
     if event == Event.FAILING:
         yield _inert(data["error"]["message"])
         yield "Its skills keep their pins. Updates are missed until it is mended."
+    elif event == Event.PROPOSAL:
+        yield f"Proposal {data['proposal']} waits for review."
     elif event == Event.RECOVERED:
         yield "Its last sync succeeded."
     elif event == Event.EXPIRING:

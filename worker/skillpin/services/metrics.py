@@ -7,11 +7,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.jobs import OPEN_STATES, JobState
+from skillpin.domain.notices import NoticeState
 from skillpin.services.database import now, upsert
 from skillpin.services.jobs import presence
 from skillpin.services.pins import IS_PENDING
 from skillpin.services.workspace import Workspace
-from skillpin_models import Credential, Job, Skill, Source, SyncCount
+from skillpin_models import Credential, Destination, Job, Notice, Skill, Source, SyncCount
 
 BUCKETS_MS = (10, 50, 250, 1000, 5000, 30_000, 120_000)
 _BEYOND = 1 << 62
@@ -38,6 +39,7 @@ class Figures:
     processes: dict[str, int]
     sources: list[SourceFigures]
     seconds_to_expiry: dict[str, float]
+    unsent_notices: dict[str, int]
 
 
 def count_sync(session: Session, job_id: int, result: str, seconds: float) -> None:
@@ -64,6 +66,8 @@ def read_figures(workspace: Workspace) -> Figures:
     open_jobs = select(Job.state, func.count()).where(Job.state.in_(OPEN_STATES)).group_by(Job.state)
     sources = select(Source.name, Source.last_success_at, Source.failures, Source.interval_seconds, Source.paused)
     expiring = select(Credential.name, Credential.expires_at).where(Credential.expires_at.is_not(None))
+    its_unsent = (Notice.destination_id == Destination.id) & (Notice.state != NoticeState.SENT.value)
+    unsent = select(Destination.name, func.count(Notice.id)).outerjoin(Notice, its_unsent).group_by(Destination.name)
     with workspace.db.read() as session:
         return Figures(
             syncs=[(result, top, int(syncs), int(ms)) for result, top, syncs, ms in session.execute(totals)],
@@ -77,4 +81,5 @@ def read_figures(workspace: Workspace) -> Figures:
                 for name, success, failures, interval, paused in session.execute(sources)
             ],
             seconds_to_expiry={name: -age(at) for name, at in session.execute(expiring)},
+            unsent_notices=dict(session.execute(unsent).all()),
         )

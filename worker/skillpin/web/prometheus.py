@@ -40,6 +40,9 @@ class _Figures(Collector):
         yield _gauge(
             "credential_expiry_seconds", "Time until a token expires.", "credential", figures.seconds_to_expiry.items()
         )
+        yield _gauge(
+            "unsent_notices", "Notices that wait or have failed.", "destination", figures.unsent_notices.items()
+        )
 
     def _syncs(self) -> Iterator[Metric]:
         total = CounterMetricFamily("skillpin_syncs", "Syncs that workers have run.", labels=["result"])

@@ -13,7 +13,7 @@ from skillpin.domain.plain import plain
 from skillpin.services.database import batches, insert_rows, now
 from skillpin.services.expiry import expiry_warning
 from skillpin.services.workspace import Workspace
-from skillpin_models import Credential, Destination, Notice, Skill, Source
+from skillpin_models import Credential, Destination, Notice, Proposal, Skill, Source
 
 KEEP_TRYING = timedelta(days=3)
 _FAILURES_IN_A_ROW = 3
@@ -25,7 +25,7 @@ Concerns = Callable[[str | None], bool]
 Telling = Callable[[Concerns], tuple[Event, Data] | None]
 
 
-def announce(session: Session, telling: Telling) -> bool:
+def _announce(session: Session, telling: Telling) -> bool:
     """Write one notice for each destination that `telling` has something for, and say whether there was any."""
     # The shared lock keeps a destination's removal from failing this transaction.
     query = (
@@ -42,6 +42,10 @@ def announce(session: Session, telling: Telling) -> bool:
             )
     insert_rows(session, Notice, rows)
     return bool(rows)
+
+
+def _announce_to(session: Session, owner: str | None, event: Event, data: Data) -> bool:
+    return _announce(session, lambda concerns: (event, data) if concerns(owner) else None)
 
 
 def new_message_id() -> str:
@@ -77,7 +81,7 @@ def _announce_news(session: Session, source: Source, news: Mapping[str, str | No
             return Event.REVIEW, about | {"recovered": mended, "skills": theirs}
         return (Event.RECOVERED, about) if mended else None
 
-    announce(session, telling)
+    _announce(session, telling)
 
 
 def _entry(name: str, owner: str | None, approved: bool, pin: str, digest: str | None) -> dict[str, Any]:
@@ -85,12 +89,18 @@ def _entry(name: str, owner: str | None, approved: bool, pin: str, digest: str |
     return {"skill": name, "change": change, "digest": digest, "base": pin if approved else None, "owner": owner}
 
 
+def announce_proposal(session: Session, proposal: Proposal, owner: str | None) -> None:
+    """`owner` is that of the skill that it would change."""
+    data = {"proposal": proposal.id, "skill": proposal.name, "proposer": proposal.proposer, "owner": owner}
+    _announce_to(session, owner, Event.PROPOSAL, data | {"digest": proposal.digest, "base": proposal.base})
+
+
 def announce_failure(session: Session, source: Source) -> None:
     """After a failed sync of a locked source. One run of failures is announced once."""
     if not source.failure_announced and (source.failures >= _FAILURES_IN_A_ROW or source.error_code in _LASTING):
         error = {"code": source.error_code, "message": source.error_message}
-        told = Event.FAILING, _about(source) | {"failures": source.failures, "error": error}
-        source.failure_announced = announce(session, lambda concerns: told if concerns(source.owner) else None)
+        data = _about(source) | {"failures": source.failures, "error": error}
+        source.failure_announced = _announce_to(session, source.owner, Event.FAILING, data)
 
 
 def _about(source: Source) -> dict[str, Any]:
@@ -108,4 +118,4 @@ def announce_expiries(workspace: Workspace) -> None:
 
 def _announce_expiry(session: Session, credential: Credential) -> bool:
     data = {"credential": credential.name, "host": credential.host, "expires_at": plain(credential.expires_at)}
-    return announce(session, lambda concerns: (Event.EXPIRING, data) if concerns(None) else None)
+    return _announce_to(session, None, Event.EXPIRING, data)

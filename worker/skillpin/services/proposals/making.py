@@ -8,6 +8,7 @@ from skillpin.errors import Refusal
 from skillpin.services import audit, local_skills
 from skillpin.services.access import Actor, require_person, require_writer
 from skillpin.services.database import now
+from skillpin.services.notices.events import announce_proposal
 from skillpin.services.proposals.rows import IS_OPEN, ProposalView, view_of
 from skillpin.services.workspace import Workspace
 from skillpin_models import Proposal, Skill
@@ -41,6 +42,7 @@ def propose(
         session.add(proposal)
         session.flush()
         audit.note(session, actor, "propose", skill=wording.name, before=pin, after=digest, reason=reason)
+        announce_proposal(session, proposal, skill.owner if skill else None)
         return view_of(session, proposal.id, actor)
 
     return workspace.db.write_retrying(work)
