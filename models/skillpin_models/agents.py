@@ -60,6 +60,6 @@ class SnapshotSkill(Base):
 
     snapshot_id: Mapped[int] = mapped_column(ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True)
     # No foreign key, and a name of its own: a run keeps a skill that is since renamed or deleted.
-    skill_id: Mapped[int] = mapped_column(primary_key=True)
+    skill_id: Mapped[int] = mapped_column(primary_key=True, index=True)
     name: Mapped[str]
     digest: Mapped[Digest]

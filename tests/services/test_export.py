@@ -130,9 +130,9 @@ def test_a_killed_export_leaves_each_skill_whole_and_the_next_one_finishes(conne
     old = tree_of(out / "a")
     advance(skill("a", "Changed."), {"skills/a/added": ""})
     script = (
-        "import os; from skillpin.services import export_folder; from skillpin.cli.main import main\n"
-        f"real, die = export_folder.swap, lambda: os.kill(os.getpid(), 9)\n"
-        f"export_folder.swap = lambda *args: {dies}\nmain()"
+        "import os; from skillpin.folders import writing; from skillpin.cli.main import main\n"
+        f"real, die = writing.swap, lambda: os.kill(os.getpid(), 9)\n"
+        f"writing.swap = lambda *args: {dies}\nmain()"
     )
     assert connected.spawn("export", out, command=[sys.executable, "-c", script]).wait(PATIENCE) == -9
     left = tree_of(out / "a")

@@ -33,6 +33,7 @@ class Settings:
     host_concurrency: int | None = None
     shutdown_grace: int = 10
     keep_jobs: int = 7 * 86_400
+    keep_snapshots: int = 7 * 86_400
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
     max_body_bytes: int = 2 << 20
@@ -134,6 +135,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "host_concurrency": _count,
     "shutdown_grace": parse_duration,
     "keep_jobs": parse_duration,
+    "keep_snapshots": parse_duration,
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,
     "max_body_bytes": parse_size,

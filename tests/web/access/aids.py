@@ -24,7 +24,6 @@ def furnish(world):
 
 
 RUNNER, MEMBER = frozenset({"runner"}), frozenset({"member"})
-AGENTS = frozenset({"walker", "outsider"})
 NEW, CHANGE, OLD, HELD = {"id": "{proposed}"}, {"id": "{change}"}, {"name": "old"}, {"name": "held"}
 WHY, EVALS = {"reason": "For the walk"}, {"check": "evals"}
 

@@ -1,7 +1,7 @@
 """Search, feeds and MCP."""
 
 from tests.support.feeds import INDEX
-from tests.web.access.world import ADMINS, ANYONE, READERS, USERS, Route
+from tests.web.access.world import ADMINS, AGENTS, ANYONE, READERS, USERS, Route
 
 
 def furnish(world):
@@ -16,7 +16,7 @@ def furnish(world):
 FEED, SECRET = {"id": "{feed}"}, {"secret": "{feed_secret}"}
 ARCHIVE = SECRET | {"name": "changed", "revision": "{revision}"}
 ROUTES = [
-    Route("GET /api/v1/search", READERS, send={"q": "work"}),
+    Route("GET /api/v1/search", READERS | AGENTS, send={"q": "work"}),
     Route("GET /api/v1/skills/{name}/mentions", READERS, {"name": "changed"}),
     Route("GET /search", USERS, send={"q": "work"}),
     Route("GET /api/v1/feeds", READERS),
@@ -27,5 +27,5 @@ ROUTES = [
     Route("POST /feeds/{id}/revoke", ADMINS, FEED),
     Route("GET /feed/{secret}" + INDEX, ANYONE, SECRET),
     Route("GET /feed/{secret}/.well-known/agent-skills/{name}/{revision}.zip", ANYONE, ARCHIVE),
-    Route("POST /mcp", READERS, send={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+    Route("POST /mcp", READERS | AGENTS, send={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
 ]

@@ -9,6 +9,7 @@ OWNERS, EDITORS = ADMINS | {"owner"}, ADMINS | {"editor"}
 USERS = OWNERS | EDITORS | {"member"}
 # The read-only token is an admin's.
 READERS, ADMIN_READERS = USERS | {"read-only"}, ADMINS | {"read-only"}
+AGENTS = frozenset({"walker", "outsider"})
 ANYONE = None
 
 

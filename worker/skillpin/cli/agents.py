@@ -153,6 +153,7 @@ def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
 
 
 def _row(skill: "EnabledSkill") -> Line:
-    note = "its scripts will not run" if skill.scripts_blocked else ""
-    shown = ("in quarantine, so not served", "red") if skill.quarantined else (note, "yellow")
+    notes = ["its scripts will not run"] if skill.scripts_blocked else []
+    notes += [f"mentions {', '.join(skill.lacks)}, which this agent lacks"] if skill.lacks else []
+    shown = ("in quarantine, so not served", "red") if skill.quarantined else ("; ".join(notes), "yellow")
     return [skill.name, formats.status(skill.state), formats.digest(skill.digest), shown]

@@ -8,6 +8,7 @@ import typer
 
 from skillpin.cli import formats
 from skillpin.cli.context import Cli, Json, OfOwner, OfSource, SkillName, SkillNames, start
+from skillpin.cli.print_folder import print_written
 from skillpin.cli.terminal import Line
 from skillpin.domain.revision import is_code, short
 from skillpin.domain.standing import SkillState
@@ -177,16 +178,7 @@ def export(
 
 
 def _print_export(cli: Cli, result: "Export") -> None:
-    written = sum(skill.status == "written" for skill in result.skills)
-    counts = f"{written:,} written, {len(result.skills) - written:,} unchanged, {len(result.removed):,} removed"
-    cli.say((result.directory, "bold"), f": {counts}")
-    for skill in result.skills:
-        if skill.overwritten:
-            cli.warn(f"{skill.name}: local edits were replaced by the pin: {', '.join(skill.overwritten)}")
-        if skill.kept:
-            cli.warn(f"{skill.name}: files that are not part of the pin were left there: {', '.join(skill.kept)}")
-    if result.left:
-        cli.warn(f"Files that were added or edited there outlast their deleted skill: {', '.join(result.left)}")
+    print_written(cli, result)
     if result.unapproved:
         cli.hint(f"Left out until approved: {', '.join(result.unapproved)}. See", "skillpin review")
     if result.quarantined:

@@ -24,6 +24,7 @@ from skillpin.cli import (
     notices,
     operate,
     proposals,
+    pull,
     review,
     search,
     secrets,
@@ -42,7 +43,7 @@ _PANELS = {
     "Sources": [sources, triggers],
     "Review": [review, guard],
     "Library": [library, search, write, curate, validate],
-    "Delivery": [index, mcp],
+    "Delivery": [pull, index, mcp],
     "Operation": [operate, notices],
 }
 for _panel, _modules in _PANELS.items():

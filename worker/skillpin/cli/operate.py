@@ -67,16 +67,23 @@ def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tup
     """The event is set by SIGTERM or Ctrl-C, even while libraries are still loading."""
     from skillpin.logs import log_to_stderr
 
-    cli, stop = start(context, json), threading.Event()
+    cli = start(context, json)
     if needs_redis and not cli.settings.redis_url:
         message = "Separate processes talk through Redis. Set SKILLPIN_REDIS_URL, or run plain `skillpin serve` alone."
         raise Refusal("invalid_setting", message)
+    stop = stop_on_signal()
+    log_to_stderr(cli.settings)
+    return cli, stop
+
+
+def stop_on_signal() -> threading.Event:
+    """For a command that runs until stopped."""
+    stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may have interrupted code that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     gc.set_threshold(2000)  # Short commands seldom look for garbage; one that runs for months must.
-    log_to_stderr(cli.settings)
-    return cli, stop
+    return stop
 
 
 @app.command()

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from skillpin.domain.report import Fault
+from skillpin.domain.revision import File
 from skillpin.errors import Refusal
+from skillpin.folders.ledger import SkillsFolder, Written
 from skillpin.services.audit import given_up_names
 from skillpin.services.contents import files_of, read_contents
-from skillpin.services.export_folder import ExportFolder, Written
 from skillpin.services.lookup import find
 from skillpin.services.served import served
 from skillpin.services.workspace import Progress, Workspace, silent
@@ -41,7 +43,7 @@ def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), pro
     """With no names: all that is served. What an earlier export wrote goes if it was deleted or quarantined since."""
     failures = []
     _choose(workspace, names)  # Refuse a wrong name before the folder is made.
-    with ExportFolder.open(directory) as folder:
+    with SkillsFolder.open(directory) as folder:
         # Chosen again under the folder's lock, so that of two exports the later writes the later pins.
         chosen = _choose(workspace, names)
         result = Export(str(directory), unapproved=chosen.unapproved, quarantined=chosen.quarantined)
@@ -49,9 +51,8 @@ def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), pro
             progress(f"writing {name}")
             with workspace.db.read() as session:
                 files = files_of(session, digest)
-                contents = read_contents(session, files)
             try:
-                result.skills.append(folder.write(name, digest, files, contents))
+                result.skills.append(folder.write(name, digest, files, partial(_read, workspace), overwrite=True))
             except Refusal as refusal:
                 failures.append(refusal)
         if not names:
@@ -63,6 +64,11 @@ def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), pro
     if failures:
         result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
     return result
+
+
+def _read(workspace: Workspace, files: Sequence[File]) -> dict[str, bytes]:
+    with workspace.db.read() as session:
+        return read_contents(session, files)
 
 
 def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:

@@ -9,7 +9,7 @@ from skillpin.errors import Refusal
 from skillpin.services import audit
 from skillpin.services.access import Actor, require_admin, require_owner
 from skillpin.services.accounts.names import owner_named
-from skillpin.services.agents.usage import require_unused
+from skillpin.services.agents.usage import drop_from_snapshots, require_unused
 from skillpin.services.database import insert_missing
 from skillpin.services.locks import lock_skill, lock_skills, lock_skills_where
 from skillpin.services.skills import SkillView, view_of
@@ -35,6 +35,8 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
             [{"source_id": skill.source_id, "upstream_name": skill.upstream_name, "path": skill.path}],
         )
         rescan_next_time(session, skill.source_id)
+    if skill.quarantined_at:
+        drop_from_snapshots(session, skill)
     session.delete(skill)
     return view
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit
 from skillpin.services.access import Actor, require_owner
+from skillpin.services.agents.usage import drop_from_snapshots
 from skillpin.services.database import batches, now
 from skillpin.services.findings import recurrences
 from skillpin.services.locks import lock_skill
@@ -51,6 +52,7 @@ def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = 
         if not skill.quarantined_at:
             raise Refusal("not_quarantined", f"{name} is not in quarantine, so there is nothing to release.")
         skill.quarantined_at = None
+        drop_from_snapshots(session, skill, but=skill.pin)
         audit.note_skill(session, actor, "release", skill, after=skill.pin, reason=reason)
         return view_of(session, skill)
 

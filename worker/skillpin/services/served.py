@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from sqlalchemy import Select, exists, select
 
-from skillpin_models import Pin, Skill
+from skillpin_models import Pin, Skill, SnapshotSkill
 
 Scope: TypeAlias = Select[int, str, str]
 """Rows of a skill's id, its name and a digest."""
@@ -14,10 +14,13 @@ def served(scope: Scope | None = None) -> Scope:
     """The library's pins, or the rows of `scope`, less whatever is pending, unapproved or quarantined.
 
     A scope may name a former pin, as a frozen run does, but no revision that was never approved for its skill.
+    A frozen run also keeps a skill that is since deleted.
     """
     may_serve = Skill.approved & Skill.quarantined_at.is_(None)
     if scope is None:
         return select(Skill.id, Skill.name, Skill.pin).where(may_serve)
     skill_id, name, digest = scope.subquery().c
     was_approved = exists().where(Pin.skill_id == skill_id, Pin.digest == digest, Pin.action != "arrive")
-    return select(skill_id, name, digest).join(Skill, Skill.id == skill_id).where(may_serve, was_approved)
+    was_frozen = exists().where(SnapshotSkill.skill_id == skill_id, SnapshotSkill.digest == digest)
+    rows = select(skill_id, name, digest).outerjoin(Skill, Skill.id == skill_id)
+    return rows.where((may_serve & was_approved) | (Skill.id.is_(None) & was_frozen))

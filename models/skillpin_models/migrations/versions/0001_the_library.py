@@ -535,6 +535,9 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("snapshot_id", "skill_id", name=op.f("pk_snapshot_skills")),
     )
+    with op.batch_alter_table("snapshot_skills", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_snapshot_skills_skill_id"), ["skill_id"], unique=False)
+
     op.create_table(
         "webhooks",
         sa.Column("source_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

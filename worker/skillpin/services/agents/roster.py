@@ -19,7 +19,7 @@ from skillpin.services.database import insert_rows, now
 from skillpin.services.lookup import find, is_taken
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
-from skillpin_models import Agent, AgentEditor, AgentSkill, User
+from skillpin_models import Agent, AgentEditor, AgentSkill, Skill, User
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,11 @@ _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.super
 _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
 
 
-def list_agents(workspace: Workspace, window: Window = WHOLE) -> Page[AgentView]:
+def list_agents(workspace: Workspace, skill: str | None = None, window: Window = WHOLE) -> Page[AgentView]:
+    """With `skill`, those that have it, subagents included."""
+    have_it = HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill))
     with workspace.db.read() as session:
-        return _views(session, window=window)
+        return _views(session, *([have_it] if skill else []), window=window)
 
 
 def create_agent(

@@ -11,25 +11,23 @@ from skillpin.services import audit
 from skillpin.services.access import Actor
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.roster import AgentView, view_of
-from skillpin.services.agents.scope import require_reader
+from skillpin.services.agents.scope import require_reader, scope_of_agent
 from skillpin.services.locks import lock_skills
 from skillpin.services.lookup import find
+from skillpin.services.mentions import lacking
 from skillpin.services.review import approve_arrival
+from skillpin.services.served import served
+from skillpin.services.skills import SkillView, views
 from skillpin.services.workspace import Workspace
-from skillpin_models import Agent, AgentSkill, Revision, Skill
+from skillpin_models import Agent, AgentSkill, Skill
 
 
-@dataclass(frozen=True)
-class EnabledSkill:
-    name: str
-    description: str
-    state: str
-    digest: str
-    quarantined: bool
-    code_execution: bool
-    """Whether it has scripts."""
+@dataclass(frozen=True, kw_only=True)
+class EnabledSkill(SkillView):
     scripts_blocked: bool
     """It has scripts, and this agent cannot run them."""
+    lacks: list[str]
+    """Skills of the library that it mentions and that are not in the set. An agent's token is not told."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +38,21 @@ class AgentWithSet(AgentView):
 def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
     require_reader(actor, name)
     with workspace.db.read() as session:
-        return _with_set(session, find(session, Agent, name))
+        agent = find(session, Agent, name)
+        enabled = select(AgentSkill.skill_id).where(AgentSkill.agent_id == agent.head_id)
+        if actor.agent:  # Not even the description of a skill in quarantine reaches an agent.
+            enabled = select(served(scope_of_agent(agent.id)).subquery().c[0])
+        view, found = view_of(session, agent), views(session, Skill.id.in_(enabled))
+    lacks = {} if actor.agent else lacking(workspace, [skill.name for skill in found])
+    skills = [
+        EnabledSkill(
+            **vars(skill),
+            scripts_blocked=skill.code_execution and not view.code_execution,
+            lacks=lacks.get(skill.name, []),
+        )
+        for skill in found
+    ]
+    return AgentWithSet(**vars(view), skills=skills)
 
 
 def enable(
@@ -48,7 +60,7 @@ def enable(
 ) -> AgentWithSet:
     """All of them, or none. One that nobody has approved yet is adopted by this."""
 
-    def work(session: Session) -> AgentWithSet:
+    def work(session: Session) -> None:
         agent = editable_agent(session, actor, name, "enable skills on")
         for skill in _locked(session, skills):
             if session.get(AgentSkill, (agent.head_id, skill.id)):
@@ -60,9 +72,9 @@ def enable(
                 approve_arrival(session, workspace, actor, skill, reason or f"Enabled on {name}")
             session.add(AgentSkill(agent_id=agent.head_id, skill_id=skill.id))
             audit.note_skill(session, actor, "agent.enable", skill, after=name, reason=reason)
-        return _with_set(session, agent)
 
-    return workspace.db.write_retrying(work)
+    workspace.db.write_retrying(work)
+    return show_agent(workspace, actor, name)
 
 
 def disable(
@@ -70,15 +82,15 @@ def disable(
 ) -> AgentWithSet:
     """Runs that have begun keep them."""
 
-    def work(session: Session) -> AgentWithSet:
+    def work(session: Session) -> None:
         agent = editable_agent(session, actor, name, "disable skills on")
         for skill in _locked(session, skills):
             removal = delete(AgentSkill).filter_by(agent_id=agent.head_id, skill_id=skill.id)
             if session.scalar(removal.returning(AgentSkill.skill_id)):
                 audit.note_skill(session, actor, "agent.disable", skill, before=name, reason=reason)
-        return _with_set(session, agent)
 
-    return workspace.db.write_retrying(work)
+    workspace.db.write_retrying(work)
+    return show_agent(workspace, actor, name)
 
 
 def _locked(session: Session, names: Sequence[str]) -> list[Skill]:
@@ -86,17 +98,3 @@ def _locked(session: Session, names: Sequence[str]) -> list[Skill]:
     if not names:
         raise UsageError("No skill is named. Name one or more.")
     return lock_skills(session, list(dict.fromkeys(names)))
-
-
-def _with_set(session: Session, agent: Agent) -> AgentWithSet:
-    rows = session.execute(
-        select(Skill.name, Revision.description, Skill.state, Skill.pin, Skill.quarantined_at, Revision.code_execution)
-        .join_from(Skill, Revision, Revision.digest == Skill.pin)
-        .join(AgentSkill, AgentSkill.skill_id == Skill.id)
-        .where(AgentSkill.agent_id == agent.head_id)
-    )
-    skills = [
-        EnabledSkill(name, description, state, pin, bool(since), scripts, scripts and not agent.code_execution)
-        for name, description, state, pin, since, scripts in sorted(rows)
-    ]
-    return AgentWithSet(**vars(view_of(session, agent)), skills=skills)

@@ -1,11 +1,11 @@
 """Which agents have a skill."""
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services.workspace import Workspace
-from skillpin_models import Agent, AgentSkill, Skill
+from skillpin_models import Agent, AgentSkill, Skill, SnapshotSkill
 
 HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
 _WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).join(Skill)
@@ -26,3 +26,9 @@ def require_unused(session: Session, skill: Skill, act: str) -> None:
             f"{skill.name} cannot be {act} while it is enabled on {', '.join(names)}. "
             f"Disable it there first: `skillpin agent disable {names[0]} {skill.name}`.",
         )
+
+
+def drop_from_snapshots(session: Session, skill: Skill, but: str | None = None) -> None:
+    """For a skill whose quarantine ends. Runs get back only the revision `but`, not one that may have caused it."""
+    frozen = delete(SnapshotSkill).where(SnapshotSkill.skill_id == skill.id)
+    session.execute(frozen.where(SnapshotSkill.digest != but) if but else frozen)

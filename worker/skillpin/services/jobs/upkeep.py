@@ -20,7 +20,7 @@ from skillpin.services.metrics import count_sync
 from skillpin.services.source_rows import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
 from skillpin.services.workspace import Workspace
 from skillpin.upstream import cache
-from skillpin_models import Delivery, Hold, Invitation, Job, Notice, Process, SignIn, Source
+from skillpin_models import Delivery, Hold, Invitation, Job, Notice, Process, SignIn, Snapshot, Source
 
 log = logging.getLogger(__name__)
 
@@ -116,6 +116,7 @@ def prune(workspace: Workspace) -> None:
         session.execute(delete(Process).where(Process.expires_at < NOW))
         session.execute(delete(SignIn).where(SignIn.expires_at < NOW))
         session.execute(delete(Invitation).where(Invitation.expires_at < NOW))
+        session.execute(delete(Snapshot).where(Snapshot.expires_at < NOW))
         session.execute(delete(Hold).where(Hold.until < NOW))
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from skillpin.web.api import (
     accounts,
+    agents,
     audit,
     checks,
     credentials,
@@ -17,6 +18,7 @@ from skillpin.web.api import (
     search,
     skills,
     sources,
+    supply,
 )
 
 PREFIX = "/api/v1"
@@ -30,5 +32,9 @@ ABOUT: dict[str, Any] = {
 }
 
 router = APIRouter(prefix=PREFIX)
-for _module in (review, proposals, checks, skills, search, feeds, sources, jobs, credentials, notices, accounts, audit):
+for _module in (
+    *(review, proposals, checks, skills, search),
+    *(agents, supply, feeds),
+    *(sources, jobs, credentials, notices, accounts, audit),
+):
     router.include_router(_module.routes.router)

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from skillpin.web.pages import (
     account,
+    agents,
     audit,
     checks,
     connecting,
@@ -26,7 +27,7 @@ from skillpin.web.pages import (
 router = APIRouter()
 for _module in (
     *(entrance, queue, review, library, skill_acts, editor),
-    *(search, feeds),
+    *(search, agents, feeds),
     *(proposals, checks),
     *(sources, connecting, jobs, credentials, notices, users, account, audit),
 ):

@@ -9,6 +9,7 @@ from skillpin.domain.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services import local_skills, revisions
 from skillpin.services.access import require_editor, require_owner
+from skillpin.services.agents.usage import agents_with
 from skillpin.web.pages.review import diff_context
 from skillpin.web.pages.visit import SignedIn, Visit
 
@@ -61,6 +62,13 @@ def show_form(
 ) -> Response:
     """It saves, or under /propose it proposes."""
     proposing = visit.request.url.path == "/propose"
+    agents = agents_with(visit.workspace, name) if name else {}
     return visit.show(
-        "editor.html", wording=wording, name=name, base=base, proposing=proposing, **{"shown": None} | more
+        "editor.html",
+        agents=agents,
+        wording=wording,
+        name=name,
+        base=base,
+        proposing=proposing,
+        **{"shown": None} | more,
     )

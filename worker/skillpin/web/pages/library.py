@@ -9,6 +9,7 @@ from skillpin.domain.diff import as_text
 from skillpin.domain.revision import is_code
 from skillpin.services import revisions, skills
 from skillpin.services.accounts.users import user_names
+from skillpin.services.agents.usage import agents_with
 from skillpin.services.mentions import mentions_of
 from skillpin.services.quarantine import present_quarantine
 from skillpin.services.skills import Sieve
@@ -57,6 +58,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         "skill.html",
         skill=shown.skill,
         shown=shown,
+        agents=agents_with(visit.workspace, name),
         mentions=mentions_of(visit.workspace, name, shown.revision),
         instructions=rendered(shown.instructions, file_url),
         file_url=file_url,

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.revision import short
 from skillpin.errors import Refusal
 from skillpin.services import renames, review, revisions, skills
+from skillpin.services.agents.usage import agents_with
 from skillpin.services.gates import Consent
 from skillpin.services.mentions import mentions_of
 from skillpin.services.queue import waiting_names
@@ -37,6 +38,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         "review.html",
         skill=skill,
         diff=diff,
+        agents=agents_with(visit.workspace, name),
         mentions=mentions_of(visit.workspace, name, diff.digest),
         predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, name),
         since=None if shown is diff else shown.base,

@@ -10,7 +10,7 @@ _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS.
 
 def swap(new: Path, target: Path) -> None:
     """What was at `target` ends up in `new`'s parent."""
-    if not target.exists():
+    if not os.path.lexists(target):
         new.rename(target)
     elif not _exchange(os.fsencode(new), os.fsencode(target)):
         # Some file systems, such as NFS, cannot exchange. The folder is then briefly absent, never mixed.

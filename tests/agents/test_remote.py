@@ -1,0 +1,123 @@
+"""`pull` from a server, through a relay that records the requests and can spoil the answers."""
+
+import json
+from base64 import b64encode
+from contextlib import closing
+
+import pytest
+
+from skillpin.client.server import check_url
+from skillpin.errors import Refusal
+from tests.support.app import App, tree_of
+from tests.support.http_server import HttpServer, Response
+from tests.support.repos import skill, skill_md
+from tests.support.waiting import PATIENCE, free_port, until
+from tests.support.web import Web
+
+
+@pytest.fixture
+def relay(lite):
+    with closing(Web(lite)) as web, closing(HttpServer()) as relay:
+        client = web.stranger().client
+
+        def answer(request):
+            url, headers = f"{request.path}?{request.query}", dict(request.headers)
+            reply = client.request(request.method, url, content=request.body, headers=headers)
+            return Response(reply.status_code, reply.content)
+
+        relay.answer = answer
+        yield relay
+
+
+@pytest.fixture
+def laptop(lite, equip, relay, tmp_path):
+    """A machine with nothing but the agent's token."""
+    with closing(App(tmp_path / "laptop")) as laptop:
+        laptop.env["TOKEN"] = equip(lite)
+        laptop.remote = ("--server", relay.url, "--token-env", "TOKEN")
+        yield laptop
+    assert not laptop.home.exists()
+
+
+def fetched(relay):
+    hashes = [len(json.loads(each.body)["hashes"]) for each in relay.requests if each.path.endswith("/contents")]
+    relay.requests.clear()
+    return hashes
+
+
+def test_a_server_gives_what_the_database_gives_and_only_changed_files_travel(lite, laptop, relay, advance, out):
+    laptop("pull", out, *laptop.remote)
+    assert fetched(relay) == [3]
+    laptop("pull", out, *laptop.remote)
+    assert fetched(relay) == []
+    advance(lite, skill("a", "Second."))
+    laptop("pull", out, *laptop.remote)
+    assert fetched(relay) == [1]
+    lite("pull", out.with_name("local"), "--agent", "bot")
+    assert tree_of(out) == tree_of(out.with_name("local"))
+    assert laptop.refused("pull", out, "--agent", "other", *laptop.remote)["code"] == "forbidden"
+
+
+def test_bytes_that_do_not_match_their_digest_are_not_written(lite, laptop, relay, advance, out):
+    laptop("pull", out, *laptop.remote)
+    advance(lite, skill("a", "Second."))
+
+    def spoil(request):
+        if request.path.endswith("/contents"):
+            contents = dict.fromkeys(json.loads(request.body)["hashes"], b64encode(b"Other.").decode())
+            return Response(200, json.dumps({"contents": contents}).encode())
+        return None
+
+    relay.intercept = spoil
+    assert laptop.refused("pull", out, *laptop.remote)["code"] == "digest_mismatch"
+    assert (out / "a/SKILL.md").read_text() == skill_md("a")
+
+
+def test_a_failing_server_gets_a_clear_error_and_changes_nothing(laptop, relay, out):
+    laptop("pull", out, *laptop.remote)
+    before = tree_of(out)
+    renamed = lambda request: Response(200, relay.answer(request).body.replace(b'"name": "a"', b'"name": "../a"'))  # noqa: E731
+    failures = [
+        (lambda _: Response(200, b"<html>"), "bad_answer"),
+        (renamed, "bad_answer"),
+        (lambda _: Response(404, b"Not here"), "bad_answer"),
+        (lambda _: Response(502, b"Bad gateway"), "unreachable"),
+        (lambda _: Response(200, b"{}" * 100, cut_at=10), "unreachable"),
+        (lambda _: Response(302, headers={"Location": f"{relay.url}/elsewhere"}), "moved"),
+    ]
+    for relay.intercept, code in failures:
+        assert laptop.refused("pull", out, *laptop.remote)["code"] == code
+    assert "/elsewhere" not in [request.path for request in relay.requests]
+    relay.intercept = None
+    nobody = ("--server", f"http://127.0.0.1:{free_port()}", "--token-env", "TOKEN")
+    assert laptop.refused("pull", out, *nobody)["code"] == "unreachable"
+    laptop.env["TOKEN"] = "not-a-token"
+    assert laptop.refused("pull", out, *laptop.remote)["code"] == "unauthenticated"
+    assert tree_of(out) == before
+
+
+def test_a_watcher_waits_for_its_server(laptop, relay, out):
+    relay.intercept = lambda _: Response(503)
+    watcher = laptop.spawn("pull", out, "--watch", "--interval", "1s", *laptop.remote)
+    assert "503" in watcher.stderr.readline()
+    relay.intercept = None
+    until(lambda: (out / "skillpin.lock").exists(), "the first pull")
+    watcher.terminate()
+    assert "1 written" in watcher.communicate(timeout=PATIENCE)[0]
+
+
+@pytest.mark.parametrize(
+    ("url", "code"),
+    [
+        ("http://skillpin.example", "address_refused"),
+        ("http://127.0.0.1.example", "address_refused"),
+        ("https://me:secret@skillpin.example", "usage"),
+        ("file:///tmp", "usage"),
+        ("skillpin.example", "usage"),
+        ("https://skillpin.example:port", "usage"),
+    ],
+)
+def test_an_unsafe_or_malformed_address_is_refused(url, code):
+    with pytest.raises(Refusal) as refusal:
+        check_url(url, allow_http=False)
+    assert (refusal.value.code, "secret" in refusal.value.message) == (code, False)

@@ -1,0 +1,79 @@
+"""Placing skills where an agent's code runs."""
+
+import json
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from skillpin.domain.delivery import MALFORMED
+from skillpin.domain.discovery import MANIFEST
+from skillpin.domain.names import library_name
+from skillpin.errors import Refusal
+from skillpin.folders.writing import Content, replace_folder, taking_turns
+
+_RECORD_FOLDER, _RECORD = ".skillpin", "placed.json"
+
+
+class Sandbox(Protocol):
+    """A file system that takes absolute POSIX paths."""
+
+    def read(self, path: str) -> bytes | None:
+        """None if there is no such file."""
+
+    def replace(self, folder: str, files: Sequence[Content]) -> None:
+        """Make `folder` hold these files and no others. With none, remove it if it is there."""
+
+
+class LocalSandbox:
+    """A folder that stands for the sandbox's `/`. With `/` itself, the model's paths are this machine's."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self._top = Path(folder).resolve()
+
+    def read(self, path: str) -> bytes | None:
+        file = self._inside(path)
+        return file.read_bytes() if file.is_file() else None
+
+    def replace(self, folder: str, files: Sequence[Content]) -> None:
+        above, name = posixpath.split(posixpath.normpath(folder))
+        with taking_turns(root := self._inside(above)):
+            replace_folder(root / name, files)
+
+    def _inside(self, path: str) -> Path:
+        if (found := (self._top / path.lstrip("/")).resolve()).is_relative_to(self._top):
+            return found
+        raise Refusal("outside_sandbox", f"{path} leads out of {self._top}. Remove the link, or use a new sandbox.")
+
+
+def place(
+    sandbox: Sandbox, root: str, digests: Mapping[str, str], files_of: Callable[[str], Sequence[Content]]
+) -> list[str]:
+    """The sandbox itself holds the record of what is in it, so any process may go on where another stopped."""
+    placed = _read_record(sandbox, root)
+    stale = [name for name, digest in digests.items() if placed.get(name) != digest]
+    gone = [name for name in placed if name not in digests]
+    if not stale and not gone:
+        return []
+    for folder in (posixpath.join(root, name) for name in stale if name not in placed):
+        if sandbox.read(f"{folder}/{MANIFEST}") is not None:
+            raise Refusal("not_ours", f"skillpin did not write {folder}, and left it alone. Choose another root.")
+    # Noted first with no digest: whatever an interruption leaves is written or removed again.
+    _write_record(sandbox, root, placed | dict.fromkeys(stale + gone, ""))
+    for name in gone + stale:
+        sandbox.replace(posixpath.join(root, name), files_of(name) if name in digests else [])
+    _write_record(sandbox, root, digests)
+    return stale
+
+
+def _read_record(sandbox: Sandbox, root: str) -> dict[str, str]:
+    """Code in the sandbox may have written anything there."""
+    data = sandbox.read(posixpath.join(root, _RECORD_FOLDER, _RECORD))
+    try:
+        return {name: str(digest) for name, digest in json.loads(data or "{}").items() if library_name(name) == name}
+    except MALFORMED:
+        return {}
+
+
+def _write_record(sandbox: Sandbox, root: str, digests: Mapping[str, str]) -> None:
+    sandbox.replace(posixpath.join(root, _RECORD_FOLDER), [Content(_RECORD, json.dumps(dict(digests)).encode())])

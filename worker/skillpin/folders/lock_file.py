@@ -1,0 +1,39 @@
+"""The lock file: which revisions a folder should hold. The same set always gives the same bytes."""
+
+import json
+from pathlib import Path
+
+from skillpin.domain.delivery import MALFORMED, ServedSet, read_skill
+from skillpin.domain.plain import plain
+from skillpin.errors import Refusal
+from skillpin.folders.writing import replace_file
+
+LOCK_FILE = "skillpin.lock"
+_VERSION = 1
+
+
+def read_lock(directory: Path) -> ServedSet:
+    path = directory / LOCK_FILE
+    try:
+        data = json.loads(path.read_bytes())
+        if data["version"] != _VERSION:
+            raise ValueError(f"this release of skillpin reads only version {_VERSION}")
+        skills = [read_skill(skill) for skill in data["skills"]]
+        if len({skill.name for skill in skills}) < len(skills):
+            raise ValueError("a skill is listed twice")
+        library, agent = (None if data[key] is None else str(data[key]) for key in ("library", "agent"))
+        return ServedSet(skills, library, agent)
+    except (FileNotFoundError, NotADirectoryError):
+        raise Refusal("lock_not_found", f"There is no {path}. `skillpin pull` without --frozen writes one.") from None
+    except MALFORMED as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise Refusal("invalid_lock", f"{path} is damaged: {cause}. Restore it, or delete it and pull.") from None
+
+
+def write_lock(directory: Path, served: ServedSet) -> None:
+    skills = [
+        {"name": skill.name, "digest": skill.digest, "origin": skill.origin, "files": skill.files}
+        for skill in sorted(served.skills, key=lambda skill: skill.name)
+    ]
+    data = {"version": _VERSION, "library": served.library, "agent": served.agent, "skills": skills}
+    replace_file(directory / LOCK_FILE, f"{json.dumps(plain(data), indent=2)}\n".encode())

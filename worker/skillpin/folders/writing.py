@@ -1,0 +1,99 @@
+"""Replacing one skill's folder as a whole. Callers take turns on the folder above it."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpin.domain.tree import basename
+from skillpin.domain.twins import twins
+from skillpin.errors import Refusal
+from skillpin.folders.swap import swap
+
+_DRAFT = ".skillpin-draft"
+
+
+class Content(NamedTuple):
+    """A file, with its path from the folder that holds it."""
+
+    path: str
+    data: bytes
+    executable: bool = False
+
+
+@contextmanager
+def taking_turns(root: Path) -> Iterator[None]:
+    root.mkdir(parents=True, exist_ok=True)
+    lock = os.open(root, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        shutil.rmtree(root / _DRAFT, ignore_errors=True)  # A killed writer's.
+        yield
+    finally:
+        os.close(lock)
+
+
+def replace_folder(target: Path, files: Sequence[Content], kept: Sequence[str] = ()) -> None:
+    """`kept` are paths in the present folder that stay. With neither, the folder goes."""
+    with _drafting(target.parent) as draft:
+        new = draft / target.name
+        if not files and not kept:
+            if os.path.lexists(target):
+                target.rename(new)
+            return
+        _refuse_twins(draft, target, [*(file.path for file in files), *kept])
+        for file in files:
+            (new / file.path).parent.mkdir(parents=True, exist_ok=True)
+            with (new / file.path).open("xb") as out:  # "x", for a disk that folds names in a way of its own.
+                out.write(file.data)
+                os.fchmod(out.fileno(), 0o755 if file.executable else 0o644)
+        for path in kept:
+            (new / path).parent.mkdir(parents=True, exist_ok=True)
+            _carry_over(target / path, new / path)
+        swap(new, target)
+
+
+def replace_file(target: Path, data: bytes) -> None:
+    """A file that holds `data` already is not touched."""
+    if not target.is_file() or target.read_bytes() != data:
+        with _drafting(target.parent) as draft:
+            (draft / target.name).write_bytes(data)
+            (draft / target.name).replace(target)
+
+
+@contextmanager
+def _drafting(root: Path) -> Iterator[Path]:
+    (draft := root / _DRAFT).mkdir()
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _refuse_twins(draft: Path, target: Path, paths: Sequence[str]) -> None:
+    """Only the disk knows which names it takes for one, so it is asked."""
+    for one, other in twins(paths):
+        (probe := draft / basename(one)).touch()
+        confused = os.path.lexists(draft / basename(other))
+        probe.unlink()
+        if confused:
+            raise Refusal(
+                "paths_collide",
+                f"{target} was not written: this disk takes {one!a} and {other!a} for one name. "
+                "Have one renamed, or use a disk that tells letter case and Unicode forms apart.",
+            )
+
+
+def _carry_over(old: Path, new: Path) -> None:
+    if old.is_dir() and not old.is_symlink():
+        new.mkdir(exist_ok=True)
+        return
+    try:
+        os.link(old, new, follow_symlinks=False)
+    except PermissionError:  # Another user's file, or a disk without hard links.
+        if os.path.lexists(new):
+            raise
+        shutil.copy2(old, new, follow_symlinks=False)

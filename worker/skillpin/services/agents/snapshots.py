@@ -1,0 +1,46 @@
+"""Freezing an agent's set for one run."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, insert, literal, select
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.agents.scope import scope_of_agent
+from skillpin.services.database import NOW, now
+from skillpin.services.served import Scope, served
+from skillpin_models import Agent, Snapshot, SnapshotSkill
+
+_LONGEST_KEY = 200
+
+
+def freeze(session: Session, agent: Agent, key: str, life: int) -> Snapshot:
+    """The snapshot under `key`, made now if there is none. It lives for `life` seconds from this call.
+
+    Two first callers meet at a unique index; the loser starts again and finds the winner's.
+    """
+    if not 1 <= len(key) <= _LONGEST_KEY or not key.isprintable():
+        raise UsageError(f"A snapshot's key is 1 to {_LONGEST_KEY} printable characters. Use the id of the run.")
+    session.execute(delete(Snapshot).where(Snapshot.agent_id == agent.head_id, Snapshot.expires_at <= NOW))
+    until = now() + timedelta(seconds=life)
+    if snapshot := session.scalar(select(Snapshot).filter_by(agent_id=agent.head_id, key=key).with_for_update()):
+        snapshot.expires_at = until
+        return snapshot
+    session.add(snapshot := Snapshot(agent_id=agent.head_id, key=key, created_at=now(), expires_at=until))
+    session.flush()
+    # One statement, so that an adoption of several skills is in it wholly or not at all.
+    rows = select(literal(snapshot.id), *served(scope_of_agent(agent.id)).subquery().c)
+    session.execute(insert(SnapshotSkill).from_select(["snapshot_id", "skill_id", "name", "digest"], rows))
+    return snapshot
+
+
+def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
+    query = select(Snapshot).filter_by(agent_id=agent.head_id, key=key).where(Snapshot.expires_at > NOW)
+    if snapshot := session.scalar(query):
+        return snapshot
+    raise Refusal("snapshot_not_found", f"{agent.name} has no snapshot {key:.200}. It may have expired; open it again.")
+
+
+def scope_of_snapshot(snapshot: Snapshot) -> Scope:
+    columns = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
+    return columns.where(SnapshotSkill.snapshot_id == snapshot.id)

@@ -1,0 +1,121 @@
+"""Handing out the library, an agent's set or a snapshot: first the list of files, then their bytes."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from sqlalchemy import literal, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.delivery import Origin, ServedSet, ServedSkill
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.access import Actor
+from skillpin.services.agents.editors import editable_agent
+from skillpin.services.agents.scope import readable_agent, scope_of_agent
+from skillpin.services.agents.snapshots import find_snapshot, freeze, scope_of_snapshot
+from skillpin.services.contents import files_by_digest, files_of, read_contents
+from skillpin.services.paging import WHOLE, Window, read_page
+from skillpin.services.served import Scope, served
+from skillpin.services.workspace import Workspace
+from skillpin_models import Agent, AuditEntry, Pin, Revision, Skill
+
+
+def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = WHOLE) -> ServedSet:
+    with workspace.db.read() as session:
+        found = readable_agent(session, actor, agent)
+        return _set_of(session, found, scope_of_agent(found.id) if found else None, window)
+
+
+def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: str) -> ServedSet:
+    """For the agent's own token, or its editors: whoever opens a key first decides what that run gets."""
+
+    def work(session: Session) -> ServedSet:
+        found = _require_agent(readable_agent(session, actor, agent))
+        if not actor.agent:
+            editable_agent(session, actor, found.name, "open a snapshot of")
+        snapshot = freeze(session, found, key, workspace.settings.keep_snapshots)
+        frozen = _set_of(session, found, scope_of_snapshot(snapshot))
+        return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
+
+    return workspace.db.write_retrying(work)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    skill: str
+    digest: str
+    hashes: Collection[str]
+    agent: str | None = None
+    snapshot: str | None = None
+
+
+def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str, bytes]:
+    """By SHA-256. Outside a snapshot, any revision that a served skill was once pinned to will do, for lock files."""
+    with workspace.db.read() as session:
+        scope = _asked_for(session, readable_agent(session, actor, wanted.agent), wanted)
+        if not session.execute(served(scope)).first():
+            message = (
+                f"{wanted.skill:.100} is not served here as {wanted.digest}. "
+                "It may be in quarantine or outside this set, or that revision was never adopted."
+            )
+            raise Refusal("not_served", message)
+        files = {file.sha256: file for file in files_of(session, wanted.digest)}
+        if unknown := set(wanted.hashes) - files.keys():
+            message = f"That revision of {wanted.skill} has no file with the SHA-256 {min(unknown)}. Check its list."
+            raise Refusal("file_not_found", message)
+        return read_contents(session, [files[sha256] for sha256 in wanted.hashes])
+
+
+@dataclass(frozen=True)
+class LocalSupplier:
+    workspace: Workspace
+    actor: Actor
+
+    def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+        if snapshot is None:
+            return list_served(self.workspace, self.actor, agent)
+        return open_snapshot(self.workspace, self.actor, agent, snapshot)
+
+    def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
+        wanted = Wanted(skill.name, skill.digest, hashes, within.agent, within.snapshot)
+        return read_served(self.workspace, self.actor, wanted)
+
+
+def _require_agent(agent: Agent | None) -> Agent:
+    if not agent:
+        raise UsageError("A snapshot freezes an agent's set. Name the agent, or use its token.")
+    return agent
+
+
+def _asked_for(session: Session, agent: Agent | None, wanted: Wanted) -> Scope:
+    if wanted.snapshot is not None:
+        snapshot = find_snapshot(session, _require_agent(agent), wanted.snapshot)
+        return scope_of_snapshot(snapshot).filter_by(name=wanted.skill, digest=wanted.digest)
+    skill_id, name, _ = served(scope_of_agent(agent.id) if agent else None).subquery().c
+    return select(skill_id, name, literal(wanted.digest, Skill.pin.type)).where(name == wanted.skill)
+
+
+def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: Window = WHOLE) -> ServedSet:
+    skill_id, name, digest = served(scope).subquery().c
+    commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
+    query = (
+        select(name, digest, Revision.description, Skill.repository, Skill.path, commit.scalar_subquery())
+        .join_from(name.table, Revision, Revision.digest == digest)
+        .outerjoin(Skill, Skill.id == skill_id)
+    )
+    rows = read_page(session, query, [name], window, lambda *row: row)
+    files = files_by_digest(session, {row[1] for row in rows})
+    skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
+    found = ServedSet(skills, _library_id(session), next_cursor=rows.next_cursor)
+    if not agent:
+        return found
+    runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)
+    return replace(
+        found, agent=agent.name, code_execution=agent.code_execution, script_runners=sorted(session.scalars(runners))
+    )
+
+
+def _library_id(session: Session) -> str | None:
+    """The audit trail is append-only, so the moment of its first entry stays with a library and its backups."""
+    first = session.scalar(select(AuditEntry.at).order_by(AuditEntry.id).limit(1))
+    return hashlib.sha256(f"{first.timestamp():.6f}".encode()).hexdigest()[:16] if first else None

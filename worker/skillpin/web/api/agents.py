@@ -1,0 +1,85 @@
+"""Agents, their sets and their tokens."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from skillpin.services.accounts import tokens
+from skillpin.services.agents import roster, sets
+from skillpin.services.paging import Page
+from skillpin.web.api.accounts import TokenRequest
+from skillpin.web.api.routing import AgentCall, Because, Body, Call, Label, Paging, Reason, Routes
+
+routes = Routes("Agents")
+
+Names = Annotated[list[Label], Field(max_length=1000)]
+
+
+class NewAgent(Body):
+    name: Label
+    code_execution: bool = False
+    supervisor: Annotated[Label | None, Field(description="Makes it a subagent, with that agent's set.")] = None
+    editors: Annotated[Names, Field(default_factory=list, description="Users, besides you.")]
+
+
+class AgentChange(Body):
+    code_execution: bool | None = None
+    editors: Annotated[Names | None, Field(description="Replaces them all.")] = None
+
+
+class SetChange(Because):
+    skills: Names
+
+
+@routes("GET /agents", key="agents")
+def list_agents(call: Call, window: Paging, skill: str | None = None) -> Page[roster.AgentView]:
+    """By name. With `skill`, those that have it."""
+    return roster.list_agents(call.workspace, skill, window)
+
+
+@routes("POST /agents", status_code=201)
+def create_agent(call: Call, body: NewAgent) -> roster.AgentView:
+    """For editors and admins. A subagent is added by its supervisor's editors."""
+    return roster.create_agent(call.workspace, call.actor, **body.model_dump())
+
+
+@routes("GET /agents/{name}")
+def show_agent(call: AgentCall, name: str) -> sets.AgentWithSet:
+    """With its set. An agent's token sees only its own."""
+    return sets.show_agent(call.workspace, call.actor, name)
+
+
+@routes("PATCH /agents/{name}")
+def edit_agent(call: Call, name: str, body: AgentChange) -> roster.AgentView:
+    """What is left out stays as it is."""
+    return roster.edit_agent(call.workspace, call.actor, name, **body.model_dump())
+
+
+@routes("DELETE /agents/{name}")
+def delete_agent(call: Call, name: str, reason: Reason = None) -> roster.AgentView:
+    """With its tokens, feeds and snapshots."""
+    return roster.delete_agent(call.workspace, call.actor, name, reason)
+
+
+@routes("POST /agents/{name}/enable")
+def enable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
+    """All or none. This approves a skill that nobody has approved yet."""
+    return sets.enable(call.workspace, call.actor, name, body.skills, body.reason)
+
+
+@routes("POST /agents/{name}/disable")
+def disable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
+    """Snapshots keep them."""
+    return sets.disable(call.workspace, call.actor, name, body.skills, body.reason)
+
+
+@routes("GET /agents/{name}/tokens", key="tokens")
+def list_agent_tokens(call: Call, name: str, window: Paging) -> Page[tokens.TokenView]:
+    """For its editors, who may revoke them with `DELETE /tokens/{id}`."""
+    return tokens.list_agent_tokens(call.workspace, call.actor, name, window)
+
+
+@routes("POST /agents/{name}/tokens", status_code=201)
+def create_agent_token(call: Call, name: str, body: TokenRequest) -> tokens.NewToken:
+    """It reads only this agent's set, and is shown only this once."""
+    return tokens.create_agent_token(call.workspace, call.actor, name, body.name, body.read_only, body.expires)

@@ -1,0 +1,66 @@
+"""What `pull` and the Python client read."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from skillpin.domain.delivery import ServedSet, ServedSkill
+from skillpin.services.agents import supply
+from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes
+from skillpin.web.api.skills import FileEntry
+
+routes = Routes("Delivery")
+
+OfAgent = Annotated[Label | None, Field(description="An agent's token needs none.")]
+
+
+# The schema of a named tuple would be an array, but a file is sent as an object.
+@dataclass(frozen=True)
+class PinnedSkill(ServedSkill):
+    files: Sequence[FileEntry]  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class PinnedSet(ServedSet):
+    skills: Sequence[PinnedSkill]
+
+
+class SnapshotRequest(Body):
+    key: Annotated[Label, Field(description="The id of the thread or run.")]
+    agent: OfAgent = None
+
+
+class ContentsRequest(Body):
+    skill: Label
+    digest: Annotated[str, Field(max_length=71, description="Whole, with `sha256:`.")]
+    hashes: Annotated[list[Annotated[str, Field(max_length=64)]], Field(description="The files' `sha256`.")]
+    agent: OfAgent = None
+    snapshot: Annotated[Label | None, Field(description="A snapshot's key.")] = None
+
+
+@dataclass(frozen=True)
+class Contents:
+    contents: dict[str, str]
+    """Base64, by SHA-256."""
+
+
+@routes("GET /served", response_model=PinnedSet)
+def list_served(call: AgentCall, window: Paging, agent: str | None = None) -> ServedSet:
+    """The present pins of an agent's set, or of the library, by name. Nothing unapproved or in quarantine."""
+    return supply.list_served(call.workspace, call.actor, agent, window)
+
+
+@routes("POST /snapshots", response_model=PinnedSet)
+def open_snapshot(call: AgentCall, body: SnapshotRequest) -> ServedSet:
+    """Freeze an agent's set under a key, or get what that key froze, less any skill in quarantine."""
+    return supply.open_snapshot(call.workspace, call.actor, body.agent, body.key)
+
+
+@routes("POST /served/contents")
+def read_contents(call: AgentCall, body: ContentsRequest) -> Contents:
+    """Files of one served skill, in base64. It changes nothing."""
+    contents = supply.read_served(call.workspace, call.actor, supply.Wanted(**body.model_dump()))
+    return Contents({sha256: b64encode(data).decode() for sha256, data in contents.items()})

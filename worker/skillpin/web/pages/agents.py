@@ -1,0 +1,109 @@
+"""Agents, their sets and their tokens."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.services import skills
+from skillpin.services.accounts import tokens
+from skillpin.services.accounts.users import user_names
+from skillpin.services.agents import roster, sets
+from skillpin.services.paging import Window
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.visit import SignedIn, Visit
+
+router = APIRouter()
+
+_OFFERED = 10
+
+
+@router.get("/agents")
+def agents_page(visit: SignedIn) -> Response:
+    return visit.show("agents.html", agents=roster.list_agents(visit.workspace, window=visit.window))
+
+
+@router.post("/agents")
+def create(visit: SignedIn) -> Response:
+    visit.on_refusal(agents_page)
+    agent = roster.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]))
+    return visit.go(f"/agents/{agent.name}", f"Created {agent.name}.")
+
+
+@router.get("/agents/{name}")
+def agent_page(visit: SignedIn, name: str) -> Response:
+    return _agent(visit, name, None)
+
+
+@router.post("/agents/{name}/enable")
+def enable(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    sets.enable(visit.workspace, visit.actor, name, [visit["skill"]], visit.reason)
+    return _back(visit, name, f"Enabled {visit['skill']}. The next run gets it.")
+
+
+@router.post("/agents/{name}/disable")
+def disable(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    sets.disable(visit.workspace, visit.actor, name, [visit["skill"]])
+    return _back(visit, name, f"Disabled {visit['skill']}. Runs that have begun keep it.")
+
+
+@router.post("/agents/{name}/code-execution")
+def switch_code_execution(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    agent = roster.edit_agent(visit.workspace, visit.actor, name, code_execution=bool(visit["on"]))
+    return _back(visit, name, f"Code execution is {'on' if agent.code_execution else 'off'}.")
+
+
+@router.post("/agents/{name}/editors")
+def set_editors(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    agent = roster.edit_agent(visit.workspace, visit.actor, name, editors=visit.form.getlist("editor"))
+    return _back(visit, name, f"Its editors are {', '.join(agent.editors) or 'the admins alone'}.")
+
+
+@router.post("/agents/{name}/subagents")
+def add_subagent(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    made = roster.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name)
+    return _back(visit, name, f"Added {made.name}, which shares this set.")
+
+
+@router.post("/agents/{name}/tokens")
+def create_token(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    terms = visit["name"], bool(visit["read_only"]), visit["expires"]
+    return _agent(visit, name, tokens.create_agent_token(visit.workspace, visit.actor, name, *terms))
+
+
+@router.post("/agents/{name}/tokens/{id}/revoke")
+def revoke_token(visit: SignedIn, name: str, id: Id) -> Response:
+    visit.on_refusal(agent_page, name)
+    return _back(visit, name, f"Revoked {tokens.revoke_token(visit.workspace, visit.actor, id).name}.")
+
+
+@router.post("/agents/{name}/delete")
+def delete(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(agent_page, name)
+    return visit.go("/agents", f"Deleted {roster.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}.")
+
+
+def _back(visit: Visit, name: str, said: str) -> Response:
+    return visit.go(visit.link(f"/agents/{name}"), said)
+
+
+def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
+    agent = sets.show_agent(visit.workspace, visit.actor, name)
+    if not agent.is_editable_by(visit.actor):
+        return visit.show("agent.html", agent=agent, may=False, made=None)
+    enabled, sieve = {skill.name for skill in agent.skills}, skills.Sieve(text=visit.query.get("q", "")[:1000])
+    found = skills.list_skills(visit.workspace, sieve, Window(len(enabled) + _OFFERED + 1))
+    offered = [skill for skill in found if skill.name not in enabled]
+    return visit.show(
+        "agent.html",
+        agent=agent,
+        may=True,
+        made=made,
+        offered=offered[:_OFFERED],
+        more=len(offered) > _OFFERED,
+        users=user_names(visit.workspace),
+        tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
+    )
