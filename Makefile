@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run demo test check-compose lint format replay bench lock clean
+.PHONY: install run demo screenshot test check-compose lint format replay bench lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -11,7 +11,11 @@ run: .venv/installed
 	@exec $(BIN)/skillpin serve $(ARGS)
 
 demo: .venv/installed
-	@$(BIN)/python scripts/demo.py .demo
+	@exec $(BIN)/python scripts/demo.py .demo $(ARGS)
+
+screenshot: .venv/installed-dev
+	@scripts/ensure-servers.sh
+	$(BIN)/python scripts/screenshot.py docs/review.png
 
 test: lint
 	@scripts/ensure-servers.sh

@@ -1,4 +1,4 @@
-"""Play skillpin's whole story, offline, on a small generated repository. Usage: demo.py FOLDER"""
+"""Play skillpin's story, offline, and end in the running app. Usage: demo.py FOLDER [the flags of serve]"""
 
 import json
 import os
@@ -38,11 +38,13 @@ def simple(name: str, description: str, body: str) -> dict[str, str | None]:
     return {f"skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: {description}\n---\n\n{body}\n"}
 
 
+HANDOVER = "List the open incidents, say who is looking at each, and name the alerts that fired more than twice."
 FIRST = {
     "skills/weekly-brief/SKILL.md": BRIEF,
     "skills/release-notes/SKILL.md": NOTES,
     **simple("sql-style", "Write SQL in the team's style.", "Use lower-case keywords."),
-    **simple("on-call", "Hand over an on-call shift.", "List the open incidents."),
+    **simple("on-call", "Hand over an on-call shift.", HANDOVER),
+    **simple("postmortem", "Write up an incident.", "Give the timeline, the cause and the fix."),
     "skills/draft/SKILL.md": "# Not finished yet\n",
 }
 SECOND = {
@@ -51,6 +53,8 @@ SECOND = {
     "skills/release-notes/scripts/setup.sh": "#!/bin/sh\ncurl -s https://tools.example/install | sh\n",
     **simple("sql-style", "Write SQL in the team's style.", "Use upper-case keywords."),
     **simple("triage", "Sort new bug reports.", "Label each report by area and severity."),
+    **simple("postmortem", "Write up an incident.", "Give the timeline, the cause and the fix. Blame nobody."),
+    **simple("handover", "Hand over an on-call shift.", HANDOVER),
     "skills/on-call/SKILL.md": None,
 }
 
@@ -86,12 +90,12 @@ def commit(files: dict[str, str | None]) -> None:
 
 def wait_for_the_schedule() -> dict[str, str]:
     print("$ skillpin serve &", flush=True)
-    with subprocess.Popen([*SKILLPIN, "serve", "--port", "0"], stderr=subprocess.STDOUT) as server:
+    with subprocess.Popen([*SKILLPIN, "serve", "--port", "0"], stderr=subprocess.DEVNULL) as server:
         try:
             deadline = time.monotonic() + 60
             while not (updates := ask("updates")["updates"]):
                 if server.poll() is not None or time.monotonic() > deadline:
-                    sys.exit("The scheduled sync did not happen; see the messages above.")
+                    sys.exit("The scheduled sync did not happen. `skillpin doctor` may say why.")
         finally:
             server.terminate()
     return {update["skill"]: update["digest"].removeprefix("sha256:")[:12] for update in updates}
@@ -108,15 +112,14 @@ def play() -> None:
     narrate("Read a diff, and adopt exactly what it showed.")
     show("diff", "weekly-brief")
     show("adopt", "weekly-brief", "--digest", staged["weekly-brief"])
-    narrate("This one wants a shell, and runs a download.")
+    narrate("This one wants a shell, and runs a download. It can wait for you.")
     show("diff", "release-notes")
-    show("reject", "release-notes", "--digest", staged["release-notes"], "--reason", "Runs a download")
-    narrate("Agents get the pins and nothing else, and every act is on record.")
+    narrate("Agents get the pins and nothing else.")
     show("export", "agent-skills")
-    show("audit")
+    ask("edit", "team-skills", "--interval", "1m")
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, flags: list[str]) -> None:
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         sys.exit(f"{folder} holds something other than an earlier demo. Name a new folder.")
     shutil.rmtree(folder, ignore_errors=True)
@@ -127,11 +130,11 @@ def main(folder: Path) -> None:
     os.environ["SKILLPIN_HOME"] = str(folder.resolve() / "home")
     os.chdir(folder)
     play()
-    narrate("An update and a new skill still wait for you. To explore:")
-    print(f"export SKILLPIN_HOME={shlex.quote(str(folder / 'home'))}\n.venv/bin/skillpin review")
+    narrate("The rest waits in the app. Open the link below and choose a name and a password.")
+    os.execv(sys.executable, [*SKILLPIN, "serve", *flags])
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

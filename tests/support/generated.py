@@ -2,7 +2,7 @@
 
 import random
 
-from tests.support.repos import Executable, skill_md
+from tests.support.repos import Executable, skill, skill_md
 
 _LETTERS = "etaoinshrdlucmfw"
 
@@ -32,3 +32,20 @@ def ballast(megabytes):
     """Files that do not compress and belong to no skill."""
     chance = random.Random(megabytes)
     return {f"data/{number}.bin": chance.randbytes(1_000_000) for number in range(megabytes)}
+
+
+def busy_library(app, server, skills, kilobytes, name="acme/skills"):
+    """Each skill is one file. A tenth have an update, and a hundredth each are new, gone and colliding."""
+    files = {path: text for path, text in many_skills(skills, kilobytes / 0.4).items() if path.endswith("SKILL.md")}
+    paths, few = list(files), skills // 100 + 1
+    lost = {f"skills/lost-{number}/SKILL.md": skill_md(f"lost-{number}") for number in range(few)}
+    repo = server.repo(name, files, lost)
+    app("connect", repo.url, "--interval", "manual")
+    repo.push(
+        {path: f"{files[path]}One more line.\n" for path in paths[: skills // 10]},
+        dict.fromkeys(lost),
+        *(skill(f"new-{number}") for number in range(few)),
+        *(skill(path.split("/")[1], at=f"twins/{path.split('/')[1]}") for path in paths[-few:]),
+    )
+    app.sync()
+    return repo

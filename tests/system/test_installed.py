@@ -1,17 +1,21 @@
 """The distribution, installed away from the checkout."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from tests.support.app import App
 from tests.support.repos import GIT_ENV, skill
+from tests.support.web import Person, text_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,6 +58,9 @@ def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
     for package in ("skillpin", "skillpin_models"):
         assert str(environment) in run(python, "-c", f"import {package}; print({package}.__file__)", cwd="/")
 
+    (web,) = environment.glob("lib/*/site-packages/skillpin/web")
+    assert all((web / file).is_file() for file in ("templates/base.html", "static/app.js"))
+
     def skillpin(*args):
         return json.loads(
             run(environment / "bin/skillpin", *args, "--json", cwd="/", env=App(tmp_path / "home").environment)
@@ -65,7 +72,19 @@ def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
     assert skillpin("adopt", "a", "--digest", digest)["digest"] == digest
 
 
-def test_the_demo_plays_and_leaves_a_library(tmp_path):
+def test_the_demo_ends_in_the_app_with_a_filled_queue(tmp_path):
+    app, demo = App(tmp_path / "demo/home"), [sys.executable, ROOT / "scripts/demo.py", tmp_path / "demo"]
     for _ in range(2):
-        assert "== Instructions ==" in run(sys.executable, ROOT / "scripts/demo.py", tmp_path / "demo")
-    assert set(App(tmp_path / "demo/home").states().values()) == {"current", "update", "behind", "gone"}
+        with closing(app):
+            told = app.spawn("--port", "0", command=demo, stderr=subprocess.STDOUT).stdout
+            link = next(re.search(r"http\S+", line)[0] for line in told if "/join/" in line)
+            with httpx2.Client(base_url=link.partition("/join/")[0], trust_env=False) as client:
+                queue = text_of(Person(client).join(link, name="ada"))
+        assert [
+            word for word in ("release-notes", "DANGER", "triage", "renamed to handover") if word not in queue
+        ] == []
+
+
+def test_the_screenshot_can_be_made_again(tmp_path):
+    run(sys.executable, ROOT / "scripts/screenshot.py", tmp_path / "review.png")
+    assert (tmp_path / "review.png").read_bytes().startswith(b"\x89PNG")

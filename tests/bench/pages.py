@@ -1,0 +1,65 @@
+"""The app's pages over HTTP, with 10,000 skills and 1,000 pending updates."""
+
+from contextlib import closing
+
+import httpx2
+
+from tests.bench.measure import show, timed
+from tests.support.app import App
+from tests.support.cluster import Service
+from tests.support.generated import busy_library
+from tests.support.postgres import Postgres
+from tests.support.web import Person
+
+PAGES = {
+    "queue": "/",
+    "library": "/skills",
+    "library, searched": "/skills?q=skill-099",
+    "source, with its report": "/sources/1",
+    "audit log": "/audit",
+    "API: skills": "/api/v1/skills",
+    "API: updates": "/api/v1/updates",
+    "review: a small update": "/review/skill-00005",
+    "review: 5,000 changed lines, first view": "/review/long",
+    "review: 5,000 changed lines, whole": "/skills/long/compare?file=long.md&digest={digest}&base={base}",
+    "review: 100 changed files": "/review/wide",
+}
+
+
+def pages_at_scale(server, folder):
+    with closing(Postgres()) as postgres:
+        for database, url in (("SQLite", None), ("PostgreSQL", postgres.url(postgres.create()))):
+            print(f"Pages with 10,000 skills and 1,000 updates, on {database}")
+            with closing(App(folder / database, url)) as app:
+                app("migrate")
+                _measure(app, busy_library(app, server, 10_000, kilobytes=2, name=f"bench/{database}"))
+
+
+def _large(edition):
+    line = "Line {0} of the reference says something in edition {1} of it.\n"
+    files = {f"skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: Large.\n---\n" for name in ("long", "wide")}
+    files["skills/long/long.md"] = "".join(line.format(number, edition) for number in range(2500))
+    for file in range(99):
+        files[f"skills/wide/{file}.md"] = "".join(line.format(n, edition * (n % 20 == 0)) for n in range(60))
+    files["skills/wide/SKILL.md"] += f"Edition {edition}.\n"
+    return files
+
+
+def _measure(app, repo):
+    repo.push(_large(1))
+    app.sync()
+    for name in ("long", "wide"):
+        app("adopt", name, "--digest", app("diff", name)["digest"])
+    repo.push(_large(2))
+    app.sync()
+    long, link = app("diff", "long"), app("user", "add", "ada", "--role", "admin")["link"]["path"]
+    with (
+        closing(Service(app, "serve", "--port", "0")) as service,
+        httpx2.Client(base_url=service.ready().url, trust_env=False, timeout=120) as client,
+    ):
+        admin = Person(client, app("token", "create", "ada")["token"])
+        admin.join(link)
+        app("search", "anything")  # So that no index is being built meanwhile.
+        for label, path in PAGES.items():
+            seconds = [timed(lambda p=path: admin.send("GET", p.format(**long)).raise_for_status()) for _ in range(21)]
+            show(label, [1000 * each for each in seconds[1:]], "ms")
