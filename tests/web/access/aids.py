@@ -2,7 +2,7 @@
 
 from tests.support.repos import skill
 from tests.web.access.core import CHANGED, LOCAL, WORDING
-from tests.web.access.world import ADMINS, EDITORS, OWNERS, READERS, USERS, Route
+from tests.web.access.world import ADMINS, AGENTS, EDITORS, OWNERS, READERS, USERS, Route
 
 BODY = "List the merged pull requests of the week, group them by project, and write five bullet points at most."
 
