@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from skillpin.client.server import check_url
+from skillpin.client.connection import check_url
 from skillpin.errors import Refusal
 from tests.support.app import App, tree_of
 from tests.support.http_server import HttpServer, Response

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillpin.cli.terminal import Terminal
-from skillpin.errors import Refusal
+from skillpin.domain.units import parse_duration
+from skillpin.errors import Refusal, UsageError
 from skillpin.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -46,6 +47,13 @@ def start(context: typer.Context, json: bool) -> Cli:
     cli = context.ensure_object(Cli)
     cli.json = cli.json or json
     return cli
+
+
+def seconds_of(flag: str, duration: str) -> int:
+    try:
+        return parse_duration(duration)
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}.") from None
 
 
 def _completer(noun: str) -> Callable[[str], list[str]]:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillpin.cli import formats
-from skillpin.cli.context import Cli, Json, complete_agent, start
+from skillpin.cli.context import Cli, Json, complete_agent, seconds_of, start
 from skillpin.cli.index import Categories, Inject
 from skillpin.cli.operate import stop_on_signal
 from skillpin.cli.print_folder import print_written
 from skillpin.cli.tokens import read_login
-from skillpin.domain.units import counted, parse_duration
+from skillpin.domain.units import counted
 from skillpin.errors import Refusal, UsageError
 from skillpin.folders.presets import FOLDERS, Preset
 
@@ -66,7 +66,7 @@ def pull(
     if frozen and (watch or snapshot is not None):
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
     order = pulling.Order(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
-    seconds, supplier = _seconds(interval), _supplier(cli, server, token_env, token_file)
+    seconds, supplier = seconds_of("--interval", interval), _supplier(cli, server, token_env, token_file)
     if watch:
         _watch(cli, supplier, order, seconds)
         return
@@ -109,13 +109,6 @@ def _folder(directory: Path | None, preset: Preset | None) -> Path:
     if not directory:
         raise UsageError(f"Give the skills' folder, or --preset with one of {', '.join(Preset)}.")
     return directory
-
-
-def _seconds(interval: str) -> int:
-    try:
-        return parse_duration(interval)
-    except ValueError as error:
-        raise UsageError(f"--interval: {error}.") from None
 
 
 def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None) -> "Supplier":

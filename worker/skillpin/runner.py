@@ -1,0 +1,128 @@
+"""A check's runner: it applies the operator's own command to the pinned and the staged revision."""
+
+import hashlib
+import io
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from skillpin.client.connection import Connection
+from skillpin.domain.delivery import MALFORMED, read_skill
+from skillpin.domain.report import Fault
+from skillpin.errors import Refusal
+from skillpin.folders.writing import Content, replace_folder
+
+_LAST_BYTES = 64 << 10
+
+
+@dataclass(frozen=True)
+class Ran:
+    skill: str
+    digest: str
+    passed: bool | None
+    """None if no verdict could be posted."""
+    scores: dict[str, float]
+    error: Fault | None = None
+
+
+@dataclass(frozen=True)
+class Runner:
+    server: Connection
+    check: str
+    command: Sequence[str]
+    environment: Mapping[str, str]
+    timeout: int
+
+    def run_waiting(self, again: bool) -> Iterator[Ran]:
+        """Trouble with one skill stops no other."""
+        for skill, digest, base in self._work(again):
+            try:
+                pinned = self._judge(skill, base, "pinned", {}) if base else {}
+                staged = self._judge(skill, digest, "staged", pinned.get("scores", {}))
+                yield Ran(skill, digest, staged["passed"], staged["scores"])
+            except Refusal as refusal:
+                if refusal.code in ("command_unusable", "unreachable"):
+                    raise
+                yield Ran(skill, digest, None, {}, Fault.of(refusal))
+
+    def _work(self, again: bool) -> Iterator[tuple[str, str, str | None]]:
+        cursor = ""
+        while cursor is not None:
+            with self.server.reading():
+                page = self.server.ask(self._path(f"work?{urlencode({'again': again, 'cursor': cursor})}"))
+                work = [(item["skill"], item["digest"], item["base"]) for item in page["work"]]
+                cursor = page["next_cursor"]
+            yield from work
+
+    def _judge(self, skill: str, digest: str, side: str, pinned_scores: dict[str, float]) -> Any:
+        told = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
+            files = self._download(skill, digest)
+            replace_folder(folder := Path(top, skill), files)
+            verdict = self._apply(folder, told | {"CHECK_PINNED_SCORES": json.dumps(pinned_scores)})
+        with self.server.reading():
+            return self.server.ask(self._path("verdicts"), verdict | {"skill": skill, "digest": digest})
+
+    def _download(self, skill: str, digest: str) -> list[Content]:
+        """Nothing is written unless it is the revision that the digest names."""
+        data = self.server.fetch(self._path(f"skills/{quote(skill, safe='')}/{quote(digest, safe='')}"))
+        with self.server.reading():
+            try:
+                with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                    members = [
+                        (one.filename, f"{one.external_attr >> 16:o}", archive.read(one)) for one in archive.filelist
+                    ]
+            except zipfile.BadZipFile as error:
+                raise ValueError(error) from None
+            files = [
+                {"path": path, "mode": mode, "sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
+                for path, mode, content in members
+            ]
+            origin = dict.fromkeys(("repository", "path", "commit"))
+            read_skill({"name": skill, "digest": digest, "files": files, "origin": origin})
+        return [Content(path, content, mode == "100755") for path, mode, content in members]
+
+    def _apply(self, folder: Path, told: dict[str, str]) -> dict[str, Any]:
+        with tempfile.TemporaryFile() as output:
+            try:
+                process = subprocess.Popen(
+                    [*self.command, str(folder)],
+                    env={**self.environment, **told},
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                message = f"{self.command[0]} cannot be run: {error.strerror}. Check the command after `--`."
+                raise Refusal("command_unusable", message) from None
+            try:
+                code = process.wait(self.timeout)
+            except subprocess.TimeoutExpired:
+                return {"passed": False, "summary": f"The command was stopped after {self.timeout:,} seconds."}
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_BYTES))
+            return {"passed": code == 0} | _said(output.read())
+
+    def _path(self, rest: str) -> str:
+        return f"/checks/{quote(self.check, safe='', errors='replace')}/{rest}"
+
+
+def _said(output: bytes) -> dict[str, Any]:
+    """The last line: a JSON object with `scores`, `summary` and `url`, or else the summary."""
+    last = output.decode(errors="replace").strip().rpartition("\n")[2]
+    try:
+        return {key: value for key, value in json.loads(last).items() if key in ("scores", "summary", "url")}
+    except MALFORMED:
+        return {"summary": last[:2000]}
