@@ -129,6 +129,14 @@ def test_frozen_gives_no_revision_that_was_never_adopted(pulled, repo, out):
     assert (out / "b/SKILL.md").read_text() == skill_md("b")
 
 
+@pytest.mark.parametrize(("flags", "code"), [((), 0), (("--frozen",), 1)])
+def test_a_quarantined_skill_leaves_the_folder_and_the_index(pulled, out, tmp_path, flags, code):
+    pulled("pull", out, "--inject", tmp_path / "AGENTS.md")
+    pulled("quarantine", "b", "--reason", "Harmful")
+    assert pulled("pull", out, *flags, code=code)["removed"] == ["b"]
+    assert ((out / "b").exists(), "Use for b." in (out / "SKILLS_INDEX.md").read_text()) == (False, False)
+
+
 def test_a_snapshot_can_be_pulled(pulled, advance, out):
     pulled("pull", out, "--agent", "bot", "--snapshot", "run-1")
     advance(pulled, skill("a", "Second."))
