@@ -33,6 +33,8 @@ def test_no_server_error_and_no_reply_outside_the_schema(case, furnished):  # no
     for name in case.path_parameters if turn % 2 else ():
         if choices := EXISTING.get(name):
             case.path_parameters[name] = choices[turn // 2 % len(choices)]
+    if case.path == "/api/v1/destinations" and isinstance(case.body, dict) and "://" in str(case.body.get("url")):
+        case.body["url"] = furnished.facts["receiver"]  # This route looks a host up at once.
     role = "runner" if case.path.startswith("/api/v1/checks/") and "token" not in case.path else "admin"
     try:
         case.call_and_validate(headers={"Authorization": f"Bearer {furnished.people[role].token}"}, checks=CHECKS)
