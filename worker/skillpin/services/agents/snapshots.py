@@ -41,6 +41,6 @@ def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
     raise Refusal("snapshot_not_found", f"{agent.name} has no snapshot {key:.200}. It may have expired; open it again.")
 
 
-def scope_of_snapshot(snapshot: Snapshot) -> Scope:
+def scope_of_snapshot(snapshot_id: int) -> Scope:
     columns = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
-    return columns.where(SnapshotSkill.snapshot_id == snapshot.id)
+    return columns.where(SnapshotSkill.snapshot_id == snapshot_id)

@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from sqlalchemy import literal, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.delivery import Origin, ServedSet, ServedSkill
@@ -34,7 +35,7 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
         if not actor.agent:
             editable_agent(session, actor, found.name, "open a snapshot of")
         snapshot = freeze(session, found, key, workspace.settings.keep_snapshots)
-        frozen = _set_of(session, found, scope_of_snapshot(snapshot))
+        frozen = _set_of(session, found, scope_of_snapshot(snapshot.id))
         return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
 
     return workspace.db.write_retrying(work)
@@ -52,8 +53,10 @@ class Wanted:
 def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str, bytes]:
     """By SHA-256. Outside a snapshot, any revision that a served skill was once pinned to will do, for lock files."""
     with workspace.db.read() as session:
-        scope = _asked_for(session, readable_agent(session, actor, wanted.agent), wanted)
-        if not session.execute(served(scope)).first():
+        agent = readable_agent(session, actor, wanted.agent)
+        frozen = None if wanted.snapshot is None else find_snapshot(session, _require_agent(agent), wanted.snapshot)
+        query = _if_served(agent.id if agent else None, frozen.id if frozen else None)
+        if not session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first():
             message = (
                 f"{wanted.skill:.100} is not served here as {wanted.digest}. "
                 "It may be in quarantine or outside this set, or that revision was never adopted."
@@ -87,12 +90,14 @@ def _require_agent(agent: Agent | None) -> Agent:
     return agent
 
 
-def _asked_for(session: Session, agent: Agent | None, wanted: Wanted) -> Scope:
-    if wanted.snapshot is not None:
-        snapshot = find_snapshot(session, _require_agent(agent), wanted.snapshot)
-        return scope_of_snapshot(snapshot).filter_by(name=wanted.skill, digest=wanted.digest)
-    skill_id, name, _ = served(scope_of_agent(agent.id) if agent else None).subquery().c
-    return select(skill_id, name, literal(wanted.digest, Skill.pin.type)).where(name == wanted.skill)
+@lru_cache(maxsize=256)
+def _if_served(agent_id: int | None, snapshot_id: int | None) -> Scope:
+    """A row, if the `skill` is served as that `revision`. Kept, since building it costs more than running it."""
+    skill, revision = bindparam("skill", type_=Skill.name.type), bindparam("revision", type_=Skill.pin.type)
+    if snapshot_id:
+        return served(scope_of_snapshot(snapshot_id).filter_by(name=skill, digest=revision))
+    skill_id, name, _ = served(scope_of_agent(agent_id) if agent_id else None).subquery().c
+    return served(select(skill_id, name, revision).where(name == skill))
 
 
 def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: Window = WHOLE) -> ServedSet:
