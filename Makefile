@@ -43,7 +43,8 @@ replay: .venv/installed-dev
 
 bench: .venv/installed-dev
 	@scripts/ensure-servers.sh
-	$(BIN)/python -m tests.bench
+	@scripts/ensure-skills-client.sh
+	$(BIN)/python -m tests.bench $(ARGS)
 
 # Needs uv.
 lock:

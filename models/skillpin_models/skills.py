@@ -40,7 +40,7 @@ class Skill(Base):
     quarantined_at: Mapped[datetime | None]
     # The newcomer that looks like this skill renamed. It counts only while this is gone and that unapproved.
     successor_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
-    required_checks: Mapped[list[str]] = mapped_column(JSON, server_default="[]")
+    required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
 
 
 class Pin(Base):

@@ -73,6 +73,11 @@ def test_an_agent_proposes_and_sees_only_its_own(app, web, member):
     agent.refused("GET /proposals/1", status=404)
     for route in ("GET /proposals/2/diff", "POST /proposals/2/apply"):
         agent.refused(route, status=403)
+    app("proposal", "apply", 1)
+    change = GREET | {"instructions": "Bow.", "base": app.pins()["greet"]}
+    agent.refused("POST /proposals", change, 404)
+    app("agent", "enable", "bot", "greet")
+    agent.api("POST /proposals", change)
     app("proposal", "reject", 2, "--reason", "No")
     assert agent.api("GET /proposals/2")["answer"] == "No"
 

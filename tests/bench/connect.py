@@ -1,48 +1,95 @@
-"""Connecting and syncing, beside `git clone --depth 1` of the same repository."""
+"""Whole commands, beside plain Git and the npm `skills` client."""
 
 import json
 import shutil
+import sys
 
-from tests.bench.measure import run, show
+from tests.bench.measure import run, show, timed
 from tests.support.app import COMMAND, App, outcomes
 from tests.support.generated import ballast, many_skills
 from tests.support.repos import GIT_ENV
+from tests.support.skills_client import SkillsClient
 
-RUNS = 9
+RUNS = 7
+
+
+def _connect(repo, home, skills):
+    done = run([*COMMAND, "connect", repo.url, "--json"], App(home).environment)
+    assert list(outcomes(json.loads(done.output)).values()) == ["new"] * skills
+    shutil.rmtree(home)
+    return done
+
+
+def _clone(repo, folder, skills):
+    done = run(["git", "clone", "--quiet", "--depth", "1", repo.url, folder], GIT_ENV)
+    assert len(list(folder.glob("skills/*/SKILL.md"))) == skills
+    shutil.rmtree(folder)
+    return done
+
+
+def _skills_add(repo, folder, skills):
+    folder.mkdir()
+    client = SkillsClient(folder, with_git=True)
+    seconds = timed(lambda: client.add(repo.url))
+    assert len(list(client.project.glob(".agents/skills/*/SKILL.md"))) == skills
+    shutil.rmtree(folder)
+    return seconds
+
+
+def _packed(server, name, *files):
+    (repo := server.repo(name, *files)).git("repack", "-adq")
+    return repo
 
 
 def _race(server, repo, folder, skills):
-    repo.git("repack", "-adq")
-    home, clones, connects, first_uses, sent = folder / "home", [], [], [], {}
-
-    def connect():
-        done = run([*COMMAND, "connect", repo.url, "--json"], App(home).environment)
-        assert list(outcomes(json.loads(done.output)).values()) == ["new"] * skills
-        shutil.rmtree(home)
-        return done
-
+    home, clones, adds, connects, first_uses, sent = folder / "home", [], [], [], [], {}
     for _ in range(RUNS):
         server.bytes_sent = 0
-        clones.append(run(["git", "clone", "--quiet", "--depth", "1", repo.url, folder / "clone"], GIT_ENV))
-        shutil.rmtree(folder / "clone")
+        clones.append(_clone(repo, folder / "clone", skills))
         sent["clone"], server.bytes_sent = server.bytes_sent, 0
         App(home)("migrate")
-        connects.append(connect())
+        connects.append(_connect(repo, home, skills))
         sent["connect"] = server.bytes_sent
-        first_uses.append(connect())
-    clone = show("git clone --depth 1", [each.seconds for each in clones])
+        first_uses.append(_connect(repo, home, skills))
+        adds.append(_skills_add(repo, folder / "npm", skills))
+    clone, add = show("git clone --depth 1", [each.seconds for each in clones]), show("skills add", adds)
     usual = show("skillpin connect, into an empty library on SQLite", [each.seconds for each in connects])
-    first = show("the same as the very first command, making the database", [each.seconds for each in first_uses])
+    show("the same as the very first command, making the database", [each.seconds for each in first_uses])
     show("peak memory", [each.megabytes for each in connects + first_uses], "MB")
     share = sent["connect"] / sent["clone"]
-    print(f"  Ratio to the clone: {usual / clone:.2f} and {first / clone:.2f} in time, {share:.2%} in bytes")
+    print(f"  Ratio to the clone: {usual / clone:.2f} in time, {share:.2%} in bytes. To skills add: {usual / add:.2f}")
 
 
 def thousand_skills(server, folder):
     print("Connect 1,000 skills of 4 files and 25 KB each")
-    _race(server, server.repo("bench/many", many_skills(1000)), folder, 1000)
+    _race(server, _packed(server, "bench/many", many_skills(1000)), folder, 1000)
 
 
 def large_repository(server, folder):
     print("Connect 50 skills in a 200 MB repository")
-    _race(server, server.repo("bench/large", many_skills(50), ballast(200)), folder, 50)
+    _race(server, _packed(server, "bench/large", many_skills(50), ballast(200)), folder, 50)
+
+
+def ten_thousand_skills(server, folder):
+    print("Connect 10,000 skills, beside 1,000")
+    repos = {count: _packed(server, f"bench/of-{count}", many_skills(count)) for count in (1000, 10_000)}
+    runs = {count: [] for count in repos}
+    for _ in range(3):
+        for count, repo in repos.items():
+            App(folder / "home")("migrate")
+            runs[count].append(_connect(repo, folder / "home", count))
+    few, many = (show(f"{count:,} skills", [each.seconds for each in runs[count]]) for count in repos)
+    show("peak memory for 10,000", [each.megabytes for each in runs[10_000]], "MB")
+    print(f"  Ratio: {many / few:.2f}")
+
+
+def start_up(server, folder):
+    print("List a library of 20 skills")
+    app, imports, lists = App(folder / "home"), [], []
+    app("connect", server.repo("bench/small", many_skills(20)).url)
+    for _ in range(15):
+        imports.append(run([sys.executable, "-c", "import sqlalchemy.orm"], app.environment).seconds)
+        lists.append(run([*COMMAND, "skills"], app.environment))
+        assert lists[-1].output.count("current") == 20
+    baseline = show('python -c "import sqlalchemy.orm"', imports)
+    print(f"  Ratio: {show('skillpin skills', [each.seconds for each in lists]) / baseline:.2f}")

@@ -1,5 +1,6 @@
-"""The app's pages over HTTP, with 10,000 skills and 1,000 pending updates."""
+"""The app's pages over HTTP, at 1,000 and 10,000 skills, of which a tenth have an update."""
 
+import statistics
 from contextlib import closing
 
 import httpx2
@@ -15,6 +16,7 @@ PAGES = {
     "queue": "/",
     "library": "/skills",
     "library, searched": "/skills?q=skill-099",
+    "search inside skills": "/search?q=one+more+line",
     "source, with its report": "/sources/1",
     "audit log": "/audit",
     "API: skills": "/api/v1/skills",
@@ -28,11 +30,17 @@ PAGES = {
 
 def pages_at_scale(server, folder):
     with closing(Postgres()) as postgres:
-        for database, url in (("SQLite", None), ("PostgreSQL", postgres.url(postgres.create()))):
-            print(f"Pages with 10,000 skills and 1,000 updates, on {database}")
-            with closing(App(folder / database, url)) as app:
-                app("migrate")
-                _measure(app, busy_library(app, server, 10_000, kilobytes=2, name=f"bench/{database}"))
+        for database in ("SQLite", "PostgreSQL"):
+            p95s = []
+            for skills in (1000, 10_000):
+                print(f"Pages with {skills:,} skills and {skills // 10:,} updates, on {database}")
+                url = postgres.url(postgres.create()) if database == "PostgreSQL" else None
+                with closing(App(folder / f"{database}-{skills}", url)) as app:
+                    app("migrate")
+                    p95s.append(_measure(app, busy_library(app, server, skills, 2, f"bench/{database}-{skills}")))
+            for label in PAGES:
+                few, many = (each[label] for each in p95s)
+                print(f"  95th percentile, {label:<41} {few:6.0f} and {many:4.0f} ms, ratio {many / few:.2f}")
 
 
 def _large(edition):
@@ -60,6 +68,9 @@ def _measure(app, repo):
         admin = Person(client, app("token", "create", "ada")["token"])
         admin.join(link)
         app("search", "anything")  # So that no index is being built meanwhile.
+        p95s = {}
         for label, path in PAGES.items():
-            seconds = [timed(lambda p=path: admin.send("GET", p.format(**long)).raise_for_status()) for _ in range(21)]
-            show(label, [1000 * each for each in seconds[1:]], "ms")
+            seconds = [timed(lambda p=path: admin.send("GET", p.format(**long)).raise_for_status()) for _ in range(41)]
+            show(label, times := [1000 * each for each in seconds[1:]], "ms")
+            p95s[label] = statistics.quantiles(times, n=20)[-1]
+    return p95s

@@ -158,7 +158,8 @@ def test_running_a_source_and_the_admins_pages(site, repo):
     token = admin.page.locator(".secret input").input_value()
     admin.go("/account").inspect().go("/skills?q=nothing").inspect()
 
-    admin.go("/api/v1/docs").sees("/api/v1/skills/{name}/adopt").inspect()
+    expect(admin.go("/api/v1/docs").page.locator("body")).to_contain_text("Adopt Several")
+    admin.inspect()
     assert admin.page.request.get("/api/v1/me", headers={"Authorization": f"Bearer {token}"}).json()["name"] == "ada"
     admin.go("/").click("ada").click("Sign out").sees("You are signed out.").go("/skills")
     admin.fill("Name", "ada").fill("Password", "not my password").press("Enter").sees("is wrong")

@@ -100,7 +100,7 @@ def test_tables_hold_what_the_json_holds(lite, repo):
         return lite.text(*command).out.splitlines()[1].split()
 
     assert first_row("skills") == ["a", "update", pin, "-", "acme/skills", "Use", "for", "a."]
-    assert first_row("updates")[:4] == ["a", "update", pin, staged]
+    assert first_row("updates")[:5] == ["a", "update", "-", pin, staged]
     assert first_row("sources")[-2:] == ["2h", "ok"]
     assert first_row("audit")[3:5] == ["connect", "acme/skills"]
     assert "changed    a  skills/a" in lite.text("sources", "acme/skills").out

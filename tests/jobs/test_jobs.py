@@ -1,59 +1,28 @@
-"""Jobs and the schedule, turned by hand: the same services that the scheduler and the workers call."""
+"""Jobs and the schedule."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import update
 
 from skillpin.domain.hooks import Hook
-from skillpin.services.jobs import upkeep
-from skillpin.services.jobs.dispatch import dispatch
-from skillpin.services.jobs.execution import run_job
+from skillpin.services.jobs import polls, upkeep
 from skillpin.services.jobs.presence import Presence
 from skillpin.services.webhooks import receive
 from skillpin_models import Job, Source
 from tests.support.app import outcomes
+from tests.support.crank import LONG_AGO
 from tests.support.forges import FakeGitHub
 from tests.support.git_server import is_fetch
 from tests.support.repos import skill
 
 TOKEN = "token-0123456789"
-LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
 
-class Crank:
-    def __init__(self, workspace):
-        self.workspace = workspace
-
-    def set(self, table, **values):
-        """This is how time passes here."""
-        with self.workspace.db.write() as session:
-            session.execute(update(table).values(**values))
-
-    def claim_all(self):
-        self.set(Source, next_sync_at=LONG_AGO)
-        upkeep.claim_due(self.workspace)
-
-    def dispatch(self):
-        return [message.job for message in dispatch(self.workspace)]
-
-    def run(self, job):
-        return [message.job for message in run_job(self.workspace, job, "test")]
-
-    def drain(self):
-        """Returns the jobs in the order in which they ran."""
-        ran, waiting = [], self.dispatch()
-        while waiting:
-            ran.append(waiting.pop(0))
-            waiting += self.run(ran[-1])
-        return ran
-
-
-@pytest.fixture
-def crank(app):
-    with app.workspace() as workspace:
-        yield Crank(workspace)
+@pytest.fixture(autouse=True)
+def one_poll_at_a_time(monkeypatch):
+    """test_polls.py has what a poll does for others."""
+    monkeypatch.setattr(polls, "BUDGET_SECONDS", 0)
 
 
 def seconds_to_next(source):

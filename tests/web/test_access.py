@@ -1,42 +1,17 @@
 """Every route, with every role."""
 
 import re
-from contextlib import closing
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from tests.support.app import App
-from tests.support.git_server import GitServer
-from tests.support.web import Web
 from tests.web.access import TABLES
-from tests.web.access.world import USERS, World
+from tests.web.access.world import USERS
 
 ROUTES = [route for table in TABLES for route in table.ROUTES]
 FORMS = [route for route in ROUTES if re.match(r"POST /(?!api/|webhooks/|mcp)", route.route)]
 # A token's last use is noted, and summaries are worked out, by whatever request comes first.
 _BOOKKEEPING = ("tokens", "summaries")
-
-
-@pytest.fixture(scope="module")
-def furnished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("world")
-    with (
-        closing(GitServer(folder / "served")) as server,
-        closing(Web(App(folder / "home"))) as web,
-        closing(World(web, server)) as world,
-    ):
-        for table in TABLES:
-            table.furnish(world)
-        world.csrf = {role: person.csrf for role, person in world.people.items()}
-        world.save()
-        yield world
-
-
-@pytest.fixture
-def world(furnished):
-    furnished.restore()
-    return furnished
 
 
 def ask(world, role, route, **form):

@@ -1,8 +1,11 @@
 """Schemathesis, seeded. No worker runs, so no address that it invents is ever asked."""
 
+from itertools import cycle
+
 import pytest
 import schemathesis
-from hypothesis import Phase, settings
+from hypothesis import Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -10,34 +13,34 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.web.test_access import furnished  # noqa: F401
+from tests.web.test_access import ROUTES
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-# Invented names find nothing, so every other case is turned to things that exist.
-EXISTING = {"name": ["changed", "local", "gone", "walker", "invited"], "id": [1, 2], "check": ["evals"]}
-EXISTING |= {"agent": ["walker"], "skill": ["adopted"]}
+OPERATIONS = {route.route: route for route in ROUTES if " /api/v1/" in route.route and route.allowed}
 
 
-@pytest.fixture
-def api(furnished):  # noqa: F811
+@pytest.fixture(scope="module")
+def schema(furnished):
     return schemathesis.openapi.from_asgi("/api/v1/openapi.json", furnished.web.asgi)
 
 
-lazy = schemathesis.pytest.from_fixture("api")
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_no_server_error_and_no_reply_outside_the_schema(world, schema, operation):
+    """Invented names find nothing, so two cases in three are turned to what the walk over the routes uses."""
+    route, turns = OPERATIONS[operation], cycle((True, True, False))
+    method, path = operation.replace(":path}", "}").split()
+    token = world.people[min(route.allowed)].token
+    valid, invalid = (schema[path][method].as_strategy(mode) for mode in GenerationMode)
 
+    @settings(max_examples=24, phases=[Phase.generate])
+    @given(valid | invalid)
+    def ask(case):
+        if next(turns):
+            case.path_parameters = world.filled(route.path)
+        if path == "/api/v1/destinations" and isinstance(case.body, dict) and "://" in str(case.body.get("url")):
+            case.body["url"] = world.facts["receiver"]  # This route looks a host up at once.
+        case.call_and_validate(headers={"Authorization": f"Bearer {token}"}, checks=CHECKS)
+        if method != "GET":
+            world.restore()
 
-@lazy.parametrize()
-@settings(max_examples=20, phases=[Phase.generate])
-def test_no_server_error_and_no_reply_outside_the_schema(case, furnished):  # noqa: F811
-    furnished.turn = turn = getattr(furnished, "turn", 0) + 1
-    for name in case.path_parameters if turn % 2 else ():
-        if choices := EXISTING.get(name):
-            case.path_parameters[name] = choices[turn // 2 % len(choices)]
-    if case.path == "/api/v1/destinations" and isinstance(case.body, dict) and "://" in str(case.body.get("url")):
-        case.body["url"] = furnished.facts["receiver"]  # This route looks a host up at once.
-    role = "runner" if case.path.startswith("/api/v1/checks/") and "token" not in case.path else "admin"
-    try:
-        case.call_and_validate(headers={"Authorization": f"Bearer {furnished.people[role].token}"}, checks=CHECKS)
-    finally:
-        if case.method.upper() != "GET":
-            furnished.restore()
+    ask()

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support.app import tree_of
+from tests.support.repos import GIT_ENV
 from tests.support.waiting import PATIENCE
 
 _TOOLS = Path(__file__).parents[3] / ".tools"
@@ -13,7 +14,7 @@ _CLIENT = _TOOLS / "skills/node_modules/skills/bin/cli.mjs"
 
 
 class SkillsClient:
-    def __init__(self, folder):
+    def __init__(self, folder, with_git=False):
         self._node = shutil.which("node", path=f"{_TOOLS / 'node/bin'}{os.pathsep}{os.environ['PATH']}")
         assert _CLIENT.exists(), "The skills client is missing: scripts/ensure-skills-client.sh installs it."
         self.project, home = folder / "project", folder / "person"
@@ -22,6 +23,8 @@ class SkillsClient:
         guard = Path(__file__).with_name("loopback.mjs").as_uri()
         # With nothing on its path, it cannot hand an address to Git either.
         self._env = {"HOME": str(home), "PATH": str(home), "DO_NOT_TRACK": "1", "NODE_OPTIONS": f"--import={guard}"}
+        if with_git:  # For loopback, which is plain HTTP. The forges' HTTPS and SSH stay out of reach.
+            self._env |= GIT_ENV | {"GIT_ALLOW_PROTOCOL": "http"}
 
     def __call__(self, *args, code=0):
         done = subprocess.run(

@@ -55,7 +55,7 @@ def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = No
             *(formats.status(item.severity or formats.NONE), formats.digest(item.base), formats.digest(item.digest)),
             *(formats.commit(item.commit), formats.relative(item.staged_at), item.source or formats.NONE),
         ]
-        for item in queue.updates + queue.new
+        for item in queue.worst_first()
     ]
     if rows:
         cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)

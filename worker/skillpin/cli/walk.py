@@ -9,11 +9,11 @@ from skillpin.domain.findings import worst
 from skillpin.errors import Refusal
 from skillpin.services import review, revisions
 from skillpin.services.gates import Consent
-from skillpin.services.queue import Among, Waiting, list_waiting
+from skillpin.services.queue import Among, Waiting, read_queue
 
 
 def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
-    items = list_waiting(cli.workspace, Among(names, source, owner))
+    items = read_queue(cli.workspace, Among(names, source, owner)).worst_first()
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
     for at, item in enumerate(items):
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"

@@ -42,7 +42,8 @@ class Figures:
     unsent_notices: dict[str, int]
 
 
-def count_sync(session: Session, job_id: int, result: str, seconds: float) -> None:
+def count_sync(session: Session, job_id: int, result: str, seconds: float, syncs: int = 1) -> None:
+    """`seconds` is what each of them took."""
     ms = round(seconds * 1000)
     key = {
         "result": result,
@@ -52,8 +53,8 @@ def count_sync(session: Session, job_id: int, result: str, seconds: float) -> No
     upsert(
         session,
         SyncCount,
-        key | {"syncs": 1, "total_ms": ms},
-        {"syncs": SyncCount.syncs + 1, "total_ms": SyncCount.total_ms + ms},
+        key | {"syncs": syncs, "total_ms": syncs * ms},
+        {"syncs": SyncCount.syncs + syncs, "total_ms": SyncCount.total_ms + syncs * ms},
     )
 
 

@@ -61,6 +61,9 @@ class Queue:
     def of(cls, items: Sequence[Waiting]) -> "Queue":
         return cls([item for item in items if item.base], [item for item in items if not item.base])
 
+    def worst_first(self) -> list[Waiting]:
+        return sorted(self.updates + self.new, key=lambda item: RANKS.index(item.severity))
+
 
 @dataclass(frozen=True)
 class Among:

@@ -20,7 +20,7 @@ from skillpin.services.record import Recorded, foresee, record, recorder
 from skillpin.services.source_rows import mark_failure, mark_success
 from skillpin.services.workspace import Progress, Workspace, silent
 from skillpin.upstream.resolve import Head
-from skillpin_models import Source
+from skillpin_models import Credential, Source
 
 Prepare = Callable[[Session, Source, Pulled], None]
 """A person's act that needs the scan. It runs in the recording transaction, before the plan."""
@@ -107,22 +107,35 @@ def pull_and_record(
 
 def note_failure(workspace: Workspace, lease: Lease, failure: SyncFailure) -> None:
     with suppress(LeaseLost), workspace.db.write() as session:
-        source, used = lease.lock(session), lease.source.credential
-        present = source.credential
-        outdated = (used and (used.id, used.updated_at)) != (present and (present.id, present.updated_at))
-        mark_failure(session, source, failure, outdated)
+        record_failure(session, lease.lock(session), lease.source.credential, failure)
+
+
+def record_failure(session: Session, source: Source, used: Credential | None, failure: SyncFailure) -> None:
+    """For a locked source. `used` is its credential as it was tried."""
+    present = source.credential
+    outdated = (used and (used.id, used.updated_at)) != (present and (present.id, present.updated_at))
+    mark_failure(session, source, failure, outdated)
+
+
+def end_if_unchanged(session: Session, workspace: Workspace, source: Source, head: Head) -> bool:
+    """For a locked source: if every input is as at its last scan, that is a good sync."""
+    unchanged = (
+        _is_scanned(source, head)
+        and source.fingerprint == rules_of(workspace, source, head.address).fingerprint
+        and holder_marks(session, source.blocked_names) == source.blocked_names
+    )
+    if unchanged:
+        mark_success(source)
+        announce_sync(session, source, {})
+    return unchanged
 
 
 def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
-    if (head.choice.commit, head.remote.url) != (lease.source.commit, lease.source.resolved_url):
+    if not _is_scanned(lease.source, head):
         return False
     with workspace.db.write() as session:
-        source = lease.lock(session)
-        unchanged = (
-            source.fingerprint == rules_of(workspace, source, head.address).fingerprint
-            and holder_marks(session, source.blocked_names) == source.blocked_names
-        )
-        if unchanged:
-            mark_success(source)
-            announce_sync(session, source, {})
-        return unchanged
+        return end_if_unchanged(session, workspace, lease.lock(session), head)
+
+
+def _is_scanned(source: Source, head: Head) -> bool:
+    return (head.choice.commit, head.remote.url) == (source.commit, source.resolved_url)

@@ -506,7 +506,7 @@ def upgrade() -> None:
         sa.Column("gone_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("quarantined_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("successor_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
-        sa.Column("required_checks", sa.JSON(), server_default="[]", nullable=False),
+        sa.Column("required_checks", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["pin"], ["revisions.digest"], name=op.f("fk_skills_pin")),
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_skills_source_id")),
         sa.ForeignKeyConstraint(

@@ -37,11 +37,13 @@ CAN_START = (
     & (_BY_A_PERSON | exists().where(Source.id == Job.source_id, IS_FREE, ~IS_HELD))
 )
 _IS_OUT = Job.published_at.is_not(None)
+# By a worker that polls for it in passing.
+_IS_CLAIMED = (Job.priority == Trigger.SCHEDULE.priority) & Job.lease_until.is_not(None) & (Job.lease_until > NOW)
 _SLOTS = select(func.sum(Process.slots)).where(Process.expires_at > NOW).scalar_subquery()
 _LOAD = select(_SLOTS, select(func.count()).where(_IS_OUT, Job.host == bindparam("host")).scalar_subquery())
 _NEXT_IN_LINE = (
     select(Job.id, _BY_A_PERSON)
-    .where(CAN_START, Job.published_at.is_(None), Job.host == bindparam("host"))
+    .where(CAN_START, Job.published_at.is_(None), Job.host == bindparam("host"), ~_IS_CLAIMED)
     .order_by(Job.priority, Job.id)
     .limit(bindparam("places"))
     .with_for_update(skip_locked=True)

@@ -17,7 +17,8 @@ from skillpin.services import leases, sync
 from skillpin.services.access import Actor
 from skillpin.services.database import DatabaseFailure, now
 from skillpin.services.jobs import dispatch, errands, upkeep
-from skillpin.services.jobs.rows import ending
+from skillpin.services.jobs.polls import poll_along
+from skillpin.services.jobs.rows import ending, log_report
 from skillpin.services.metrics import count_sync
 from skillpin.services.workspace import Workspace
 from skillpin_models import Job, Source
@@ -38,9 +39,15 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
         began = time.monotonic()
         with leases.renewing(workspace, Job, _this_attempt(job)):
             report = _attempt(workspace, job, lease)
-        seconds = time.monotonic() - began
-        _log(job, report, seconds)
+            seconds = time.monotonic() - began
+            log_report(job.kind, report, seconds)
+            if _is_idle(job, report):
+                poll_along(workspace, job.host, seconds)
         return _finish(workspace, job, report, seconds)
+
+
+def _is_idle(job: Job, report: Report) -> bool:
+    return job.trigger == Trigger.SCHEDULE and report.status == "unchanged"
 
 
 def _this_attempt(job: Job) -> ColumnElement[bool]:
@@ -104,7 +111,7 @@ def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Repo
 
 
 def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> list[dispatch.Message]:
-    idle = job.trigger == Trigger.SCHEDULE and report.status == "unchanged"
+    idle = _is_idle(job, report)
     end = (delete(Job) if idle else update(Job).values(ending(report))).where(_still_mine(job)).returning(Job.id)
     with workspace.db.write() as session:
         if not session.scalar(end, execution_options={"synchronize_session": False}):
@@ -114,13 +121,3 @@ def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> l
         if job.kind == JobKind.SYNC:
             count_sync(session, job.id, report.status, seconds)
         return messages
-
-
-def _log(job: Job, report: Report, seconds: float) -> None:
-    with logs.about(result=report.error.code if report.error else report.status, seconds=round(seconds, 3)):
-        if report.error:
-            log.warning("The %s failed. %s", job.kind, report.error.message)
-        elif report.status == "ok":
-            log.info("The %s found %s.", job.kind, report.summary)
-        else:
-            log.debug("Nothing is new.")

@@ -1,15 +1,19 @@
 """A job's row: how it begins, how it ends, and how it is shown."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from skillpin import logs
 from skillpin.domain.jobs import JobKind, JobState, Trigger
 from skillpin.domain.plain import plain
 from skillpin.domain.report import Fault, Report
 from skillpin.services.access import Actor
 from skillpin.services.database import now
 from skillpin_models import Job
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,16 @@ def ending(report: Report, state: JobState | None = None) -> dict[str, Any]:
         "error_message": report.error and report.error.message,
         **dict.fromkeys(("key_id", "ciphertext", "published_at", "lease_until", "progress")),
     }
+
+
+def log_report(kind: str, report: Report, seconds: float) -> None:
+    with logs.about(result=report.error.code if report.error else report.status, seconds=round(seconds, 3)):
+        if report.error:
+            log.warning("The %s failed. %s", kind, report.error.message)
+        elif report.status == "ok":
+            log.info("The %s found %s.", kind, report.summary)
+        else:
+            log.debug("Nothing is new.")
 
 
 def view_of(job: Job, with_report: bool = False) -> JobView:

@@ -7,9 +7,11 @@ from skillpin.domain.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services import audit, local_skills
 from skillpin.services.access import Actor, require_person, require_writer
+from skillpin.services.agents.scope import readable_agent, scope_of_agent
 from skillpin.services.database import now
 from skillpin.services.notices.events import announce_proposal
 from skillpin.services.proposals.rows import IS_OPEN, ProposalView, view_of
+from skillpin.services.served import served
 from skillpin.services.workspace import Workspace
 from skillpin_models import Proposal, Skill
 
@@ -27,7 +29,7 @@ def propose(
     wording = wording.tidied()
 
     def work(session: Session) -> ProposalView:
-        skill = _target(session, workspace, wording.name, base)
+        skill = _target(session, workspace, actor, wording.name, base)
         digest, pin = local_skills.store(session, workspace, wording), skill.pin if skill else None
         if digest == pin:
             raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
@@ -48,15 +50,20 @@ def propose(
     return workspace.db.write_retrying(work)
 
 
-def _target(session: Session, workspace: Workspace, name: str, base: str | None) -> Skill | None:
+def _target(session: Session, workspace: Workspace, actor: Actor, name: str, base: str | None) -> Skill | None:
     """No refusal names another skill: an agent knows only its own set."""
     skill = session.scalar(select(Skill).where(Skill.name == name))
     if skill and not base:
         message = f"A skill is named {name} already. Choose another name, or give its digest as the base of a change."
         raise Refusal("name_taken", message)
-    if base and not skill:
+    if base and not (skill and _can_read(session, actor, skill)):
         raise Refusal("skill_not_found", f"There is no skill {name} to change. For a new one, give no base.")
     if skill and base:
         local_skills.wording_of(session, workspace, skill)  # Refuses one that comes from a repository.
         local_skills.require_base(skill, base)
     return skill
+
+
+def _can_read(session: Session, actor: Actor, skill: Skill) -> bool:
+    agent = readable_agent(session, actor, None)
+    return not agent or skill.id in session.scalars(served(scope_of_agent(agent.id)))
