@@ -21,6 +21,7 @@ HOOKS = 20
 
 @contextmanager
 def new_cluster(folder, **settings):
+    folder.mkdir(exist_ok=True)
     with (
         closing(Postgres(durable=True)) as postgres,
         closing(App(folder / "home", postgres.url(postgres.create()))) as app,

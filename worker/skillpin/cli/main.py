@@ -1,11 +1,13 @@
 """The command's entry point, and the place where every error becomes a message and an exit code."""
 
+import copy
 import gc
 import io
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -80,13 +82,25 @@ def _root(
         typer.echo(context.get_help())
 
 
-_command = typer.main.get_command(app)
+@cache
+def _command(word: str) -> Callable[..., object]:
+    """Building a command takes time, so only the one that is asked for is built. Help and completion get all."""
+    part = copy.copy(app)
+    part.registered_commands = [info for info in app.registered_commands if word == _name_of(info)]
+    part.registered_groups = [info for info in app.registered_groups if word == info.name]
+    return typer.main.get_command(part if part.registered_commands or part.registered_groups else app)
+
+
+def _name_of(info: typer.models.CommandInfo) -> str:
+    return info.name or getattr(info.callback, "__name__", "")
 
 
 def run(arguments: Sequence[str]) -> int:
     cli = Cli()
     try:
-        code = _command(list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False)
+        code = _command(arguments[0] if arguments else "")(
+            list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False
+        )
         return code if isinstance(code, int) else 0
     except Exception as error:
         refusal = _as_refusal(error)

@@ -14,7 +14,7 @@ from skillpin.cli.write import DESCRIPTION, INSTRUCTIONS
 from skillpin.domain.revision import short
 
 if TYPE_CHECKING:
-    from skillpin.services.proposals import ProposalView
+    from skillpin.services.proposals.rows import ProposalView
 
 app = typer.Typer(help="Propose a local skill or a change to one, and decide on proposals.", no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def create(
 ) -> None:
     """Put a new local skill, or a change to one, in the review queue."""
     from skillpin.domain.local_skill import Wording
-    from skillpin.services.proposals import propose
+    from skillpin.services.proposals.making import propose
 
     cli = start(context, json)
     wording = Wording(name, description, read_text(instructions, "--instructions"))

@@ -17,7 +17,7 @@ from skillpin.mcp.files import contents_of, uri_of
 from skillpin.mcp.reader import Reader
 from skillpin.services import catalog
 from skillpin.services.paging import Page, Window
-from skillpin.services.proposals import propose
+from skillpin.services.proposals.making import propose
 from skillpin.services.search import MOST_HITS, search
 
 _MOST_CHARACTERS = 60_000

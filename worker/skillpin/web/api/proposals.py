@@ -7,7 +7,9 @@ from pydantic import Field
 from skillpin.domain.local_skill import Wording
 from skillpin.services.gates import Consent
 from skillpin.services.paging import Page
-from skillpin.services.proposals import ProposalView, deciding, propose, reading, rows
+from skillpin.services.proposals import deciding, reading, rows
+from skillpin.services.proposals.making import propose
+from skillpin.services.proposals.rows import ProposalView
 from skillpin.web.api.review import Acknowledge
 from skillpin.web.api.routing import AgentCall, Because, Body, Call, Digest, Id, Label, Paging, Routes
 from skillpin.web.api.skills import NewSkill

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.local_skill import Wording
 from skillpin.services import local_skills
-from skillpin.services.proposals import deciding, propose, reading, rows
+from skillpin.services.proposals import deciding, reading, rows
+from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.editor import form_again, show_form, typed
 from skillpin.web.pages.review import consent, diff_context
