@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run demo screenshot test check-compose lint format replay bench lock clean
+.PHONY: install run demo screenshot test check-compose lint format replay bench soak lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -45,6 +45,10 @@ bench: .venv/installed-dev
 	@scripts/ensure-servers.sh
 	@scripts/ensure-skills-client.sh
 	$(BIN)/python -m tests.bench $(ARGS)
+
+soak: .venv/installed-dev
+	@scripts/ensure-servers.sh
+	$(BIN)/python -m tests.soak $(ARGS)
 
 # Needs uv.
 lock:
