@@ -142,7 +142,7 @@ def test_running_a_source_and_the_admins_pages(site, repo):
     admin.go("/connect").fill("Address", "/etc").click("Preview").sees("command line")
     admin.fill("Address", repo.url).fill("Ref", "nowhere").click("Preview").sees("nowhere", "Nothing changed")
     connect(admin, repo)
-    admin.click("Pause").sees("is paused").click("Resume").click("Show its set-up").inspect()
+    admin.click("Pause").sees("is paused").click("Resume").sees("no longer paused").click("Show its set-up").inspect()
     admin.go("/sources/1").click("Edit").fill("Exclude", "skills/b").click("Show the effect first")
     admin.sees("This is what saving would do").inspect()
     assert site.app.states()["b"] == "current"
