@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run demo screenshot test check-compose lint format replay bench soak lock clean
+.PHONY: install run demo screenshot test check-compose lint format replay bench soak fixtures snapshots lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -49,6 +49,12 @@ bench: .venv/installed-dev
 soak: .venv/installed-dev
 	@scripts/ensure-servers.sh
 	$(BIN)/python -m tests.soak $(ARGS)
+
+fixtures: .venv/installed-dev
+	$(BIN)/python -m tests.compatibility.fixtures
+
+snapshots: .venv/installed-dev
+	$(BIN)/python -m tests.compatibility.surface
 
 # Needs uv.
 lock:

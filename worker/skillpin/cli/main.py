@@ -31,6 +31,7 @@ from skillpin.cli import (
     search,
     secrets,
     sources,
+    storage,
     triggers,
     validate,
     write,
@@ -46,7 +47,7 @@ _PANELS = {
     "Review": [review, guard],
     "Library": [library, search, write, curate, validate],
     "Delivery": [pull, index, mcp],
-    "Operation": [operate, notices],
+    "Operation": [operate, storage, notices],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):

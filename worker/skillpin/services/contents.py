@@ -9,10 +9,12 @@ from sqlalchemy.orm import Session
 from skillpin.domain.folders import Folder
 from skillpin.domain.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.tree import Snapshot
-from skillpin.services.database import Conflict, batches, insert_missing, now
+from skillpin.services.database import Conflict, batches, insert_missing, now, take_turns
 from skillpin_models import Blob, Revision, RevisionFile
 
 _BATCH_BYTES = 8 << 20
+STORING = "contents"
+"""Those who store share this turn, so that clean-up cannot drop what they have found to be there already."""
 
 
 def stored_digests(session: Session, digests: Collection[str]) -> set[str]:
@@ -23,6 +25,9 @@ def stored_digests(session: Session, digests: Collection[str]) -> set[str]:
 def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snapshot) -> None:
     """Rows go in by key, so that two syncs with the same content cannot deadlock."""
     by_digest = {folder.digest: folder.content for folder in folders if folder.digest}
+    if not by_digest:
+        return
+    take_turns(session, STORING, shared=True)
     contents = {}
     for digest in sorted(by_digest.keys() - stored_digests(session, by_digest)):
         if not (content := by_digest[digest]):
@@ -44,6 +49,7 @@ def store_manifest(session: Session, data: bytes, description: str) -> str:
     """A revision of nothing but a SKILL.md. Returns its digest."""
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
+    take_turns(session, STORING, shared=True)
     insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
     insert_missing(session, Revision, [_revision(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])

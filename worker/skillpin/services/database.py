@@ -180,7 +180,12 @@ def _insert(session: Session, table: type[Base]) -> Any:
     return dialect.insert(table.__table__)
 
 
-def take_turns(session: Session, purpose: str) -> None:
-    """Wait until no other transaction has the same purpose. On SQLite, writers take turns anyway."""
-    if session.get_bind().dialect.name == "postgresql":
-        session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"skillpin {purpose}".encode()))))
+def on_postgres(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def take_turns(session: Session, purpose: str, shared: bool = False) -> None:
+    """Wait until no other transaction has the same purpose, unless both share. On SQLite, writers take turns anyway."""
+    if on_postgres(session):
+        lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        session.execute(select(lock(zlib.crc32(f"skillpin {purpose}".encode()))))

@@ -1,5 +1,6 @@
 """What a source keeps of its last complete scan: the report, and the folders that need no second look."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import delete, select
@@ -54,6 +55,12 @@ def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[st
     folders = [_folder(*row) for row in session.scalar(query) or []]
     stored = stored_digests(session, {folder.digest for folder in folders if folder.digest})
     return {folder.path: folder for folder in folders if folder.digest in stored}
+
+
+def remembered_digests(session: Session) -> Iterator[str | None]:
+    """Of every source's folders. A sync under way may count on their revisions."""
+    for folders in session.scalars(select(LastScan.folders).execution_options(yield_per=20)):
+        yield from (_folder(*row).digest for row in folders)
 
 
 def _folder(path: str, tree_id: str, name: str, digest: str, size: int, problems: list[dict[str, Any]]) -> Folder:

@@ -1,13 +1,17 @@
 """Keeping the database at the version that this release expects."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.database import Database, take_turns
-from skillpin_models import SCHEMA_VERSION
+from skillpin.services.database import Database, on_postgres, take_turns
+from skillpin_models import SCHEMA_VERSION, Base
+
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 
 @dataclass(frozen=True)
@@ -29,16 +33,40 @@ def require_current(db: Database) -> None:
 
 def migrate(db: Database) -> Migration:
     """All pending migrations in one transaction. Concurrent callers take turns."""
+    with db.write() as session:
+        return upgrade(session)
+
+
+def upgrade(session: Session, version: str = SCHEMA_VERSION) -> Migration:
     from alembic import command
+
+    take_turns(session, "migrate")
+    before, config = _version(session), _config()
+    config.attributes["connection"] = session.connection()
+    command.upgrade(config, version)
+    return Migration(before, version)
+
+
+def drop(session: Session) -> None:
+    """Remove all that the migrations have made."""
+    Base.metadata.drop_all(session.connection())
+    session.execute(text("DROP TABLE alembic_version"))
+    if on_postgres(session):
+        session.execute(text("DROP FUNCTION audit_append_only"))
+
+
+def versions() -> set[str]:
+    from alembic.script import ScriptDirectory
+
+    return {script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()}
+
+
+def _config() -> "Config":
     from alembic.config import Config
 
-    with db.write() as session:
-        take_turns(session, "migrate")
-        before = _version(session)
-        config = Config(attributes={"connection": session.connection()})
-        config.set_main_option("script_location", "skillpin_models:migrations")
-        command.upgrade(config, "head")
-    return Migration(before, SCHEMA_VERSION)
+    config = Config()
+    config.set_main_option("script_location", "skillpin_models:migrations")
+    return config
 
 
 def _version(session: Session) -> str | None:

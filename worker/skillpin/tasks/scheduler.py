@@ -12,6 +12,7 @@ from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.presence import Presence, beat_interval
 from skillpin.services.notices.events import announce_expiries
 from skillpin.services.search.upkeep import Indexer
+from skillpin.services.storage.cleaning import clean_on_schedule
 from skillpin.services.workspace import Workspace
 from skillpin.tasks.broker import Sender
 
@@ -32,6 +33,7 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (sender.dispatch_notices, 1),
         (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),
         (partial(upkeep.warn_of_expiry, workspace), 86_400),
+        (partial(clean_on_schedule, workspace), 86_400),
         (Indexer(workspace).step, 2),
     ]
     due = [0.0] * len(duties)

@@ -1,0 +1,86 @@
+"""An installation with rows in every table, made as people and forges would make them."""
+
+from contextlib import closing
+
+from skillpin.services.jobs.presence import Presence
+from tests.support.crank import Crank
+from tests.support.forges import FakeGitHub
+from tests.support.http_server import Response
+from tests.support.receivers import Receiver
+from tests.support.repos import Executable, skill
+from tests.support.web import PASSWORD, Web
+
+KEY = "the key of the furnished library"
+FORGE_TOKEN = "a-token-of-the-forge"
+
+
+def furnish(app, server):
+    """Returns its secrets, by name."""
+    app.env |= {"SKILLPIN_SECRET_KEY": KEY, "FORGE_TOKEN": FORGE_TOKEN}
+    with closing(Web(app)) as web, closing(Receiver()) as receiver:
+        secrets = {"key": KEY, "forge": FORGE_TOKEN, "password": PASSWORD, "destination": receiver.PATH}
+        secrets["signing"] = receiver.subscribe(app).secret
+        secrets["token"] = _people(app, web)
+        _library(app, server)
+        _review(app, web)
+        secrets["feed"] = _outlets(app, web)
+        secrets["webhook"] = _work(app, web, server)
+    return secrets
+
+
+def _people(app, web):
+    token = web.user("olive", "editor").token
+    app("user", "add", "invited", "--role", "member")
+    web.stranger().submit("/sign-in", status=403, name="olive", password="not her password")
+    return token
+
+
+def _library(app, server):
+    files = {"skills/a/scripts/run.sh": Executable("echo one\n"), "skills/a/assets/é.bin": bytes(range(256))}
+    names = ("a", "b", "old", "rejected", "risky", "deleted")
+    repo = server.repo("acme/skills", files, *(skill(name, f"Do the {name} work. See `b`.") for name in names))
+    app("connect", repo.url, "--token-env", "FORGE_TOKEN", "--owner", "olive")
+    app("connect", server.repo("other/kit", skill("a", "Another.")).url)
+    repo.push(skill("a", "Second: 二."), skill("rejected", "Second."))
+    app("sync")
+    app("adopt", "a", "--digest", app.pending()["a"], "--reason", "Read it.")
+    app("reject", "rejected", "--digest", app.pending()["rejected"], "--reason", "No.")
+    repo.push(skill("b", "Second."), {"skills/old/SKILL.md": None}, skill("renamed", "Do the old work. See `b`."))
+    app("sync")
+    app("delete", "deleted")
+
+
+def _review(app, web):
+    wording = {"description": "Welcome a customer.", "instructions": "Say hello."}
+    editor = web.user("edna", "editor", signed_in=False)
+    editor.api("POST /skills", wording | {"name": "local"})
+    editor.api("POST /proposals", wording | {"name": "proposed"})
+    app("quarantine", "risky", "--reason", "Under study.")
+    app("checks", "require", "b", "evals")
+    runner = web.stranger(app("token", "create", "--check", "evals")["token"])
+    verdict = {"skill": "b", "digest": app.pending()["b"], "passed": True, "scores": {"recall": 0.75}}
+    runner.api("POST /checks/evals/verdicts", verdict)
+
+
+def _outlets(app, web):
+    app("agent", "create", "bot", "--editor", "olive", "--code-execution")
+    app("agent", "create", "junior", "--supervisor", "bot")
+    app("agent", "enable", "bot", "a", "b")
+    web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
+    app("search", "work")
+    path = app("feed", "create")["path"]
+    web.stranger().page(f"{path}/.well-known/agent-skills/index.json")
+    return path
+
+
+def _work(app, web, server):
+    hook = app("webhook", "acme/skills")
+    body, headers = FakeGitHub.delivery(hook["secret"])
+    web.stranger().send("POST", hook["path"], content=body, headers=headers).raise_for_status()
+    Presence("worker", 1).beat(web.workspace)
+    Crank(web.workspace).drain()
+    server.intercept = lambda request: Response(429, headers={"Retry-After": "60"})
+    app("sync", "other/kit", code=1)
+    server.mend()
+    app.queue("preview", f"{server.url}/acme/skills.git", "--token-env", "FORGE_TOKEN")
+    return hook["secret"]
