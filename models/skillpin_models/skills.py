@@ -10,12 +10,17 @@ from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
 
 SkillId = Annotated[int, mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))]
 Digest = Annotated[str, mapped_column(ForeignKey("revisions.digest"))]
-_PENDING = text("state = 'pending'")
+_PENDING, _MISSED = text("state = 'pending'"), text("gone_at IS NOT NULL")
 
 
 class Skill(Base):
     __tablename__ = "skills"
-    __table_args__ = NEVER_REUSE_IDS
+    __table_args__ = (
+        # So that the queue costs what waits in it, not what the library holds.
+        Index("ix_skills_unapproved", "id", sqlite_where=text("approved = 0"), postgresql_where=text("NOT approved")),
+        Index("ix_skills_missed", "gone_at", sqlite_where=_MISSED, postgresql_where=_MISSED),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)

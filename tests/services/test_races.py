@@ -11,6 +11,7 @@ from skillpin.errors import Refusal
 from skillpin.services import review
 from skillpin.services.access import Actor
 from skillpin.services.connect import connect
+from skillpin.services.gates import Consent
 from skillpin.services.options import SourceOptions
 from skillpin.services.ownership import delete_skill
 from skillpin.services.sync import sync_now
@@ -45,7 +46,7 @@ def verdict(act, digest):
     def run(workspace, wait):
         wait()
         reviewed = review.Reviewed("a", digest)
-        act(workspace, ACTOR, [reviewed] if act is review.adopt else reviewed)
+        act(workspace, ACTOR, *(([reviewed], Consent()) if act is review.adopt else (reviewed,)))
         return "won"
 
     return run

@@ -22,6 +22,9 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"
 
 
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str | None
@@ -33,8 +36,8 @@ class Entry:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        problems = tuple(Problem(**problem) for problem in data["problems"])
-        return cls(**{**data, "outcome": Outcome(data["outcome"]), "problems": problems})
+        problems = tuple(Problem(**problem) for problem in data["problems"]) if data["problems"] else ()
+        return cls(data["name"], data["path"], _OUTCOMES[data["outcome"]], data["digest"], data["moved_from"], problems)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, SQLColumnExpression
+from sqlalchemy import ColumnElement, SQLColumnExpression, func
 
 from skillpin.domain.roles import Role
 from skillpin.errors import Refusal
@@ -55,8 +55,8 @@ class Actor:
 
     def owns(self, owner: SQLColumnExpression[str | None]) -> ColumnElement[bool]:
         """What belongs to the admins is each admin's own."""
-        own = owner == self.name
-        return own | owner.is_(None) if self.is_admin else own
+        # With OR, SQLite would go through the owners' index, and most skills are the admins'.
+        return (func.coalesce(owner, self.name) if self.is_admin else owner) == self.name
 
 
 SCHEDULE = Actor("(schedule)")

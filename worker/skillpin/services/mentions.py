@@ -40,7 +40,10 @@ def mentions_of(workspace: Workspace, name: str, digest: str | None = None) -> M
             message = f"{name} has no revision {digest}. `skillpin history {name}` lists them."
             raise Refusal("revision_not_found", message)
         written = candidates(read_texts(session, searched_by_digest(session, [revision]))[revision])
-        users = session.scalars(_OF_PINS.where(MentionCandidates.names.contains(f" {name} ", autoescape=True))).all()
+        naming = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
+        users = session.scalars(
+            select(Skill.name).join(SearchDocument, IS_OF_PIN).where(SearchDocument.id.in_(naming))
+        ).all()
         # A skill that was imported under another name still calls itself by its own.
         uses = _in_library(session, written) - {name, skill.upstream_name}
         namesakes = session.scalars(select(Skill.name).where(Skill.upstream_name == name))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Select, case, func
+from sqlalchemy import Select, case, func, select, union_all
 
 from skillpin.domain.findings import RULES_VERSION, SEVERITIES, Severity
 from skillpin.services.pins import IS_PENDING
@@ -18,6 +18,9 @@ RANK = func.coalesce(Summary.rank, -1)
 BASE = case((Skill.approved, Skill.pin), else_="")
 WAITING_DIGEST = func.coalesce(Update.digest, Skill.pin)
 SINCE = func.coalesce(Update.staged_at, Skill.created_at)
+_WAITING_IDS = union_all(
+    select(Update.skill_id).where(IS_PENDING).correlate(None), select(Skill.id).where(~Skill.approved).correlate(None)
+)
 
 
 def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
@@ -27,5 +30,5 @@ def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
         columns.select_from(Skill)
         .outerjoin(Update, (Update.skill_id == Skill.id) & IS_PENDING)
         .outerjoin(Summary, its_summary)
-        .where(Update.id.is_not(None) | ~Skill.approved)
+        .where(Skill.id.in_(_WAITING_IDS))
     )

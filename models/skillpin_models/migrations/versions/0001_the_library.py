@@ -518,10 +518,24 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("skills", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_skills_missed",
+            ["gone_at"],
+            unique=False,
+            sqlite_where=sa.text("gone_at IS NOT NULL"),
+            postgresql_where=sa.text("gone_at IS NOT NULL"),
+        )
         batch_op.create_index(batch_op.f("ix_skills_owner"), ["owner"], unique=False)
         batch_op.create_index(batch_op.f("ix_skills_repository"), ["repository"], unique=False)
         batch_op.create_index(batch_op.f("ix_skills_source_id"), ["source_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_skills_successor_id"), ["successor_id"], unique=False)
+        batch_op.create_index(
+            "ix_skills_unapproved",
+            ["id"],
+            unique=False,
+            sqlite_where=sa.text("approved = 0"),
+            postgresql_where=sa.text("NOT approved"),
+        )
 
     op.create_table(
         "snapshot_skills",

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from skillpin.domain.findings import worst
 from skillpin.domain.report import Entry, FolderFinding, Outcome, Report
 from skillpin.web.pages.visit import Visit
 
 _PAGE = 200
 _ORDER = (Outcome.INVALID, Outcome.COLLISION, *Outcome)
+_PLACES = {outcome: _ORDER.index(outcome) for outcome in Outcome}
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,8 @@ def listing(visit: Visit, report: Report) -> Listing:
     counts = Counter(entry.outcome for entry in report.entries)
     entries = [entry for entry in report.entries if outcome in (None, entry.outcome)]
     findings = report.findings_by_folder()
-    entries.sort(
-        key=lambda entry: (
-            _ORDER.index(entry.outcome),
-            worst(findings.get(entry.path, ())) != "danger",
-            not entry.problems and entry.path not in findings,
-        )
-    )
+    dangerous = {finding.folder for finding in report.findings if finding.severity == "danger"}
+    entries.sort(key=lambda e: (_PLACES[e.outcome], e.path not in dangerous, not e.problems and e.path not in findings))
     return Listing(
         report,
         {each: counts[each] for each in _ORDER if counts[each]},
