@@ -12,8 +12,6 @@ from pathlib import Path
 
 from tests.bench.measure import machine
 from tests.soak.faults import ROUND
-from tests.soak.gauges import rises
-from tests.soak.planted import overlooked
 from tests.soak.run import Soak
 
 
@@ -25,10 +23,7 @@ def play(soak, rounds):
         print(f"Round {number}: {soak.struck.total()} faults so far, calm for {soak.calms[-1]:.0f} s", flush=True)
         if violations:
             return [f"{name}: {violation}" for name, found in violations.items() for violation in found]
-    soak.installation.stop()
-    with soak.database() as db:
-        blind = [f"the checker overlooked that {name}" for name in overlooked(db, soak.evidence)]
-    return soak.crashes() + rises(soak.readings) + blind
+    return soak.finish()
 
 
 def show(soak):
@@ -56,6 +51,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=6, choices=range(1, 1000), metavar="1..999")
+    parser.add_argument("--keep", action="store_true", help="keep the logs of a soak that passes")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder, began = Path(tempfile.mkdtemp(prefix="skillpin-soak-")), time.monotonic()
@@ -65,7 +61,8 @@ def main():
         show(soak)
     if amiss:
         sys.exit("\n".join(["The soak failed:", *amiss]))
-    shutil.rmtree(folder)
+    if not options.keep:
+        shutil.rmtree(folder)
     print(f"All five properties held, and the checker saw every planted fault. {time.monotonic() - began:.0f} s.")
 
 

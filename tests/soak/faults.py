@@ -1,4 +1,4 @@
-"""The faults. Each returns only once it has struck and its cause is gone; recovering is left to skillpin."""
+"""The faults. Each returns only once it has struck. Recovering is left to skillpin."""
 
 import shutil
 import signal
@@ -52,9 +52,7 @@ class Faults:
     def kill_pool_process(self, chance):
         with self._turns[worker := self._on.workers[1]]:
             _aim(worker, chance)
-            parent = psutil.Process(worker.service.process.pid)
-            pool = until(lambda: [child for child in parent.children() if is_alive(child)], "a pool")
-            max(pool, key=lambda child: len(child.children())).kill()
+            until(lambda: _kill_busiest_child(psutil.Process(worker.service.process.pid)), "a pool")
 
     def kill_scheduler(self, chance):
         with self._turns[scheduler := self._on.schedulers[1]]:
@@ -89,7 +87,7 @@ class Faults:
             _interrupt(self._on.postgres, chance)
 
     def stall_fetch(self, chance):
-        self._mistreat(is_fetch, lambda request: time.sleep(HTTP_TIMEOUT + 2) or Response(504))
+        self._mistreat(is_fetch, lambda request: time.sleep(5 * HTTP_TIMEOUT) or Response(504))
 
     def cut_fetch(self, chance):
         def cut(request):
@@ -132,6 +130,14 @@ def _aim(worker, chance):
     deadline = time.monotonic() + 1.5
     until(lambda: time.monotonic() > deadline or any("git" in line.split() for line in worker.arguments()))
     time.sleep(chance.uniform(0, 0.3))
+
+
+def _kill_busiest_child(parent):
+    with suppress(psutil.NoSuchProcess):
+        if pool := list(filter(is_alive, parent.children())):
+            max(pool, key=lambda child: len(child.children())).kill()
+            return True
+    return False
 
 
 def _restart(machine, with_pool=True):

@@ -1,9 +1,10 @@
 """Memory, open files, child processes and cache size, read in the calm after each round."""
 
-import time
 from contextlib import suppress
 
 import psutil
+
+from tests.support.waiting import until
 
 _ALLOWED_RISE = {"memory, MB": 10, "open files": 6, "threads": 4, "child processes": 0}
 # A cache gains two packs a sync, and starts afresh once it has more than 64.
@@ -13,11 +14,14 @@ _CEILINGS = {"packs in the fullest cache": 68, "fullest cache, KB": 500}
 def read_gauges(machines):
     """By machine and gauge. Polls go on meanwhile, so each is the least of several looks."""
     looks = []
-    while len(looks) < 10:
+
+    def enough():
         with suppress(psutil.NoSuchProcess, FileNotFoundError):
             looks.append({(m.name, gauge): value for m in machines for gauge, value in _look(m).items()})
-        time.sleep(0.1)
-    return {key: min(look[key] for look in looks) for key in looks[0]}
+        return len(looks) == 15
+
+    until(enough, "the gauges", every=0.1)
+    return {key: min(look[key] for look in looks if key in look) for key in looks[0]}
 
 
 def _look(machine):

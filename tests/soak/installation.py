@@ -28,9 +28,12 @@ class Machine:
         self.service.ready()
         self.url = self.service.url if self._args[0] == "serve" else None
 
+    def require_alive(self):
+        assert self.service.process.poll() is None, f"{self.name} ended by itself"
+
     def kill(self, with_pool):
         """Returns once all that it started has ended too."""
-        assert self.service.process.poll() is None, f"{self.name} ended by itself"
+        self.require_alive()
         self.url, self._orphans = None, self.service.family()
         self.service.close() if with_pool else self.service.process.kill()
         self.service.process.wait()

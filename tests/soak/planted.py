@@ -66,8 +66,10 @@ def overlooked(db, evidence):
     """The planted faults that their property does not report. The last leaves a token in the database's files."""
     missed = []
     for prove in checker.PROPERTIES:
+        with db.transaction():
+            before = set(prove(db, evidence))
         for name, plant in PLANTED[prove].items():
             with db.transaction(force_rollback=True), plant(db, evidence):
-                if not any(prove(db, evidence)):
+                if set(prove(db, evidence)) <= before:
                     missed.append(name)
     return missed

@@ -5,15 +5,15 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
 from random import Random
 
 import psycopg
 
 from tests.soak import checker
 from tests.soak.faults import PATIENCE, Faults
-from tests.soak.gauges import read_gauges
+from tests.soak.gauges import read_gauges, rises
 from tests.soak.installation import Installation
+from tests.soak.planted import overlooked
 from tests.soak.reviewers import Reviewer, Unanswered, post_hook
 from tests.soak.upstream import Forge, Project
 from tests.support.waiting import until
@@ -50,15 +50,21 @@ class Soak:
             chances = [self._chance(f"fault {number} {at}") for at in range(len(deck))]
             self.struck.update(lanes.map(self._strike, deck, chances))
             until(lambda: stop.is_set() or self._all_acts_tried(), "every kind of act to succeed", PATIENCE)
-        self._calm()
+        violations = self._calm()
+        for machine in self.installation.machines:
+            machine.require_alive()
         spared = [self.installation.workers[0], self.installation.schedulers[0], self.installation.web]
         self.readings.append(read_gauges(spared))
-        return self._look(checker.check)
+        return violations
 
-    def crashes(self):
-        """Exceptions that skillpin did not expect, by its own logs."""
-        logs = sorted(self.installation.folder.glob("*.log"))
-        return [f"{log.name}: {line}" for log in logs for line in log.read_text().splitlines() if _is_crash(line)]
+    def finish(self):
+        """Stop skillpin, and return what else is amiss: crashes in its logs, leaks, and a checker that is blind."""
+        self.installation.stop()
+        lines = [(log.name, line) for log in self.evidence.folder.glob("*.log") for line in log.read_text().split("\n")]
+        amiss = [f"{name}: {line}" for name, line in lines if "fault in skillpin" in line] + rises(self.readings)
+        with self.database() as db:
+            amiss += checker.no_token_leaked(db, self.evidence)
+            return amiss + [f"the checker overlooked that {name}" for name in overlooked(db, self.evidence)]
 
     def close(self):
         self._stack.close()
@@ -112,8 +118,8 @@ class Soak:
                 yield stop
             finally:
                 stop.set()
-        for each in running:
-            each.result()
+                for each in running:
+                    each.result()
 
     def _strike(self, kind, chance):
         time.sleep(chance.uniform(0, _LONGEST_REST))
@@ -126,18 +132,13 @@ class Soak:
         return kinds >= {"adopt", "reject", "rollback"} and any(act.acknowledges_danger for act in done)
 
     def _calm(self):
-        """Nobody helps: the schedule alone must catch up. If it does not, the checker says what is amiss."""
+        """Nobody helps: the schedule alone must catch up. The checker gets the very snapshot in which it has."""
         began = time.monotonic()
-        behind = partial(self._look, lambda db, evidence: any(checker.sources_converged(db, evidence)))
-        with suppress(AssertionError):
-            until(lambda: not behind(), patience=PATIENCE, every=0.5)
-        self.calms.append(time.monotonic() - began)
-
-    def _look(self, prove):
-        with self.database() as db:
-            db.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-            return prove(db, self.evidence)
-
-
-def _is_crash(line):
-    return "fault in skillpin" in line
+        while True:
+            with self.database() as db:
+                db.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+                waited = time.monotonic() - began
+                if waited > PATIENCE or not any(checker.sources_converged(db, self.evidence)):
+                    self.calms.append(waited)
+                    return checker.check(db, self.evidence)
+            time.sleep(0.5)

@@ -4,7 +4,6 @@ from contextlib import closing
 
 from tests.soak.faults import ROUND
 from tests.soak.gauges import rises
-from tests.soak.planted import overlooked
 from tests.soak.run import Soak
 
 
@@ -12,13 +11,10 @@ def test_the_five_properties_hold_and_the_checker_sees_planted_faults(tmp_path):
     with closing(Soak(tmp_path, seed=1)) as soak:
         assert soak.round(dict.fromkeys(ROUND, 1)) == {}
         assert soak.struck.keys() == ROUND.keys()
-        soak.installation.stop()
-        assert soak.crashes() == []
+        assert soak.finish() == []
         overheard = {path.stem: path.read_text() for path in soak.evidence.folder.glob("*.txt")}
         assert "LPUSH" in overheard["redis"]
         assert "fetch" in overheard["arguments"]
-        with soak.database() as db:
-            assert overlooked(db, soak.evidence) == []
 
 
 def test_a_gauge_that_keeps_rising_is_reported_and_warming_up_is_not():

@@ -88,7 +88,7 @@ class Forge(FakeGitHub):
         self.intercept = self._intercept
 
     def trap(self, matches, respond):
-        """`respond` answers the next request that matches. Returns an event that is set once it has."""
+        """`respond` answers the next request that matches. Returns an event that is set once that has come."""
         sprung = threading.Event()
         with self._lock:
             self._traps.append((matches, respond, sprung))
@@ -96,7 +96,7 @@ class Forge(FakeGitHub):
 
     def _intercept(self, request):
         self._installation.overhear("urls", f"{request.path}?{request.query}")
-        if is_fetch(request) and next(self._fetches) % 10 == 0:  # Git is waiting for this answer, so it is running.
+        if is_fetch(request) and next(self._fetches) % 4 == 0:  # Git is waiting for this answer, so it is running.
             for worker in self._installation.workers:
                 if worker.service:
                     self._installation.overhear("arguments", *worker.arguments())
@@ -105,6 +105,5 @@ class Forge(FakeGitHub):
                 return None
             self._traps.remove(trap)
         _, respond, sprung = trap
-        response = respond(request)
         sprung.set()
-        return response
+        return respond(request)
