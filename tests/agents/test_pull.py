@@ -137,6 +137,20 @@ def test_a_quarantined_skill_leaves_the_folder_and_the_index(pulled, out, tmp_pa
     assert ((out / "b").exists(), "Use for b." in (out / "SKILLS_INDEX.md").read_text()) == (False, False)
 
 
+@pytest.mark.parametrize("false_alarm", [False, True])
+def test_frozen_gives_no_revision_that_was_replaced_in_quarantine(app, equip, advance, out, false_alarm):
+    equip(app)
+    app("pull", out)
+    app("quarantine", "b", "--reason", "Harmful")
+    if false_alarm:
+        app("release", "b")
+    advance(app, skill("b", "Mended."))
+    if not false_alarm:
+        app("release", "b")
+    result = app("pull", out, "--frozen", code=0 if false_alarm else 1)
+    assert (result["removed"], (out / "b").exists()) == ([] if false_alarm else ["b"], false_alarm)
+
+
 def test_a_snapshot_can_be_pulled(pulled, advance, out):
     pulled("pull", out, "--agent", "bot", "--snapshot", "run-1")
     advance(pulled, skill("a", "Second."))

@@ -66,6 +66,16 @@ def test_only_quarantine_reaches_into_a_snapshot(app, bot, advance):
     assert freeze(bot, "good") == {}
 
 
+def test_quarantine_reaches_a_run_that_froze_the_revision_before_it_was_deleted_and_imported(app, bot):
+    assert list(freeze(bot, "run")) == ["a"]
+    app("agent", "disable", "bot", "a")
+    app("delete", "a")
+    app("import", "acme/skills", "skills/a")
+    assert list(freeze(bot, "run")) == ["a"]
+    app("quarantine", "a", "--reason", "Harmful")
+    assert freeze(bot, "run") == {}
+
+
 def test_a_token_reads_no_other_skill_no_pending_revision_and_no_other_run(app, web, bot, repo):
     repo.push(skill("a", "Pending."))
     app.sync()

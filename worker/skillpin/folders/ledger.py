@@ -70,6 +70,9 @@ class SkillsFolder:
                 if all(fingerprint(target / path).sha256 == sha256 for path, sha256 in wanted.items()):
                     self._ours.setdefault(name, []).append(wanted)
 
+    def has_written(self, name: str, files: Sequence[File]) -> bool:
+        return {file.path: file.sha256 for file in files} in self._ours.get(name, [])
+
     def write(self, name: str, digest: str, files: Sequence[File], fetch: Fetch, overwrite: bool) -> Written:
         """Only what the folder lacks is fetched. Without `overwrite`, a skill with edited files is refused."""
         target = self._root / name

@@ -10,7 +10,7 @@ from skillpin.domain.prompt_index import DESCRIPTIONS_FILE
 from skillpin.domain.report import Fault
 from skillpin.domain.revision import File
 from skillpin.errors import Refusal
-from skillpin.folders.ledger import SkillsFolder, Written
+from skillpin.folders.ledger import Fetch, SkillsFolder, Written
 from skillpin.folders.lock_file import LOCK_FILE, read_lock, write_lock
 from skillpin.index_files import listed_in, write_index
 
@@ -59,19 +59,12 @@ def pull(supplier: Supplier, order: Order, progress: Callable[[str], None]) -> P
         wanted, failures = _choose(lock, served, result) if order.frozen else (served.skills, [])
         # What another library lacks was not withdrawn, so it stays.
         staying = wanted if _is_same_library(lock, served) or order.force else lock.skills
-        result.removed = sorted(folder.skills - {skill.name for skill in staying})
-        result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name, order.force)]
+        for name in sorted(folder.skills - {skill.name for skill in staying}):
+            _remove(folder, name, order, result)
         for skill in wanted:
             progress(skill.name)
-            fetch = partial(_fetch, supplier, served, skill)
-            try:
-                if skill.name in result.outdated:
-                    fetch([])  # Even if the files are there, the library must vouch for that revision.
-                result.skills.append(folder.write(skill.name, skill.digest, skill.files, fetch, order.force))
-            except Refusal as refusal:
-                if refusal.code not in _OF_ONE_SKILL:
-                    raise
-                failures.append(refusal)
+            if failure := _write(folder, skill, partial(_fetch, supplier, served, skill), order, result):
+                failures.append(failure)
         if not order.frozen:
             write_lock(order.directory, served)
         present = folder.skills
@@ -96,6 +89,25 @@ def _ask(supplier: Supplier, order: Order) -> tuple[ServedSet, ServedSet]:
             f"{order.directory} was pulled from another library. Check --server, or give --force to follow this one.",
         )
     return lock, served
+
+
+def _write(folder: SkillsFolder, skill: ServedSkill, fetch: Fetch, order: Order, result: Pulled) -> Refusal | None:
+    try:
+        if skill.name in result.outdated:
+            fetch([])  # Even if the files are there, the library must vouch for that revision.
+        result.skills.append(folder.write(skill.name, skill.digest, skill.files, fetch, order.force))
+    except Refusal as refusal:
+        if refusal.code not in _OF_ONE_SKILL:
+            raise
+        if refusal.code == "not_served" and folder.has_written(skill.name, skill.files):
+            _remove(folder, skill.name, order, result)
+        return refusal
+    return None
+
+
+def _remove(folder: SkillsFolder, name: str, order: Order, result: Pulled) -> None:
+    result.removed.append(name)
+    result.left += [f"{name}/{path}" for path in folder.remove(name, order.force)]
 
 
 def _is_same_library(lock: ServedSet, served: ServedSet) -> bool:

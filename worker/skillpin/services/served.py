@@ -4,17 +4,25 @@ from typing import TypeAlias
 
 from sqlalchemy import Select, exists, select
 
-from skillpin_models import Pin, Skill, SnapshotSkill
+from skillpin_models import AuditEntry, Pin, Quarantine, Skill, SnapshotSkill
 
 Scope: TypeAlias = Select[int, str, str]
 """Rows of a skill's id, its name and a digest."""
+
+_WAS_CLEARED = exists().where(
+    AuditEntry.action.in_(("release", "acknowledge")),
+    AuditEntry.after == Quarantine.digest,
+    AuditEntry.at >= Quarantine.at,
+)
+_CONDEMNED = select(Quarantine.digest).where(~_WAS_CLEARED)
+"""Revisions that were quarantined, and that nobody has since released or knowingly pinned."""
 
 
 def served(scope: Scope | None = None) -> Scope:
     """The library's pins, or the rows of `scope`, less whatever is pending, unapproved or quarantined.
 
-    A scope may name a former pin, as a frozen run does, but no revision that was never approved for its skill.
-    A frozen run also keeps a skill that is since deleted.
+    A scope may name a former pin, as a frozen run does, but no revision that was never approved for its skill,
+    nor one that was replaced in quarantine. A frozen run also keeps a skill that is since deleted.
     """
     may_serve = Skill.approved & Skill.quarantined_at.is_(None)
     if scope is None:
@@ -23,4 +31,5 @@ def served(scope: Scope | None = None) -> Scope:
     was_approved = exists().where(Pin.skill_id == skill_id, Pin.digest == digest, Pin.action != "arrive")
     was_frozen = exists().where(SnapshotSkill.skill_id == skill_id, SnapshotSkill.digest == digest)
     rows = select(skill_id, name, digest).outerjoin(Skill, Skill.id == skill_id)
+    rows = rows.where((digest == Skill.pin) | digest.not_in(_CONDEMNED))
     return rows.where((may_serve & was_approved) | (Skill.id.is_(None) & was_frozen))

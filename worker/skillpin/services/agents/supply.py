@@ -59,7 +59,7 @@ def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str,
         if not session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first():
             message = (
                 f"{wanted.skill:.100} is not served here as {wanted.digest}. "
-                "It may be in quarantine or outside this set, or that revision was never adopted."
+                "It may be in quarantine or outside this set, or that revision was quarantined or never adopted."
             )
             raise Refusal("not_served", message)
         files = {file.sha256: file for file in files_of(session, wanted.digest)}
