@@ -44,23 +44,24 @@ def clean(workspace: Workspace, actor: Actor) -> Cleaned:
 
 
 def clean_on_schedule(workspace: Workspace) -> None:
-    _clean(workspace, SCHEDULE)
+    """One batch, so that the scheduler's other duties do not wait long."""
+    _clean(workspace, SCHEDULE, most=_AT_ONCE)
 
 
-def _clean(workspace: Workspace, actor: Actor) -> Cleaned:
+def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Cleaned:
     """It looks without a lock, and then again at each batch while nothing is being stored."""
     with workspace.db.read() as session:
         digests = set(session.scalars(_unnamed(Revision.digest, _NAMING_REVISIONS)))
         if digests:
             digests.difference_update(last_scan.remembered_digests(session))
     revisions = 0
-    for batch in _batches(sorted(digests)):
+    for batch in _batches(sorted(digests)[:most]):
         with workspace.db.write() as session:
             revisions += _drop_revisions(session, actor, batch)
     with workspace.db.read() as session:
         hashes = session.scalars(_unnamed(Blob.sha256, [RevisionFile.sha256])).all()
     sizes: list[int] = []
-    for batch in _batches(hashes):
+    for batch in _batches(hashes[:most]):
         with workspace.db.write() as session:
             sizes += _drop_contents(session, batch)
     return Cleaned(revisions, len(sizes), sum(sizes))
