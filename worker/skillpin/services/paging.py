@@ -11,6 +11,7 @@ from sqlalchemy import Integer, Select, SQLColumnExpression, literal, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.errors import UsageError
+from skillpin.services.database import on_postgres
 from skillpin_models.base import AnyText, UtcTime
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ def read_page(
 def _in_byte_order(session: Session, key: Any) -> Any:
     """As SQLite sorts, whatever PostgreSQL's locale."""
     is_text = isinstance(key.type, AnyText)
-    return key.collate("C") if is_text and session.get_bind().dialect.name == "postgresql" else key
+    return key.collate("C") if is_text and on_postgres(session) else key
 
 
 def _cursor(values: Sequence[Any]) -> str:

@@ -2,6 +2,15 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
+
+from sqlalchemy import update
+
+from skillpin.services.database import Database, now
+from skillpin_models import Feed, Token
+
+# Noting every use would turn each read into a write.
+_NOTE_USE_EVERY = timedelta(hours=1)
 
 
 def new_secret(kind: str) -> str:
@@ -11,3 +20,9 @@ def new_secret(kind: str) -> str:
 
 def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def note_use(db: Database, row: Token | Feed) -> None:
+    if not row.used_at or row.used_at < now() - _NOTE_USE_EVERY:
+        with db.write() as session:
+            session.execute(update(type(row)).filter_by(id=row.id).values(used_at=now()))

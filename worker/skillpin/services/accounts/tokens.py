@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.names import require_library_name
@@ -13,16 +13,13 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit
 from skillpin.services.access import Actor, Forbidden, require_admin, require_writer
 from skillpin.services.accounts.names import find_user
-from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.accounts.secrets import hashed, new_secret, note_use
 from skillpin.services.agents.editors import editable_agent, may_edit
 from skillpin.services.database import now
 from skillpin.services.lookup import clean_label, find
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
 from skillpin_models import Agent, Token, User
-
-# Noting every use would turn each read into a write.
-_NOTE_USE_EVERY = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -130,9 +127,7 @@ def bearer(workspace: Workspace, secret: str | None) -> Actor:
     token, user, agent = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
-    if not token.used_at or token.used_at < now() - _NOTE_USE_EVERY:
-        with workspace.db.write() as session:
-            session.execute(update(Token).where(Token.id == token.id).values(used_at=now()))
+    note_use(workspace.db, token)
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)
     if check := token.check_name:

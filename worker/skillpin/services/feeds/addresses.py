@@ -1,15 +1,15 @@
 """Making, revoking and recognising feeds."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services import audit
 from skillpin.services.access import Actor, require_admin, require_person
-from skillpin.services.accounts.secrets import hashed, new_secret
+from skillpin.services.accounts.secrets import hashed, new_secret, note_use
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.scope import scope_of_agent
 from skillpin.services.database import now
@@ -20,8 +20,6 @@ from skillpin.services.workspace import Workspace
 from skillpin_models import Agent, AgentEditor, Feed, User
 
 PREFIX = "/feed/"
-# One install asks for every archive, and noting each use would turn all those reads into writes.
-_NOTE_USE_EVERY = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -94,9 +92,7 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
         feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
     if not feed or (feed.expires_at and feed.expires_at <= now()):
         raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
-    if not feed.used_at or feed.used_at < now() - _NOTE_USE_EVERY:
-        with workspace.db.write() as session:
-            session.execute(update(Feed).where(Feed.id == feed.id).values(used_at=now()))
+    note_use(workspace.db, feed)
     return scope_of_agent(feed.agent_id) if feed.agent_id else None
 
 
