@@ -3,6 +3,7 @@
 import shutil
 import ssl
 from contextlib import closing
+from itertools import count
 
 import psutil
 import pytest
@@ -183,6 +184,18 @@ def test_a_damaged_cache_mends_itself(lite, repo, damage):
     repo.push({"skills/a/notes.md": "SKILL.md must come from the cache."})
     assert outcomes(lite.sync()) == {"a": "changed", "b": "unchanged"}
     assert [file["path"] for file in lite("diff", "a")["files"]] == ["notes.md"]
+
+
+@pytest.mark.parametrize("damage", ["deleted", "a file", "no objects", "empty packs", "bad config"])
+def test_a_cache_that_is_damaged_while_it_first_fills_is_not_blamed_on_the_server(lite, server, repo, damage):
+    fetches = count(1)
+
+    def damage_before_the_files_come(request):
+        if is_fetch(request) and next(fetches) == 2:
+            DAMAGE[damage](lite.home / "cache")
+
+    server.intercept = damage_before_the_files_come
+    assert outcomes(lite("connect", repo.url)) == {"a": "new", "b": "new"}
 
 
 def test_nothing_stays_in_the_cache_without_a_source(lite, repo):

@@ -31,11 +31,30 @@ class _NeedsWholeCommit(GitFailed):
 
 def with_snapshot(settings: Settings, head: Head, use: Callable[[GitSnapshot], T]) -> T:
     """Fetch `head` and call `use`. If the cache turns out damaged, it is wiped and `use` is called again."""
-    try:
+
+    def attempt() -> T:
         with cache.borrow(settings.cache, head.address.key, head.choice.ref) as folder:
             return _Fetcher(settings, head, folder).attempt(use)
+
+    try:
+        # Even a new cache may be damaged or deleted while it fills, and its lock with it.
+        with suppress(GitFailed, FileNotFoundError, NotADirectoryError):
+            return attempt()
+        return attempt()
+    except GitFailed as failed:
+        raise _explain(settings, head, failed) from None
     except OSError as error:
         raise _disk_failure(settings, error.strerror or str(error)) from None
+
+
+def _explain(settings: Settings, head: Head, failed: GitFailed) -> SyncFailure:
+    said = failures.last_words(str(failed))
+    if any(sign in str(failed) for sign in _DISK_TROUBLE):
+        return _disk_failure(settings, said)
+    if "unadvertised object" in said or "expected commit type" in said:
+        message = f"{head.choice.ref} names no commit that this server gives out. Track a branch or a tag."
+        return SyncFailure("ref_not_found", message)
+    return failures.unreachable(head.remote.url, said)
 
 
 def _disk_failure(settings: Settings, cause: str) -> SyncFailure:
@@ -60,26 +79,15 @@ class _Fetcher:
                 if fresh:
                     self._start_afresh(whole)
                 return use(self._fetch_commit(whole))
-            except GitFailed as failed:
-                if isinstance(failed, _NeedsWholeCommit):
-                    whole = True
-                elif fresh:
-                    cache.wipe(self._folder)
-                    raise self._explain(failed) from None
-                fresh = True
+            except _NeedsWholeCommit:
+                whole = fresh = True
+            except GitFailed:
+                cache.wipe(self._folder)
+                raise
             except SyncFailure:
                 if any(self._folder.glob("objects/pack/tmp_*")):
                     cache.wipe(self._folder)  # Git was stopped halfway.
                 raise
-
-    def _explain(self, failed: GitFailed) -> SyncFailure:
-        said = failures.last_words(str(failed))
-        if any(sign in str(failed) for sign in _DISK_TROUBLE):
-            return _disk_failure(self._settings, said)
-        if "unadvertised object" in said or "expected commit type" in said:
-            message = f"{self._head.choice.ref} names no commit that this server gives out. Track a branch or a tag."
-            return SyncFailure("ref_not_found", message)
-        return failures.unreachable(self._head.remote.url, said)
 
     def _start_afresh(self, whole: bool) -> None:
         cache.wipe(self._folder)
