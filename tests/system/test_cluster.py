@@ -169,6 +169,7 @@ def test_redis_away(scene, fault):
     redis.start() if fault == "stopped" else redis.process.send_signal(signal.SIGCONT)
     until(lambda: scene.app.job(job)["state"] == "succeeded")
     scene.recovers()
+    assert not any("DeprecationWarning" in worker.log for worker in scene.cluster.workers)
 
 
 def test_postgresql_restarted_during_a_sync(scene, postgres):

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from celery import Celery, bootsteps, signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from skillpin import logs
 from skillpin.services.jobs import upkeep
@@ -28,6 +28,11 @@ log = logging.getLogger(__name__)
 
 _ALONE: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
 _PRUNE_CACHE_EVERY = 3600
+
+
+def _silence_advice(**_: Any) -> None:
+    """Whenever Redis is lost, Celery urges a setting that `make_app` has chosen. Its set-up undoes earlier filters."""
+    warnings.filterwarnings("ignore", "(?s).*cancel_long_running_tasks", CPendingDeprecationWarning)
 
 
 class Worker:
@@ -53,6 +58,7 @@ class Worker:
 
         signals.worker_shutting_down.connect(when_stopping, weak=False)
         warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; messages are JSON.
+        signals.celeryd_after_setup.connect(_silence_advice, weak=False)
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 1)  # Celery prints its own notices there, past the log.
         self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_ALONE).start()
