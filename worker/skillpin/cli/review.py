@@ -178,14 +178,16 @@ def rollback(
     skill: SkillName,
     digest: Annotated[str, typer.Option(help="An earlier pin, from `skillpin history`.")],
     base: Base = None,
+    acknowledge: Acknowledge = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
     """Pin a revision that the skill had before. The one that it leaves counts as rejected."""
     from skillpin.services import review
+    from skillpin.services.gates import Consent
 
     cli = start(context, json)
-    view = review.rollback(cli.workspace, cli.actor, review.Reviewed(skill, digest, base), reason)
+    view = review.rollback(cli.workspace, cli.actor, review.Reviewed(skill, digest, base), Consent(reason, acknowledge))
     if not cli.emit(view):
         _print_pin(cli, view)
         cli.hint("Give it to agents with", "skillpin export DIR")

@@ -21,15 +21,19 @@ from skillpin_models import Quarantine, Summary
 
 def findings_of(session: Session, limits: Limits, base: str | None, digest: str) -> list[Finding]:
     """Worst first. The rules' are kept with the change's summary; a quarantine may be newer than that."""
-    pair = (base or "", digest)
-    kept = session.scalar(select(Summary.findings).filter_by(base=pair[0], digest=digest, version=SUMMARY_VERSION))
+    kept = session.scalar(select(Summary.findings).filter_by(base=base or "", digest=digest, version=SUMMARY_VERSION))
     if kept is None:
         old, new = files_of(session, base), files_of(session, digest)
         contents = read_contents(session, [*old, *new])
         found = find(old or None, new, lambda file: contents[file.sha256], limits)
     else:
         found = [Finding(**finding) for finding in kept]
-    return recurrences(session, limits, [pair]).get(pair, []) + found
+    return quarantined_in(session, limits, base, digest) + found
+
+
+def quarantined_in(session: Session, limits: Limits, base: str | None, digest: str) -> list[Finding]:
+    pair = (base or "", digest)
+    return recurrences(session, limits, [pair]).get(pair, [])
 
 
 def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.findings import Finding
 from skillpin.domain.limits import Limits
 from skillpin.domain.units import counted
 from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit
 from skillpin.services.access import Actor, require_admin
 from skillpin.services.checks.standing import blocks_of
-from skillpin.services.findings import findings_of
+from skillpin.services.findings import findings_of, quarantined_in
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -37,17 +38,26 @@ def pass_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, dig
         if not (consent.reason or "").strip():
             raise UsageError("An override needs a reason. Say why this cannot wait.")
         audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
-    if dangers := require_acknowledged(session, limits, skill.name, base, digest, consent):
+    _acknowledge(session, actor, skill, digest, findings_of(session, limits, base, digest), consent)
+
+
+def pass_back(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+    """For a rollback. That revision was approved once, so only a quarantine can have spoken against it since."""
+    _acknowledge(session, actor, skill, digest, quarantined_in(session, limits, skill.pin, digest), consent)
+
+
+def _acknowledge(
+    session: Session, actor: Actor, skill: Skill, digest: str, findings: list[Finding], consent: Consent
+) -> None:
+    if dangers := require_acknowledged(skill.name, findings, consent):
         audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=consent.reason)
 
 
-def require_acknowledged(
-    session: Session, limits: Limits, name: str, base: str | None, digest: str, consent: Consent
-) -> str:
+def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -> str:
     """Returns the dangers that were acknowledged, for the audit entry."""
     places = [
         f"{finding.rule} in {finding.path}{f':{finding.line}' if finding.line else ''}"
-        for finding in findings_of(session, limits, base, digest)
+        for finding in findings
         if finding.severity == "danger"
     ]
     if places and not consent.acknowledge:
@@ -55,6 +65,6 @@ def require_acknowledged(
         raise Refusal(
             "danger_unacknowledged",
             f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}. "
-            "Read the diff, then adopt it with an acknowledgement (--acknowledge).",
+            "Read the diff, then try again with an acknowledgement (--acknowledge).",
         )
     return ", ".join(places)

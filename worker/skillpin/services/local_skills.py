@@ -10,6 +10,7 @@ from skillpin.services.access import Actor, require_editor, require_owner
 from skillpin.services.accounts.names import owner_named
 from skillpin.services.agents.usage import require_unused
 from skillpin.services.contents import files_of, read_contents, store_manifest
+from skillpin.services.findings import quarantined_in
 from skillpin.services.locks import lock_skill
 from skillpin.services.lookup import find, is_taken
 from skillpin.services.skills import SkillView, view_of
@@ -25,7 +26,9 @@ def create(
 
     def work(session: Session) -> SkillView:
         owned_by = actor.account if owner is None else owner_named(session, actor, owner)
-        return view_of(session, add(session, workspace, actor, wording, owned_by, reason))
+        skill = add(session, workspace, actor, wording, owned_by, reason)
+        _refuse_quarantined(session, workspace, None, skill.pin)
+        return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
 
@@ -47,7 +50,9 @@ def save(
         skill = lock_skill(session, skill_name)
         require_owner(actor, skill.owner, f"edit {skill.name}")
         wording = wording_of(session, workspace, skill).with_changes(name, description, instructions)
+        before = skill.pin
         rewrite(session, workspace, actor, skill, base, wording, reason)
+        _refuse_quarantined(session, workspace, before, skill.pin)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
@@ -109,3 +114,10 @@ def require_base(skill: Skill, base: str) -> None:
 def require_free(session: Session, name: str) -> None:
     if is_taken(session, Skill, name):
         raise Refusal("name_taken", f"A skill is named {name} already. Choose another name.")
+
+
+def _refuse_quarantined(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
+    """A save has no review in which to acknowledge it. A proposal has."""
+    if found := quarantined_in(session, workspace.settings.limits, base, digest):
+        way_out = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
+        raise Refusal("quarantined_content", f"{found[0].message.rstrip('.')}. {way_out}")

@@ -37,8 +37,10 @@ def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None
         if skill.quarantined_at:
             raise Refusal("already_quarantined", f"{name} is in quarantine already. `skillpin release {name}` ends it.")
         skill.quarantined_at = at = now()
-        session.add(Quarantine(skill_id=skill.id, skill=name, digest=skill.pin, actor=actor.name, reason=reason, at=at))
-        audit.note_skill(session, actor, "quarantine", skill, before=skill.pin, reason=reason)
+        # Of an unapproved skill, people are shown the newest revision.
+        digest = skill.pin if skill.approved else skill.upstream or skill.pin
+        session.add(Quarantine(skill_id=skill.id, skill=name, digest=digest, actor=actor.name, reason=reason, at=at))
+        audit.note_skill(session, actor, "quarantine", skill, before=digest, reason=reason)
         view = view_of(session, skill)
     _forget_outdated_summaries(workspace)
     return view

@@ -12,7 +12,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, pins
 from skillpin.services.access import Actor, require_owner
 from skillpin.services.database import insert_missing, now
-from skillpin.services.gates import Consent, pass_gates
+from skillpin.services.gates import Consent, pass_back, pass_gates
 from skillpin.services.locks import lock_skill, lock_skills
 from skillpin.services.ownership import remove_skill
 from skillpin.services.skills import SkillView, view_of
@@ -68,7 +68,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
         return view_of(session, skill)
 
 
-def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
+def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Consent) -> SkillView:
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"roll {skill.name} back")
@@ -82,8 +82,9 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str
         if not earlier:
             message = f"{skill.name} never had {reviewed.digest} approved. See `skillpin history {skill.name}`."
             raise Refusal("revision_not_found", message)
+        pass_back(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
         insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
-        pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", reason)
+        pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
         return view_of(session, skill)
 
 

@@ -7,6 +7,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services import audit, local_skills
 from skillpin.services.access import Actor, Forbidden, require_editor, require_owner, require_writer
 from skillpin.services.database import now
+from skillpin.services.findings import findings_of
 from skillpin.services.gates import Consent, require_acknowledged
 from skillpin.services.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
@@ -22,7 +23,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
         name = skill.name if skill else proposal.name
         _require_base(proposal, skill, base)
         pin, limits = skill.pin if skill else None, workspace.settings.limits
-        dangers = require_acknowledged(session, limits, name, pin, proposal.digest, consent)
+        dangers = require_acknowledged(name, findings_of(session, limits, pin, proposal.digest), consent)
         wording = local_skills.read_wording(session, workspace, name, proposal.digest)
         why = f"Proposal {number}, by {proposal.proposer}." + (f" {consent.reason}" if consent.reason else "")
         if skill:

@@ -44,6 +44,10 @@ class Adoption(Verdict, Consenting):
     superseded: Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")] = False
 
 
+class Rollback(Verdict):
+    acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content back.")] = False
+
+
 class Listed(Body):
     skill: Label
     digest: Digest
@@ -118,9 +122,10 @@ def reject(call: Call, name: str, body: Verdict) -> SkillView:
 
 
 @routes("POST /skills/{name}/rollback")
-def rollback(call: Call, name: str, body: Verdict) -> SkillView:
+def rollback(call: Call, name: str, body: Rollback) -> SkillView:
     """Pin a revision that the skill had before."""
-    return review.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
+    consent = Consent(body.reason, body.acknowledge)
+    return review.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), consent)
 
 
 @routes("POST /skills/{name}/keep")

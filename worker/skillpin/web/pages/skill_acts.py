@@ -8,6 +8,7 @@ from skillpin.services.access import require_admin
 from skillpin.services.jobs import errands
 from skillpin.services.queue import Among, list_waiting
 from skillpin.web.pages.library import history_page, skill_page
+from skillpin.web.pages.review import consent
 from skillpin.web.pages.visit import SignedIn
 
 router = APIRouter()
@@ -17,7 +18,7 @@ router = APIRouter()
 def rollback(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(history_page, name)
     reviewed = review.Reviewed(name, visit["digest"], visit["base"] or None)
-    skill = review.rollback(visit.workspace, visit.actor, reviewed, visit.reason)
+    skill = review.rollback(visit.workspace, visit.actor, reviewed, consent(visit))
     return visit.go(f"/skills/{name}/history", f"Rolled back. {name} is pinned to {short(skill.digest)}.")
 
 
