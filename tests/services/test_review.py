@@ -170,3 +170,15 @@ def test_connecting_again_does_not_approve_what_was_rejected(connected, repo, st
     repo.push(skill("d"))
     connected("connect", repo.url)
     assert {name for name, view in connected.skills().items() if not view["approved"]} == {"c"}
+
+
+def test_a_connect_does_not_approve_what_a_rollback_left(connected, repo):
+    first = connected.pins()["a"]
+    repo.push(skill("a", "Second."))
+    connected.sync()
+    connected.adopt_all()
+    connected("rollback", "a", "--digest", first)
+    connected("delete", "a")
+    connected("disconnect", "acme/skills")
+    connected("connect", repo.url)
+    assert not connected.skills()["a"]["approved"]

@@ -52,7 +52,10 @@ def import_folder(
         if view.approved:
             cli.hint("Read it with", formats.command("show", view.name))
         else:
-            cli.hint("It holds content that was quarantined, so it waits:", formats.command("diff", view.name))
+            cli.hint(
+                "It has a danger finding, or a check or cooldown to pass, so it waits:",
+                formats.command("diff", view.name),
+            )
 
 
 @app.command()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.findings import worst
 from skillpin.domain.names import require_library_name
 from skillpin.domain.plan import plan
 from skillpin.domain.report import Report
@@ -16,9 +17,10 @@ from skillpin.errors import Refusal
 from skillpin.services import audit, pins, sync
 from skillpin.services.access import Actor
 from skillpin.services.contents import store_revisions
-from skillpin.services.findings import recurrences
+from skillpin.services.findings import findings_of
 from skillpin.services.library import load_library
 from skillpin.services.lookup import find, is_taken
+from skillpin.services.notices.events import announce_staged
 from skillpin.services.ownership import remove_skill, rescan_next_time
 from skillpin.services.pulling import Pulled
 from skillpin.services.record import Recorded
@@ -42,7 +44,7 @@ def import_folder(
     progress: Progress = silent,
     recorded: Recorded | None = None,
 ) -> Linked:
-    """Bring in a deleted or colliding skill, approved unless it was quarantined. `digest` is what was seen."""
+    """Bring in a deleted or colliding skill, approved unless a gate would hold it. `digest` is what was seen."""
     if as_name is not None:
         require_library_name(as_name)
     imported = []
@@ -57,8 +59,11 @@ def import_folder(
         if is_taken(session, Skill, name):
             raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
         store_revisions(session, [f for f in pulled.scan.folders if f.path == folder.path], pulled.snapshot)
-        approved = not recurrences(session, pulled.rules.limits, [("", folder.digest)])
+        severity = worst(findings_of(session, pulled.rules.limits, None, folder.digest))
+        approved = not (source.required_checks or source.cooldown_seconds or severity == "danger")
         pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved)
+        if not approved:
+            announce_staged(session, find(session, Skill, name), folder.digest)
         _forget_deletion(session, source, folder.upstream_name)
         imported.append(name)
 

@@ -100,7 +100,9 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
 def _turned_down(session: Session, pulled: Pulled, newcomers: list[pins.Newcomer]) -> set[str | None]:
     """Connecting a repository must not approve what a reviewer has rejected or quarantined."""
     flagged = recurrences(session, pulled.rules.limits, [("", each.digest) for each in newcomers])
-    return {*session.scalars(select(AuditEntry.after).filter_by(action="reject")), *(digest for _, digest in flagged)}
+    rejected = select(AuditEntry.after).filter_by(action="reject")
+    left = select(AuditEntry.before).filter_by(action="rollback")
+    return {*session.scalars(rejected.union(left)), *(digest for _, digest in flagged)}
 
 
 def _summarise(workspace: Workspace, report: Report) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.domain.report import Fault
+from skillpin.domain.standing import SkillState
 from skillpin.services.database import batches, now
 from skillpin_models import Revision, Skill, Source, Verdict
 
@@ -57,7 +58,8 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
     """Why each skill, by name, cannot adopt the digest given for it yet."""
     blocks: dict[str, list[Fault]] = {name: [] for name in digests}
     for batch in batches(digests):
-        terms = select(Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds)
+        is_detached = Skill.state == SkillState.DETACHED.value
+        terms = select(Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds, is_detached)
         rows = session.execute(terms.outerjoin_from(Skill, Source).where(Skill.name.in_(batch))).all()
         if not (guarded := [(name, digests[name]) for name, *demands in rows if any(demands)]):
             continue
@@ -66,8 +68,10 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
         verdicts = select(Skill.name, Verdict.check_name, Verdict.passed).join_from(Verdict, Skill)
         found = session.execute(verdicts.where(tuple_(Skill.name, Verdict.digest).in_(guarded)))
         passed = {(name, check): outcome for name, check, outcome in found}
-        for name, own, of_source, cooldown in rows:
-            checks = sorted({*own, *(of_source or ())})
+        for name, own, of_source, cooldown, detached in rows:
+            # Its source's checks are gone with the source, but a failure is still known.
+            judged = [check for skill, check in passed if skill == name] if detached else []
+            checks = sorted({*own, *(of_source or ()), *judged})
             blocks[name] += [
                 _unmet(check, passed.get((name, check))) for check in checks if not passed.get((name, check))
             ]
