@@ -3,6 +3,7 @@
 import gzip
 import socket
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
@@ -29,6 +30,8 @@ class Response:
     """Hang up after this many bytes of the body."""
     trickle: bool = False
     """Send headers without end, a byte at a time."""
+    endless: Iterable[bytes] | None = None
+    """Sent after the body, with no length announced, until the client hangs up."""
 
 
 class Gate:
@@ -128,11 +131,15 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b"x")
             return
         self.send_response(response.status)
-        for name, value in {**response.headers, "Content-Length": len(response.body)}.items():
+        length = {"Connection": "close"} if response.endless else {"Content-Length": len(response.body)}
+        for name, value in {**response.headers, **length}.items():
             self.send_header(name, str(value))
         self.end_headers()
         owner.bytes_sent += len(response.body[: response.cut_at])
         self.wfile.write(response.body[: response.cut_at])
+        for piece in response.endless or ():
+            self.wfile.write(piece)
+            owner.bytes_sent += len(piece)
         if response.cut_at is not None:
             self.close_connection = True
 

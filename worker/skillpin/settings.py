@@ -28,6 +28,7 @@ class Settings:
     ca_file: Path | None = None
     http_timeout: int = 30
     git_timeout: int = 300
+    git_memory: int = 1 << 30
     lease: int = 30
     concurrency: int = 4
     host_concurrency: int | None = None
@@ -130,6 +131,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "ca_file": _existing_file,
     "http_timeout": parse_duration,
     "git_timeout": parse_duration,
+    "git_memory": parse_size,
     "lease": parse_duration,
     "concurrency": _count,
     "host_concurrency": _count,

@@ -117,9 +117,9 @@ def _file_diff(
     runnable = any(file and is_code(file) for file in (old, new))
     before, after = (as_text(path, data, runnable) for data in contents)
     kind = Kind.SCRIPTS if runnable or any(_is_script(path, data) for data in contents) else Kind.REFERENCES
-    hunks = list(unified(before or "", after)) if after is not None and (before or "") != after else []
-    signs = Counter(line[0] for line in hunks)
-    patch, truncated = _cut(chain(_heading(path, old, new, before, after), hunks), full)
+    hunks = unified(before or "", after) if after is not None and (before or "") != after else iter(())
+    signs: Counter[str] = Counter()
+    patch, truncated = _cut(chain(_heading(path, old, new, before, after), _tallied(hunks, signs)), full)
     return FileDiff(
         path,
         change="added" if not old else "removed" if not new else "mode" if old.sha256 == new.sha256 else "modified",
@@ -132,6 +132,13 @@ def _file_diff(
         additions=signs["+"],
         deletions=signs["-"],
     )
+
+
+def _tallied(lines: Iterator[str], signs: Counter[str]) -> Iterator[str]:
+    """Counted in passing, since the lines past the cut may be millions."""
+    for line in lines:
+        signs[line[0]] += 1
+        yield line
 
 
 def as_text(path: str, data: bytes, runnable: bool = False) -> str | None:

@@ -18,6 +18,11 @@ class Limits:
     max_frontmatter_bytes: int = 64 << 10
     max_frontmatter_depth: int = 32
 
+    @property
+    def largest_file(self) -> int:
+        """No skill can hold a larger one."""
+        return max(self.max_skill_bytes, self.max_large_skill_bytes)
+
     def exceeded(self, limit: str, what: str) -> SyncFailure:
         """The failure for a source that holds more `what` than the field `limit` allows."""
         value: int = getattr(self, limit)

@@ -16,11 +16,11 @@ from skillpin.domain.scope import Scope
 from skillpin.domain.skill_files import Members, check_paths, gather
 from skillpin.domain.symlinks import Links
 from skillpin.domain.text import storable
-from skillpin.domain.tree import FOLDER, SYMLINK, Node, Snapshot, Tree, basename, join
+from skillpin.domain.tree import FOLDER, SYMLINK, UNMEASURED, Node, Snapshot, Tree, basename, join
 from skillpin.domain.units import counted, format_size
 from skillpin.errors import SyncFailure
 
-SCANNER_VERSION = 1
+SCANNER_VERSION = 2
 """Raise it with any change to what a scan finds: every source is then scanned afresh."""
 _MOST_PROBLEMS = 25
 
@@ -118,7 +118,7 @@ def _draft(candidate: Candidate, tree_id: str, tree: Tree, links: Links, rules: 
     return draft
 
 
-def _too_large(has: str, rules: Rules) -> Problem:
+def _too_large(has: str, rules: Rules, past_both: bool = False) -> Problem:
     limits = rules.limits
     way_out = (
         f"pass --allow-large for {counted(limits.max_large_skill_files, 'file')} "
@@ -126,6 +126,8 @@ def _too_large(has: str, rules: Rules) -> Problem:
     )
     if rules.allow_large:
         way_out = "raise SKILLPIN_MAX_LARGE_SKILL_FILES or SKILLPIN_MAX_LARGE_SKILL_BYTES"
+    elif past_both:
+        way_out = "raise SKILLPIN_MAX_LARGE_SKILL_BYTES and pass --allow-large"
     limit = f"{counted(rules.most_files, 'file')} and {format_size(rules.most_bytes)}"
     return Problem("too_large", "error", f"The skill has {has}; the limit is {limit}. Trim it, or {way_out}.")
 
@@ -136,7 +138,11 @@ def _measure(snapshot: Snapshot, drafts: list[_Draft], rules: Rules, reused: int
     total = reused
     for draft in drafts:
         size = sum(sizes[file.oid] for file in draft.wanted)
-        if size > rules.most_bytes:
+        if size >= UNMEASURED:
+            path = next(file.path for file in draft.wanted if sizes[file.oid] == UNMEASURED)
+            has = f"a file of over {format_size(rules.limits.largest_file)}, {path}"
+            draft.error = draft.error or _too_large(has, rules, past_both=True)
+        elif size > rules.most_bytes:
             has = f"{format_size(size)} ({size:,} bytes) in {counted(len(draft.members.files), 'file')}"
             draft.error = draft.error or _too_large(has, rules)
         else:

@@ -6,6 +6,8 @@ from functools import cached_property
 from skillpin.domain.tree import FOLDER, SYMLINK, Node, Snapshot, Tree, join, parent
 
 _MOST_HOPS = 40
+# Forty targets of `a/../a/..` would otherwise cost each link 65,000 steps.
+_MOST_STEPS = 128
 _LONGEST_TARGET = 4096
 
 
@@ -49,7 +51,10 @@ class Links:
 
     def _walk(self, link: Node) -> Node:
         here, steps, hops = parent(link.path), self._steps(link), 1
+        planned = len(steps)
         while steps:
+            if planned > _MOST_STEPS:
+                raise BrokenLink(f"loops, or leads through more than {_MOST_STEPS} folders")
             step = steps.pop()
             if step == ".." and not here:
                 raise BrokenLink("leaves the repository")
@@ -57,7 +62,8 @@ class Links:
             if node.mode == SYMLINK:
                 if (hops := hops + 1) > _MOST_HOPS:
                     raise BrokenLink("loops")
-                steps += self._steps(node)
+                steps += (more := self._steps(node))
+                planned += len(more)
             elif node.mode != FOLDER and steps:
                 raise BrokenLink("points at nothing")
             else:

@@ -29,10 +29,13 @@ def storable(text: str) -> str:
 
 def visible(text: str, keep: str = "", wrap: str = "{}") -> str:
     """Spell out control, bidirectional and invisible characters, except those in `keep`."""
+    if not _NOT_PLAIN.search(text):
+        return text
+    # Each distinct character is judged once: a file may hold millions of them.
+    hidden = (char for char in set(text).difference(keep) if _is_hidden(char))
+    spelled = {ord(char): wrap.format(char.encode("unicode_escape").decode()) for char in hidden}
+    return text.translate(spelled) if spelled else text
 
-    def spell(match: re.Match[str]) -> str:
-        char = match[0]
-        hidden = unicodedata.category(char) in _HIDDEN_CATEGORIES or _BLANK.match(char)
-        return wrap.format(char.encode("unicode_escape").decode()) if hidden and char not in keep else char
 
-    return _NOT_PLAIN.sub(spell, text)
+def _is_hidden(char: str) -> bool:
+    return not " " <= char <= "~" and (unicodedata.category(char) in _HIDDEN_CATEGORIES or bool(_BLANK.match(char)))

@@ -10,6 +10,8 @@ FOLDER = "040000"
 SYMLINK = "120000"
 SUBMODULE = "160000"
 FILE_MODES = (REGULAR, EXECUTABLE)
+UNMEASURED = 1 << 62
+"""The size of a file that was left on the server, because no skill could hold it."""
 
 
 class Node(NamedTuple):

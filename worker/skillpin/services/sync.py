@@ -11,6 +11,7 @@ from skillpin.domain.report import Report
 from skillpin.errors import SyncFailure
 from skillpin.services import leases
 from skillpin.services.access import Actor, require_admin
+from skillpin.services.database import DatabaseFailure
 from skillpin.services.leases import Lease, LeaseLost
 from skillpin.services.library import holder_marks
 from skillpin.services.lookup import find
@@ -36,7 +37,11 @@ def source_names(workspace: Workspace, names: Sequence[str]) -> list[str]:
 
 def sync_now(workspace: Workspace, actor: Actor, name: str, force: bool = False, progress: Progress = silent) -> Report:
     """A person's sync: it waits for no lease and no backoff. `force` scans even with nothing new."""
-    return run(workspace, actor, take_over(workspace, actor, name), force=force, progress=progress)
+    lease = take_over(workspace, actor, name)
+    try:
+        return run(workspace, actor, lease, force=force, progress=progress)
+    except DatabaseFailure as failure:  # A disk that is too full for this source may have room for the next.
+        return Report.failed(name, failure)
 
 
 def preview_sync(workspace: Workspace, actor: Actor, name: str, progress: Progress = silent) -> Report:

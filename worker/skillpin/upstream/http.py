@@ -10,16 +10,14 @@ from urllib.parse import unquote, urlsplit
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError
 
-from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.deadline import within
 from skillpin.upstream.failures import unreachable
 from skillpin.upstream.remote import Remote, trusted_authorities
+from skillpin.upstream.replies import read_body
 
 # Some servers speak Git's protocol only to a client whose name begins so.
 _USER_AGENT = "git/2.0 (skillpin)"
-_LONGEST_REPLY = 16 << 20
-_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -92,21 +90,7 @@ class Http:
             timeout=self._timeout,
             preload_content=False,
         )
-        content = bytearray()
-        try:
-            while chunk := response.read1(_CHUNK):
-                content += chunk
-                if len(content) > _LONGEST_REPLY:
-                    message = "The server's list of refs is over 16 MiB. Check that the address is a repository's."
-                    raise SyncFailure("limit_exceeded", message)
-                if time.monotonic() > deadline:
-                    raise urllib3.exceptions.TimeoutError
-        except BaseException:
-            response.close()
-            raise
-        finally:
-            response.release_conn()
-        return Reply(response.status, response.headers, bytes(content))
+        return Reply(response.status, response.headers, read_body(response, deadline))
 
 
 def _cause(error: HTTPError) -> str:

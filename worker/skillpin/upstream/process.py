@@ -1,6 +1,7 @@
-"""Running Git through GitPython: a clean environment, a deadline, and no process left behind."""
+"""Running Git through GitPython: a clean environment, a deadline, a cap on memory, and no process left behind."""
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+from skillpin.domain.units import format_size
 from skillpin.errors import Refusal, SyncFailure
 
 _INHERITED = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "GIT_EXEC_PATH", "SSL_CERT_DIR")
@@ -30,9 +32,14 @@ _CONFIG = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "core.fsync": "none",  # The cache is checked when it is read, and fetched again if a crash tore it.
+    "core.bigFileThreshold": "32m",  # Larger files pass through in pieces.
+    "pack.threads": "2",  # Each has a cache of its own, and all count against the cap on memory.
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
+_OUT_OF_MEMORY = re.compile(
+    r"^(?:fatal|error): .*(?:out of memory|cannot allocate memory)", re.IGNORECASE | re.MULTILINE
+)
 _WATCH_EVERY = 0.1
 _KEPT_STDERR = 8192
 _DRAIN_WAIT = 5
@@ -42,6 +49,10 @@ _PIPE_BYTES = 1 << 18
 
 class GitFailed(Exception):
     """Git ended with an error, and this is what it said."""
+
+
+class GitStarved(SyncFailure):
+    """Git met its cap on memory. A damaged size in the cache can bring that about too."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,8 @@ class GitRunner:
     access: Access = Access()
     watch: Callable[[], Refusal | None] | None = None
     """Asked while Git runs; a refusal from it ends the call."""
+    memory: int | None = None
+    """For each of Git's processes. Git keeps a list of refs or a tree in memory, however long it is."""
 
     def run(self, *args: str, feed: bytes = b"") -> bytes:
         with self.stream(*args, feed=feed) as output:
@@ -86,7 +99,7 @@ class GitRunner:
             # GitPython always passes this process's variables on, secrets included; env(1) drops them.
             dropped = [name for name in os.environ if name and name not in environment]
             handle = git.execute(
-                ["env", *(word for name in dropped for word in ("-u", name)), "git", *args],
+                ["env", *(word for name in dropped for word in ("-u", name)), *self._program(), *args],
                 istream=stdin,
                 as_process=True,
                 env=dict.fromkeys(dropped, "") | environment,
@@ -99,11 +112,27 @@ class GitRunner:
                 handle.proc.wait()
             except Exception as error:
                 call.finish()
-                raise call.stopped or error from None
+                raise call.stopped or self._starved(call.said) or error from None
             finally:
                 call.finish()
             if handle.proc.returncode:
-                raise call.stopped or GitFailed(call.stderr.decode(errors="replace").strip())
+                raise call.stopped or self._starved(call.said) or GitFailed(call.said)
+
+    def _program(self) -> list[str]:
+        if not self.memory:
+            return ["git"]
+        # A lower cap that the system has set stays, and the shell's complaint about it is dropped.
+        # Past a cap on the size of files, the signal would end Git without a word.
+        return ["/bin/sh", "-c", f'ulimit -d {self.memory >> 10} 2>/dev/null; trap "" XFSZ; exec git "$@"', "git"]
+
+    def _starved(self, said: str) -> GitStarved | None:
+        if not self.memory or not _OUT_OF_MEMORY.search(said):
+            return None
+        return GitStarved(
+            "limit_exceeded",
+            f"Git ran out of memory over what the server sent; it may use {format_size(self.memory)}. "
+            "Check the repository, or raise SKILLPIN_GIT_MEMORY.",
+        )
 
     def _environment(self) -> dict[str, str]:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
@@ -136,6 +165,10 @@ class _Call:
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._drain, self._guard)]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def said(self) -> str:
+        return self.stderr.decode(errors="replace").strip()
 
     def finish(self) -> None:
         self._done.set()

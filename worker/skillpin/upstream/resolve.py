@@ -105,7 +105,7 @@ def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
     # Only these flags shrink the server's answer, and they hide HEAD.
     flags = ["--symref"] if "HEAD" in names else ["--heads", "--tags"]
     patterns = [pattern for name in names for pattern in (name, f"{name}^{{}}")]
-    git = GitRunner(settings.git_timeout, access=remote.access(settings))
+    git = GitRunner(settings.git_timeout, access=remote.access(settings), memory=settings.git_memory)
     try:
         return parse_ls_remote(git.run("ls-remote", *flags, "origin", *patterns))
     except GitFailed as failed:

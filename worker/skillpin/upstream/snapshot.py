@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import IO
+from typing import IO, Protocol
 
 from skillpin.domain.limits import Limits
-from skillpin.domain.tree import Node
+from skillpin.domain.tree import FOLDER, UNMEASURED, Node, parent
 from skillpin.upstream.process import GitFailed, GitRunner
 
 # Contents are read once to scan and once to store; this much stays in memory in between.
@@ -15,17 +15,27 @@ _CHUNK = 1 << 20
 _BYTES_PER_PATH = 256
 
 
+class Fetch(Protocol):
+    def __call__(self, oids: list[str], folders: Callable[[], set[str]]) -> bool:
+        """Bring these files into the cache. False if those that no skill could hold were left out.
+
+        `folders` gives the ids of the trees that hold them.
+        """
+
+
 class GitSnapshot:
-    def __init__(self, git: GitRunner, commit: str, limits: Limits, fetch: Callable[[list[str]], None]) -> None:
+    def __init__(self, git: GitRunner, commit: str, limits: Limits, fetch: Fetch) -> None:
         self.commit = commit
         self._git = git
         self._limits = limits
         self._fetch = fetch
+        self._listed: set[str] = set()
         self._sizes: dict[str, int] = {}
         self._remembered: dict[str, bytes] = {}
         self._room = _REMEMBERED_BYTES
 
     def nodes(self, folder: str) -> list[Node]:
+        self._listed.add(folder)
         nodes: list[Node] = []
         rest, room = b"", self._limits.max_source_paths * _BYTES_PER_PATH + _CHUNK
         with self._git.stream("ls-tree", "-r", "-t", "-z", self.commit, "--", folder or ".") as output:
@@ -42,8 +52,10 @@ class GitSnapshot:
         if self._missing(oids):
             self._list_objects()
         if missing := self._missing(oids):
-            self._fetch(missing)
+            complete = self._fetch(missing, lambda: self._trees_with(set(missing)))
             self._list_objects()
+            if not complete:
+                self._sizes |= dict.fromkeys(self._missing(oids), UNMEASURED)
         if missing := self._missing(oids):
             raise GitFailed(f"error: the server did not send the file {missing[0]}")
         return self._sizes
@@ -61,11 +73,19 @@ class GitSnapshot:
     def _missing(self, oids: Collection[str]) -> list[str]:
         return [oid for oid in oids if oid not in self._sizes]
 
+    def _trees_with(self, oids: set[str]) -> set[str]:
+        nodes = [node for folder in sorted(self._listed) for node in self.nodes(folder)]
+        trees = {node.path: node.oid for node in nodes if node.mode == FOLDER}
+        trees[""] = self._git.run("rev-parse", f"{self.commit}^{{tree}}").decode().strip()
+        # One place for each file is enough, and the deepest brings the least along with it.
+        by_depth = sorted((node for node in nodes if node.oid in oids), key=lambda node: node.path.count("/"))
+        return set({node.oid: trees[parent(node.path)] for node in by_depth}.values())
+
     def _list_objects(self) -> None:
         """Asking about one object would make Git fetch it; listing what is here does not."""
         listing = self._git.run("cat-file", "--batch-all-objects", "--batch-check", "--unordered", "--buffer")
         rows = (line.split(" ") for line in listing.decode().splitlines())
-        self._sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+        self._sizes |= {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
 
     def _next_blob(self, output: IO[bytes], oid: str) -> bytes:
         size = self._sizes[oid]

@@ -9,8 +9,10 @@ from typing import Any
 
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Commit import Commit as GitHubCommit
+from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester
 
 from skillpin.domain.provenance import Commit, Links, Request, Signature
+from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     LONGEST_LOG,
     PAGE,
@@ -28,6 +30,20 @@ _SIGNATURES: dict[str, Signature] = {
     "gpgverify_error": "unknown",
     "gpgverify_unavailable": "unknown",
 }
+
+
+def _bounded(connection: Any) -> Any:
+    class Bounded(connection):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options)
+            bound_replies(self.session)
+
+    return Bounded
+
+
+# PyGithub offers no other way to its sessions. Taking this one also stops it from reusing connections.
+Requester.injectConnectionClasses(_bounded(HTTPRequestsConnectionClass), _bounded(HTTPSRequestsConnectionClass))
+Requester._Requester__persist = True  # type: ignore[attr-defined]
 
 
 def _options(site: Site) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from gitlab.v4.objects import ProjectCommit
 
 from skillpin.domain.address import Login, is_same_host
 from skillpin.domain.provenance import Commit, Links, Request, Signature
+from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     LONGEST_LOG,
     PAGE,
@@ -37,6 +38,7 @@ class _Session(requests.Session):
 
     def __init__(self, root: str) -> None:
         super().__init__()
+        bound_replies(self)
         self._root = root
         self.last_headers: Mapping[str, str] = {}
 

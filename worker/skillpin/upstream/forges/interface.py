@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class ForgeFailure(SyncFailure):
-    """Its codes are those of a sync: `auth_failed`, `not_found`, `rate_limited`, `moved`, `unreachable`."""
+    """Its codes are those of a sync: `auth_failed`, `not_found`, `rate_limited`, `moved`, `unreachable` and so on."""
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,13 @@ from skillpin.domain.diff import FileDiff
 from skillpin.domain.findings import Finding
 from skillpin.domain.hunks import Hunk, Line, Piece, changed_words, read_patch
 from skillpin.domain.text import visible
+from skillpin.domain.units import counted
 
 # Past this, a page names the remaining files and loads each when it is asked for.
 _MOST_LINES = 12_000
 _MOST_CHARACTERS = 2_000_000
+# Past this, or the characters above, a file is not shown even by itself.
+_MOST_LINES_OF_A_FILE = 100_000
 _CLASSES = {"+": "add", "-": "del", " ": "same"}
 _UNENDED = '<span class="odd">no line break</span>'
 
@@ -36,6 +39,17 @@ class Patch:
     def is_whole(self) -> bool:
         return self.rows is not None and not self.file.truncated
 
+    @property
+    def excess(self) -> str | None:
+        return _excess(self.file)
+
+
+def _excess(file: FileDiff) -> str | None:
+    """The limit by which no page has room for this patch."""
+    if len(file.patch) > _MOST_CHARACTERS:
+        return counted(_MOST_CHARACTERS, "character")
+    return counted(_MOST_LINES_OF_A_FILE, "line") if file.patch.count("\n") > _MOST_LINES_OF_A_FILE else None
+
 
 def patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
     by_place: dict[str, dict[int, list[Numbered]]] = defaultdict(lambda: defaultdict(list))
@@ -44,7 +58,7 @@ def patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool)
     shown, lines, characters = [], 0, 0
     for file in files:
         unplaced, notes, rows = by_place[file.path], list[str](), None
-        if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS:
+        if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS and not _excess(file):
             lines, characters = lines + file.patch.count("\n"), characters + len(file.patch)
             notes, hunks = read_patch(file.patch)
             rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, split)))
