@@ -119,6 +119,7 @@ def test_a_cooldown_counts_from_the_first_sight_of_each_revision(connected, repo
 
     stage("Second.")
     assert refusal(app) == "cooling_down"
+    assert "Once nothing holds it back" in app.text("diff", "a").err
     with app.workspace() as workspace, workspace.db.write() as session:
         for revision in session.scalars(select(Revision)):
             revision.seen_at -= timedelta(days=3)

@@ -77,3 +77,10 @@ def test_an_offer_ends_when_it_no_longer_holds(app, renamed, event):
 
 def test_only_the_successor_that_was_seen_is_accepted(app, renamed):
     assert app.refused("accept", "brief", "--successor", "debug")["code"] == "stale_review"
+
+
+def test_an_agent_is_not_told_of_the_unreviewed_successor(app, renamed, web):
+    app("agent", "create", "bot")
+    assert app("agent", "enable", "bot", "brief")["skills"][0]["successor"] == "digest"
+    bot = web.stranger(app("token", "create", "--agent", "bot")["token"])
+    assert bot.api("GET /agents/bot")["skills"][0]["successor"] is None

@@ -11,6 +11,7 @@ from skillpin.cli.context import Acknowledge, Cli, Json, Reason, start
 from skillpin.cli.terminal import Line
 from skillpin.cli.tokens import read_text
 from skillpin.cli.write import DESCRIPTION, INSTRUCTIONS
+from skillpin.domain.findings import worst
 from skillpin.domain.revision import short
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ def show(context: typer.Context, number: Number, json: Json = False) -> None:
         over = ["--base", short(pin)] if pin and pin != proposal.base else []
         if over:
             cli.warn("The skill has changed since this was written. Applying it undoes that change.")
-        cli.hint("To take it:", formats.command("proposal", "apply", str(number), *over))
+        flags = ["--acknowledge"] if worst(proposal.diff.findings) == "danger" else []
+        cli.hint("To take it:", formats.command("proposal", "apply", str(number), *over, *flags))
 
 
 @app.command()

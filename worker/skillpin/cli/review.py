@@ -91,7 +91,8 @@ def diff(
     print_diff(cli, result)
     if not digest and not base:
         flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
-        cli.hint("To take it:", formats.command("adopt", skill, "--digest", short(result.digest), *flags))
+        when = "Once nothing holds it back:" if result.blocks else "To take it:"
+        cli.hint(when, formats.command("adopt", skill, "--digest", short(result.digest), *flags))
 
 
 @app.command()
@@ -105,12 +106,18 @@ def review(
 ) -> None:
     """Walk the queue: read each diff, then adopt, reject or skip."""
     from skillpin.cli.walk import walk
+    from skillpin.services.proposals.rows import list_proposals
 
     cli = start(context, json)
     tally = walk(cli, skills or [], source, owner, full)
     if not cli.emit(tally):
         summary = ", ".join(f"{len(names)} {verdict}" for verdict, names in tally.items())
-        cli.say(f"Review ended: {summary}." if any(tally.values()) else "Nothing waits for review.")
+        proposals = [] if skills or source or owner else list_proposals(cli.workspace, cli.actor, "pending")
+        if any(tally.values()) or not proposals:
+            cli.say(f"Review ended: {summary}." if any(tally.values()) else "Nothing waits for review.")
+        if proposals:
+            print_proposals(cli, proposals)
+            cli.hint("Read a proposal with", "skillpin proposal show ID")
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """An agent's set: the skills that are enabled on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -42,7 +42,9 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
         enabled = select(AgentSkill.skill_id).where(AgentSkill.agent_id == agent.head_id)
         if actor.agent:  # Not even the description of a skill in quarantine reaches an agent.
             enabled = select(served(scope_of_agent(agent.id)).subquery().c[0])
-        view, found = view_of(session, agent), views(session, Skill.id.in_(enabled))
+        view, found = view_of(session, agent), list(views(session, Skill.id.in_(enabled)))
+    if actor.agent:  # A successor is an unreviewed skill outside its set.
+        found = [replace(skill, successor=None) for skill in found]
     lacks = {} if actor.agent else lacking(workspace, [skill.name for skill in found])
     skills = [
         EnabledSkill(

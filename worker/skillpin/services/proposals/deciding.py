@@ -10,6 +10,7 @@ from skillpin.services.database import now
 from skillpin.services.findings import findings_of
 from skillpin.services.gates import Consent, require_acknowledged
 from skillpin.services.locks import lock_skills_where
+from skillpin.services.lookup import is_taken
 from skillpin.services.proposals.rows import ProposalView, State, view_of
 from skillpin.services.workspace import Workspace
 from skillpin_models import Proposal, Skill
@@ -21,7 +22,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
     def work(session: Session) -> ProposalView:
         proposal, skill = _decidable(session, actor, number)
         name = skill.name if skill else proposal.name
-        _require_base(proposal, skill, base)
+        _require_base(session, proposal, skill, base)
         pin, limits = skill.pin if skill else None, workspace.settings.limits
         dangers = require_acknowledged(name, findings_of(session, limits, pin, proposal.digest), consent)
         wording = local_skills.read_wording(session, workspace, name, proposal.digest)
@@ -72,9 +73,12 @@ def _lock_open(session: Session, number: int) -> Proposal:
     return proposal
 
 
-def _require_base(proposal: Proposal, skill: Skill | None, base: str | None) -> None:
+def _require_base(session: Session, proposal: Proposal, skill: Skill | None, base: str | None) -> None:
     if proposal.base and not skill:
         raise Refusal("skill_deleted", f"{proposal.name} was deleted since this was proposed. Reject the proposal.")
+    if not skill and is_taken(session, Skill, proposal.name):
+        message = f"Another skill has taken the name {proposal.name}. Reject the proposal, or delete that skill first."
+        raise Refusal("name_taken", message)
     if skill and not match_digest(base or proposal.base or "", [skill.pin]):
         raise Refusal(
             "stale_review",
