@@ -56,7 +56,7 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder, began = Path(tempfile.mkdtemp(prefix="skillpin-soak-")), time.monotonic()
     print(f"{machine()}. Seed {options.seed}. Logs are in {folder}.", flush=True)
-    with closing(Soak(folder, options.seed)) as soak:
+    with closing(Soak(folder, options.seed, aged=True)) as soak:
         amiss = play(soak, options.rounds)
         show(soak)
     if amiss:

@@ -40,12 +40,13 @@ def _look(machine):
 
 
 def rises(readings):
-    """What did not stay level. The first half of the rounds counts as warming up."""
-    middle, last = readings[len(readings) // 2], readings[-1]
+    """What did not stay level: the last round against the highest of the first half, which is for warming up."""
+    early, last = readings[: (len(readings) + 1) // 2], readings[-1]
+    warm = {key: max(reading.get(key, 0) for reading in early) for key in last}
     found = [
-        f"{machine}: {gauge} rose from {middle[machine, gauge]} to {value}"
+        f"{machine}: {gauge} rose from {warm[machine, gauge]} to {value}"
         for (machine, gauge), value in last.items()
-        if gauge in _ALLOWED_RISE and value > middle[machine, gauge] + _ALLOWED_RISE[gauge]
+        if gauge in _ALLOWED_RISE and value > warm[machine, gauge] + _ALLOWED_RISE[gauge]
     ]
     return found + [
         f"{machine}: {gauge} reached {value}"

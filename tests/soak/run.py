@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from random import Random
+from unittest import mock
 
 import psycopg
 
@@ -19,14 +20,14 @@ from tests.soak.upstream import Forge, Project
 from tests.support.waiting import until
 
 _FAULTS_AT_ONCE = 3
-_LONGEST_REST = 1.5
+_LONGEST_REST = 1.0
 _PUSH_EVERY, _ACT_EVERY = 0.4, 0.4
 
 
 class Soak:
     """The seed fixes every choice that the soak makes. Timing, and so what a fault hits, still varies."""
 
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, aged=False):
         self._seed, self.struck, self.readings, self.calms = seed, Counter(), [], []
         with ExitStack() as stack:
             self.installation = stack.enter_context(closing(Installation(folder / "installation")))
@@ -35,6 +36,8 @@ class Soak:
             with self.database() as db:
                 db.execute(checker.WITNESS)
             self._populate()
+            if aged:
+                self._age_caches()
             self.installation.start()
             self._stack = stack.pop_all()
         self._faults = Faults(self.installation, self._forge, self._projects)
@@ -90,6 +93,16 @@ class Soak:
         evidence.secrets += [reviewer.token for reviewer in self._reviewers]
         evidence.operator = app("audit", "--action", "connect")["entries"][0]["actor"]
         self._pushes = self._chance("pushes")
+
+    def _age_caches(self):
+        """A cache grows for some 32 syncs and then starts afresh. Those of a worker that has run for long are spread
+        over that cycle, and only then can their sum be level."""
+        app = self.installation.app
+        with mock.patch.dict(app.env, SKILLPIN_HOME=str(self.installation.workers[0].home)):
+            for project, syncs in zip(self._projects, (12, 2, 9, 16, 23, 30), strict=True):
+                for _ in range(syncs):
+                    project.change()
+                    app.sync(project.name)
 
     def _push(self):
         # The first is busy enough to fill its cache.

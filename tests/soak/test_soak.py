@@ -21,6 +21,6 @@ def test_a_gauge_that_keeps_rising_is_reported_and_warming_up_is_not():
     def readings(gauge, *values):
         return [{("web", gauge): value} for value in values]
 
-    assert rises(readings("memory, MB", 60, 90, 100, 101)) == []
-    assert rises(readings("open files", 10, 20, 30, 40)) == ["web: open files rose from 30 to 40"]
+    assert rises(readings("memory, MB", 60, 95, 100, 101)) == []
+    assert rises(readings("open files", 10, 20, 30, 40)) == ["web: open files rose from 20 to 40"]
     assert rises(readings("fullest cache, KB", 100, 900, 100)) == ["web: fullest cache, KB reached 900"]
