@@ -102,7 +102,12 @@ class Faults:
             headers = {"Content-Type": "application/x-git-upload-pack-result"}
             return Response(200, b"%04x%s" % (len(line) + 4, line), headers)
 
-        self._mistreat(is_fetch, echo)
+        def echo_twice(request):
+            """A sync tries once more, and only the second error is stored and logged."""
+            self._forge.trap(lambda again: is_fetch(again) and again.path == request.path, echo)
+            return echo(request)
+
+        self._mistreat(is_fetch, echo_twice)
 
     def rate_limit(self, chance):
         self._mistreat(is_resolve, lambda request: Response(429, headers={"Retry-After": chance.randint(1, 2)}))
