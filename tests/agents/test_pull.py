@@ -151,6 +151,13 @@ def test_frozen_gives_no_revision_that_was_replaced_in_quarantine(app, equip, ad
     assert (result["removed"], (out / "b").exists()) == ([] if false_alarm else ["b"], false_alarm)
 
 
+def test_a_refusal_says_that_the_agent_came_from_the_lock_file(pulled, out):
+    pulled("pull", out, "--agent", "bot")
+    pulled("agent", "delete", "bot")
+    assert "skillpin.lock names bot" in pulled.refused("pull", out)["message"]
+    assert pulled("pull", out, "--agent", "")["agent"] is None
+
+
 def test_a_snapshot_can_be_pulled(pulled, advance, out):
     pulled("pull", out, "--agent", "bot", "--snapshot", "run-1")
     advance(pulled, skill("a", "Second."))

@@ -82,7 +82,13 @@ def _ask(supplier: Supplier, order: Order) -> tuple[ServedSet, ServedSet]:
     """What is locked, and what is served."""
     has_lock = order.frozen or (order.directory / LOCK_FILE).exists()
     lock = read_lock(order.directory) if has_lock else ServedSet([])
-    served = supplier.served(lock.agent if order.agent is None else order.agent or None, order.snapshot)
+    try:
+        served = supplier.served(lock.agent if order.agent is None else order.agent or None, order.snapshot)
+    except Refusal as refusal:
+        if order.agent is None and lock.agent and refusal.code in ("agent_not_found", "forbidden"):
+            way_out = f"{LOCK_FILE} names {lock.agent}; give another with --agent, or pass over it with --agent ''."
+            raise Refusal(refusal.code, f"{refusal.message} {way_out}") from None
+        raise
     if not (_is_same_library(lock, served) or order.frozen or order.force):
         raise Refusal(
             "other_library",
