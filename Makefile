@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run demo screenshot test check-compose lint format replay bench soak fixtures snapshots lock clean
+.PHONY: install run demo screenshot test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -56,15 +56,21 @@ fixtures: .venv/installed-dev
 snapshots: .venv/installed-dev
 	$(BIN)/python -m tests.compatibility.surface
 
+# ARGS are the seconds for each target, then the targets: ARGS="300 addresses".
+fuzz: .venv/installed-fuzz
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
 # Needs uv.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml -o requirements.txt
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group fuzz -o requirements-fuzz.txt
 
 clean:
-	rm -rf .venv .tools .demo dist
+	rm -rf .venv .tools .demo .fuzz dist
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -82,4 +88,8 @@ $(BIN)/python:
 .venv/installed-dev: requirements-dev.txt .venv/installed
 	@echo "Installing the development tools"
 	@$(PIP) install -r requirements-dev.txt
+	@touch $@
+
+.venv/installed-fuzz: requirements-fuzz.txt .venv/installed
+	@$(PIP) install -r requirements-fuzz.txt
 	@touch $@

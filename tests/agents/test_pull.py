@@ -201,6 +201,7 @@ def test_a_damaged_lock_file_is_refused(pulled, out):
         {"digest": good["skills"][0]["digest"]},
         {"files": escaping, "digest": digest_of(File(**file) for file in escaping)},
         {"files": None},
+        *({"files": [file | {"size": size} for file in entry["files"]]} for size in (float("inf"), -1, "1")),
     ]
     texts = ["<<<<<<< HEAD", "[]", json.dumps(good | {"version": 2}), json.dumps(good | {"skills": [entry] * 2})]
     for text in texts + [json.dumps(good | {"skills": [entry | change]}) for change in changes]:

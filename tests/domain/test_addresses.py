@@ -17,6 +17,7 @@ from skillpin.errors import Refusal
         "https://github.com/acme/skills.git/",
         "https://WWW.GitHub.com:443/Acme/Skills?tab=readme#top",
         "github.com/acme/skills",
+        "https://github.com\u3002/acme/skills",
         "git@github.com:acme/skills.git",
         "ssh://git@github.com:22/acme/skills",
         "git+https://github.com/acme/skills.git",
@@ -92,6 +93,12 @@ def test_a_malformed_address_is_refused_without_being_repeated(text):
     assert "hunter" not in refusal.value.message
 
 
+@pytest.mark.parametrize("path", [".git", "acme/..git", "acme/...git", "acme/...git/tree/main"])
+def test_a_suffix_alone_names_no_repository(path):
+    with pytest.raises(Refusal, match="names no repository"):
+        parse_address(f"https://example.com/{path}")
+
+
 def test_an_account_name_in_an_address_is_no_token():
     assert parse_address("https://acme-team@git.example/acme-team/skills.git").login is None
 
@@ -153,7 +160,31 @@ def test_choosing_a_ref(ref, browsed, ref_type, expected):
     assert (choice.ref, choice.commit, choice.subpath) == expected
 
 
-@pytest.mark.parametrize("text", ["", "--upload-pack=x", "a b", "a..b", "a:b", "a*", "a\nb", "a^{}", "a/", "x" * 300])
+@pytest.mark.parametrize(
+    "default", ["refs/tags/v1", "trunk", "refs/heads/HEAD", "refs/heads/refs/tags/v1", "refs/heads/" + "a" * 40]
+)
+def test_a_default_branch_whose_name_would_later_mean_something_else_is_not_chosen(default):
+    with pytest.raises(Refusal, match="use --ref"):
+        choose(Refs({"HEAD": "1" * 40, default: "1" * 40}, default), None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "refs/heads/refs/heads/a",
+        "refs/heads/\xa0a",
+        "--upload-pack=x",
+        "a b",
+        "a..b",
+        "a:b",
+        "a*",
+        "a\nb",
+        "a^{}",
+        "a/",
+        "x" * 300,
+    ],
+)
 def test_a_malformed_ref_never_reaches_git(text):
     with pytest.raises(Refusal, match="is not a ref"):
         clean_ref(text)

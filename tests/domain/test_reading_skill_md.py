@@ -109,6 +109,13 @@ def test_repair_covers_continued_lines_and_keeps_later_line_numbers(written, des
     assert found(manifest) == [("unquoted_value", 2), ("name_mismatch", 3 + written.count("\n"))]
 
 
+@pytest.mark.parametrize("char", "\x85\u2028\u2029")
+def test_what_only_yaml_takes_for_a_line_end_moves_no_line_and_hides_no_cut(char):
+    read = read_frontmatter(f'---\nnote: "a{char}{char}b"\ndescription: Fix issue #12\n---\n'.encode(), Limits())
+    assert read.fields["description"] == "Fix issue #12"
+    assert [(warning.code, warning.line) for warning in read.warnings] == [("unquoted_value", 3)]
+
+
 def test_repair_leaves_sound_neighbours_alone():
     text = "a: x: y\nb: |\n  c: d: e # f\nm:\n  k: v: w\n  l: [1, 2]\nn:\n  - o: p: q\nhint: [a] [b]"
     assert fields(text) == {

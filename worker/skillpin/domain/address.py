@@ -112,15 +112,12 @@ def parse_address(text: str, provider: Provider | None = None) -> Address:
             return Address("file", "", "/".join(segments))
         scheme, host = _origin(parts)
     except ValueError as error:
-        # The text is not repeated: in a malformed address, a token could be anywhere.
-        raise Refusal(
-            "invalid_address",
-            f"That is not a repository's address: {error}. "
-            "Write https://HOST/OWNER/REPO, OWNER/REPO for GitHub, or ./FOLDER for a local one.",
-        ) from None
+        raise _no_address(str(error)) from None
     provider = provider or _PROVIDERS.get(host, Provider.GIT)
     segments, browsed = _split_browsed(segments, provider)
     path = "/".join(segments[:2] if host == "github.com" else segments)  # What follows there is a page.
+    if path.removesuffix(".git").rstrip("/").rpartition("/")[2] in ("", ".", ".."):
+        raise _no_address("it names no repository")
     return Address(
         scheme,
         host,
@@ -130,6 +127,15 @@ def parse_address(text: str, provider: Provider | None = None) -> Address:
         browsed="/".join(browsed),
         ref_type=parse_qs(parts.query).get("ref_type", [""])[0],
         login=login,
+    )
+
+
+def _no_address(cause: str) -> Refusal:
+    """The text is not repeated: in a malformed address, a token could be anywhere."""
+    return Refusal(
+        "invalid_address",
+        f"That is not a repository's address: {cause}. "
+        "Write https://HOST/OWNER/REPO, OWNER/REPO for GitHub, or ./FOLDER for a local one.",
     )
 
 
@@ -173,7 +179,7 @@ def _origin(parts: SplitResult) -> tuple[str, str]:
     if parts.scheme not in (*_DEFAULT_PORTS, "ssh"):
         raise ValueError("skillpin speaks HTTPS and HTTP only")
     try:
-        name, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+        name, port = (parts.hostname or "").rstrip(".").encode("idna").decode().rstrip("."), parts.port
     except ValueError:
         raise ValueError("its host or port is malformed") from None
     if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,252}|[0-9a-f.]*:[0-9a-f:.]+", name):

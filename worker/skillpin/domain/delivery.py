@@ -63,7 +63,7 @@ class Supplier(Protocol):
 def read_skill(data: Any) -> ServedSkill:
     """From JSON that anyone may have written. Raises one of `MALFORMED` unless it is safe to write to disk."""
     name, digest = data["name"], data["digest"]
-    files = [File(each["path"], each["mode"], each["sha256"], int(each["size"])) for each in data["files"]]
+    files = [File(each["path"], each["mode"], each["sha256"], _size(each["size"])) for each in data["files"]]
     if library_name(name) != name:
         raise ValueError(f"{name!r:.100} is no skill's name")
     try:
@@ -75,6 +75,12 @@ def read_skill(data: Any) -> ServedSkill:
         raise ValueError(f"the files of {name} are not those of its digest")
     origin = Origin(*(_text(data["origin"][key]) for key in ("repository", "path", "commit")))
     return ServedSkill(name, digest, origin, files, _text(data.get("description")) or "")
+
+
+def _size(value: object) -> int:
+    if type(value) is int and value >= 0:
+        return value
+    raise ValueError(f"{value!r:.100} is no size")
 
 
 def _text(value: object) -> str | None:

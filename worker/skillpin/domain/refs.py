@@ -10,7 +10,7 @@ from skillpin.errors import SyncFailure, UsageError
 
 HEADS, TAGS = "refs/heads/", "refs/tags/"
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_MALFORMED = re.compile(r"^[-/]|[/.]$|[ ~^:?*\[\\]|\.\.|//|@\{|(?:^|/)\.|\.lock(?:/|$)|^@?$")
+_MALFORMED = re.compile(r"^[-/]|[/.]$|[ ~^:?*\[\\]|\.\.|//|@\{|(?:^|/)\.|\.lock(?:/|$)|^@?$|^\s|\s$|^refs/heads/")
 _LONGEST = 255
 
 
@@ -83,7 +83,10 @@ def _find(refs: Refs, ref: str) -> Choice | None:
     if _COMMIT.fullmatch(ref):
         return Choice(ref, ref, ref)
     if ref == "HEAD":
-        if refs.default and "HEAD" in refs.commits and _is_ref(branch := refs.default.removeprefix(HEADS)):
+        branch = (refs.default or "").removeprefix(HEADS)
+        # The name is kept, so it must lead back here: not to a tag, a commit or HEAD.
+        leads_back = refs.default == HEADS + branch == full_names(branch)[0] and not _COMMIT.fullmatch(branch.lower())
+        if leads_back and _is_ref(branch) and "HEAD" in refs.commits:
             return Choice(branch, HEADS + branch, refs.commits["HEAD"])
         return None
     return next((Choice(ref, name, refs.commits[name]) for name in full_names(ref) if name in refs.commits), None)

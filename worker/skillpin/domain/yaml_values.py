@@ -7,7 +7,7 @@ drop line numbers, recurse without bound and expand any number of aliases.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -19,6 +19,8 @@ from skillpin.domain.units import format_size
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_ODD_LINE_END = re.compile("[\x85\u2028\u2029]")
+_YAML_LINE_END = re.compile(rf"\r\n?|\n|{_ODD_LINE_END.pattern}")
 _COMMENT = re.compile(r"[ \t]+#")
 
 
@@ -62,14 +64,35 @@ def _too_deep(limits: Limits, line: int) -> Invalid:
     )
 
 
+def _line_starts(text: str) -> list[tuple[int, int]]:
+    """For each line as YAML counts them, the line and column at which it begins in an editor."""
+    starts, line, line_at = [(0, 0)], 0, 0
+    for end in _YAML_LINE_END.finditer(text):
+        if end[0].endswith("\n"):
+            line, line_at = line + 1, end.end()
+        starts.append((line, end.end() - line_at))
+    return starts
+
+
+def _placed(mark: Any, starts: list[tuple[int, int]]) -> Any:
+    if not starts or not mark:
+        return mark
+    line, column = starts[min(mark.line, len(starts) - 1)]
+    return yaml.Mark(mark.name, mark.index, line, column + mark.column, None, 0)
+
+
 def events(text: str) -> Iterator[yaml.Event]:
+    starts = _line_starts(text) if _ODD_LINE_END.search(text) else []
     try:
-        yield from yaml.parse(text, Loader=_LOADER)
+        for event in yaml.parse(text, Loader=_LOADER):
+            if starts:
+                event.start_mark, event.end_mark = _placed(event.start_mark, starts), _placed(event.end_mark, starts)
+            yield event
     except yaml.MarkedYAMLError as error:
         # For a quote or bracket that never closes, the place where it opens is the useful one.
         mark = error.context_mark if re.search("scanning|flow", error.context or "") else error.problem_mark
         kind = TooDeep if "nesting depth" in (error.problem or "") else Malformed
-        raise kind(error.problem or "syntax error", mark.line if mark else 0) from None
+        raise kind(error.problem or "syntax error", _placed(mark, starts).line if mark else 0) from None
     except (yaml.YAMLError, ValueError):
         odd = next((at for at, char in enumerate(text) if not char.isprintable() and char not in "\n\t"), 0)
         raise Malformed("a control character is not allowed", text.count("\n", 0, odd)) from None
