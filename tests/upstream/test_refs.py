@@ -127,5 +127,5 @@ def test_a_local_path_works_only_from_the_command_line(lite, repo, monkeypatch):
     monkeypatch.chdir("/")
     assert outcomes(lite.sync()) == {"a": "changed", "b": "unchanged"}
     assert lite.refused("connect", repo.path.parent)["code"] == "not_found"
-    with lite.workspace() as workspace, pytest.raises(Refusal, match="only from the command line"):
+    with lite.workspace() as workspace, pytest.raises(Refusal, match="only the command line"):
         connect(workspace, Actor("web", Role.ADMIN), SourceOptions(url=f"file://{repo.path}"))
