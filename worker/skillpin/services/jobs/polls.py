@@ -45,7 +45,9 @@ class _Poll:
 
 def poll_along(workspace: Workspace, host: str, seconds_each: float) -> None:
     """For the holder of one of the host's places."""
-    if not (polls := _claim(workspace, host, min(_MOST, int(BUDGET_SECONDS / max(seconds_each, 1e-3))))):
+    # `seconds_each` is that of a whole job, so more than that many may fit.
+    most = min(_MOST, 3 * int(BUDGET_SECONDS / max(seconds_each, 1e-3)))
+    if not (polls := _claim(workspace, host, most)):
         return
     asked, deadline = [], time.monotonic() + BUDGET_SECONDS
     for poll in polls:
