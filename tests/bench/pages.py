@@ -62,7 +62,7 @@ def _measure(app, repo):
     app.sync()
     long, link = app("diff", "long"), app("user", "add", "ada", "--role", "admin")["link"]["path"]
     with (
-        closing(Service(app, "serve", "--port", "0")) as service,
+        closing(Service(app, "serve", "--port", "0", quiet=True)) as service,
         httpx2.Client(base_url=service.ready().url, trust_env=False, timeout=120) as client,
     ):
         admin = Person(client, app("token", "create", "ada")["token"])

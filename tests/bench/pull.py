@@ -19,7 +19,7 @@ def pull_and_snapshot(server, folder):
         app("agent", "create", "bot")
         app("agent", "enable", "bot", *list(app.pins())[:50])
         app.env["TOKEN"] = app("token", "create", "reader")["token"]
-        with closing(Service(app, "serve", "--port", "0")) as service:
+        with closing(Service(app, "serve", "--port", "0", quiet=True)) as service:
             remote = ["--server", service.ready().url, "--token-env", "TOKEN"]
             for origin, flags in (("database", []), ("server", remote)):
                 pulls = [[*COMMAND, "pull", folder / f"{origin}-{number}", *flags] for number in range(_RUNS)]

@@ -2,12 +2,14 @@
 
 import json
 import re
+import socket
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from skillpin.web.server import _listen
 from tests.support.app import outcomes
 from tests.support.git_server import GitServer, is_fetch
 from tests.support.http_server import Response
@@ -148,3 +150,12 @@ def test_a_persons_job_takes_the_next_free_slot_whatever_the_backlog(lite, repo,
         until(lambda: all(row.published_at for row in lite.dump()["jobs"]))
         next(gate for gate, host in zip(gates, hosts, strict=True) if host.requests).open()
         assert until(lambda: lite.job(job)["report"])["status"] == "ok"
+
+
+def test_short_answers_are_not_held_back():
+    with (
+        _listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as peer,
+    ):
+        assert peer.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -1,5 +1,6 @@
 """`serve`: HTTP, the scheduler and a worker in one process."""
 
+import gc
 import logging
 import socket
 import threading
@@ -54,6 +55,7 @@ def serve(
         server = uvicorn.Server(config)
         # In a thread of its own, Uvicorn leaves signals to the caller.
         http = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        gc.freeze()  # Or each full collection would walk every loaded library, and hold a request for 200 ms.
         http.start()
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         setup_url = _invite_first_admin(workspace, url)
@@ -75,9 +77,12 @@ def _invite_first_admin(workspace: Workspace, url: str) -> str | None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0]
         raise Refusal(
             "cannot_listen", f"skillpin cannot listen on {host}:{port}: {cause}. Choose another --port or --host."
         ) from None
+    # Connections inherit it. asyncio would not set it on this kind of socket, and short answers would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
