@@ -15,6 +15,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import TypeDecorator, create_engine
 
 from skillpin_models import Base
+from skillpin_models.base import SortedText
 
 TEMPLATE = '''"""{message}"""
 
@@ -32,6 +33,8 @@ def upgrade() -> None:
 
 def plain_type(kind: str, item: Any, _context: Any) -> str | Literal[False]:
     """A migration must not import column types that a later release may change."""
+    if isinstance(item, SortedText):
+        return 'sa.Text().with_variant(sa.Text(collation="C"), "postgresql")'
     return f"sa.{item.impl_instance!r}" if kind == "type" and isinstance(item, TypeDecorator) else False
 
 

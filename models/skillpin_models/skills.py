@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from sqlalchemy import JSON, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.base import NEVER_REUSE_IDS, Base, Id, SortedText
 
 SkillId = Annotated[int, mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))]
 Digest = Annotated[str, mapped_column(ForeignKey("revisions.digest"))]
@@ -23,7 +23,7 @@ class Skill(Base):
     )
 
     id: Mapped[Id]
-    name: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str] = mapped_column(SortedText, unique=True)
     # A user's name. Null means the admins.
     owner: Mapped[str | None] = mapped_column(index=True)
     approved: Mapped[bool]

@@ -491,7 +491,7 @@ def upgrade() -> None:
     op.create_table(
         "skills",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
         sa.Column("owner", sa.Text(), nullable=True),
         sa.Column("approved", sa.Boolean(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
