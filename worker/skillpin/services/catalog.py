@@ -8,11 +8,10 @@ from typing import Any
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.discovery import manifest_among
 from skillpin.domain.rendition import MANIFEST, render
 from skillpin.domain.revision import File
 from skillpin.errors import Refusal
-from skillpin.services.contents import files_by_digest, files_of, read_contents
+from skillpin.services.contents import files_by_digest, files_of, manifest_of, read_contents
 from skillpin.services.paging import Page, Window, read_page
 from skillpin.services.served import Scope, served
 from skillpin.services.workspace import Workspace
@@ -54,7 +53,7 @@ def read_stored(workspace: Workspace, scope: Scope | None, name: str, path: str 
     """SKILL.md stands for the manifest in any letter case."""
     with workspace.db.read() as session:
         files = files_of(session, find_offer(session, scope, name).digest)
-        file = _manifest(files) if path == MANIFEST else _file(name, files, path)
+        file = manifest_of(files) if path == MANIFEST else _file(name, files, path)
         return Reading(file, read_contents(session, [file])[file.sha256], files)
 
 
@@ -93,11 +92,6 @@ def _page(session: Session, scope: Scope | None, window: Window) -> Page[Offer]:
     return read_page(session, query, [query.selected_columns[0]], window, Offer)
 
 
-def _manifest(files: Sequence[File]) -> File:
-    path = manifest_among(file.path for file in files)
-    return next(file for file in files if file.path == path)
-
-
 def _file(name: str, files: Sequence[File], path: str) -> File:
     """A path is only ever compared with the revision's own, so none can lead out of the skill."""
     for file in files:
@@ -108,10 +102,10 @@ def _file(name: str, files: Sequence[File], path: str) -> File:
 
 def _strict(workspace: Workspace, session: Session, offers: Sequence[Offer]) -> list[StrictSkill]:
     files = files_by_digest(session, {offer.digest for offer in offers})
-    contents = read_contents(session, map(_manifest, files.values()))
+    contents = read_contents(session, map(manifest_of, files.values()))
     skills = []
     for offer in offers:
-        stored = _manifest(files[offer.digest])
+        stored = manifest_of(files[offer.digest])
         rendition = render(offer.name, [stored], contents, workspace.settings.limits)
         ((path, mode, data),) = rendition.files
         manifest = File(path, mode, hashlib.sha256(data).hexdigest(), len(data))

@@ -1,11 +1,12 @@
 """Storing and reading revisions."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.discovery import manifest_among
 from skillpin.domain.folders import Folder
 from skillpin.domain.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.tree import Snapshot
@@ -102,3 +103,15 @@ def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:
         for batch in batches({file.sha256 for file in files})
         for sha256, content in session.execute(query.where(Blob.sha256.in_(batch)))
     }
+
+
+def manifest_of(files: Sequence[File]) -> File:
+    """Of a stored revision, which always has one."""
+    path = manifest_among(file.path for file in files)
+    return next(file for file in files if file.path == path)
+
+
+def read_manifests(session: Session, revisions: Iterable[Sequence[File]]) -> Callable[[File], bytes]:
+    """A reader that knows the SKILL.md of each."""
+    contents = read_contents(session, [manifest_of(files) for files in revisions if files])
+    return lambda file: contents[file.sha256]

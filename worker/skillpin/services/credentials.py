@@ -15,7 +15,7 @@ from skillpin.services import audit, vault
 from skillpin.services.access import Actor, require_admin
 from skillpin.services.database import batches, now
 from skillpin.services.expiry import expiry_warning
-from skillpin.services.lookup import clean_label, find, free_name
+from skillpin.services.lookup import clean_label, find, free_name, name_of
 from skillpin.services.options import login_from
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
@@ -68,9 +68,7 @@ def secret_from(
 def credential_name(workspace: Workspace, actor: Actor, credential_id: int) -> str:
     require_admin(actor, "manage credentials", reading=True)
     with workspace.db.read() as session:
-        if credential := session.get(Credential, credential_id):
-            return credential.name
-    raise Refusal("credential_not_found", f"There is no credential {credential_id}. It may have been removed.")
+        return name_of(session, Credential, credential_id)
 
 
 def list_credentials(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[CredentialView]:

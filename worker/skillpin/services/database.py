@@ -151,11 +151,11 @@ def _prepare_postgres(connection: Any, _record: Any) -> None:
     connection.commit()
 
 
-def batches(items: Collection[T]) -> Iterator[list[T]]:
-    """Lists short enough for `IN`."""
+def batches(items: Collection[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T]]:
+    """By default, lists short enough for `IN`."""
     everything = list(items)
-    for start in range(0, len(everything), _MOST_PARAMETERS):
-        yield everything[start : start + _MOST_PARAMETERS]
+    for start in range(0, len(everything), size):
+        yield everything[start : start + size]
 
 
 def insert_rows(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:

@@ -1,19 +1,18 @@
 """Findings for stored revisions, and for folders that a scan has only looked at."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain import recurrence
-from skillpin.domain.discovery import manifest_among
 from skillpin.domain.findings import Finding, find
 from skillpin.domain.limits import Limits
 from skillpin.domain.plan import Step
 from skillpin.domain.report import FolderFinding, Outcome
 from skillpin.domain.revision import File
 from skillpin.domain.tree import Snapshot
-from skillpin.services.contents import files_by_digest, files_of, read_contents
+from skillpin.services.contents import files_by_digest, files_of, read_contents, read_manifests
 from skillpin.services.queue_rows import SUMMARY_VERSION, Pair
 from skillpin.services.workspace import Workspace
 from skillpin_models import Quarantine, Summary
@@ -44,16 +43,6 @@ def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> di
     read = read_manifests(session, files.values())
     found = {pair: recurrence.recurrences(files[pair[0]], files[pair[1]], read, limits, known) for pair in pairs}
     return {pair: findings for pair, findings in found.items() if findings}
-
-
-def read_manifests(session: Session, revisions: Iterable[Sequence[File]]) -> recurrence.Read:
-    """A reader that knows the SKILL.md of each."""
-    manifests = []
-    for files in revisions:
-        path = manifest_among(file.path for file in files)
-        manifests += [file for file in files if file.path == path]
-    contents = read_contents(session, manifests)
-    return lambda file: contents[file.sha256]
 
 
 def foreseen(workspace: Workspace, steps: Sequence[Step], snapshot: Snapshot) -> tuple[FolderFinding, ...]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.findings import worst
@@ -21,12 +21,12 @@ from skillpin.services.findings import findings_of
 from skillpin.services.library import load_library
 from skillpin.services.lookup import find, is_taken
 from skillpin.services.notices.events import announce_staged
-from skillpin.services.ownership import remove_skill, rescan_next_time
+from skillpin.services.ownership import forget_deletion, remove_skill, rescan_next_time
 from skillpin.services.pulling import Pulled
 from skillpin.services.record import Recorded
 from skillpin.services.skills import SkillView, get_skill
 from skillpin.services.workspace import Progress, Workspace, silent
-from skillpin_models import Deletion, Skill, Source
+from skillpin_models import Skill, Source
 
 
 class Linked(NamedTuple):
@@ -64,7 +64,7 @@ def import_folder(
         pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved)
         if not approved:
             announce_staged(session, find(session, Skill, name), folder.digest)
-        _forget_deletion(session, source, folder.upstream_name)
+        forget_deletion(session, source.id, folder.upstream_name)
         imported.append(name)
 
     report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
@@ -98,7 +98,7 @@ def relink(
         skill.source_id, skill.repository, skill.state = source.id, source.repository, SkillState.GONE.value
         skill.upstream_name, skill.path = folder.upstream_name, folder.path
         audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=reason)
-        _forget_deletion(session, source, folder.upstream_name)
+        forget_deletion(session, source.id, folder.upstream_name)
 
     get_skill(workspace, name)  # A wrong name is refused before anything is fetched.
     report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
@@ -148,7 +148,3 @@ def _claim(session: Session, source: Source, pulled: Pulled, path: str) -> tuple
 def _already_tracked(path: str, holder: Skill) -> Refusal:
     message = f"{path or 'The root'} is in the library already, as {holder.name}."
     return Refusal("already_tracked", f"{message} To use the folder otherwise, first `skillpin delete {holder.name}`.")
-
-
-def _forget_deletion(session: Session, source: Source, upstream_name: str) -> None:
-    session.execute(delete(Deletion).filter_by(source_id=source.id, upstream_name=upstream_name))

@@ -34,6 +34,13 @@ def find(session: Session, table: type[Named], name: str, lock: bool = False) ->
     raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. {advice}")
 
 
+def name_of(session: Session, table: type[Named], row_id: int, fate: str = "removed") -> str:
+    if name := session.scalar(select(table.name).where(table.id == row_id)):
+        return name
+    noun = table.__name__.lower()
+    raise Refusal(f"{noun}_not_found", f"There is no {noun} {row_id}. It may have been {fate}.")
+
+
 def is_taken(session: Session, table: type[Named], name: str) -> bool:
     return session.scalar(select(table.id).where(table.name == name)) is not None
 

@@ -7,10 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.mentions import candidates
-from skillpin.errors import Refusal
 from skillpin.services.database import batches
 from skillpin.services.lookup import find
-from skillpin.services.pins import known_digest
+from skillpin.services.pins import find_revision
 from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, read_texts, searched_by_digest
 from skillpin.services.search.indexing import catch_up, index_some
 from skillpin.services.workspace import Workspace
@@ -36,9 +35,7 @@ def mentions_of(workspace: Workspace, name: str, digest: str | None = None) -> M
     index_some(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        if not (revision := known_digest(session, skill, digest) if digest else skill.pin):
-            message = f"{name} has no revision {digest}. `skillpin history {name}` lists them."
-            raise Refusal("revision_not_found", message)
+        revision = find_revision(session, skill, digest) if digest else skill.pin
         written = candidates(read_texts(session, searched_by_digest(session, [revision]))[revision])
         naming = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
         users = session.scalars(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
@@ -39,6 +39,10 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
         drop_from_snapshots(session, skill)
     session.delete(skill)
     return view
+
+
+def forget_deletion(session: Session, source_id: int | None, upstream_name: str | None) -> None:
+    session.execute(delete(Deletion).filter_by(source_id=source_id, upstream_name=upstream_name))
 
 
 def rescan_next_time(session: Session, source_id: int) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.revision import match_digest
 from skillpin.domain.standing import SkillState, Standing, UpdateState, settle, withdraw
+from skillpin.errors import Refusal
 from skillpin.services import audit
 from skillpin.services.access import Actor
 from skillpin.services.database import batches, insert_rows, now
@@ -123,3 +124,10 @@ def known_digest(session: Session, skill: Skill, given: str) -> str | None:
     pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
     staged = select(Update.digest).where(Update.skill_id == skill.id)
     return match_digest(given, session.scalars(pinned.union(staged)))
+
+
+def find_revision(session: Session, skill: Skill, given: str) -> str:
+    if digest := known_digest(session, skill, given):
+        return digest
+    message = f"{skill.name} has no revision {given}. `skillpin history {skill.name}` lists them."
+    raise Refusal("revision_not_found", message)

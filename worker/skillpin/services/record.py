@@ -76,8 +76,9 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     store_revisions(session, [step.folder for step in changed if step.folder], pulled.snapshot)
     newcomers = [pins.Newcomer(e.name, e.name, e.path, e.digest) for e in new if e.name and e.digest]
     rejected = _turned_down(session, pulled, newcomers) if approve else set()
+    unapproved = {each.name: each.digest for each in newcomers if not approve or each.digest in rejected}
     for approved in (True, False):
-        these = [each for each in newcomers if approved == (approve and each.digest not in rejected)]
+        these = [each for each in newcomers if approved == (each.name not in unapproved)]
         pins.add_skills(session, actor, source, pulled.commit, these, approved)
     _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
@@ -92,7 +93,6 @@ def record(session: Session, actor: Actor, source: Source, pulled: Pulled, appro
     source.blocked_names = {name: mark or [] for name, mark in holder_marks(session, blocked).items()}
     source.commit, source.fingerprint = pulled.commit, pulled.rules.fingerprint
     mark_success(source)
-    unapproved = {each.name: each.digest for each in newcomers if not approve or each.digest in rejected}
     announce_sync(session, source, _news(steps) | unapproved)
     return report
 

@@ -1,6 +1,6 @@
 """Accepting that a gone skill was renamed upstream."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
@@ -9,10 +9,10 @@ from skillpin.services.access import Actor, require_owner
 from skillpin.services.database import Conflict
 from skillpin.services.locks import lock_skills
 from skillpin.services.lookup import find
-from skillpin.services.ownership import remove_skill
+from skillpin.services.ownership import forget_deletion, remove_skill
 from skillpin.services.skills import SUCCESSOR, SkillView, view_of
 from skillpin.services.workspace import Workspace
-from skillpin_models import Deletion, Skill
+from skillpin_models import Skill
 
 
 def accept_rename(
@@ -48,5 +48,5 @@ def _take_over(session: Session, actor: Actor, skill: Skill, newcomer: Skill, re
     skill.upstream_name, skill.path, skill.upstream = newcomer.upstream_name, newcomer.path, newcomer.upstream
     skill.successor_id = skill.gone_at = None
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
-    session.execute(delete(Deletion).filter_by(source_id=skill.source_id, upstream_name=skill.upstream_name))
+    forget_deletion(session, skill.source_id, skill.upstream_name)
     pins.restage(session, skill)

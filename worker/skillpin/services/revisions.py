@@ -16,10 +16,10 @@ from skillpin.domain.tree import join
 from skillpin.domain.yaml_values import Value
 from skillpin.errors import Refusal
 from skillpin.services.checks.standing import CheckView, blocks_of, checks_of
-from skillpin.services.contents import files_of, read_contents
+from skillpin.services.contents import files_of, manifest_of, read_contents
 from skillpin.services.findings import findings_of
 from skillpin.services.lookup import find
-from skillpin.services.pins import IS_PENDING, known_digest
+from skillpin.services.pins import IS_PENDING, find_revision
 from skillpin.services.skills import SkillView, view_of
 from skillpin.services.source_rows import address_of
 from skillpin.services.workspace import Workspace
@@ -59,10 +59,10 @@ def diff(
     """By default what waits for review, against the pin, or against nothing if the skill is unapproved."""
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        old = _revision(session, skill, base) if base else skill.pin if skill.approved else None
+        old = find_revision(session, skill, base) if base else skill.pin if skill.approved else None
         new = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
         if digest:
-            new = _revision(session, skill, digest)
+            new = find_revision(session, skill, digest)
         elif not new and (base or not skill.approved):
             new = skill.pin
         if not new:
@@ -74,7 +74,7 @@ def compare_revisions(workspace: Workspace, name: str, digest: str, base: str | 
     """Against nothing, for no `base`. With `path`, that file alone and uncut."""
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        old, new = base and _revision(session, skill, base), _revision(session, skill, digest)
+        old, new = base and find_revision(session, skill, base), find_revision(session, skill, digest)
     return _compare(workspace, skill, old, new, full=path is not None, only=path)
 
 
@@ -136,10 +136,9 @@ class _Origin:
 def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        revision = _revision(session, skill, digest) if digest else skill.pin
+        revision = find_revision(session, skill, digest) if digest else skill.pin
         files = files_of(session, revision)
-        manifest = manifest_among(file.path for file in files)
-        (data,) = read_contents(session, [file for file in files if file.path == manifest]).values()
+        (data,) = read_contents(session, [manifest_of(files)]).values()
         view = view_of(session, skill)
     frontmatter = stored_frontmatter(data, workspace.settings.limits)
     return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
@@ -148,14 +147,7 @@ def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
 def read_file(workspace: Workspace, name: str, path: str, digest: str | None = None) -> tuple[File, bytes]:
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        for file in files_of(session, _revision(session, skill, digest) if digest else skill.pin):
+        for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
             if file.path == path:
                 return file, read_contents(session, [file])[file.sha256]
     raise Refusal("file_not_found", f"{name} has no file {path}. `skillpin show {name}` lists its files.")
-
-
-def _revision(session: Session, skill: Skill, given: str) -> str:
-    if digest := known_digest(session, skill, given):
-        return digest
-    message = f"{skill.name} has no revision {given}. `skillpin history {skill.name}` lists them."
-    raise Refusal("revision_not_found", message)

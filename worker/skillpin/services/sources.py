@@ -9,12 +9,11 @@ from sqlalchemy.orm import Session, joinedload
 
 from skillpin.domain.report import Fault, Report
 from skillpin.domain.standing import SkillState, Standing, UpdateState
-from skillpin.errors import Refusal
 from skillpin.services import audit, last_scan, pins
 from skillpin.services.access import Actor, require_admin
 from skillpin.services.expiry import expiry_warning
 from skillpin.services.holds import HOLDS_SOURCE
-from skillpin.services.lookup import find
+from skillpin.services.lookup import find, name_of
 from skillpin.services.paging import WHOLE, Page, Window, read_page
 from skillpin.services.workspace import Workspace
 from skillpin.upstream import cache
@@ -65,9 +64,7 @@ def list_sources(
 
 def source_name(workspace: Workspace, source_id: int) -> str:
     with workspace.db.read() as session:
-        if name := session.scalar(select(Source.name).where(Source.id == source_id)):
-            return name
-    raise Refusal("source_not_found", f"There is no source {source_id}. It may have been disconnected.")
+        return name_of(session, Source, source_id, "disconnected")
 
 
 def get_source(workspace: Workspace, name: str) -> SourceView:

@@ -4,8 +4,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.standing import SkillState
-from skillpin.services.contents import files_by_digest
-from skillpin.services.findings import read_manifests
+from skillpin.services.contents import files_by_digest, read_manifests
 from skillpin_models import Skill, Update
 
 

@@ -1,9 +1,10 @@
 """Whose skills an actor may read. A scope says which rows are asked for; `served` says which are given."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.services.access import Actor, Forbidden
+from skillpin.services.agents.usage import HEAD_ID
 from skillpin.services.lookup import find
 from skillpin.services.served import Scope
 from skillpin.services.workspace import Workspace
@@ -33,5 +34,5 @@ def require_reader(actor: Actor, agent: str | None) -> None:
 
 def scope_of_agent(agent_id: int) -> Scope:
     """The present pins of an agent's set, which for a subagent is its supervisor's."""
-    head = select(func.coalesce(Agent.supervisor_id, Agent.id)).where(Agent.id == agent_id).scalar_subquery()
+    head = select(HEAD_ID).where(Agent.id == agent_id).scalar_subquery()
     return select(Skill.id, Skill.name, Skill.pin).join(AgentSkill).where(AgentSkill.agent_id == head)

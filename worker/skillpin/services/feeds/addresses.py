@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
@@ -12,6 +12,7 @@ from skillpin.services.access import Actor, require_admin, require_person
 from skillpin.services.accounts.secrets import hashed, new_secret, note_use
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.scope import scope_of_agent
+from skillpin.services.agents.usage import HEAD_ID
 from skillpin.services.database import now
 from skillpin.services.lookup import clean_label
 from skillpin.services.paging import WHOLE, Page, Window, read_page
@@ -107,7 +108,7 @@ def _managed(session: Session, actor: Actor, agent: str | None, act: str) -> int
 
 def _edited_by(actor: Actor) -> Select[str]:
     heads = select(AgentEditor.agent_id).join(User).where(User.name == actor.account)
-    return select(Agent.name).where(func.coalesce(Agent.supervisor_id, Agent.id).in_(heads)).correlate(None)
+    return select(Agent.name).where(HEAD_ID.in_(heads)).correlate(None)
 
 
 def _view(session: Session, feed_id: int) -> FeedView:

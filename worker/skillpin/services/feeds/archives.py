@@ -14,7 +14,7 @@ from skillpin.domain.rendition import render
 from skillpin.errors import Refusal
 from skillpin.services.catalog import find_offer
 from skillpin.services.contents import files_by_digest, read_contents
-from skillpin.services.database import insert_missing
+from skillpin.services.database import batches, insert_missing
 from skillpin.services.feeds.addresses import scope_of_feed
 from skillpin.services.served import Scope, served
 from skillpin.services.workspace import Workspace
@@ -42,8 +42,8 @@ def read_index(workspace: Workspace, secret: str) -> dict[str, Any]:
         if not (missing := [(digest, name) for digest, name, sha256, _ in rows if not sha256]):
             break
         # A batch at a time and in key order, so that the work outlasts a client that gives up, and cannot deadlock.
-        for start in range(0, len(missing), _AT_ONCE):
-            _note(workspace, sorted(missing[start : start + _AT_ONCE]))
+        for batch in batches(missing, _AT_ONCE):
+            _note(workspace, sorted(batch))
     skills = [
         {
             "name": name,

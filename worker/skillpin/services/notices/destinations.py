@@ -14,7 +14,7 @@ from skillpin.services import audit
 from skillpin.services.access import Actor, require_admin
 from skillpin.services.accounts.names import owner_named
 from skillpin.services.database import now
-from skillpin.services.lookup import clean_label, find
+from skillpin.services.lookup import clean_label, find, name_of
 from skillpin.services.notices.delivery import IS_WAITING
 from skillpin.services.notices.events import KEEP_TRYING, new_message_id
 from skillpin.services.notices.sending import Target
@@ -78,9 +78,7 @@ def list_destinations(workspace: Workspace, actor: Actor, window: Window = WHOLE
 def destination_name(workspace: Workspace, actor: Actor, destination_id: int) -> str:
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
-        if destination := session.get(Destination, destination_id):
-            return destination.name
-    raise Refusal("destination_not_found", f"There is no destination {destination_id}. It may have been removed.")
+        return name_of(session, Destination, destination_id)
 
 
 def set_destination(

@@ -1,6 +1,6 @@
 """Dropping revisions and contents that nothing refers to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from skillpin.domain.units import counted
 from skillpin.services import audit, last_scan
 from skillpin.services.access import SCHEDULE, Actor, require_admin
 from skillpin.services.contents import STORING
-from skillpin.services.database import take_turns
+from skillpin.services.database import batches, take_turns
 from skillpin.services.jobs.upkeep import prune_cache
 from skillpin.services.workspace import Workspace
 from skillpin_models import AuditEntry, Base, Blob, Revision, RevisionFile, Summary
@@ -55,13 +55,13 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
         if digests:
             digests.difference_update(last_scan.remembered_digests(session))
     revisions = 0
-    for batch in _batches(sorted(digests)[:most]):
+    for batch in batches(sorted(digests)[:most], _AT_ONCE):
         with workspace.db.write() as session:
             revisions += _drop_revisions(session, actor, batch)
     with workspace.db.read() as session:
         hashes = session.scalars(_unnamed(Blob.sha256, [RevisionFile.sha256])).all()
     sizes: list[int] = []
-    for batch in _batches(hashes[:most]):
+    for batch in batches(hashes[:most], _AT_ONCE):
         with workspace.db.write() as session:
             sizes += _drop_contents(session, batch)
     return Cleaned(revisions, len(sizes), sum(sizes))
@@ -87,7 +87,3 @@ def _drop_contents(session: Session, among: Sequence[str]) -> Sequence[int]:
 def _unnamed(key: Named, naming: Sequence[Named], among: Sequence[str] = ()) -> CompoundSelect[str]:
     """EXCEPT reads each table once. NOT EXISTS would need an index on each column, which every sync would pay for."""
     return except_(*(select(each).where(each.in_(among)) if among else select(each) for each in (key, *naming)))
-
-
-def _batches(keys: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE))
