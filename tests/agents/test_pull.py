@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from skillpin.domain.revision import File, digest_of
-from skillpin.domain.twins import twins
+from skillpin.domain.skill.name_clashes import twins
+from skillpin.domain.skill.revision import File, digest_of
 from tests.support.app import App, tree_of
 from tests.support.repos import skill, skill_md
 from tests.support.waiting import PATIENCE, until

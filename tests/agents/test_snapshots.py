@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from skillpin.services.database import now
+from skillpin.services.core.database import now
 from skillpin.services.jobs.upkeep import prune
 from skillpin_models import Snapshot
 from tests.support.repos import skill, skill_md

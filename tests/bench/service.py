@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from sqlalchemy import select
 
-from skillpin.services.queue import read_queue
+from skillpin.services.review.queue import read_queue
 from skillpin_models import Job
 from tests.bench.measure import show
 from tests.support.app import App, outcomes

@@ -3,8 +3,8 @@
 import httpx2
 from playwright.sync_api import expect
 
-from tests.aids.test_findings import RISKY
-from tests.aids.test_renames import BODY
+from tests.review.test_findings import RISKY
+from tests.review.test_renames import BODY
 from tests.support.repos import skill
 
 

@@ -8,13 +8,13 @@ import subprocess
 
 import pytest
 
-from skillpin.domain.roles import Role
-from skillpin.services import review
-from skillpin.services.access import Actor
-from skillpin.services.gates import Consent
-from skillpin.services.queue import read_queue
-from skillpin.services.skills import list_skills
-from skillpin.services.sync import sync_now
+from skillpin.domain.common.roles import Role
+from skillpin.services.core.access import Actor
+from skillpin.services.library.skills import list_skills
+from skillpin.services.review import decisions
+from skillpin.services.review.gates import Consent
+from skillpin.services.review.queue import read_queue
+from skillpin.services.sync.pipeline import sync_now
 from tests.corpus.conftest import CORPUS, HISTORIES, build_into
 from tests.support.app import codes, tree_of
 from tests.support.repos import GIT_ENV
@@ -72,8 +72,8 @@ def test_a_history_replays(app, build, name, tmp_path, pytestconfig):
             assert not gone or not gone & names_in(repo, commit)
             if number % 3 == 0 or commit == commits[-1]:  # In between, updates pile up and supersede each other.
                 queue = read_queue(workspace)
-                reviewed = [review.Reviewed(w.skill, w.digest, w.base) for w in queue.updates + queue.new]
-                review.adopt(workspace, ACTOR, reviewed, Consent(acknowledge=True))
+                reviewed = [decisions.Reviewed(w.skill, w.digest, w.base) for w in queue.updates + queue.new]
+                decisions.adopt(workspace, ACTOR, reviewed, Consent(acknowledge=True))
 
     current = {skill["name"]: skill["path"] for skill in app("skills", "--state", "current")["skills"]}
     assert current == EXPECTED[name]["new"]

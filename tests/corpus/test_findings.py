@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from skillpin.domain.findings import find, worst
-from skillpin.domain.limits import Limits
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.review.findings import find, worst
 
 
 def worst_of(history, old, new):

@@ -1,6 +1,6 @@
 """The successors offered in three public histories, beside Git's own rename detection."""
 
-from skillpin.domain.renames import sketch, successors
+from skillpin.domain.review.renames import sketch, successors
 
 
 def offered(history, gone, newcomers):

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skillpin.domain.hooks import Hook
+from skillpin.domain.sources.webhooks import Hook
+from skillpin.services.core.presence import Presence
 from skillpin.services.jobs import polls, upkeep
-from skillpin.services.jobs.presence import Presence
-from skillpin.services.webhooks import receive
+from skillpin.services.jobs.webhooks import receive
 from skillpin_models import Job, Source
 from tests.support.app import outcomes
 from tests.support.crank import LONG_AGO

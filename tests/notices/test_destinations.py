@@ -144,7 +144,7 @@ def test_the_guard_is_asked_when_a_destination_is_set_and_again_when_it_is_used(
 
     receiver.subscribe(lite)
     add_destination(lite, "mail", mail.url.replace("127.0.0.1", "localhost") + "&smtp=127.0.0.1")
-    monkeypatch.setattr("skillpin.upstream.remote.check_destination", refuse)
+    monkeypatch.setattr("skillpin.upstream.net.remote.check_destination", refuse)
     assert add_destination(lite, "chat", f"json://{receiver.host}", code=1)["code"] == "address_refused"
     assert [lite.refused("destination", "test", name)["code"] for name in ("hook", "mail")] == ["address_refused"] * 2
     assert (set(asked), receiver.requests, mail.mails) == ({"127.0.0.1", receiver.host}, [], [])

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services import sync
-from skillpin.services.access import Actor
+from skillpin.services.core.access import Actor
 from skillpin.services.notices.delivery import deliver
 from skillpin.services.notices.events import announce_expiries
-from skillpin.services.renames import accept_rename
+from skillpin.services.review.renames import accept_rename
+from skillpin.services.sync import pipeline
 from tests.support.receivers import add_destination, mail_text
 from tests.support.repos import skill
 
@@ -148,7 +148,7 @@ def test_a_sync_that_is_not_recorded_announces_nothing(lite, repo, receiver):
     receiver.subscribe(lite)
     repo.push(skill("a", "Anew."))
     with lite.workspace() as workspace, pytest.raises(Refusal):
-        sync.run(workspace, ACTOR, sync.take_over(workspace, ACTOR, "acme/skills"), recorded=refuse)
+        pipeline.run(workspace, ACTOR, pipeline.take_over(workspace, ACTOR, "acme/skills"), recorded=refuse)
     assert (lite.pending(), written(lite)) == ({}, [])
 
 
@@ -243,8 +243,8 @@ def test_a_servers_words_mention_nobody_and_add_no_header(lite, repo, mail, rece
     add_destination(lite, "mail", mail.url)
     add_destination(lite, "chat", f"mmost://{receiver.host}/{'t' * 26}")
     with lite.workspace() as workspace:
-        lease = sync.take_over(workspace, ACTOR, "@everyone <!channel>")
-        sync.note_failure(workspace, lease, SyncFailure("auth_failed", words))
+        lease = pipeline.take_over(workspace, ACTOR, "@everyone <!channel>")
+        pipeline.note_failure(workspace, lease, SyncFailure("auth_failed", words))
     send_all(lite)
     (letter,), (post,) = mail.mails, receiver.taken
     assert (letter["Bcc"], letter["Subject"]) == (None, "skillpin: everyone channel cannot be synced")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import update
 
-from skillpin.services.database import now
+from skillpin.services.core.database import now
 from skillpin_models import Feed
 from tests.support.feeds import INDEX, entries, unpacked
 from tests.support.generated import many_skills

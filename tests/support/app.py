@@ -12,7 +12,7 @@ from unittest import mock
 from sqlalchemy import select
 
 from skillpin.cli.main import run
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.workspace import Workspace
 from skillpin.settings import load_settings
 from skillpin_models import Base
 from tests.support.waiting import PATIENCE

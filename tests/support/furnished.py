@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from skillpin.services.jobs.presence import Presence
+from skillpin.services.core.presence import Presence
 from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response

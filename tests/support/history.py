@@ -4,10 +4,10 @@ import io
 import subprocess
 from itertools import pairwise
 
-from skillpin.domain.limits import Limits
-from skillpin.domain.scan import Rules, scan
-from skillpin.domain.scope import Scope
-from skillpin.domain.tree import FOLDER, Node, is_within, join
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.skill.scope import Scope
+from skillpin.domain.skill.tree import FOLDER, Node, is_within, join
+from skillpin.domain.sync.scan import Rules, scan
 from tests.support.repos import GIT_ENV
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from skillpin.domain.revision import EXECUTABLE, REGULAR, File
+from skillpin.domain.skill.revision import EXECUTABLE, REGULAR, File
 from tests.support.repos import Executable, as_bytes
 
 

@@ -59,7 +59,7 @@ def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
         assert str(environment) in run(python, "-c", f"import {package}; print({package}.__file__)", cwd="/")
 
     (web,) = environment.glob("lib/*/site-packages/skillpin/web")
-    assert all((web / file).is_file() for file in ("templates/base.html", "static/app.js"))
+    assert all((web / file).is_file() for file in ("templates/core/base.html", "static/app.js"))
 
     def skillpin(*args):
         return json.loads(

@@ -2,11 +2,11 @@
 
 import pytest
 
-from skillpin.domain.roles import Role
+from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
-from skillpin.services.access import Actor
-from skillpin.services.connect import connect
-from skillpin.services.options import SourceOptions
+from skillpin.services.core.access import Actor
+from skillpin.services.sources.connect import connect
+from skillpin.services.sources.options import SourceOptions
 from tests.support.app import outcomes
 from tests.support.repos import skill
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpin.domain.categories import DEFAULT_CATEGORIES, Category, Listed, group, parse_categories
-from skillpin.domain.discovery import manifest_among
-from skillpin.domain.limits import Limits
-from skillpin.domain.markers import inject
-from skillpin.domain.prompt_index import DESCRIPTIONS_FILE, listed, render_descriptions, render_index
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.outlets.categories import DEFAULT_CATEGORIES, Category, Listed, group, parse_categories
+from skillpin.domain.outlets.markers import inject
+from skillpin.domain.outlets.prompt_index import DESCRIPTIONS_FILE, listed, render_descriptions, render_index
+from skillpin.domain.skill.discovery import manifest_among
 from skillpin.errors import Refusal, UsageError
 
 

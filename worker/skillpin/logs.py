@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from skillpin.domain.text import visible
+from skillpin.domain.common.text import visible
 from skillpin.redaction import redact
 from skillpin.settings import Settings
 

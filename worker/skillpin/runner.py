@@ -16,8 +16,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from skillpin.client.connection import Connection
-from skillpin.domain.delivery import MALFORMED, read_skill
-from skillpin.domain.report import Fault
+from skillpin.domain.outlets.delivery import MALFORMED, read_skill
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.writing import Content, replace_folder
 

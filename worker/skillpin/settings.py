@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from skillpin import redaction
-from skillpin.domain.limits import Limits
-from skillpin.domain.units import parse_duration, parse_size
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.units import parse_duration, parse_size
 from skillpin.errors import Refusal
 
 SHORTEST_KEY = 16

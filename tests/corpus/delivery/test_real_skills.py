@@ -10,14 +10,14 @@ from statistics import mean
 import pytest
 import yaml
 
-from skillpin.domain.rendition import render
+from skillpin.domain.outlets.rendition import render
 from skillpin.index_files import write_index
-from skillpin.services.contents import files_of, read_contents
-from skillpin.services.mentions import mentions_of
-from skillpin.services.prompt_index import listed_skills
-from skillpin.services.revisions import show
+from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.skills import Sieve, list_skills
+from skillpin.services.outlets.prompt_index import listed_skills
+from skillpin.services.review.diffs import show
 from skillpin.services.search import search
-from skillpin.services.skills import Sieve, list_skills
+from skillpin.services.search.mentions import mentions_of
 from tests.corpus.conftest import CORPUS
 from tests.support.app import App
 from tests.support.repos import GIT_ENV

@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from skillpin.domain.address import Provider, is_same_host, parse_address, parse_host, stored_address
-from skillpin.domain.refs import clean_ref, names_to_ask
+from skillpin.domain.sources.address import Provider, is_same_host, parse_address, parse_host, stored_address
+from skillpin.domain.sources.refs import clean_ref, names_to_ask
 from skillpin.errors import Refusal
-from skillpin.upstream.ref_lists import ls_refs_request
+from skillpin.upstream.git.ref_lists import ls_refs_request
 
 SEEDS = [
     b"acme/skills",

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import yaml
 
-from skillpin.domain.frontmatter import read_frontmatter
-from skillpin.domain.limits import Limits
-from skillpin.domain.manifest import read_manifest
-from skillpin.domain.names import library_name
-from skillpin.domain.problems import Invalid
-from skillpin.domain.text import storable, wide_encoding
-from skillpin.domain.yaml_repair import repair
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.names import library_name
+from skillpin.domain.common.problems import Invalid
+from skillpin.domain.common.text import storable, wide_encoding
+from skillpin.domain.skill.frontmatter import read_frontmatter
+from skillpin.domain.skill.manifest import read_manifest
+from skillpin.domain.skill.yaml_repair import repair
 
 SEEDS = [
     b"---\nname: pdf\ndescription: Read.\n---\nBody\n",

@@ -4,10 +4,10 @@ import math
 import re
 from contextlib import suppress
 
-from skillpin.domain.refs import choose, clean_ref, full_names
+from skillpin.domain.sources.refs import choose, clean_ref, full_names
 from skillpin.errors import SyncFailure
-from skillpin.upstream import failures
-from skillpin.upstream.ref_lists import parse_ls_refs, parse_ls_remote
+from skillpin.upstream.git.ref_lists import parse_ls_refs, parse_ls_remote
+from skillpin.upstream.net import failures
 
 ONE, TWO = b"1" * 40, b"2" * 64
 

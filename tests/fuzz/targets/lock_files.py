@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from skillpin.domain.revision import File, digest_of
+from skillpin.domain.skill.revision import File, digest_of
 from skillpin.errors import Refusal
 from skillpin.folders.lock_file import format_lock, parse_lock
 

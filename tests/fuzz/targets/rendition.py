@@ -5,11 +5,11 @@ import re
 
 import yaml
 
-from skillpin.domain.frontmatter import read_frontmatter
-from skillpin.domain.limits import Limits
-from skillpin.domain.manifest import read_manifest
-from skillpin.domain.rendition import render
-from skillpin.domain.revision import REGULAR, File
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.outlets.rendition import render
+from skillpin.domain.skill.frontmatter import read_frontmatter
+from skillpin.domain.skill.manifest import read_manifest
+from skillpin.domain.skill.revision import REGULAR, File
 from tests.fuzz.targets import frontmatter
 
 SEEDS = frontmatter.SEEDS

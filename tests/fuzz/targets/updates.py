@@ -1,10 +1,12 @@
 """What a reviewer is shown of a changed file: its patch and its findings. The input is OLD, a line of `=`, NEW."""
 
-from skillpin.domain.diff import as_text, compare
-from skillpin.domain.findings import find, rules, search  # noqa: F401  Loaded now, so that the fuzzer sees inside.
-from skillpin.domain.hunks import read_patch
-from skillpin.domain.limits import Limits
-from skillpin.domain.text import storable, visible
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.text import storable, visible
+from skillpin.domain.review.diff import as_text, compare
+from skillpin.domain.review.findings import (
+    find,
+)
+from skillpin.domain.review.hunks import read_patch
 from tests.support.revisions import Shelf
 
 PATHS = ["SKILL.md", "scripts/run.sh", "package.json", "requirements.txt", "pyproject.toml", "LICENSE"]

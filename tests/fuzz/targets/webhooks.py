@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from urllib.parse import quote_plus
 
-from skillpin.domain.hooks import Hook, signature
+from skillpin.domain.sources.webhooks import Hook, signature
 from skillpin.errors import Refusal
 
 SECRET, NOW = "whsec_" + "QUJD" * 8, 1_800_000_000

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.terminal import Terminal
-from skillpin.domain.units import parse_duration
+from skillpin.cli.output.terminal import Terminal
+from skillpin.domain.common.units import parse_duration
 from skillpin.errors import Refusal, UsageError
 from skillpin.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from skillpin.services.access import Actor
-    from skillpin.services.workspace import Workspace
+    from skillpin.services.core.access import Actor
+    from skillpin.services.core.workspace import Workspace
 
 
 class Cli(Terminal):
@@ -25,13 +25,13 @@ class Cli(Terminal):
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from skillpin.services.workspace import Workspace
+        from skillpin.services.core.workspace import Workspace
 
         return Workspace.open(self.settings)
 
     @cached_property
     def actor(self) -> "Actor":
-        from skillpin.services.access import Actor
+        from skillpin.services.core.access import Actor
 
         try:
             return Actor.at_the_command_line(getpass.getuser())
@@ -58,7 +58,7 @@ def seconds_of(flag: str, duration: str) -> int:
 
 def _completer(noun: str) -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
-        from skillpin.services.lookup import names_beginning
+        from skillpin.services.core.lookup import names_beginning
 
         cli = Cli()
         try:

@@ -12,40 +12,22 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli import (
-    accounts,
-    agents,
-    checks,
-    curate,
-    feeds,
-    guard,
-    index,
-    jobs,
-    library,
-    mcp,
-    notices,
-    operate,
-    proposals,
-    pull,
-    review,
-    search,
-    secrets,
-    sources,
-    storage,
-    triggers,
-    validate,
-    write,
-)
+from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search
+from skillpin.cli.commands.admin import operate, storage
+from skillpin.cli.commands.library import local_skills, ownership, skills, validate
+from skillpin.cli.commands.outlets import feeds, index, mcp, pull
+from skillpin.cli.commands.review import checks, decisions, quarantine
+from skillpin.cli.commands.sources import manage, triggers
 from skillpin.cli.context import Cli, Json, start
-from skillpin.domain.report import Fault
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _PANELS = {
-    "Sources": [sources, triggers],
-    "Review": [review, guard],
-    "Library": [library, search, write, curate, validate],
+    "Sources": [manage, triggers],
+    "Review": [decisions, quarantine],
+    "Library": [skills, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
     "Operation": [operate, storage, notices],
 }
@@ -60,9 +42,9 @@ app.add_typer(checks.app, name="checks", rich_help_panel="Review")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
-app.add_typer(secrets.credential, name="credential", rich_help_panel="Operation")
+app.add_typer(credentials.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(notices.destination, name="destination", rich_help_panel="Operation")
-app.add_typer(secrets.key, name="key", rich_help_panel="Operation")
+app.add_typer(credentials.key, name="key", rich_help_panel="Operation")
 
 
 @app.callback(invoke_without_command=True)

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from skillpin.cli.context import Cli
-from skillpin.cli.tokens import PANEL, read_login
-from skillpin.domain.address import Provider, parse_address
+from skillpin.cli.secret_input import PANEL, read_login
+from skillpin.domain.sources.address import Provider, parse_address
 from skillpin.errors import UsageError
-from skillpin.services.options import SourceOptions
+from skillpin.services.sources.options import SourceOptions
 
 Ref = Annotated[str | None, typer.Option(help="Branch, tag or full commit id. Default: main, or the default branch.")]
 Subpath = Annotated[str | None, typer.Option(help="Look for skills only in this folder.")]

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Request, build_opener
 
 from skillpin import redaction
-from skillpin.domain.delivery import MALFORMED
+from skillpin.domain.outlets.delivery import MALFORMED
 from skillpin.errors import Refusal, UsageError
 
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from skillpin.domain.text import visible
-from skillpin.domain.tree import parent
+from skillpin.domain.common.text import visible
+from skillpin.domain.skill.tree import parent
 
 if TYPE_CHECKING:
     from skillpin.client.skill_set import Skill

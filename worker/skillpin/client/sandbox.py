@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from skillpin.domain.delivery import MALFORMED
-from skillpin.domain.discovery import MANIFEST
-from skillpin.domain.names import library_name
+from skillpin.domain.common.names import library_name
+from skillpin.domain.outlets.delivery import MALFORMED
+from skillpin.domain.skill.discovery import MANIFEST
 from skillpin.errors import Refusal
 from skillpin.folders.writing import Content, replace_folder, taking_turns
 

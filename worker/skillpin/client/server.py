@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from skillpin.client.connection import Connection
-from skillpin.domain.delivery import ServedSet, ServedSkill, read_skill
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, read_skill
 
 _PAGE = 1000
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from skillpin.client.listing import render_listing
 from skillpin.client.sandbox import Sandbox, place
-from skillpin.domain.delivery import ServedSet, ServedSkill, check_contents
-from skillpin.domain.discovery import manifest_among
-from skillpin.domain.revision import EXECUTABLE, File, is_code
-from skillpin.domain.text import wide_encoding
+from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, check_contents
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.revision import EXECUTABLE, File, is_code
 from skillpin.errors import Refusal, UsageError
 from skillpin.folders.writing import Content
 

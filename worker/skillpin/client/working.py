@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skillpin.client.skill_set import DEFAULT_ROOT, SkillSet
-from skillpin.domain.delivery import Origin, ServedSet, ServedSkill
-from skillpin.domain.discovery import manifest_among
-from skillpin.domain.limits import Limits
-from skillpin.domain.problems import Invalid
-from skillpin.domain.revision import EXECUTABLE, REGULAR, File, digest_of
-from skillpin.domain.skill_files import check_paths
-from skillpin.domain.tree import Node
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.problems import Invalid
+from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.revision import EXECUTABLE, REGULAR, File, digest_of
+from skillpin.domain.skill.skill_files import check_paths
+from skillpin.domain.skill.tree import Node
 from skillpin.errors import Refusal
 
 _PASSED_OVER = {".git", "node_modules", "__pycache__"}
@@ -43,7 +43,7 @@ def _matches(pattern: str | Path) -> list[Path]:
 
 
 def _read(folder: Path, contents: dict[str, bytes]) -> ServedSkill:
-    from skillpin.domain.manifest import read_manifest  # It loads PyYAML.
+    from skillpin.domain.skill.manifest import read_manifest  # It loads PyYAML.
 
     files, limits = [], Limits()
     for path in _walk(folder, ()):

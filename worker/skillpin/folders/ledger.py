@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from skillpin.domain.delivery import check_contents
-from skillpin.domain.names import library_name
-from skillpin.domain.revision import EXECUTABLE, File
-from skillpin.domain.tree import ancestors
+from skillpin.domain.common.names import library_name
+from skillpin.domain.outlets.delivery import check_contents
+from skillpin.domain.skill.revision import EXECUTABLE, File
+from skillpin.domain.skill.tree import ancestors
 from skillpin.errors import Refusal
 from skillpin.folders.reading import Fingerprint, fingerprint, is_folder, leaves
 from skillpin.folders.writing import Content, replace_file, replace_folder, taking_turns

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from skillpin.domain.delivery import MALFORMED, ServedSet, read_skill
-from skillpin.domain.plain import plain
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.outlets.delivery import MALFORMED, ServedSet, read_skill
 from skillpin.errors import Refusal
 from skillpin.folders.writing import replace_file
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from skillpin.domain.delivery import ServedSet, ServedSkill, Supplier
-from skillpin.domain.prompt_index import DESCRIPTIONS_FILE
-from skillpin.domain.report import Fault
-from skillpin.domain.revision import File
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, Supplier
+from skillpin.domain.outlets.prompt_index import DESCRIPTIONS_FILE
+from skillpin.domain.skill.revision import File
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.ledger import Fetch, SkillsFolder, Written
 from skillpin.folders.lock_file import LOCK_FILE, read_lock, write_lock

@@ -6,8 +6,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillpin.domain.revision import EXECUTABLE, File
-from skillpin.domain.tree import join
+from skillpin.domain.skill.revision import EXECUTABLE, File
+from skillpin.domain.skill.tree import join
 
 
 class Fingerprint(NamedTuple):

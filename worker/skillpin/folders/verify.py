@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from skillpin.domain.delivery import ServedSkill
-from skillpin.domain.discovery import manifest_among
+from skillpin.domain.outlets.delivery import ServedSkill
+from skillpin.domain.skill.discovery import manifest_among
 from skillpin.folders.ledger import SkillsFolder
 from skillpin.folders.lock_file import read_lock
 from skillpin.folders.reading import Fingerprint, fingerprint, is_folder, leaves

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpin.domain.tree import basename
-from skillpin.domain.twins import twins
+from skillpin.domain.skill.name_clashes import twins
+from skillpin.domain.skill.tree import basename
 from skillpin.errors import Refusal
 from skillpin.folders.swap import swap
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from skillpin.services.access import Actor
 from skillpin.services.agents.scope import readable_scope
-from skillpin.services.served import Scope
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.access import Actor
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope
 
 
 @dataclass(frozen=True)

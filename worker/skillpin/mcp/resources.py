@@ -3,12 +3,12 @@
 from mcp import types
 from mcp.extensions.skills import types as skills
 
-from skillpin.domain.rendition import MANIFEST
+from skillpin.domain.outlets.rendition import MANIFEST
 from skillpin.errors import Refusal
 from skillpin.mcp.files import contents_of, parse_uri, uri_of
 from skillpin.mcp.reader import Reader
-from skillpin.services import catalog
-from skillpin.services.paging import Window
+from skillpin.services.core.paging import Window
+from skillpin.services.outlets import catalog
 
 _PAGE = 100
 

@@ -8,15 +8,15 @@ from typing import Annotated, Any, ClassVar
 from mcp import types
 from pydantic import BaseModel, ConfigDict, Field
 
-from skillpin.domain.diff import as_text
-from skillpin.domain.local_skill import Wording
-from skillpin.domain.plain import plain
-from skillpin.domain.revision import is_code
-from skillpin.domain.units import format_size
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.units import format_size
+from skillpin.domain.review.diff import as_text
+from skillpin.domain.skill.local_skill import Wording
+from skillpin.domain.skill.revision import is_code
 from skillpin.mcp.files import contents_of, uri_of
 from skillpin.mcp.reader import Reader
-from skillpin.services import catalog
-from skillpin.services.paging import Page, Window
+from skillpin.services.core.paging import Page, Window
+from skillpin.services.outlets import catalog
 from skillpin.services.proposals.making import propose
 from skillpin.services.search import MOST_HITS, search
 

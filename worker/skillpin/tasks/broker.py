@@ -8,9 +8,9 @@ from typing import Any
 from celery import Celery
 from kombu import Queue
 
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import Message, dispatch, take_back
 from skillpin.services.notices.delivery import due_notices
-from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 
 from skillpin.errors import Refusal
+from skillpin.services.admin.cleaning import clean_on_schedule
+from skillpin.services.core.presence import Presence, beat_interval
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
-from skillpin.services.jobs.presence import Presence, beat_interval
 from skillpin.services.notices.events import announce_expiries
 from skillpin.services.search.upkeep import Indexer
-from skillpin.services.storage.cleaning import clean_on_schedule
-from skillpin.services.workspace import Workspace
 from skillpin.tasks.broker import Sender
 
 log = logging.getLogger(__name__)

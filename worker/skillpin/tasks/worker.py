@@ -14,12 +14,12 @@ from celery import Celery, bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from skillpin import logs
+from skillpin.services.core.presence import Presence, beat_interval
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.dispatch import urgent_job
 from skillpin.services.jobs.execution import run_job
-from skillpin.services.jobs.presence import Presence, beat_interval
 from skillpin.services.notices.delivery import deliver
-from skillpin.services.workspace import Workspace
 from skillpin.settings import Settings
 from skillpin.tasks.broker import DELIVER_NOTICE, RUN_JOB, Sender, make_app
 from skillpin.tasks.scheduler import carry_out

@@ -9,13 +9,13 @@ from urllib.parse import quote
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
-from skillpin.domain.plain import plain
-from skillpin.domain.text import visible
-from skillpin.domain.tree import basename
-from skillpin.services.access import Actor
-from skillpin.services.audit import AuditView, Trail, read_trail
-from skillpin.services.paging import Window
-from skillpin.services.workspace import Workspace
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.text import visible
+from skillpin.domain.skill.tree import basename
+from skillpin.services.core.access import Actor
+from skillpin.services.core.audit import AuditView, Trail, read_trail
+from skillpin.services.core.paging import Window
+from skillpin.services.core.workspace import Workspace
 
 _ROWS_AT_ONCE = 2000
 # Where a spreadsheet may take a cell to begin, whichever separator its locale expects.

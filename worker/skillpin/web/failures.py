@@ -9,10 +9,10 @@ from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
-from skillpin.domain.report import Fault
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.web.api.routing import json_response
-from skillpin.web.pages.visit import show_refusal
+from skillpin.web.pages.core.visit import show_refusal
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from skillpin.domain.units import format_size
+from skillpin.domain.common.units import format_size
 from skillpin.errors import Refusal
 from skillpin.settings import VARIABLES, Settings
 from skillpin.web import failures

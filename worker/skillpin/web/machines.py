@@ -5,10 +5,11 @@ import re
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from skillpin.domain.hooks import Hook
+from skillpin.domain.sources.webhooks import Hook
 from skillpin.errors import Refusal
-from skillpin.services import schema, webhooks
-from skillpin.services.metrics import read_figures
+from skillpin.services.admin.metrics import read_figures
+from skillpin.services.core import schema
+from skillpin.services.jobs import webhooks
 from skillpin.web import prometheus
 from skillpin.web.api.routing import json_response
 from skillpin.web.site import site_of

@@ -6,7 +6,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from skillpin.services.metrics import BUCKETS_MS, Figures
+from skillpin.services.admin.metrics import BUCKETS_MS, Figures
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _RESULTS = ("ok", "unchanged", "failed")

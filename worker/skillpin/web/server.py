@@ -12,7 +12,7 @@ import uvicorn
 from skillpin.errors import Refusal
 from skillpin.logs import announce
 from skillpin.services.accounts.invitations import first_admin_link
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.workspace import Workspace
 from skillpin.tasks.broker import Sender
 from skillpin.tasks.scheduler import run_scheduler
 from skillpin.tasks.worker import Worker

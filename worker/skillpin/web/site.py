@@ -6,7 +6,7 @@ from functools import partial
 
 from fastapi import BackgroundTasks, Request
 
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.workspace import Workspace
 from skillpin.tasks.scheduler import carry_out
 
 

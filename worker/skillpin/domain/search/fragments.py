@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from skillpin.domain.common.text import storable
 from skillpin.domain.search.terms import fold, terms_in
 from skillpin.domain.search.texts import Text
-from skillpin.domain.text import storable
 
 _MOST_FRAGMENTS = 3
 _LONGEST = 240

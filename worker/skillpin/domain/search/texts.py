@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from skillpin.domain.diff import as_text
-from skillpin.domain.discovery import manifest_among
-from skillpin.domain.revision import File, is_code
+from skillpin.domain.review.diff import as_text
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.revision import File, is_code
 
 _MOST_BYTES = 2 << 20
 _NEVER_PROSE = (".gif", ".gz", ".ico", ".jpeg", ".jpg", ".otf", ".pdf", ".png", ".svg", ".ttf", ".woff2", ".zip")

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillpin.domain.frontmatter import stored_frontmatter
-from skillpin.domain.limits import Limits
+from skillpin.domain.common.limits import Limits
 from skillpin.domain.search.terms import count_terms
 from skillpin.domain.search.texts import Text
-from skillpin.domain.yaml_values import Value
+from skillpin.domain.skill.frontmatter import stored_frontmatter
+from skillpin.domain.skill.yaml_values import Value
 
 FULL_WEIGHT = 255
 _SATURATION = 8.0

@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.roles import Role
+from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
-from skillpin.services import audit
-from skillpin.services.access import Actor, require_admin
 from skillpin.services.accounts import users
-from skillpin.services.accounts.names import clean_user_name, find_user
 from skillpin.services.accounts.passwords import hash_password
 from skillpin.services.accounts.secrets import hashed, new_secret
-from skillpin.services.database import NOW, now, take_turns
-from skillpin.services.workspace import Workspace
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.user_names import clean_user_name, find_user
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Invitation, SignIn, User
 
 _LIFE = timedelta(days=3)

@@ -11,11 +11,11 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import delete, select
 
-from skillpin.domain.units import counted
+from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal
 from skillpin.services.accounts.secrets import hashed
-from skillpin.services.database import now, take_turns
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.database import now, take_turns
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Guess
 
 SHORTEST, _LONGEST = 10, 1024

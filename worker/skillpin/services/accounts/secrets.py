@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import update
 
-from skillpin.services.database import Database, now
+from skillpin.services.core.database import Database, now
 from skillpin_models import Feed, Token
 
 # Noting every use would turn each read into a write.

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, select
 
-from skillpin.domain.roles import Role
+from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
-from skillpin.services import audit
-from skillpin.services.access import Actor
 from skillpin.services.accounts import passwords
-from skillpin.services.accounts.names import find_user, user_named
 from skillpin.services.accounts.secrets import hashed, new_secret
-from skillpin.services.database import NOW, now
-from skillpin.services.workspace import Workspace
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor
+from skillpin.services.core.database import NOW, now
+from skillpin.services.core.user_names import find_user, user_named
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Invitation, SignIn, User
 
 LIFE = timedelta(days=14)

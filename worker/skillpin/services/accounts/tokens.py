@@ -6,19 +6,19 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.names import require_library_name
-from skillpin.domain.roles import Role
-from skillpin.domain.units import parse_duration
+from skillpin.domain.common.names import require_library_name
+from skillpin.domain.common.roles import Role
+from skillpin.domain.common.units import parse_duration
 from skillpin.errors import Refusal, UsageError
-from skillpin.services import audit
-from skillpin.services.access import Actor, Forbidden, require_admin, require_writer
-from skillpin.services.accounts.names import find_user
 from skillpin.services.accounts.secrets import hashed, new_secret, note_use
 from skillpin.services.agents.editors import editable_agent, may_edit
-from skillpin.services.database import now
-from skillpin.services.lookup import clean_label, find
-from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.workspace import Workspace
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, Forbidden, require_admin, require_writer
+from skillpin.services.core.database import now
+from skillpin.services.core.lookup import clean_label, find
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.user_names import find_user
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, Token, User
 
 

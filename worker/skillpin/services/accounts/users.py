@@ -6,14 +6,15 @@ from datetime import datetime
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.roles import Role
+from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal, UsageError
-from skillpin.services import audit, ownership
-from skillpin.services.access import Actor, require_admin
-from skillpin.services.accounts.names import clean_user_name, find_user, owner_named, user_named
-from skillpin.services.database import now, take_turns
-from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.workspace import Workspace
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import now, take_turns
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library import ownership
 from skillpin_models import Destination, Skill, Source, User
 
 _MANAGE = "manage users"

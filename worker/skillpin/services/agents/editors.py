@@ -3,8 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.services.access import Actor, Forbidden, require_writer
-from skillpin.services.lookup import find
+from skillpin.services.core.access import Actor, Forbidden, require_writer
+from skillpin.services.core.lookup import find
 from skillpin_models import Agent, AgentEditor, User
 
 

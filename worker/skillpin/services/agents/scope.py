@@ -3,11 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.services.access import Actor, Forbidden
-from skillpin.services.agents.usage import HEAD_ID
-from skillpin.services.lookup import find
-from skillpin.services.served import Scope
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.access import Actor, Forbidden
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope
+from skillpin.services.library.usage import HEAD_ID
 from skillpin_models import Agent, AgentSkill, Skill
 
 

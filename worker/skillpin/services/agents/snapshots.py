@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.scope import scope_of_agent
-from skillpin.services.database import NOW, now
-from skillpin.services.served import Scope, served
+from skillpin.services.core.database import NOW, now
+from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, Snapshot, SnapshotSkill
 
 _LONGEST_KEY = 200

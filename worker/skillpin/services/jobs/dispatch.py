@@ -12,11 +12,11 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from skillpin.domain.jobs import JobState, Trigger
-from skillpin.services.database import NOW, now, take_turns
-from skillpin.services.holds import IS_HELD
-from skillpin.services.leases import IS_FREE
-from skillpin.services.workspace import Workspace
+from skillpin.domain.sync.jobs import JobState, Trigger
+from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.leases import IS_FREE
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.sync.rate_limits import IS_HELD
 from skillpin.settings import Settings
 from skillpin_models import Job, Process, Source
 

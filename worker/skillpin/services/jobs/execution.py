@@ -8,19 +8,20 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from skillpin import logs
-from skillpin.domain.jobs import JobKind, JobState, Trigger
-from skillpin.domain.plain import plain
-from skillpin.domain.report import Report
-from skillpin.domain.roles import Role
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.roles import Role
+from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
+from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services import leases, sync
-from skillpin.services.access import Actor
-from skillpin.services.database import DatabaseFailure, now
-from skillpin.services.jobs import dispatch, errands, upkeep
+from skillpin.services.admin.metrics import count_sync
+from skillpin.services.core import leases
+from skillpin.services.core.access import Actor
+from skillpin.services.core.database import DatabaseFailure, now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.jobs import dispatch, source_jobs, upkeep
 from skillpin.services.jobs.polls import poll_along
 from skillpin.services.jobs.rows import ending, log_report
-from skillpin.services.metrics import count_sync
-from skillpin.services.workspace import Workspace
+from skillpin.services.sync import pipeline
 from skillpin_models import Job, Source
 
 log = logging.getLogger(__name__)
@@ -91,8 +92,8 @@ def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
     actor = Actor(job.requested_by, Role.ADMIN, operator=job.options.get("operator", False))
     if lease:
         force = job.options.get("force", False)
-        return sync.run(workspace, actor, lease, force=force, progress=progress, recorded=recorded)
-    return errands.carry_out(workspace, actor, job, progress, recorded)
+        return pipeline.run(workspace, actor, lease, force=force, progress=progress, recorded=recorded)
+    return source_jobs.carry_out(workspace, actor, job, progress, recorded)
 
 
 def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
@@ -106,7 +107,7 @@ def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Repo
         log.exception("The job met a fault in skillpin.")
         failure = SyncFailure("internal_error", f"{type(error).__name__}: {error}. The worker's log shows where.")
     if lease:
-        sync.note_failure(workspace, lease, failure)
+        pipeline.note_failure(workspace, lease, failure)
     return Report.failed(job.subject, failure)
 
 

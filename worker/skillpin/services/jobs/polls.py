@@ -14,17 +14,18 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from skillpin import logs
-from skillpin.domain.jobs import JobState, Trigger
-from skillpin.domain.report import Report
+from skillpin.domain.sync.jobs import JobState, Trigger
+from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services import leases, sync
-from skillpin.services.database import now
+from skillpin.services.admin.metrics import count_sync
+from skillpin.services.core import leases
+from skillpin.services.core.database import now
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import CAN_START
 from skillpin.services.jobs.rows import ending, log_report
-from skillpin.services.metrics import count_sync
-from skillpin.services.pulling import resolve_source
-from skillpin.services.workspace import Workspace
-from skillpin.upstream.resolve import Head
+from skillpin.services.sync import pipeline
+from skillpin.services.sync.fetching import resolve_source
+from skillpin.upstream.git.resolve import Head
 from skillpin_models import Job, Source
 
 # So long may a person's job have to wait for the place.
@@ -103,7 +104,7 @@ def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> N
             continue
         if isinstance(poll.found, SyncFailure):
             _fail(session, poll, source, poll.found)
-        elif poll.found and sync.end_if_unchanged(session, workspace, source, poll.found):
+        elif poll.found and pipeline.end_if_unchanged(session, workspace, source, poll.found):
             idle.append(poll)
     if idle:
         session.execute(delete(Job).where(Job.id.in_([poll.job for poll in idle])))
@@ -111,7 +112,7 @@ def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> N
 
 
 def _fail(session: Session, poll: _Poll, source: Source, failure: SyncFailure) -> None:
-    sync.record_failure(session, source, poll.source.credential, failure)
+    pipeline.record_failure(session, source, poll.source.credential, failure)
     report = Report.failed(source.name, failure)
     session.execute(update(Job).where(Job.id == poll.job).values(ending(report) | {"attempts": Job.attempts + 1}))
     count_sync(session, poll.job, report.status, poll.seconds)

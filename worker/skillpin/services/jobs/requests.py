@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.jobs import JobKind, JobState, Trigger
-from skillpin.services.access import Actor, require_admin
+from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.rows import JobView, asked_by, beginning, view_of
-from skillpin.services.lookup import find
-from skillpin.services.workspace import Workspace
 from skillpin_models import Job, Source
 
 

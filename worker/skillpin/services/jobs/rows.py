@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from skillpin import logs
-from skillpin.domain.jobs import JobKind, JobState, Trigger
-from skillpin.domain.plain import plain
-from skillpin.domain.report import Fault, Report
-from skillpin.services.access import Actor
-from skillpin.services.database import now
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
+from skillpin.domain.sync.report import Fault, Report
+from skillpin.services.core.access import Actor
+from skillpin.services.core.database import now
 from skillpin_models import Job
 
 log = logging.getLogger(__name__)

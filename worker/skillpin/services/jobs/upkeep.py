@@ -7,19 +7,19 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from skillpin import logs
-from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState, Trigger
-from skillpin.domain.report import Report
+from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState, Trigger
+from skillpin.domain.sync.report import Report
 from skillpin.errors import SyncFailure
-from skillpin.services import leases
-from skillpin.services.access import SCHEDULE
-from skillpin.services.database import NOW, insert_missing, now
-from skillpin.services.expiry import expiry_warnings
-from skillpin.services.holds import IS_HELD
+from skillpin.services.admin.metrics import count_sync
+from skillpin.services.core import leases
+from skillpin.services.core.access import SCHEDULE
+from skillpin.services.core.database import NOW, insert_missing, now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.expiry import expiry_warnings
 from skillpin.services.jobs.rows import beginning, ending
-from skillpin.services.metrics import count_sync
-from skillpin.services.source_rows import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
-from skillpin.services.workspace import Workspace
-from skillpin.upstream import cache
+from skillpin.services.sync.health import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
+from skillpin.services.sync.rate_limits import IS_HELD
+from skillpin.upstream.git import cache
 from skillpin_models import Delivery, Hold, Invitation, Job, Notice, Process, SignIn, Snapshot, Source
 
 log = logging.getLogger(__name__)

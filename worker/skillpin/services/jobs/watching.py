@@ -6,16 +6,16 @@ from collections.abc import Callable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.jobs import OPEN_STATES, JobKind, JobState
-from skillpin.domain.report import Report
+from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState
+from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal
-from skillpin.services import audit, leases
-from skillpin.services.access import Actor, require_admin
-from skillpin.services.jobs import presence, upkeep
+from skillpin.services.core import audit, leases, presence
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.lookup import find
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Progress, Workspace
+from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.rows import JobView, ending, view_of
-from skillpin.services.lookup import find
-from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.workspace import Progress, Workspace
 from skillpin_models import Job, Source
 
 _POLL = 0.05

@@ -11,13 +11,13 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import undefer
 
 from skillpin import logs
-from skillpin.domain.notices import Event, NoticeState
+from skillpin.domain.common.notices import Event, NoticeState
 from skillpin.errors import Refusal
-from skillpin.services import leases
-from skillpin.services.database import NOW, now, take_turns
-from skillpin.services.jobs.presence import alive
+from skillpin.services.core import leases
+from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.presence import alive
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.sending import Target
-from skillpin.services.workspace import Workspace
 from skillpin.upstream.notify.webhook import REJECTED
 from skillpin_models import Destination, Notice
 

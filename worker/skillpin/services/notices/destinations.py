@@ -7,19 +7,19 @@ from typing import Any
 from sqlalchemy import ScalarSelect, func, select, update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.hooks import new_secret
-from skillpin.domain.notices import DestinationKind, Event, NoticeState
+from skillpin.domain.common.notices import DestinationKind, Event, NoticeState
+from skillpin.domain.sources.webhooks import new_secret
 from skillpin.errors import Refusal
-from skillpin.services import audit
-from skillpin.services.access import Actor, require_admin
-from skillpin.services.accounts.names import owner_named
-from skillpin.services.database import now
-from skillpin.services.lookup import clean_label, find, name_of
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import now
+from skillpin.services.core.lookup import clean_label, find, name_of
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.user_names import owner_named
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.delivery import IS_WAITING
 from skillpin.services.notices.events import KEEP_TRYING, new_message_id
 from skillpin.services.notices.sending import Target
-from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.workspace import Workspace
 from skillpin_models import Destination, Notice
 
 _MANAGE = "manage notices"

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.notices import Data, Event, NoticeState, title_of
-from skillpin.domain.plain import plain
-from skillpin.services.database import batches, insert_rows, now
-from skillpin.services.expiry import expiry_warning
-from skillpin.services.workspace import Workspace
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.notices import Data, Event, NoticeState, title_of
+from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.expiry import expiry_warning
 from skillpin_models import Credential, Destination, Notice, Proposal, Skill, Source
 
 KEEP_TRYING = timedelta(days=3)

@@ -8,10 +8,10 @@ from typing import Self
 from sqlalchemy.orm import Session
 
 from skillpin import redaction
-from skillpin.domain.notices import Data, DestinationKind, Event, message_of, with_links
-from skillpin.domain.plain import plain
-from skillpin.services import vault
-from skillpin.services.workspace import Workspace
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.notices import Data, DestinationKind, Event, message_of, with_links
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials import vault
 from skillpin.settings import Settings
 from skillpin.upstream.notify import apprise, webhook
 from skillpin_models import Destination

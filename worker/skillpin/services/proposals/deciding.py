@@ -2,17 +2,18 @@
 
 from sqlalchemy.orm import Session
 
-from skillpin.domain.revision import match_digest
+from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal, UsageError
-from skillpin.services import audit, local_skills
-from skillpin.services.access import Actor, Forbidden, require_editor, require_owner, require_writer
-from skillpin.services.database import now
-from skillpin.services.findings import findings_of
-from skillpin.services.gates import Consent, require_acknowledged
-from skillpin.services.locks import lock_skills_where
-from skillpin.services.lookup import is_taken
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, Forbidden, require_editor, require_owner, require_writer
+from skillpin.services.core.database import now
+from skillpin.services.core.lookup import is_taken
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library import local_skills
+from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
-from skillpin.services.workspace import Workspace
+from skillpin.services.review.findings import findings_of
+from skillpin.services.review.gates import Consent, require_acknowledged
 from skillpin_models import Proposal, Skill
 
 

@@ -3,16 +3,17 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.local_skill import Wording
+from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
-from skillpin.services import audit, local_skills
-from skillpin.services.access import Actor, require_person, require_writer
 from skillpin.services.agents.scope import readable_agent, scope_of_agent
-from skillpin.services.database import now
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_person, require_writer
+from skillpin.services.core.database import now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library import local_skills
+from skillpin.services.library.served import served
 from skillpin.services.notices.events import announce_proposal
 from skillpin.services.proposals.rows import IS_OPEN, ProposalView, view_of
-from skillpin.services.served import served
-from skillpin.services.workspace import Workspace
 from skillpin_models import Proposal, Skill
 
 # An agent in a loop must not bury the queue.

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from skillpin.domain.resemblance import resemblance
-from skillpin.services.access import Actor, require_person
+from skillpin.domain.review.similar_skills import resemblance
+from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.proposals.rows import ProposalView, view_of
-from skillpin.services.revisions import Diff, compare_stored
-from skillpin.services.workspace import Workspace
+from skillpin.services.review.diffs import Diff, compare_stored
 from skillpin_models import Proposal, Revision, Skill
 
 _MOST_SIMILAR = 5

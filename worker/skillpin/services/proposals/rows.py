@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, false, func, select, true
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.access import Actor
-from skillpin.services.paging import WHOLE, Page, Window, read_page
-from skillpin.services.workspace import Workspace
+from skillpin.services.core.access import Actor
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Proposal, Revision, Skill
 
 State = Literal["pending", "applied", "rejected", "withdrawn"]

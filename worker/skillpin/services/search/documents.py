@@ -6,11 +6,11 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.revision import File
 from skillpin.domain.search.terms import STEMMER_VERSION
 from skillpin.domain.search.texts import Text, searched_files, texts_of
-from skillpin.services.contents import files_by_digest, read_contents
-from skillpin.services.served import Scope
+from skillpin.domain.skill.revision import File
+from skillpin.services.library.contents import files_by_digest, read_contents
+from skillpin.services.library.served import Scope
 from skillpin_models import SearchDocument, Skill
 
 VERSION = f"1/{STEMMER_VERSION}"

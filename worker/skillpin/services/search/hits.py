@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 from skillpin.domain.search.fragments import Fragment, best_fragments
 from skillpin.domain.search.terms import query_terms
 from skillpin.errors import UsageError
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope, served
 from skillpin.services.search.documents import read_texts, searched_by_digest
 from skillpin.services.search.indexing import catch_up
 from skillpin.services.search.ranking import Ranked, rank_by_words
 from skillpin.services.search.upkeep import tidy
-from skillpin.services.served import Scope, served
-from skillpin.services.workspace import Workspace
 from skillpin_models import Revision
 
 MOST_HITS = 100

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.mentions import candidates
-from skillpin.domain.revision import File
+from skillpin.domain.search.mentions import candidates
 from skillpin.domain.search.postings import SLOTS, pack
 from skillpin.domain.search.weights import weigh
-from skillpin.services.database import insert_rows, now, take_turns
+from skillpin.domain.skill.revision import File
+from skillpin.services.core.database import insert_rows, now, take_turns
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope
 from skillpin.services.search.documents import VERSION, Key, read_texts, searched_by_digest, unindexed
-from skillpin.services.served import Scope
-from skillpin.services.workspace import Workspace
 from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 
 SEGMENT_BYTES = 8 << 20

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.search.postings import SLOTS, bucket_of, weights_by_slot
 from skillpin.domain.search.scores import Scores
-from skillpin.services.database import batches
+from skillpin.services.core.database import batches
+from skillpin.services.library.served import Scope
 from skillpin.services.search.documents import Key, is_document_of
-from skillpin.services.served import Scope
 from skillpin_models import SearchBucket, SearchDocument
 
 

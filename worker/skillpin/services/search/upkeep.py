@@ -9,10 +9,10 @@ from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.search.postings import SLOTS
-from skillpin.services.database import now, take_turns
+from skillpin.services.core.database import now, take_turns
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, VERSION, Key
 from skillpin.services.search.indexing import SEGMENT_BYTES, TURN, add_segment, index_some
-from skillpin.services.workspace import Workspace
 from skillpin_models import Pin, SearchDocument, SearchSegment
 
 # A frozen run may search a former pin, and should not have to index it for every query.

@@ -6,7 +6,7 @@ from typing import Any
 
 import requests
 
-from skillpin.upstream.replies import read_body
+from skillpin.upstream.net.replies import read_body
 
 
 def bound_replies(session: requests.Session) -> None:

@@ -11,7 +11,7 @@ from github import Auth, Github, GithubException, GithubIntegration
 from github.Commit import Commit as GitHubCommit
 from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester
 
-from skillpin.domain.provenance import Commit, Links, Request, Signature
+from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
 from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     LONGEST_LOG,
@@ -22,7 +22,7 @@ from skillpin.upstream.forges.interface import (
     checked_repository,
     one_line,
 )
-from skillpin.upstream.remote import trusted_authorities
+from skillpin.upstream.net.remote import trusted_authorities
 
 _SIGNATURES: dict[str, Signature] = {
     "valid": "verified",

@@ -12,8 +12,8 @@ from gitlab import Gitlab
 from gitlab.exceptions import GitlabError
 from gitlab.v4.objects import ProjectCommit
 
-from skillpin.domain.address import Login, is_same_host
-from skillpin.domain.provenance import Commit, Links, Request, Signature
+from skillpin.domain.sources.address import Login, is_same_host
+from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
 from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     LONGEST_LOG,
@@ -25,7 +25,7 @@ from skillpin.upstream.forges.interface import (
     checked_repository,
     one_line,
 )
-from skillpin.upstream.remote import trusted_authorities
+from skillpin.upstream.net.remote import trusted_authorities
 
 # Without this on every call, python-gitlab sleeps through a rate limit.
 _AT_ONCE: dict[str, Any] = {"obey_rate_limit": False}

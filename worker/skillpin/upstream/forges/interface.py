@@ -7,14 +7,14 @@ from datetime import datetime
 from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
 
-from skillpin.domain.address import Address, Provider
-from skillpin.domain.provenance import Commit
-from skillpin.domain.text import storable
+from skillpin.domain.common.text import storable
+from skillpin.domain.sources.address import Address, Provider
+from skillpin.domain.sources.provenance import Commit
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
-from skillpin.upstream import failures
-from skillpin.upstream.deadline import within
-from skillpin.upstream.remote import checked_ips
+from skillpin.upstream.net import failures
+from skillpin.upstream.net.deadline import within
+from skillpin.upstream.net.remote import checked_ips
 
 PAGE = 50
 LONGEST_LOG = 100

@@ -12,13 +12,13 @@ import sys
 from typing import Any
 from urllib.parse import unquote
 
-from skillpin.domain.notices import Message
-from skillpin.domain.plain import plain
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.notices import Message
 from skillpin.errors import Refusal
 from skillpin.redaction import MASK
 from skillpin.settings import Settings
+from skillpin.upstream.net.remote import trusted_authorities
 from skillpin.upstream.notify.guard import guarded_ips
-from skillpin.upstream.remote import trusted_authorities
 
 _PROGRAM = (sys.executable, "-P", "-m", "skillpin.upstream.notify.apprise_process")
 _START_SECONDS = 30

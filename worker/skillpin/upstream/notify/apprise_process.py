@@ -10,7 +10,7 @@ from typing import Any
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
 from apprise.plugins import url_to_dict
 
-from skillpin.domain.address import check_destination
+from skillpin.domain.sources.address import check_destination
 from skillpin.errors import Refusal
 
 _LOCAL = (

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from skillpin.errors import Refusal
 from skillpin.settings import Settings
-from skillpin.upstream.remote import checked_ips
+from skillpin.upstream.net.remote import checked_ips
 
 
 def guarded_ips(origin: str, settings: Settings) -> tuple[str, ...]:

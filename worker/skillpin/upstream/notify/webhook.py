@@ -4,13 +4,13 @@ import base64
 import time
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from skillpin.domain.address import parse_host
-from skillpin.domain.hooks import signature
+from skillpin.domain.sources.address import parse_host
+from skillpin.domain.sources.webhooks import signature
 from skillpin.errors import Refusal
 from skillpin.settings import Settings
-from skillpin.upstream.http import Http
+from skillpin.upstream.net.http import Http
+from skillpin.upstream.net.remote import Remote, proxy_for
 from skillpin.upstream.notify.guard import guarded_ips
-from skillpin.upstream.remote import Remote, proxy_for
 
 REJECTED = "notice_rejected"
 """The receiver objects to this body, so sending it again is no use."""

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.roles import Role
+from skillpin.domain.common.roles import Role
 from skillpin.services.accounts import invitations, tokens, users
-from skillpin.services.paging import Page
+from skillpin.services.core.paging import Page
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Accounts")

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from skillpin.services.accounts import tokens
-from skillpin.services.agents import roster, sets
-from skillpin.services.paging import Page
+from skillpin.services.agents import manage, sets
+from skillpin.services.core.paging import Page
 from skillpin.web.api.accounts import TokenRequest
 from skillpin.web.api.routing import AgentCall, Because, Body, Call, Label, Paging, Reason, Routes
 
@@ -32,15 +32,15 @@ class SetChange(Because):
 
 
 @routes("GET /agents", key="agents")
-def list_agents(call: Call, window: Paging, skill: str | None = None) -> Page[roster.AgentView]:
+def list_agents(call: Call, window: Paging, skill: str | None = None) -> Page[manage.AgentView]:
     """By name. With `skill`, those that have it."""
-    return roster.list_agents(call.workspace, skill, window)
+    return manage.list_agents(call.workspace, skill, window)
 
 
 @routes("POST /agents", status_code=201)
-def create_agent(call: Call, body: NewAgent) -> roster.AgentView:
+def create_agent(call: Call, body: NewAgent) -> manage.AgentView:
     """For editors and admins. A subagent is added by its supervisor's editors."""
-    return roster.create_agent(call.workspace, call.actor, **body.model_dump())
+    return manage.create_agent(call.workspace, call.actor, **body.model_dump())
 
 
 @routes("GET /agents/{name}")
@@ -50,15 +50,15 @@ def show_agent(call: AgentCall, name: str) -> sets.AgentWithSet:
 
 
 @routes("PATCH /agents/{name}")
-def edit_agent(call: Call, name: str, body: AgentChange) -> roster.AgentView:
+def edit_agent(call: Call, name: str, body: AgentChange) -> manage.AgentView:
     """What is left out stays as it is."""
-    return roster.edit_agent(call.workspace, call.actor, name, **body.model_dump())
+    return manage.edit_agent(call.workspace, call.actor, name, **body.model_dump())
 
 
 @routes("DELETE /agents/{name}")
-def delete_agent(call: Call, name: str, reason: Reason = None) -> roster.AgentView:
+def delete_agent(call: Call, name: str, reason: Reason = None) -> manage.AgentView:
     """With its tokens, feeds and snapshots."""
-    return roster.delete_agent(call.workspace, call.actor, name, reason)
+    return manage.delete_agent(call.workspace, call.actor, name, reason)
 
 
 @routes("POST /agents/{name}/enable")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Response
 
-from skillpin.services.audit import AuditView, Trail, read_trail
-from skillpin.services.paging import Page
+from skillpin.services.core.audit import AuditView, Trail, read_trail
+from skillpin.services.core.paging import Page
 from skillpin.web.api.routing import Call, Paging, Routes, download
 from skillpin.web.downloads import audit_csv
 

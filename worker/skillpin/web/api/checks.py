@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import Field, FiniteFloat
 
-from skillpin.domain.archive import zip_of
+from skillpin.domain.outlets.archive import zip_of
 from skillpin.services.accounts import tokens
-from skillpin.services.checks import requirements, runners
-from skillpin.services.checks.standing import VerdictView
-from skillpin.services.paging import Page
+from skillpin.services.core.paging import Page
+from skillpin.services.review.checks import requirements, runners
+from skillpin.services.review.checks.status import VerdictView
 from skillpin.web.api.accounts import TokenRequest
 from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes, RunnerCall, download
 from skillpin.web.downloads import attachment

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.services import credentials, follow_up
-from skillpin.services.credentials import CredentialView
-from skillpin.services.paging import Page
+from skillpin.services.core.paging import Page
+from skillpin.services.credentials import store
+from skillpin.services.credentials.store import CredentialView
+from skillpin.services.sync import forge_details
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Credentials")
@@ -25,25 +26,25 @@ class Secret(Body):
 @routes("GET /credentials", key="credentials")
 def list_credentials(call: Call, window: Paging) -> Page[CredentialView]:
     """Tokens are never shown."""
-    return credentials.list_credentials(call.workspace, call.actor, window)
+    return store.list_credentials(call.workspace, call.actor, window)
 
 
 @routes("POST /credentials")
 def set_credential(call: Call, body: Secret) -> CredentialView:
     """Store a credential, or replace the secret of the one with that name."""
-    secret = credentials.secret_from(**body.model_dump(exclude={"name", "host"}))
-    return credentials.set_credential(call.workspace, call.actor, body.name, secret, body.host)
+    secret = store.secret_from(**body.model_dump(exclude={"name", "host"}))
+    return store.set_credential(call.workspace, call.actor, body.name, secret, body.host)
 
 
 @routes("POST /credentials/{id}/check")
 def check_credential(call: Call, id: Id) -> CredentialView:
     """Ask the forge now for its scopes and expiry."""
-    name = credentials.credential_name(call.workspace, call.actor, id)
-    return follow_up.check_credential(call.workspace, call.actor, name)
+    name = store.credential_name(call.workspace, call.actor, id)
+    return forge_details.check_credential(call.workspace, call.actor, name)
 
 
 @routes("DELETE /credentials/{id}")
 def remove_credential(call: Call, id: Id) -> CredentialView:
     """For one that no source uses."""
-    name = credentials.credential_name(call.workspace, call.actor, id)
-    return credentials.remove_credential(call.workspace, call.actor, name)
+    name = store.credential_name(call.workspace, call.actor, id)
+    return store.remove_credential(call.workspace, call.actor, name)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.services.feeds import addresses
-from skillpin.services.paging import Page
+from skillpin.services.core.paging import Page
+from skillpin.services.outlets import feeds
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Feeds")
@@ -17,18 +17,18 @@ class FeedRequest(Body):
 
 
 @routes("GET /feeds", key="feeds")
-def list_feeds(call: Call, window: Paging) -> Page[addresses.FeedView]:
+def list_feeds(call: Call, window: Paging) -> Page[feeds.FeedView]:
     """Those of the agents that you edit; for an admin, all."""
-    return addresses.list_feeds(call.workspace, call.actor, window)
+    return feeds.list_feeds(call.workspace, call.actor, window)
 
 
 @routes("POST /feeds", status_code=201)
-def create_feed(call: Call, body: FeedRequest) -> addresses.NewFeed:
+def create_feed(call: Call, body: FeedRequest) -> feeds.NewFeed:
     """Its `path` is a secret, and is shown only this once. It expires with the calling token."""
-    return addresses.create_feed(call.workspace, call.actor, body.agent, body.name)
+    return feeds.create_feed(call.workspace, call.actor, body.agent, body.name)
 
 
 @routes("DELETE /feeds/{id}")
-def revoke_feed(call: Call, id: Id) -> addresses.FeedView:
+def revoke_feed(call: Call, id: Id) -> feeds.FeedView:
     """Its address stops working at once."""
-    return addresses.revoke_feed(call.workspace, call.actor, id)
+    return feeds.revoke_feed(call.workspace, call.actor, id)

@@ -1,9 +1,9 @@
 """Queued work."""
 
-from skillpin.domain.jobs import JobState
+from skillpin.domain.sync.jobs import JobState
+from skillpin.services.core.paging import Page
 from skillpin.services.jobs import watching
 from skillpin.services.jobs.rows import JobView
-from skillpin.services.paging import Page
 from skillpin.web.api.routing import Call, Id, Paging, Routes
 
 routes = Routes("Jobs")

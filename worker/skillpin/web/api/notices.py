@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.notices import DestinationKind
+from skillpin.domain.common.notices import DestinationKind
+from skillpin.services.core.paging import Page
 from skillpin.services.notices import destinations
 from skillpin.services.notices.destinations import DestinationView, NoticeView
-from skillpin.services.paging import Page
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Notices")

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.local_skill import Wording
-from skillpin.services.gates import Consent
-from skillpin.services.paging import Page
+from skillpin.domain.skill.local_skill import Wording
+from skillpin.services.core.paging import Page
 from skillpin.services.proposals import deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.services.proposals.rows import ProposalView
+from skillpin.services.review.gates import Consent
 from skillpin.web.api.review import Acknowledge
 from skillpin.web.api.routing import AgentCall, Because, Body, Call, Digest, Id, Label, Paging, Routes
 from skillpin.web.api.skills import NewSkill

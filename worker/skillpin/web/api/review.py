@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from skillpin.services import loose_ends, quarantine, queue, renames, review, revisions
-from skillpin.services.gates import Consent
-from skillpin.services.paging import Page
-from skillpin.services.review import Reviewed
-from skillpin.services.skills import SkillView
+from skillpin.services.core.paging import Page
+from skillpin.services.library.skills import SkillView
+from skillpin.services.review import decisions, diffs, gone, quarantine, queue, renames
+from skillpin.services.review.decisions import Reviewed
+from skillpin.services.review.gates import Consent
 from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes
 
 routes = Routes("Review")
@@ -82,56 +82,54 @@ def list_updates(
 
 
 @routes("GET /gone", key="gone")
-def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[loose_ends.Gone]:
+def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[gone.Gone]:
     """Skills that upstream no longer has, and that nobody has chosen to keep."""
-    return loose_ends.list_gone(call.workspace, call.actor if mine else None, window)
+    return gone.list_gone(call.workspace, call.actor if mine else None, window)
 
 
 @routes("GET /collisions", key="collisions")
-def list_collisions(call: Call, window: Paging) -> Page[loose_ends.CollisionView]:
+def list_collisions(call: Call, window: Paging) -> Page[gone.CollisionView]:
     """Folders that were skipped because their name is taken."""
-    return loose_ends.list_collisions(call.workspace, None, window)
+    return gone.list_collisions(call.workspace, None, window)
 
 
 @routes("GET /skills/{name}/diff")
-def diff(
-    call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False
-) -> revisions.Diff:
+def diff(call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False) -> diffs.Diff:
     """What waits for review, against the pin. `digest` and `base` compare any two revisions."""
-    return revisions.diff(call.workspace, name, digest, base, full)
+    return diffs.diff(call.workspace, name, digest, base, full)
 
 
 @routes("POST /skills/{name}/adopt")
 def adopt(call: Call, name: str, body: Adoption) -> SkillView:
     """Move the pin to the revision that you reviewed. 409 `stale_review` if that is no longer the one that waits."""
     reviewed = Reviewed(name, body.digest, body.base)
-    return review.adopt(call.workspace, call.actor, [reviewed], body.consent(), body.superseded)[0]
+    return decisions.adopt(call.workspace, call.actor, [reviewed], body.consent(), body.superseded)[0]
 
 
 @routes("POST /adoptions")
 def adopt_several(call: Call, body: Adoptions) -> Skills:
     """All of them, or none."""
     reviewed = [Reviewed(item.skill, item.digest, item.base) for item in body.skills]
-    return Skills(review.adopt(call.workspace, call.actor, reviewed, body.consent()))
+    return Skills(decisions.adopt(call.workspace, call.actor, reviewed, body.consent()))
 
 
 @routes("POST /skills/{name}/reject")
 def reject(call: Call, name: str, body: Verdict) -> SkillView:
     """The revision is not staged again. Rejecting an unapproved skill deletes it."""
-    return review.reject(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
+    return decisions.reject(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
 
 
 @routes("POST /skills/{name}/rollback")
 def rollback(call: Call, name: str, body: Rollback) -> SkillView:
     """Pin a revision that the skill had before."""
     consent = Consent(body.reason, body.acknowledge)
-    return review.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), consent)
+    return decisions.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), consent)
 
 
 @routes("POST /skills/{name}/keep")
 def keep(call: Call, name: str, body: Because | None = None) -> SkillView:
     """Keep a gone skill as it is, and take it off the queue."""
-    return loose_ends.keep(call.workspace, call.actor, name, body.reason if body else None)
+    return gone.keep(call.workspace, call.actor, name, body.reason if body else None)
 
 
 @routes("POST /skills/{name}/accept")

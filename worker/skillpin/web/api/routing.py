@@ -10,13 +10,13 @@ from fastapi import APIRouter, BackgroundTasks, Depends, Path, Query, Request, R
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from skillpin.domain.plain import plain
-from skillpin.domain.report import Fault
-from skillpin.services.access import Actor, require_person
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.sync.report import Fault
 from skillpin.services.accounts.tokens import bearer
+from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.paging import Page, Window
+from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.rows import JobView
-from skillpin.services.paging import Page, Window
-from skillpin.services.workspace import Workspace
 from skillpin.web.site import Site, site_of
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])

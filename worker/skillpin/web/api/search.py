@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Query
 
 from skillpin.services.agents.scope import readable_scope
-from skillpin.services.mentions import Mentions, mentions_of
 from skillpin.services.search import MOST_HITS, Hit, search
+from skillpin.services.search.mentions import Mentions, mentions_of
 from skillpin.web.api.routing import AgentCall, Call, Routes
 
 routes = Routes("Library")

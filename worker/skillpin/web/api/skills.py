@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from pydantic import Field
 
-from skillpin.domain.local_skill import Wording
-from skillpin.domain.standing import SkillState
+from skillpin.domain.review.standing import SkillState
+from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import UsageError
-from skillpin.services import local_skills, ownership, revisions, skills
-from skillpin.services.jobs import errands
-from skillpin.services.paging import Page
-from skillpin.services.skills import SkillView
+from skillpin.services.core.paging import Page
+from skillpin.services.jobs import source_jobs
+from skillpin.services.library import local_skills, ownership, skills
+from skillpin.services.library.skills import SkillView
+from skillpin.services.review import diffs
 from skillpin.web.api.review import Skills
 from skillpin.web.api.routing import QUEUED, Because, Call, Digest, Label, Paging, Reason, Routes, download
 from skillpin.web.downloads import attachment
@@ -93,7 +94,7 @@ def create_skill(call: Call, body: NewSkill) -> SkillView:
 @routes("GET /skills/{name}")
 def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
     """The pin, or the revision that `digest` names."""
-    shown = revisions.show(call.workspace, name, digest)
+    shown = diffs.show(call.workspace, name, digest)
     return SkillInFull(
         **vars(shown.skill),
         revision=shown.revision,
@@ -124,7 +125,7 @@ def show_history(call: Call, name: str) -> skills.History:
 @routes("GET /skills/{name}/files/{path:path}", **download("application/octet-stream"))
 def download_file(call: Call, name: str, path: str, digest: str | None = None) -> Response:
     """The bytes of one file."""
-    return attachment(path, revisions.read_file(call.workspace, name, path, digest)[1])
+    return attachment(path, diffs.read_file(call.workspace, name, path, digest)[1])
 
 
 @routes("POST /skills/{name}/transfer")
@@ -146,4 +147,4 @@ def transfer_several(call: Call, body: Transfers) -> Skills:
 @routes("POST /skills/{name}/relink", **QUEUED)
 def relink_skill(call: Call, name: str, body: Relink) -> Response:
     """Point a gone or detached skill at a folder. Its pin stays, and any difference is staged."""
-    return call.queued(errands.queue_relink(call.workspace, call.actor, name, body.source, body.path, body.reason))
+    return call.queued(source_jobs.queue_relink(call.workspace, call.actor, name, body.source, body.path, body.reason))

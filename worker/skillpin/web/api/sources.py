@@ -6,15 +6,15 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import Field
 
-from skillpin.domain.address import Provider
-from skillpin.domain.jobs import JobKind
-from skillpin.domain.report import Report
-from skillpin.services import pausing, sources, webhooks
-from skillpin.services.jobs import errands, requests
+from skillpin.domain.sources.address import Provider
+from skillpin.domain.sync.jobs import JobKind
+from skillpin.domain.sync.report import Report
+from skillpin.services.core.paging import Page
+from skillpin.services.jobs import pausing, requests, source_jobs, webhooks
 from skillpin.services.jobs.rows import JobView
-from skillpin.services.options import SourceOptions, login_from
-from skillpin.services.paging import Page
-from skillpin.services.sources import SourceView, source_name
+from skillpin.services.sources import manage
+from skillpin.services.sources.manage import SourceView, source_name
+from skillpin.services.sources.options import SourceOptions, login_from
 from skillpin.web.api.routing import QUEUED, Because, Body, Call, Digest, Id, Label, Paging, Reason, Routes
 
 routes = Routes("Sources")
@@ -85,13 +85,13 @@ class WebhookSetUp(Body):
 @routes("POST /previews", **QUEUED)
 def preview(call: Call, body: FirstLook) -> Response:
     """What connecting would import. It stores nothing."""
-    return call.queued(errands.queue_first_look(call.workspace, call.actor, JobKind.PREVIEW, body.options()))
+    return call.queued(source_jobs.queue_first_look(call.workspace, call.actor, JobKind.PREVIEW, body.options()))
 
 
 @routes("POST /sources", **QUEUED)
 def connect(call: Call, body: Connection) -> Response:
     """Connect a repository, and pin the skills that it has now."""
-    return call.queued(errands.queue_first_look(call.workspace, call.actor, JobKind.CONNECT, body.options()))
+    return call.queued(source_jobs.queue_first_look(call.workspace, call.actor, JobKind.CONNECT, body.options()))
 
 
 @routes("GET /sources", key="sources")
@@ -99,13 +99,13 @@ def list_sources(
     call: Call, window: Paging, q: Annotated[str | None, Query(max_length=1000)] = None, failing: bool | None = None
 ) -> Page[SourceView]:
     """By name. `q` is a part of the name or the address."""
-    return sources.list_sources(call.workspace, q, failing, window)
+    return manage.list_sources(call.workspace, q, failing, window)
 
 
 @routes("GET /sources/{id}")
 def show_source(call: Call, id: Id) -> SourceInFull:
     """With its last complete report."""
-    view, report = sources.show_source(call.workspace, source_name(call.workspace, id))
+    view, report = manage.show_source(call.workspace, source_name(call.workspace, id))
     return SourceInFull(**vars(view), report=report)
 
 
@@ -113,14 +113,14 @@ def show_source(call: Call, id: Id) -> SourceInFull:
 def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
     """A dry run, a new credential or a change to what is scanned is a job (202). Anything else is done at once."""
     name = source_name(call.workspace, id)
-    result = errands.edit_or_queue(call.workspace, call.actor, name, body.options(), body.dry_run)
+    result = source_jobs.edit_or_queue(call.workspace, call.actor, name, body.options(), body.dry_run)
     return call.queued(result) if isinstance(result, JobView) else result
 
 
 @routes("DELETE /sources/{id}")
 def disconnect(call: Call, id: Id, reason: Reason = None) -> SourceView:
     """Its skills stay pinned, as detached."""
-    return sources.disconnect(call.workspace, call.actor, source_name(call.workspace, id), reason)
+    return manage.disconnect(call.workspace, call.actor, source_name(call.workspace, id), reason)
 
 
 @routes("POST /sources/{id}/sync", **QUEUED)
@@ -148,7 +148,7 @@ def resume(call: Call, id: Id, body: Because | None = None) -> SourceView:
 def import_folder(call: Call, id: Id, body: Import) -> Response:
     """Bring in a deleted skill, or a colliding one under another name."""
     name = source_name(call.workspace, id)
-    return call.queued(errands.queue_import(call.workspace, call.actor, name, body.path, body.name, body.digest))
+    return call.queued(source_jobs.queue_import(call.workspace, call.actor, name, body.path, body.name, body.digest))
 
 
 @routes("POST /sources/{id}/webhook")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.delivery import ServedSet, ServedSkill
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill
 from skillpin.services.agents import supply
 from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes
 from skillpin.web.api.skills import FileEntry

@@ -2,33 +2,17 @@
 
 from fastapi import APIRouter
 
-from skillpin.web.pages import (
-    account,
-    agents,
-    audit,
-    checks,
-    connecting,
-    credentials,
-    editor,
-    entrance,
-    feeds,
-    jobs,
-    library,
-    notices,
-    proposals,
-    queue,
-    review,
-    search,
-    skill_acts,
-    sources,
-    users,
-)
+from skillpin.web.pages import agents, audit, credentials, feeds, jobs, notices, proposals, search
+from skillpin.web.pages.accounts import account, sign_in, users
+from skillpin.web.pages.library import editor, skill_acts, skills
+from skillpin.web.pages.review import checks, decisions, queue
+from skillpin.web.pages.sources import connecting, manage
 
 router = APIRouter()
 for _module in (
-    *(entrance, queue, review, library, skill_acts, editor),
+    *(sign_in, queue, decisions, skills, skill_acts, editor),
     *(search, agents, feeds),
     *(proposals, checks),
-    *(sources, connecting, jobs, credentials, notices, users, account, audit),
+    *(manage, connecting, jobs, credentials, notices, users, account, audit),
 ):
     router.include_router(_module.router)

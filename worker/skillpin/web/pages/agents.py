@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.services import skills
 from skillpin.services.accounts import tokens
 from skillpin.services.accounts.users import user_names
-from skillpin.services.agents import roster, sets
-from skillpin.services.paging import Window
+from skillpin.services.agents import manage, sets
+from skillpin.services.core.paging import Window
+from skillpin.services.library import skills
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
@@ -17,13 +17,13 @@ _OFFERED = 10
 
 @router.get("/agents")
 def agents_page(visit: SignedIn) -> Response:
-    return visit.show("agents.html", agents=roster.list_agents(visit.workspace, window=visit.window))
+    return visit.show("agents/agents.html", agents=manage.list_agents(visit.workspace, window=visit.window))
 
 
 @router.post("/agents")
 def create(visit: SignedIn) -> Response:
     visit.on_refusal(agents_page)
-    agent = roster.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]))
+    agent = manage.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]))
     return visit.go(f"/agents/{agent.name}", f"Created {agent.name}.")
 
 
@@ -49,21 +49,21 @@ def disable(visit: SignedIn, name: str) -> Response:
 @router.post("/agents/{name}/code-execution")
 def switch_code_execution(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    agent = roster.edit_agent(visit.workspace, visit.actor, name, code_execution=bool(visit["on"]))
+    agent = manage.edit_agent(visit.workspace, visit.actor, name, code_execution=bool(visit["on"]))
     return _back(visit, name, f"Code execution is {'on' if agent.code_execution else 'off'}.")
 
 
 @router.post("/agents/{name}/editors")
 def set_editors(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    agent = roster.edit_agent(visit.workspace, visit.actor, name, editors=visit.form.getlist("editor"))
+    agent = manage.edit_agent(visit.workspace, visit.actor, name, editors=visit.form.getlist("editor"))
     return _back(visit, name, f"Its editors are {', '.join(agent.editors) or 'the admins alone'}.")
 
 
 @router.post("/agents/{name}/subagents")
 def add_subagent(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    made = roster.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name)
+    made = manage.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name)
     return _back(visit, name, f"Added {made.name}, which shares this set.")
 
 
@@ -83,7 +83,7 @@ def revoke_token(visit: SignedIn, name: str, id: Id) -> Response:
 @router.post("/agents/{name}/delete")
 def delete(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    return visit.go("/agents", f"Deleted {roster.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}.")
+    return visit.go("/agents", f"Deleted {manage.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}.")
 
 
 def _back(visit: Visit, name: str, said: str) -> Response:
@@ -93,12 +93,12 @@ def _back(visit: Visit, name: str, said: str) -> Response:
 def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
     agent = sets.show_agent(visit.workspace, visit.actor, name)
     if not agent.is_editable_by(visit.actor):
-        return visit.show("agent.html", agent=agent, may=False, made=None)
+        return visit.show("agents/agent.html", agent=agent, may=False, made=None)
     enabled, sieve = {skill.name for skill in agent.skills}, skills.Sieve(text=visit.query.get("q", "")[:1000])
     found = skills.list_skills(visit.workspace, sieve, Window(len(enabled) + _OFFERED + 1))
     offered = [skill for skill in found if skill.name not in enabled]
     return visit.show(
-        "agent.html",
+        "agents/agent.html",
         agent=agent,
         may=True,
         made=made,

@@ -5,16 +5,16 @@ from datetime import date
 from fastapi import APIRouter, Response
 
 from skillpin.errors import UsageError
-from skillpin.services.audit import Trail, read_trail
+from skillpin.services.core.audit import Trail, read_trail
 from skillpin.web.downloads import audit_csv
-from skillpin.web.pages.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
 
 @router.get("/audit")
 def audit_page(visit: SignedIn) -> Response:
-    return visit.show("audit.html", entries=read_trail(visit.workspace, visit.actor, _trail(visit), visit.window))
+    return visit.show("admin/audit.html", entries=read_trail(visit.workspace, visit.actor, _trail(visit), visit.window))
 
 
 @router.get("/audit.csv")

@@ -3,17 +3,18 @@
 from fastapi import APIRouter, Response
 
 from skillpin.errors import UsageError
-from skillpin.services import credentials, follow_up
+from skillpin.services.credentials import store
+from skillpin.services.sync import forge_details
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
 
 @router.get("/credentials")
 def credentials_page(visit: SignedIn) -> Response:
-    found = credentials.list_credentials(visit.workspace, visit.actor, visit.window)
-    return visit.show("credentials.html", credentials=found)
+    found = store.list_credentials(visit.workspace, visit.actor, visit.window)
+    return visit.show("credentials/credentials.html", credentials=found)
 
 
 @router.post("/credentials")
@@ -29,19 +30,19 @@ def replace(visit: SignedIn, id: Id) -> Response:
 
 @router.post("/credentials/{id}/check")
 def check(visit: SignedIn, id: Id) -> Response:
-    view = follow_up.check_credential(visit.workspace, visit.actor, _named(visit, id))
+    view = forge_details.check_credential(visit.workspace, visit.actor, _named(visit, id))
     return visit.go("/credentials", f"The forge accepts {view.name}.")
 
 
 @router.post("/credentials/{id}/remove")
 def remove(visit: SignedIn, id: Id) -> Response:
-    view = credentials.remove_credential(visit.workspace, visit.actor, _named(visit, id))
+    view = store.remove_credential(visit.workspace, visit.actor, _named(visit, id))
     return visit.go("/credentials", f"Removed {view.name}.")
 
 
 def _named(visit: Visit, credential_id: int) -> str:
     visit.on_refusal(credentials_page)
-    return credentials.credential_name(visit.workspace, visit.actor, credential_id)
+    return store.credential_name(visit.workspace, visit.actor, credential_id)
 
 
 def _store(visit: Visit, name: str, host: str | None) -> Response:
@@ -49,6 +50,6 @@ def _store(visit: Visit, name: str, host: str | None) -> Response:
     number = visit["installation_id"].strip() or "0"
     if not (number.isascii() and number.isdigit() and len(number) < 16):
         raise UsageError("The installation's id is a number. It ends the address of the installation's page.")
-    secret = credentials.secret_from(**given, installation_id=int(number))
-    view = credentials.set_credential(visit.workspace, visit.actor, name, secret, host)
+    secret = store.secret_from(**given, installation_id=int(number))
+    view = store.set_credential(visit.workspace, visit.actor, name, secret, host)
     return visit.go("/credentials", f"Stored {view.name}.")

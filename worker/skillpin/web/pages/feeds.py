@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.services.feeds import addresses
+from skillpin.services.outlets import feeds
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
@@ -17,17 +17,17 @@ def feeds_page(visit: SignedIn) -> Response:
 @router.post("/feeds")
 def create_feed(visit: SignedIn) -> Response:
     visit.on_refusal(feeds_page)
-    return _feeds(visit, addresses.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"]))
+    return _feeds(visit, feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"]))
 
 
 @router.post("/feeds/{id}/revoke")
 def revoke_feed(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(feeds_page)
-    return visit.go("/feeds", f"Revoked {addresses.revoke_feed(visit.workspace, visit.actor, id).name}.")
+    return visit.go("/feeds", f"Revoked {feeds.revoke_feed(visit.workspace, visit.actor, id).name}.")
 
 
-def _feeds(visit: Visit, made: addresses.NewFeed | None) -> Response:
+def _feeds(visit: Visit, made: feeds.NewFeed | None) -> Response:
     choices = [("", "The whole library")] if visit.actor.is_admin else []
-    choices += [(name, f"The agent {name}") for name in addresses.feedable_agents(visit.workspace, visit.actor)]
-    feeds = addresses.list_feeds(visit.workspace, visit.actor, visit.window)
-    return visit.show("feeds.html", feeds=feeds, choices=choices, made=made)
+    choices += [(name, f"The agent {name}") for name in feeds.feedable_agents(visit.workspace, visit.actor)]
+    listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
+    return visit.show("outlets/feeds.html", feeds=listed, choices=choices, made=made)

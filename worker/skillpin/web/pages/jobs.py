@@ -4,20 +4,22 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.jobs import OPEN_STATES
+from skillpin.domain.sync.jobs import OPEN_STATES
 from skillpin.errors import Refusal
-from skillpin.services import sources
 from skillpin.services.jobs import watching
+from skillpin.services.sources import manage
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.reports import listing
-from skillpin.web.pages.visit import SignedIn
+from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.sources.reports import listing
 
 router = APIRouter()
 
 
 @router.get("/jobs")
 def jobs_page(visit: SignedIn, source: str = "") -> Response:
-    return visit.show("jobs.html", jobs=watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window))
+    return visit.show(
+        "jobs/jobs.html", jobs=watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window)
+    )
 
 
 @router.get("/jobs/{id}")
@@ -25,9 +27,9 @@ def job_page(visit: SignedIn, id: Id) -> Response:
     job, source = watching.show_job(visit.workspace, visit.actor, id), None
     is_open = job.state in OPEN_STATES
     with suppress(Refusal):
-        source = sources.get_source(visit.workspace, job.report.source if job.report else job.source)
+        source = manage.get_source(visit.workspace, job.report.source if job.report else job.source)
     return visit.show(
-        "_job.html" if visit.live else "job.html",
+        "jobs/_job.html" if visit.live else "jobs/job.html",
         job=job,
         source=source,
         is_open=is_open,

@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.notices import DestinationKind
-from skillpin.domain.units import counted
+from skillpin.domain.common.notices import DestinationKind
+from skillpin.domain.common.units import counted
 from skillpin.services.accounts.users import user_names
 from skillpin.services.notices import destinations
 from skillpin.services.notices.destinations import DestinationView
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
@@ -51,7 +51,7 @@ def _named(visit: Visit, destination_id: int) -> str:
 
 def _page(visit: Visit, made: DestinationView | None = None) -> Response:
     return visit.show(
-        "notices.html",
+        "notices/notices.html",
         destinations=destinations.list_destinations(visit.workspace, visit.actor),
         notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
         users=user_names(visit.workspace),

@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.local_skill import Wording
-from skillpin.services import local_skills
+from skillpin.domain.skill.local_skill import Wording
+from skillpin.services.library import local_skills
 from skillpin.services.proposals import deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.editor import form_again, show_form, typed
-from skillpin.web.pages.review import consent, diff_context
-from skillpin.web.pages.visit import SignedIn
+from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.library.editor import form_again, show_form, typed
+from skillpin.web.pages.review.decisions import consent, diff_context
 
 router = APIRouter()
 
@@ -17,7 +17,7 @@ router = APIRouter()
 @router.get("/proposals")
 def proposals_page(visit: SignedIn, who: str = "") -> Response:
     found = rows.list_proposals(visit.workspace, visit.actor, own=who != "all", window=visit.window)
-    return visit.show("proposals.html", proposals=found, everyone=who == "all")
+    return visit.show("proposals/proposals.html", proposals=found, everyone=who == "all")
 
 
 @router.get("/propose")
@@ -39,7 +39,7 @@ def create(visit: SignedIn) -> Response:
 @router.get("/proposals/{id}")
 def proposal_page(visit: SignedIn, id: Id) -> Response:
     proposal = reading.read_proposal(visit.workspace, visit.actor, id)
-    return visit.show("proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
+    return visit.show("proposals/proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
 
 
 @router.post("/proposals/{id}/apply")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from skillpin.services.search import search
-from skillpin.web.pages.visit import SignedIn
+from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
@@ -12,4 +12,4 @@ _HITS = 20
 
 @router.get("/search")
 def search_page(visit: SignedIn, q: str = "") -> Response:
-    return visit.show("search.html", hits=search(visit.workspace, q, _HITS), asked=bool(q.strip()))
+    return visit.show("search/search.html", hits=search(visit.workspace, q, _HITS), asked=bool(q.strip()))

@@ -1,0 +1,170 @@
+"""Commands for users and their API tokens."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.context import Cli, Json, Yes, start
+from skillpin.cli.output import formats
+from skillpin.domain.common.roles import Role
+from skillpin.errors import UsageError
+
+if TYPE_CHECKING:
+    from skillpin.services.accounts.invitations import Invited
+    from skillpin.services.accounts.tokens import TokenView
+    from skillpin.services.accounts.users import UserView
+
+user = typer.Typer(help="Add, list and remove the people who use the app and the API.")
+token = typer.Typer(help="Create, list and revoke API tokens.")
+
+UserName = Annotated[str, typer.Argument(metavar="USER", help="The user's name.")]
+
+
+@user.command("add")
+def add_user(
+    context: typer.Context,
+    name: UserName,
+    role: Annotated[Role, typer.Option(help="What they may do, beyond their own skills.")] = Role.MEMBER,
+    json: Json = False,
+) -> None:
+    """Add a user, and print the one-time link with which they set a password."""
+    from skillpin.services.accounts.invitations import invite
+
+    cli = start(context, json)
+    _print_link(cli, invite(cli.workspace, cli.actor, name, role))
+
+
+@user.command("list")
+def list_users(context: typer.Context, json: Json = False) -> None:
+    """List users."""
+    from skillpin.services.accounts import users
+
+    cli = start(context, json)
+    _print_users(cli, users.list_users(cli.workspace, cli.actor))
+
+
+@user.command("role")
+def set_role(
+    context: typer.Context, name: UserName, role: Annotated[Role, typer.Argument()], json: Json = False
+) -> None:
+    """Change a user's role."""
+    from skillpin.services.accounts import users
+
+    cli = start(context, json)
+    _print_users(cli, [users.set_role(cli.workspace, cli.actor, name, role)])
+
+
+@user.command()
+def reset(context: typer.Context, name: UserName, json: Json = False) -> None:
+    """Print a one-time link with which a user sets a new password."""
+    from skillpin.services.accounts import invitations
+
+    cli = start(context, json)
+    _print_link(cli, invitations.reset(cli.workspace, cli.actor, name))
+
+
+@user.command("remove")
+def remove_user(
+    context: typer.Context,
+    name: UserName,
+    to: Annotated[str | None, typer.Option(metavar="USER", help="Who gets their skills. Default: the admins.")] = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Remove a user, with their tokens and sign-ins."""
+    from skillpin.services.accounts import users
+
+    cli = start(context, json)
+    cli.confirm(f"Remove {name}, and give their skills to {formats.owner(to)}?", yes)
+    if not cli.emit({"users": [view := users.remove_user(cli.workspace, cli.actor, name, to)]}):
+        cli.say("Removed ", (view.name, "bold"), f". Their skills belong to {formats.owner(to)}.")
+
+
+@token.command("create")
+def create_token(
+    context: typer.Context,
+    owner: Annotated[str | None, typer.Argument(metavar="[USER]", help="The user's name.")] = None,
+    agent: Annotated[str | None, typer.Option(help="For this agent instead: it reads only the agent's set.")] = None,
+    check: Annotated[str | None, typer.Option(help="For this check's runner instead.")] = None,
+    name: Annotated[str, typer.Option(help="What it is for.")] = "",
+    read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
+    expires: Annotated[str | None, typer.Option(metavar="30d", help="Default: never.")] = None,
+    json: Json = False,
+) -> None:
+    """Create a token that acts as a user, an agent or a check's runner. It is shown only this once."""
+    from skillpin.services.accounts import tokens
+
+    cli = start(context, json)
+    kinds = ((owner, tokens.create_token), (agent, tokens.create_agent_token), (check, tokens.create_runner_token))
+    chosen = [(holder, create) for holder, create in kinds if holder]
+    if len(chosen) != 1:
+        raise UsageError("Give one of USER, --agent and --check.")
+    ((holder, create),) = chosen
+    if not cli.emit(made := create(cli.workspace, cli.actor, holder, name, read_only, expires)):
+        cli.say(made.token)
+        cli.hint("It is not shown again. Send it as `Authorization: Bearer`.")
+
+
+@token.command("list")
+def list_tokens(
+    context: typer.Context,
+    owner: Annotated[str | None, typer.Argument(metavar="[USER]", help="Default: everyone's.")] = None,
+    json: Json = False,
+) -> None:
+    """List tokens."""
+    from skillpin.services.accounts import tokens
+
+    cli = start(context, json)
+    _print_tokens(cli, tokens.list_tokens(cli.workspace, cli.actor, owner))
+
+
+@token.command("revoke")
+def revoke_token(
+    context: typer.Context,
+    number: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From `token list`.")],
+    json: Json = False,
+) -> None:
+    """End a token at once."""
+    from skillpin.services.accounts import tokens
+
+    cli = start(context, json)
+    if not cli.emit({"tokens": [view := tokens.revoke_token(cli.workspace, cli.actor, number)]}):
+        cli.say("Revoked ", (view.name, "bold"), ".")
+
+
+def _print_link(cli: Cli, invited: "Invited") -> None:
+    if not cli.emit(invited):
+        cli.say(formats.address(cli.settings, invited.link.path))
+        until = formats.moment(invited.link.expires_at)
+        cli.hint(f"Give this link to {invited.user.name}. It sets their password once, until {until}.")
+
+
+def _print_users(cli: Cli, views: Sequence["UserView"]) -> None:
+    if cli.emit({"users": views}):
+        return
+    rows = [[view.name, view.role, f"{view.skills:,}", "set" if view.has_password else "not set"] for view in views]
+    if rows:
+        cli.table(("USER", "ROLE", "SKILLS", "PASSWORD"), rows)
+    else:
+        cli.hint("There is no user. Add one with", "skillpin user add NAME --role admin")
+
+
+def _print_tokens(cli: Cli, views: Sequence["TokenView"]) -> None:
+    if cli.emit({"tokens": views}):
+        return
+    rows = [
+        [
+            str(view.id),
+            view.holder,
+            view.powers,
+            formats.relative(view.expires_at),
+            formats.relative(view.used_at),
+            view.name,
+        ]
+        for view in views
+    ]
+    if rows:
+        cli.table(("ID", "FOR", "MAY", "EXPIRES", "USED", "NAME"), rows)
+    else:
+        cli.hint("There is no token. Make one with", "skillpin token create USER")

@@ -1,0 +1,159 @@
+"""Commands for agents and their sets."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.context import Cli, Json, Reason, Yes, complete_agent, complete_skill, start
+from skillpin.cli.output import formats
+from skillpin.cli.output.terminal import Line
+
+if TYPE_CHECKING:
+    from skillpin.services.agents.manage import AgentView
+    from skillpin.services.agents.sets import AgentWithSet, EnabledSkill
+
+app = typer.Typer(help="Create agents, and choose the skills that each one gets.")
+
+AgentName = Annotated[str, typer.Argument(metavar="AGENT", help="An agent's name.", autocompletion=complete_agent)]
+Skills = Annotated[
+    list[str], typer.Argument(metavar="SKILL...", help="Skills, by name.", autocompletion=complete_skill)
+]
+Editors = Annotated[
+    list[str] | None, typer.Option("--editor", metavar="USER", help="Who may change it, besides admins. Repeatable.")
+]
+_RUNS_SCRIPTS = "Whether it can run the scripts of its skills."
+
+
+@app.command()
+def create(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Lower-case letters, digits and hyphens.")],
+    code_execution: Annotated[bool, typer.Option(help=_RUNS_SCRIPTS)] = False,
+    supervisor: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Make it a subagent, with this one's set.", autocompletion=complete_agent),
+    ] = None,
+    editors: Editors = None,
+    json: Json = False,
+) -> None:
+    """Add an agent."""
+    from skillpin.services.agents.manage import create_agent
+
+    cli = start(context, json)
+    if not cli.emit(agent := create_agent(cli.workspace, cli.actor, name, code_execution, supervisor, editors or ())):
+        _print_agent(cli, agent)
+        cli.hint("Give it skills with", formats.command("agent", "enable", agent.name, "SKILL"))
+
+
+@app.command("list")
+def list_agents(context: typer.Context, json: Json = False) -> None:
+    """List agents."""
+    from skillpin.services.agents import manage
+
+    cli = start(context, json)
+    if cli.emit({"agents": (agents := manage.list_agents(cli.workspace))}):
+        return
+    rows = [
+        [agent.name, f"{agent.skill_count:,}", _switch(agent), agent.supervisor or formats.NONE, _editors(agent)]
+        for agent in agents
+    ]
+    if rows:
+        cli.table(("AGENT", "SKILLS", "CODE EXECUTION", "SUPERVISOR", "EDITORS"), rows)
+    else:
+        cli.hint("There is no agent. Add one with", "skillpin agent create NAME")
+
+
+@app.command()
+def show(context: typer.Context, name: AgentName, json: Json = False) -> None:
+    """Show an agent and its skills."""
+    from skillpin.services.agents.sets import show_agent
+
+    cli = start(context, json)
+    _print_set(cli, show_agent(cli.workspace, cli.actor, name))
+
+
+@app.command()
+def enable(context: typer.Context, name: AgentName, skills: Skills, reason: Reason = None, json: Json = False) -> None:
+    """Add skills to an agent's set. This approves one that nobody has approved yet."""
+    from skillpin.services.agents import sets
+
+    cli = start(context, json)
+    _print_set(cli, sets.enable(cli.workspace, cli.actor, name, skills, reason))
+
+
+@app.command()
+def disable(context: typer.Context, name: AgentName, skills: Skills, reason: Reason = None, json: Json = False) -> None:
+    """Take skills out of an agent's set."""
+    from skillpin.services.agents import sets
+
+    cli = start(context, json)
+    _print_set(cli, sets.disable(cli.workspace, cli.actor, name, skills, reason))
+
+
+@app.command()
+def edit(
+    context: typer.Context,
+    name: AgentName,
+    code_execution: Annotated[bool | None, typer.Option(help=_RUNS_SCRIPTS)] = None,
+    editors: Editors = None,
+    json: Json = False,
+) -> None:
+    """Switch code execution, or replace the editors. `--editor ''` leaves it to the admins."""
+    from skillpin.services.agents.manage import edit_agent
+
+    cli = start(context, json)
+    named = [editor for editor in editors if editor] if editors else None
+    if not cli.emit(agent := edit_agent(cli.workspace, cli.actor, name, code_execution, named)):
+        _print_agent(cli, agent)
+
+
+@app.command()
+def delete(
+    context: typer.Context, name: AgentName, reason: Reason = None, yes: Yes = False, json: Json = False
+) -> None:
+    """Remove an agent. Its skills stay in the library."""
+    from skillpin.services.agents.manage import delete_agent
+
+    cli = start(context, json)
+    cli.confirm(f"Delete {name}, with its tokens, feeds and snapshots?", yes)
+    if not cli.emit(agent := delete_agent(cli.workspace, cli.actor, name, reason)):
+        cli.say("Deleted ", (agent.name, "bold"), ".")
+
+
+def _switch(agent: "AgentView") -> str:
+    return "on" if agent.code_execution else "off"
+
+
+def _editors(agent: "AgentView") -> str:
+    return formats.owner(", ".join(agent.editors))
+
+
+def _print_agent(cli: Cli, agent: "AgentView") -> None:
+    facts = {
+        "Code execution": _switch(agent),
+        "Editors": _editors(agent),
+        "Supervisor": agent.supervisor,
+        "Subagents": ", ".join(agent.subagents),
+    }
+    cli.say((agent.name, "bold"))
+    cli.table((), [[(label, "dim"), fact] for label, fact in facts.items() if fact], indent="  ")
+
+
+def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
+    if cli.emit(agent):
+        return
+    _print_agent(cli, agent)
+    if not agent.skills:
+        cli.hint("It has no skills. Give it some with", formats.command("agent", "enable", agent.name, "SKILL"))
+        return
+    cli.say()
+    cli.table(("SKILL", "STATE", "PIN", "NOTE"), [_row(skill) for skill in agent.skills])
+    if any(skill.scripts_blocked for skill in agent.skills):
+        cli.hint("If it can run scripts:", formats.command("agent", "edit", agent.name, "--code-execution"))
+
+
+def _row(skill: "EnabledSkill") -> Line:
+    notes = ["its scripts will not run"] if skill.scripts_blocked else []
+    notes += [f"mentions {', '.join(skill.lacks)}, which this agent lacks"] if skill.lacks else []
+    shown = ("in quarantine, so not served", "red") if skill.quarantined else ("; ".join(notes), "yellow")
+    return [skill.name, formats.status(skill.state), formats.digest(skill.digest), shown]

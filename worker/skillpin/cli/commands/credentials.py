@@ -1,0 +1,134 @@
+"""Commands for credentials and the key that encrypts them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.context import Cli, Json, start
+from skillpin.cli.output import formats
+from skillpin.cli.secret_input import TokenEnv, TokenFile, Username, read_login, read_text
+from skillpin.domain.common.units import counted
+from skillpin.domain.sources.address import Login
+from skillpin.errors import Refusal, UsageError
+
+if TYPE_CHECKING:
+    from skillpin.services.credentials.store import CredentialView
+
+credential = typer.Typer(help="List, set and remove the tokens of private repositories.")
+key = typer.Typer(help="Rotate the key that encrypts credentials.")
+
+_APP = "GitHub App"
+CredentialName = Annotated[str, typer.Argument(metavar="NAME", help="The credential's name.")]
+
+
+@credential.callback(invoke_without_command=True)
+def _list_by_default(context: typer.Context, json: Json = False) -> None:
+    start(context, json)
+    if not context.invoked_subcommand:
+        list_credentials(context, json)
+
+
+@credential.command("list")
+def list_credentials(context: typer.Context, json: Json = False) -> None:
+    """List credentials. Tokens are never shown."""
+    from skillpin.services.credentials import store
+
+    cli = start(context, json)
+    _print(cli, store.list_credentials(cli.workspace, cli.actor))
+
+
+@credential.command("set")
+def set_credential(
+    context: typer.Context,
+    name: CredentialName,
+    host: Annotated[str | None, typer.Option(help="The one host that may receive it, such as github.com.")] = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    username: Username = None,
+    app_id: Annotated[str | None, typer.Option(help="The GitHub App's id.", rich_help_panel=_APP)] = None,
+    installation_id: Annotated[
+        int | None, typer.Option(min=1, max=2**62, help="Its installation's id.", rich_help_panel=_APP)
+    ] = None,
+    key_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key.", rich_help_panel=_APP)
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Store a token, or replace one. With neither --token-env nor --token-file, it is asked for."""
+    from skillpin.services.credentials import store
+
+    cli = start(context, json)
+    secret: Login | store.GitHubApp | None
+    if app_id and installation_id and key_file and not (token_env or token_file or username):
+        secret = store.GitHubApp(app_id, installation_id, read_text(key_file, "--key-file"))
+    elif app_id or installation_id or key_file:
+        raise UsageError("A GitHub App needs --app-id, --installation-id and --key-file, and no token.")
+    else:
+        secret = read_login(cli, token_env, token_file, token_env is None and token_file is None, username)
+    assert secret
+    view = store.set_credential(cli.workspace, cli.actor, name, secret, host)
+    if view.sources:
+        from skillpin.services.sync.forge_details import check_credential
+
+        with suppress(Refusal):  # It is stored either way; the next scan asks again.
+            view = check_credential(cli.workspace, cli.actor, name)
+    _print(cli, [view])
+    if not cli.json and not view.sources:
+        cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))
+
+
+@credential.command("check")
+def check_credential(context: typer.Context, name: CredentialName, json: Json = False) -> None:
+    """Ask the forge now for a token's scopes and expiry."""
+    from skillpin.services.sync.forge_details import check_credential
+
+    cli = start(context, json)
+    _print(cli, [check_credential(cli.workspace, cli.actor, name)])
+
+
+@credential.command("remove")
+def remove_credential(context: typer.Context, name: CredentialName, json: Json = False) -> None:
+    """Remove a credential that no source uses."""
+    from skillpin.services.credentials import store
+
+    cli = start(context, json)
+    if not cli.emit({"credentials": [store.remove_credential(cli.workspace, cli.actor, name)]}):
+        cli.say("Removed ", (name, "bold"), ".")
+
+
+@key.command()
+def rotate(context: typer.Context, json: Json = False) -> None:
+    """Re-encrypt every credential under a new key."""
+    from skillpin.services.credentials.vault import rotate_key
+
+    cli = start(context, json)
+    rotation = rotate_key(cli.workspace, cli.actor)
+    if not cli.emit(rotation):
+        secrets = counted(rotation.credentials + rotation.other_secrets, "secret")
+        cli.say(f"Encrypted {secrets} with the key {rotation.key_id}.")
+        if cli.settings.old_secret_key:
+            cli.hint("SKILLPIN_OLD_SECRET_KEY is no longer needed.")
+        else:
+            cli.hint(f"Back up the new key: {cli.settings.key_file}")
+
+
+def _print(cli: Cli, views: Sequence["CredentialView"]) -> None:
+    if cli.emit({"credentials": views}):
+        return
+    if views:
+        rows = [
+            [
+                *(view.name, view.host, "GitHub App" if view.app_id else " ".join(view.scopes) or formats.NONE),
+                *(formats.moment(view.expires_at)[:10], ", ".join(view.sources) or formats.NONE),
+            ]
+            for view in views
+        ]
+        cli.table(("CREDENTIAL", "HOST", "SCOPES", "EXPIRES", "SOURCES"), rows)
+        for view in views:
+            if view.warning:
+                cli.warn(view.warning)
+    else:
+        cli.hint("There is no credential. Add one with", "skillpin credential set NAME --host HOST")

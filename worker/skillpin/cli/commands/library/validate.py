@@ -1,0 +1,37 @@
+"""The command for skill authors."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillpin.cli.context import Json, start
+from skillpin.cli.output.reports import print_report
+from skillpin.cli.source_flags import AllowLarge, Exclude, Include
+from skillpin.domain.review.findings import worst
+from skillpin.domain.skill.scope import Scope
+
+app = typer.Typer()
+
+
+@app.command()
+def validate(
+    context: typer.Context,
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A skill, or a folder of skills.")] = Path(),
+    include: Include = None,
+    exclude: Exclude = None,
+    allow_large: AllowLarge = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning or a danger finding too.")] = False,
+    json: Json = False,
+) -> None:
+    """Check skills in a working folder as a sync would. Exits with 1 if one would be skipped."""
+    from skillpin.services.sync.validate import validate
+
+    cli = start(context, json)
+    globs = Scope("", tuple(include or ()), tuple(exclude or ()))
+    report = validate(cli.settings, directory, globs, bool(allow_large))
+    if not cli.emit(report):
+        print_report(cli, report, everything=True)
+    warned = any(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
+    if report.skipped or (strict and (warned or worst(report.findings) == "danger")):
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Commands that hand skills to agents."""

@@ -1,0 +1,61 @@
+"""Feeds for `npx skills`."""
+
+from typing import Annotated
+
+import typer
+
+from skillpin.cli.context import Json, OfAgent, start
+from skillpin.cli.output import formats
+
+app = typer.Typer(help="Secret addresses from which `npx skills` installs the pins.", no_args_is_help=True)
+
+
+@app.command("create")
+def create_feed(
+    context: typer.Context,
+    agent: OfAgent = None,
+    name: Annotated[str, typer.Option(help="What it is for.")] = "",
+    json: Json = False,
+) -> None:
+    """Create a feed of the library or of one agent. Its address is shown only this once."""
+    from skillpin.services.outlets import feeds
+
+    cli = start(context, json)
+    if not cli.emit(made := feeds.create_feed(cli.workspace, cli.actor, agent, name)):
+        cli.say(formats.address(cli.settings, made.path))
+        cli.hint(
+            "It is not shown again. While `skillpin serve` runs, install with", "DO_NOT_TRACK=1 npx skills add URL"
+        )
+
+
+@app.command("list")
+def list_feeds(context: typer.Context, json: Json = False) -> None:
+    """List feeds."""
+    from skillpin.services.outlets import feeds
+
+    cli = start(context, json)
+    listed = feeds.list_feeds(cli.workspace, cli.actor)
+    if cli.emit({"feeds": listed}):
+        return
+    rows = [
+        [str(feed.id), feed.serves, formats.relative(feed.expires_at), formats.relative(feed.used_at), feed.name]
+        for feed in listed
+    ]
+    if rows:
+        cli.table(("ID", "SERVES", "EXPIRES", "USED", "NAME"), rows)
+    else:
+        cli.hint("There is no feed. Make one with", "skillpin feed create")
+
+
+@app.command("revoke")
+def revoke_feed(
+    context: typer.Context,
+    number: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From `feed list`.")],
+    json: Json = False,
+) -> None:
+    """End a feed at once."""
+    from skillpin.services.outlets import feeds
+
+    cli = start(context, json)
+    if not cli.emit({"feeds": [view := feeds.revoke_feed(cli.workspace, cli.actor, number)]}):
+        cli.say("Revoked ", (view.name, "bold"), ".")

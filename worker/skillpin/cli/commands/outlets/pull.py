@@ -1,0 +1,158 @@
+"""Keeping a folder of skills in step with the library, and checking one."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.commands.admin.operate import stop_on_signal
+from skillpin.cli.commands.outlets.index import Categories, Inject
+from skillpin.cli.context import Cli, Json, complete_agent, seconds_of, start
+from skillpin.cli.output import formats
+from skillpin.cli.output.folders import print_written
+from skillpin.cli.secret_input import read_login
+from skillpin.domain.common.units import counted
+from skillpin.errors import Refusal, UsageError
+from skillpin.folders.presets import FOLDERS, Preset
+
+if TYPE_CHECKING:
+    from skillpin.domain.outlets.delivery import Supplier
+    from skillpin.folders.pull import Order, Pulled
+
+app = typer.Typer()
+
+_REMOTE = "From a server"
+# A watcher that starts before its server waits for it.
+_PASSING = ("unreachable", "database_failed")
+Directory = Annotated[
+    Path | None,
+    typer.Argument(metavar="[DIR]", help="The skills' folder. With --preset, the project or home above it."),
+]
+PresetName = Annotated[Preset | None, typer.Option(help="Use this coding agent's folder, below DIR or here.")]
+
+
+@app.command()
+def pull(
+    context: typer.Context,
+    directory: Directory = None,
+    preset: PresetName = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(help="This agent's set. Default: the lock file's, or the token's.", autocompletion=complete_agent),
+    ] = None,
+    snapshot: Annotated[str | None, typer.Option(metavar="KEY", help="The set as frozen under this key.")] = None,
+    frozen: Annotated[bool, typer.Option("--frozen", help="Write what the lock file says, and leave it be.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite local edits; follow another library.")] = False,
+    inject: Inject = None,
+    categories: Categories = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Pull again and again, until stopped.")] = False,
+    interval: Annotated[str, typer.Option(metavar="30s", help="The pause between two pulls of --watch.")] = "30s",
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Instead of the database.", rich_help_panel=_REMOTE)
+    ] = None,
+    token_env: Annotated[
+        str | None, typer.Option(metavar="VAR", help="Take the token from this variable.", rich_help_panel=_REMOTE)
+    ] = None,
+    token_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Take the token from this file.", rich_help_panel=_REMOTE)
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write an agent's set, or the library, to a folder, with a lock file."""
+    from skillpin.folders import pull as pulling
+
+    cli = start(context, json)
+    if frozen and (watch or snapshot is not None):
+        raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
+    order = pulling.Order(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
+    seconds, supplier = seconds_of("--interval", interval), _supplier(cli, server, token_env, token_file)
+    if watch:
+        _watch(cli, supplier, order, seconds)
+        return
+    with cli.progress("Pulling") as progress:
+        result = pulling.pull(supplier, order, progress)
+    if not cli.emit(result):
+        _print_pull(cli, result)
+    if result.error:
+        raise typer.Exit(1)
+
+
+@app.command()
+def verify(
+    context: typer.Context,
+    directory: Directory = None,
+    preset: PresetName = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Also fail on a skill that skillpin did not write.")] = False,
+    json: Json = False,
+) -> None:
+    """Check a pulled folder against its lock file, offline. Exits with 1 on any difference."""
+    from skillpin.folders import verify as verifying
+
+    cli = start(context, json)
+    verdict = verifying.verify(_folder(directory, preset), strict)
+    if not cli.emit(verdict):
+        cli.say((verdict.directory, "bold"), f": {counted(len(verdict.verified), 'skill')} as locked")
+        if verdict.drift:
+            rows = [(formats.status(each.change), f"{each.skill}/{each.path or ''}") for each in verdict.drift]
+            cli.table((), rows, indent="  ")
+            cli.hint("Delete what was added. Restore the rest with `skillpin pull --frozen --force`.")
+        if verdict.unlocked and not strict:
+            cli.warn(f"Skills that are not in the lock file were not checked: {', '.join(verdict.unlocked)}")
+    if not verdict.ok:
+        raise typer.Exit(1)
+
+
+def _folder(directory: Path | None, preset: Preset | None) -> Path:
+    if preset:
+        return (directory or Path()) / FOLDERS[preset]
+    if not directory:
+        raise UsageError(f"Give the skills' folder, or --preset with one of {', '.join(Preset)}.")
+    return directory
+
+
+def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None) -> "Supplier":
+    login = read_login(cli, variable, file, ask=False, username=None)
+    if url is None and not login:
+        from skillpin.services.agents.supply import LocalSupplier
+
+        return LocalSupplier(cli.workspace, cli.actor)
+    if url is None or not login:
+        raise UsageError("--server goes with a token. Give it together with --token-env or --token-file.")
+    from skillpin.client.server import Server
+
+    return Server(url, login.token, cli.settings.http_timeout, cli.settings.ca_file, cli.settings.allow_http)
+
+
+def _watch(cli: Cli, supplier: "Supplier", order: "Order", seconds: int) -> None:
+    """After the first pull nothing ends it, and it speaks only of changes."""
+    from skillpin.folders import pull as pulling
+
+    stop, started, trouble = stop_on_signal(), False, None
+    while not stop.is_set():
+        try:
+            result = pulling.pull(supplier, order, lambda _step: None)
+        except Refusal as refusal:
+            if not started and refusal.code not in _PASSING:
+                raise
+            if refusal.message != trouble:
+                cli.warn(f"{refusal.message} The folder stays as it is until a pull succeeds.")
+            trouble = refusal.message
+        else:
+            before, trouble = trouble, result.error.message if result.error else None
+            is_news = result.removed or result.indexed or any(each.status == "written" for each in result.skills)
+            if (is_news or trouble != before) if started else not cli.emit(result):
+                _print_pull(cli, result)
+            # Remembered, since the lock file goes when the folder is wiped.
+            order, started = replace(order, agent=result.agent or ""), True
+        stop.wait(seconds)
+
+
+def _print_pull(cli: Cli, result: "Pulled") -> None:
+    print_written(cli, result)
+    if result.outdated:
+        cli.hint(f"The library has moved on from the lock file for {', '.join(result.outdated)}.")
+    if result.indexed:
+        cli.hint(f"Wrote {', '.join(result.indexed)}.")
+    if result.error:
+        cli.error(result.error.message)

@@ -1,0 +1,135 @@
+"""Commands that make and decide proposals."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.commands.library.local_skills import DESCRIPTION, INSTRUCTIONS
+from skillpin.cli.context import Acknowledge, Cli, Json, Reason, start
+from skillpin.cli.output import formats
+from skillpin.cli.output.terminal import Line
+from skillpin.cli.secret_input import read_text
+from skillpin.domain.review.findings import worst
+from skillpin.domain.skill.revision import short
+
+if TYPE_CHECKING:
+    from skillpin.services.proposals.rows import ProposalView
+
+app = typer.Typer(help="Propose a local skill or a change to one, and decide on proposals.", no_args_is_help=True)
+
+Number = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From `proposal list`.")]
+
+
+@app.command()
+def create(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new skill's name, or that of the one to change.")],
+    description: Annotated[str, DESCRIPTION],
+    instructions: Annotated[Path, INSTRUCTIONS],
+    base: Annotated[str | None, typer.Option(help="For a change: the pin that you began from.")] = None,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Put a new local skill, or a change to one, in the review queue."""
+    from skillpin.domain.skill.local_skill import Wording
+    from skillpin.services.proposals.making import propose
+
+    cli = start(context, json)
+    wording = Wording(name, description, read_text(instructions, "--instructions"))
+    _print(cli, propose(cli.workspace, cli.actor, wording, base, reason))
+
+
+@app.command("list")
+def list_proposals(
+    context: typer.Context,
+    everything: Annotated[bool, typer.Option("--all", help="Also those that are decided.")] = False,
+    json: Json = False,
+) -> None:
+    """List the proposals that wait, newest first."""
+    from skillpin.services.proposals.rows import list_proposals
+
+    cli = start(context, json)
+    found = list_proposals(cli.workspace, cli.actor, None if everything else "pending")
+    if not cli.emit({"proposals": found}):
+        print_proposals(cli, found) if found else cli.say("No proposal waits.")
+
+
+@app.command()
+def show(context: typer.Context, number: Number, json: Json = False) -> None:
+    """Show a proposal's diff, and the skills that are most like it."""
+    from skillpin.cli.output.diffs import print_diff
+    from skillpin.services.proposals.reading import read_proposal
+
+    cli = start(context, json)
+    if cli.emit(proposal := read_proposal(cli.workspace, cli.actor, number)):
+        return
+    print_proposals(cli, [proposal])
+    cli.say()
+    print_diff(cli, proposal.diff)
+    if proposal.similar:
+        cli.table(("SIMILAR SKILL", "DESCRIPTION"), [[one.skill, one.description] for one in proposal.similar])
+    if proposal.state == "pending":
+        pin = proposal.diff.base
+        over = ["--base", short(pin)] if pin and pin != proposal.base else []
+        if over:
+            cli.warn("The skill has changed since this was written. Applying it undoes that change.")
+        flags = ["--acknowledge"] if worst(proposal.diff.findings) == "danger" else []
+        cli.hint("To take it:", formats.command("proposal", "apply", str(number), *over, *flags))
+
+
+@app.command()
+def apply(
+    context: typer.Context,
+    number: Number,
+    base: Annotated[str | None, typer.Option(help="The pin that you compared it with. Default: its own base.")] = None,
+    acknowledge: Acknowledge = False,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Create the skill, or save the change."""
+    from skillpin.services.proposals import deciding
+    from skillpin.services.review.gates import Consent
+
+    cli = start(context, json)
+    _print(cli, deciding.apply(cli.workspace, cli.actor, number, Consent(reason, acknowledge), base))
+
+
+@app.command()
+def reject(
+    context: typer.Context,
+    number: Number,
+    reason: Annotated[str, typer.Option(help="Why. The proposer will read it.")],
+    json: Json = False,
+) -> None:
+    """Turn a proposal down."""
+    from skillpin.services.proposals import deciding
+
+    cli = start(context, json)
+    _print(cli, deciding.reject(cli.workspace, cli.actor, number, reason))
+
+
+@app.command()
+def withdraw(context: typer.Context, number: Number, json: Json = False) -> None:
+    """Take back a proposal of your own."""
+    from skillpin.services.proposals import deciding
+
+    cli = start(context, json)
+    _print(cli, deciding.withdraw(cli.workspace, cli.actor, number))
+
+
+def print_proposals(cli: Cli, views: Sequence["ProposalView"]) -> None:
+    rows: list[Line] = [
+        [
+            *(str(view.id), view.skill, "change" if view.base else "new", formats.status(view.state), view.proposer),
+            *(formats.relative(view.created_at), view.answer or view.reason or formats.NONE),
+        ]
+        for view in views
+    ]
+    cli.table(("PROPOSAL", "SKILL", "KIND", "STATE", "BY", "SINCE", "REASON"), rows)
+
+
+def _print(cli: Cli, view: "ProposalView") -> None:
+    if not cli.emit(view):
+        cli.say(f"Proposal {view.id}, for ", (view.skill, "bold"), f", is {view.state}.")

@@ -1,0 +1,1 @@
+"""Commands that read and decide what waits for review."""

@@ -1,0 +1,225 @@
+"""Commands that read and decide updates."""
+
+import json as json_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.commands.proposals import print_proposals
+from skillpin.cli.context import (
+    Acknowledge,
+    Cli,
+    Json,
+    OfOwner,
+    OfSource,
+    Reason,
+    SkillName,
+    SkillNames,
+    complete_skill,
+    start,
+)
+from skillpin.cli.output import formats
+from skillpin.cli.output.terminal import Line
+from skillpin.cli.secret_input import read_text
+from skillpin.domain.review.findings import worst
+from skillpin.domain.skill.revision import short
+from skillpin.errors import Refusal, UsageError
+
+if TYPE_CHECKING:
+    from skillpin.services.library.skills import SkillView
+    from skillpin.services.review.decisions import Reviewed
+
+app = typer.Typer()
+
+_DIGEST_HELP = "The revision that you read: 8 or more hex digits."
+Base = Annotated[str | None, typer.Option(help="The pin that you compared it with. Refused if that has moved.")]
+Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
+
+
+@app.command()
+def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = None, json: Json = False) -> None:
+    """List pending updates, new skills that nobody has approved, and proposals."""
+    from skillpin.services.proposals.rows import list_proposals
+    from skillpin.services.review.queue import Among, read_queue
+
+    cli = start(context, json)
+    queue = read_queue(cli.workspace, Among(source=source, owner=owner))
+    waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
+    proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
+    if cli.emit(vars(queue) | {"proposals": proposals}):
+        return
+    rows: list[Line] = [
+        [
+            *(item.skill, formats.status("update" if item.base else "new")),
+            *(formats.status(item.severity or formats.NONE), formats.digest(item.base), formats.digest(item.digest)),
+            *(formats.commit(item.commit), formats.relative(item.staged_at), item.source or formats.NONE),
+        ]
+        for item in queue.worst_first()
+    ]
+    if rows:
+        cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
+        cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
+    if proposals:
+        print_proposals(cli, proposals)
+        cli.hint("Read a proposal with", "skillpin proposal show ID")
+    if not rows and not proposals:
+        cli.say("Nothing waits for review.")
+
+
+@app.command()
+def diff(
+    context: typer.Context,
+    skill: SkillName,
+    digest: Annotated[str | None, typer.Option(help="Show this revision. Default: the staged one.")] = None,
+    base: Annotated[str | None, typer.Option(help="Compare with this revision. Default: the pin.")] = None,
+    full: Full = False,
+    json: Json = False,
+) -> None:
+    """Show what a skill's staged revision changes."""
+    from skillpin.cli.output.diffs import print_diff
+    from skillpin.services.review import diffs
+
+    cli = start(context, json)
+    result = diffs.diff(cli.workspace, skill, digest, base, full)
+    if cli.emit(result):
+        return
+    if not result.digest:
+        cli.say(f"Nothing is staged for {skill}.")
+        cli.hint("Earlier and rejected revisions are in", formats.command("history", skill))
+        return
+    print_diff(cli, result)
+    if not digest and not base:
+        flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
+        when = "Once nothing holds it back:" if result.blocks else "To take it:"
+        cli.hint(when, formats.command("adopt", skill, "--digest", short(result.digest), *flags))
+
+
+@app.command()
+def review(
+    context: typer.Context,
+    skills: SkillNames = None,
+    source: OfSource = None,
+    owner: OfOwner = None,
+    full: Full = False,
+    json: Json = False,
+) -> None:
+    """Walk the queue: read each diff, then adopt, reject or skip."""
+    from skillpin.cli.commands.review.dialogue import walk
+    from skillpin.services.proposals.rows import list_proposals
+
+    cli = start(context, json)
+    tally = walk(cli, skills or [], source, owner, full)
+    if not cli.emit(tally):
+        summary = ", ".join(f"{len(names)} {verdict}" for verdict, names in tally.items())
+        proposals = [] if skills or source or owner else list_proposals(cli.workspace, cli.actor, "pending")
+        if any(tally.values()) or not proposals:
+            cli.say(f"Review ended: {summary}." if any(tally.values()) else "Nothing waits for review.")
+        if proposals:
+            print_proposals(cli, proposals)
+            cli.hint("Read a proposal with", "skillpin proposal show ID")
+
+
+@app.command()
+def adopt(
+    context: typer.Context,
+    skill: Annotated[
+        str | None, typer.Argument(metavar="[SKILL]", help="A skill's name.", autocompletion=complete_skill)
+    ] = None,
+    digest: Annotated[str | None, typer.Option(help=_DIGEST_HELP)] = None,
+    base: Base = None,
+    superseded: Annotated[
+        bool, typer.Option("--superseded", help="Adopt it even if a newer revision is pending by now.")
+    ] = False,
+    from_file: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="Adopt all or none of `updates --json`; - is standard input."),
+    ] = None,
+    acknowledge: Acknowledge = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="Go past a missing or failed check, or a cooldown. Needs --reason.")
+    ] = False,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Move a skill's pin to the revision that you reviewed, or approve a new skill."""
+    from skillpin.services.review import decisions
+    from skillpin.services.review.gates import Consent
+
+    cli = start(context, json)
+    if from_file and not (skill or digest or base):
+        reviewed = _read_list(from_file)
+    elif skill and digest and not from_file:
+        reviewed = [decisions.Reviewed(skill, digest, base)]
+    else:
+        raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --from FILE alone.")
+    adopted = decisions.adopt(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge, override), superseded)
+    if not cli.emit({"skills": adopted} if from_file else adopted[0]):
+        for view in adopted:
+            _print_pin(cli, view)
+        cli.hint(*(("Give it to agents with", "skillpin export DIR") if adopted else ("The file lists nothing.",)))
+
+
+@app.command()
+def reject(
+    context: typer.Context,
+    skill: SkillName,
+    digest: Annotated[str, typer.Option(help=_DIGEST_HELP)],
+    base: Base = None,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Refuse a staged revision; it is not staged again. Rejecting a new skill deletes it."""
+    from skillpin.services.review import decisions
+
+    cli = start(context, json)
+    view = decisions.reject(cli.workspace, cli.actor, decisions.Reviewed(skill, digest, base), reason)
+    if not cli.emit(view):
+        fate = ["stays pinned to ", formats.digest(view.digest)] if view.approved else ["is deleted"]
+        cli.say("Rejected. ", (skill, "bold"), " ", *fate, ".")
+
+
+@app.command()
+def rollback(
+    context: typer.Context,
+    skill: SkillName,
+    digest: Annotated[str, typer.Option(help="An earlier pin, from `skillpin history`.")],
+    base: Base = None,
+    acknowledge: Acknowledge = False,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Pin a revision that the skill had before. The one that it leaves counts as rejected."""
+    from skillpin.services.review import decisions
+    from skillpin.services.review.gates import Consent
+
+    cli = start(context, json)
+    view = decisions.rollback(
+        cli.workspace, cli.actor, decisions.Reviewed(skill, digest, base), Consent(reason, acknowledge)
+    )
+    if not cli.emit(view):
+        _print_pin(cli, view)
+        cli.hint("Give it to agents with", "skillpin export DIR")
+
+
+def _print_pin(cli: Cli, view: "SkillView") -> None:
+    waiting = " A newer revision is pending." if view.state == "update" else ""
+    cli.say((view.name, "bold"), " is pinned to ", formats.digest(view.digest), f".{waiting}")
+
+
+def _read_list(file: Path) -> list["Reviewed"]:
+    from skillpin.services.review.decisions import Reviewed
+
+    try:
+        listed = json_module.loads(read_text(file, "--from"))
+        if not {"updates", "new"} & listed.keys():
+            raise KeyError("updates")
+        items = [
+            (i["skill"], i["digest"], i.get("base") or "") for i in listed.get("updates", []) + listed.get("new", [])
+        ]
+        if not all(isinstance(value, str) for item in items for value in item):
+            raise TypeError
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        message = f"{file} is not the output of `skillpin updates --json`. Each item needs its skill and digest."
+        raise Refusal("invalid_file", message) from None
+    return [Reviewed(*item) for item in items]

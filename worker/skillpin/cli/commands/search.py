@@ -1,0 +1,44 @@
+"""The search command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillpin.cli.context import Cli, Json, OfAgent, start
+from skillpin.cli.output import formats
+
+if TYPE_CHECKING:
+    from skillpin.services.search import Hit
+
+app = typer.Typer()
+
+
+@app.command()
+def search(
+    context: typer.Context,
+    query: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Words, or a task in a sentence.")],
+    limit: Annotated[int, typer.Option(help="The best so many, up to 100.")] = 10,
+    agent: OfAgent = None,
+    json: Json = False,
+) -> None:
+    """Search the pinned skills' instructions and files."""
+    from skillpin.services.agents.scope import readable_scope
+    from skillpin.services.search import search
+
+    cli = start(context, json)
+    with cli.progress("Searching"):
+        hits = search(cli.workspace, " ".join(query), limit, readable_scope(cli.workspace, cli.actor, agent))
+    if cli.emit({"hits": hits}):
+        return
+    for hit in hits:
+        _print_hit(cli, hit)
+    if hits:
+        cli.hint("Read one with", formats.command("show", hits[0].skill))
+    else:
+        cli.hint("No skill matches.")
+
+
+def _print_hit(cli: Cli, hit: "Hit") -> None:
+    cli.say((hit.skill, "bold"), "  ", " ".join(hit.description.split()))
+    cli.lines(["  ", (f"{each.path}:{each.line}", "cyan"), "  ", each.text] for each in hit.fragments)
+    cli.say()

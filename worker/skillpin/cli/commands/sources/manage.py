@@ -1,0 +1,262 @@
+"""Commands that connect, sync, list, edit and disconnect sources."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from skillpin.cli.commands.jobs import Queue, Wait, hand_over
+from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_source, start
+from skillpin.cli.output import formats
+from skillpin.cli.output.reports import print_report
+from skillpin.cli.output.sources import print_source, print_sources
+from skillpin.cli.secret_input import PANEL, AskToken, TokenEnv, TokenFile, Username
+from skillpin.cli.source_flags import (
+    AllowLarge,
+    BaseUrl,
+    Cooldown,
+    CredentialName,
+    Exclude,
+    Include,
+    Interval,
+    Name,
+    Owner,
+    ProviderName,
+    Ref,
+    RequireCheck,
+    Subpath,
+    source_options,
+)
+from skillpin.domain.common.units import counted
+from skillpin.domain.sync.jobs import JobKind
+from skillpin.domain.sync.report import Outcome, Report
+from skillpin.errors import UsageError
+
+app = typer.Typer()
+
+Url = Annotated[str, typer.Argument(help="The repository: its address, a browser address, OWNER/REPO or ./FOLDER.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a skill is invalid or collides.")]
+Everything = Annotated[bool, typer.Option("--all", help="List every folder, also unchanged and ignored ones.")]
+
+
+def _first_look(
+    context: typer.Context,
+    url: Url,
+    ref: Ref = None,
+    subpath: Subpath = None,
+    name: Name = None,
+    provider: ProviderName = None,
+    base_url: BaseUrl = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    allow_large: AllowLarge = None,
+    interval: Interval = None,
+    require_check: RequireCheck = None,
+    cooldown: Cooldown = None,
+    owner: Owner = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    ask_token: AskToken = False,
+    username: Username = None,
+    credential: CredentialName = None,
+    queue: Queue = False,
+    wait: Wait = False,
+    strict: Strict = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """`preview` and `connect` take the same flags, so that one can be repeated as the other."""
+    from skillpin.services.sources.connect import connect, preview
+
+    cli = start(context, json)
+    options, storing = source_options(cli, context), context.command.name == "connect"
+    if queue or wait:
+        from skillpin.services.jobs.source_jobs import queue_first_look
+
+        job = queue_first_look(cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options)
+        (report,) = hand_over(cli, [job], wait)
+    else:
+        with cli.progress("Connecting" if storing else "Previewing") as progress:
+            report = (connect if storing else preview)(cli.workspace, cli.actor, options, progress)
+    if not cli.emit(report):
+        print_report(cli, report, everything or not storing)
+        if report.error:
+            cli.hint("Nothing was stored.")
+        elif storing:
+            _hint_at_unlisted(cli, report, everything)
+            cli.hint("Connected. See the library with", "skillpin skills")
+            cli.hint("Keep it in sync with", "skillpin serve")
+        else:
+            cli.hint("Nothing was stored. To go ahead, repeat this as", "skillpin connect")
+    _exit_for([report], strict)
+
+
+app.command("preview", help="Show what connecting a repository would import. Stores nothing.")(_first_look)
+app.command("connect", help="Connect a repository, and pin the skills that it has now.")(_first_look)
+
+
+@app.command()
+def sync(
+    context: typer.Context,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE]...", help="All, if none is named.", autocompletion=complete_source),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what a sync would do. Stores nothing.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Scan even if nothing is new.")] = False,
+    queue: Queue = False,
+    wait: Wait = False,
+    strict: Strict = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """Look upstream now, and stage what changed. No pin moves."""
+    from skillpin.services.sync.pipeline import source_names
+
+    cli, reports = start(context, json), []
+    if dry_run and (queue or wait):
+        raise UsageError("--dry-run cannot be queued. Use `skillpin preview URL --queue`.")
+    for report in _sync(cli, source_names(cli.workspace, sources or []), dry_run, force or strict, queue, wait):
+        reports.append(report)
+        if not cli.json:
+            print_report(cli, report, everything)
+    if not cli.emit({"reports": reports}):
+        if not reports:
+            cli.hint("No source is connected. Begin with", "skillpin connect URL")
+        elif not dry_run:
+            _hint_at_review(cli, reports)
+    _exit_for(reports, strict)
+
+
+def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, wait: bool) -> Iterator[Report]:
+    from skillpin.services.sync.pipeline import preview_sync, sync_now
+
+    if queue or wait:
+        from skillpin.services.jobs.requests import queue_syncs
+
+        yield from hand_over(cli, queue_syncs(cli.workspace, cli.actor, names, force), wait)
+        return
+    for name in names:
+        with cli.progress(name) as progress:
+            if dry_run:
+                report = preview_sync(cli.workspace, cli.actor, name, progress)
+            else:
+                report = sync_now(cli.workspace, cli.actor, name, force, progress)
+        yield report
+
+
+@app.command("sources")
+def list_sources(
+    context: typer.Context,
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="Show this one in full.", autocompletion=complete_source),
+    ] = None,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """List sources, or show one with its last complete report."""
+    from skillpin.services.sources import manage
+
+    cli = start(context, json)
+    if name:
+        source, report = manage.show_source(cli.workspace, name)
+        if not cli.emit({"sources": [source], "report": report}):
+            print_source(cli, source)
+            cli.say()
+            print_report(cli, report, everything)
+            _hint_at_unlisted(cli, report, everything)
+        return
+    found = manage.list_sources(cli.workspace)
+    if not cli.emit({"sources": found, "report": None}):
+        print_sources(cli, found)
+
+
+@app.command()
+def edit(
+    context: typer.Context,
+    source: SourceName,
+    url: Annotated[str | None, typer.Option(help="The repository's new address.")] = None,
+    ref: Ref = None,
+    subpath: Subpath = None,
+    name: Name = None,
+    provider: ProviderName = None,
+    base_url: BaseUrl = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    allow_large: AllowLarge = None,
+    interval: Interval = None,
+    require_check: RequireCheck = None,
+    cooldown: Cooldown = None,
+    owner: Owner = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    ask_token: AskToken = False,
+    username: Username = None,
+    credential: CredentialName = None,
+    no_credential: Annotated[
+        bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
+    ] = False,
+    confirm_repository: Annotated[
+        bool, typer.Option("--confirm-repository", help="Accept another repository that has taken the address.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the effect. Stores nothing.")] = False,
+    everything: Everything = False,
+    json: Json = False,
+) -> None:
+    """Change a source's settings. An empty value clears --subpath, --include, --exclude, --require-check or --owner."""
+    from skillpin.services.sources.edit import edit
+
+    cli = start(context, json)
+    options = source_options(cli, context)
+    with cli.progress(source) as progress:
+        edited = edit(cli.workspace, cli.actor, source, options, dry_run, progress)
+    if cli.emit({"sources": [edited.source], "report": edited.report}):
+        return
+    if not dry_run:
+        print_source(cli, edited.source)
+    if edited.report:
+        print_report(cli, edited.report, everything)
+    if dry_run:
+        cli.hint("Nothing was stored. To go ahead, repeat this without --dry-run.")
+    elif edited.report:
+        _hint_at_review(cli, [edited.report])
+
+
+@app.command()
+def disconnect(
+    context: typer.Context, source: SourceName, reason: Reason = None, yes: Yes = False, json: Json = False
+) -> None:
+    """Remove a source. Its skills stay pinned, as detached."""
+    from skillpin.services.sources import manage
+
+    cli = start(context, json)
+    skills = counted(manage.show_source(cli.workspace, source)[0].skills, "skill")
+    cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
+    removed = manage.disconnect(cli.workspace, cli.actor, source, reason)
+    if not cli.emit({"sources": [removed], "report": None}):
+        scope = ["--ref", removed.ref, *(["--subpath", removed.subpath] if removed.subpath else [])]
+        scope += [
+            word for flag in ("include", "exclude") for glob in getattr(removed, flag) for word in (f"--{flag}", glob)
+        ]
+        cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
+        cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url, *scope))
+
+
+def _exit_for(reports: Sequence[Report], strict: bool) -> None:
+    if any(report.error or (strict and report.skipped) for report in reports):
+        raise typer.Exit(1)
+
+
+def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
+    entries = [entry for report in reports for entry in report.entries]
+    outcomes = {entry.outcome for entry in entries if all(problem.code != "rejected" for problem in entry.problems)}
+    if outcomes & {Outcome.NEW, Outcome.CHANGED}:
+        cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
+    if Outcome.GONE in outcomes:
+        cli.hint("Gone skills keep working. See which were renamed with", "skillpin skills --state gone")
+
+
+def _hint_at_unlisted(cli: Cli, report: Report, everything: bool) -> None:
+    if not everything and any(entry.problems for entry in report.entries):
+        cli.hint("See every folder, warning and reason with", formats.command("sources", report.source, "--all"))

@@ -1,0 +1,22 @@
+"""What `export` or `pull` did to a folder."""
+
+from typing import TYPE_CHECKING
+
+from skillpin.cli.context import Cli
+
+if TYPE_CHECKING:
+    from skillpin.folders.pull import Pulled
+    from skillpin.services.outlets.export import Export
+
+
+def print_written(cli: Cli, result: "Export | Pulled") -> None:
+    written = sum(skill.status == "written" for skill in result.skills)
+    counts = f"{written:,} written, {len(result.skills) - written:,} unchanged, {len(result.removed):,} removed"
+    cli.say((result.directory, "bold"), f": {counts}")
+    for skill in result.skills:
+        if skill.overwritten:
+            cli.warn(f"{skill.name}: local edits were replaced by the pin: {', '.join(skill.overwritten)}")
+        if skill.kept:
+            cli.warn(f"{skill.name}: files that are not part of the pin were left there: {', '.join(skill.kept)}")
+    if result.left:
+        cli.warn(f"Files that were added or edited there outlast their removed skill: {', '.join(result.left)}")

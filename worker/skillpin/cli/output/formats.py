@@ -1,0 +1,69 @@
+"""Small things, as people read them."""
+
+import shlex
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from skillpin.cli.output.terminal import Part
+from skillpin.domain.common.units import format_age
+from skillpin.domain.review.findings import Finding
+from skillpin.domain.skill.revision import short
+from skillpin.settings import DEFAULT_PORT, Settings
+
+_COLOURS = {
+    "green": ("new", "current", "adopted", "added", "ok", "written", "succeeded", "applied", "passed", "sent"),
+    "yellow": ("changed", "update", "pending", "modified", "mode", "warning", "queued", "running", "paused", "waiting"),
+    "red": ("gone", "invalid", "collision", "rejected", "removed", "error", "failed", "danger", "quarantined"),
+    "magenta": ("behind", "detached"),
+}
+_STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
+NONE = "-"
+
+
+def status(word: str) -> tuple[str, str]:
+    return str(word), _STYLES.get(word, "dim")
+
+
+def digest(value: str | None) -> Part:
+    return (short(value), "cyan") if value else NONE
+
+
+def verdict(passed: bool | None) -> Part:
+    return status("no verdict" if passed is None else "passed" if passed else "failed")
+
+
+def scores(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in values.items())
+
+
+def finding(found: Finding) -> list[Part]:
+    place = f"{found.path}:{found.line}" if found.line else found.path
+    return [status(found.severity), f", {place}: {found.message} ", (f"[{found.rule}]", "dim")]
+
+
+def commit(value: str | None) -> str:
+    return value[:10] if value else NONE
+
+
+def folder(path: str | None) -> str:
+    return NONE if path is None else path or "."
+
+
+def owner(name: str | None) -> str:
+    return name or "(admins)"
+
+
+def moment(at: datetime | None) -> str:
+    return at.astimezone().strftime("%Y-%m-%d %H:%M:%S") if at else NONE
+
+
+def relative(at: datetime | None) -> str:
+    return format_age(round((datetime.now(UTC) - at).total_seconds())) if at else NONE
+
+
+def command(*words: str) -> str:
+    return shlex.join(("skillpin", *words))
+
+
+def address(settings: Settings, path: str) -> str:
+    return f"{settings.public_url or f'http://127.0.0.1:{DEFAULT_PORT}'}{path}"

@@ -1,0 +1,65 @@
+"""Sources, for people."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from skillpin.cli.context import Cli
+from skillpin.cli.output import formats
+from skillpin.cli.output.terminal import Line
+from skillpin.domain.common.units import format_duration
+
+if TYPE_CHECKING:
+    from skillpin.services.sources.manage import SourceView
+
+
+def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
+    if not sources:
+        cli.hint("No source is connected. Begin with", "skillpin connect URL")
+        return
+    rows: list[Line] = [
+        [
+            source.name,
+            source.ref,
+            formats.folder(source.subpath),
+            str(source.skills),
+            formats.commit(source.commit),
+            formats.relative(source.last_success_at),
+            _every(source),
+            (source.error.code, "red") if source.error else formats.status("ok"),
+        ]
+        for source in sources
+    ]
+    cli.table(("SOURCE", "REF", "SUBPATH", "SKILLS", "COMMIT", "SYNCED", "EVERY", "HEALTH"), rows)
+    for source in sources:
+        if source.error:
+            cli.warn(f"{source.name}: {source.error.message}")
+    for warning in sorted({source.warning for source in sources if source.warning}):
+        cli.warn(warning)
+
+
+def print_source(cli: Cli, source: "SourceView") -> None:
+    facts = {
+        "Source": source.name,
+        "Address": f"{source.url} ({source.provider})",
+        "Ref": f"{source.ref}, at {formats.commit(source.commit)}",
+        "Subpath": source.subpath,
+        "Include": " ".join(source.include),
+        "Exclude": " ".join(source.exclude),
+        "Large skills": "allowed" if source.allow_large else "",
+        "Checks": " ".join(source.required_checks),
+        "Cooldown": format_duration(source.cooldown_seconds) if source.cooldown_seconds else "",
+        "Owner": formats.owner(source.owner),
+        "Credential": source.credential,
+        "Every": _every(source),
+        "Last success": formats.relative(source.last_success_at),
+        "Next sync": source.next_sync_at and formats.relative(source.next_sync_at),
+        "Warning": source.warning,
+        "Error": source.error and f"{source.error.code}: {source.error.message}",
+    }
+    cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])
+
+
+def _every(source: "SourceView") -> str:
+    if source.paused:
+        return "paused"
+    return format_duration(source.interval_seconds) if source.interval_seconds else "manual"

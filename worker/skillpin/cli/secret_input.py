@@ -1,0 +1,59 @@
+"""Taking a token from a variable, a file or a prompt. An argument would show in `ps` and shell history."""
+
+import getpass
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillpin.cli.context import Cli
+from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.sources.address import Login
+from skillpin.errors import Refusal, UsageError
+
+PANEL = "Private repositories"
+TokenEnv = Annotated[
+    str | None, typer.Option(metavar="VAR", help="Take the token from this variable.", rich_help_panel=PANEL)
+]
+TokenFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Take the token from this file; - is standard input.", rich_help_panel=PANEL),
+]
+AskToken = Annotated[bool, typer.Option("--ask-token", help="Ask for the token.", rich_help_panel=PANEL)]
+Username = Annotated[
+    str | None,
+    typer.Option(help="The token's user, where it matters: GitLab deploy tokens.", rich_help_panel=PANEL),
+]
+
+
+def read_login(cli: Cli, variable: str | None, file: Path | None, ask: bool, username: str | None) -> Login | None:
+    if sum((variable is not None, file is not None, ask)) > 1:
+        raise UsageError("Give only one of --token-env, --token-file and --ask-token.")
+    if variable is not None:
+        token = os.environ.get(variable, "")
+        if not token.strip():
+            # Not repeated here: people paste the token itself in its place.
+            message = "The variable given to --token-env is empty or not set. Export it, and give its name without $."
+            raise Refusal("invalid_token", message)
+    elif file is not None:
+        token = read_text(file, "--token-file")
+    elif ask and cli.interactive:
+        token = getpass.getpass("Token: ")
+    elif ask:
+        raise UsageError("There is no terminal to ask for the token. Use --token-env or --token-file.")
+    elif username:
+        raise UsageError("--username goes with a token. Add --token-env, --token-file or --ask-token.")
+    else:
+        return None
+    return Login(token.strip(), username)
+
+
+def read_text(file: Path, option: str) -> str:
+    """A text file as any editor or shell saves it; `-` is standard input."""
+    try:
+        data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+    except OSError as error:
+        raise Refusal("file_unreadable", f"The file given to {option} cannot be read: {error.strerror}.") from None
+    return data.decode(wide_encoding(data) or "utf-8", errors="surrogateescape").removeprefix("\ufeff")

@@ -1,0 +1,1 @@
+"""Text, names, units and limits, which every feature uses."""

@@ -1,0 +1,34 @@
+"""How much a repository may ask of skillpin. Each field is a setting of the same name."""
+
+from dataclasses import dataclass
+
+from skillpin.domain.common.units import format_size
+from skillpin.errors import SyncFailure
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_skill_files: int = 100
+    max_skill_bytes: int = 10 << 20
+    max_large_skill_files: int = 2000
+    max_large_skill_bytes: int = 50 << 20
+    max_source_skills: int = 20_000
+    max_source_bytes: int = 1 << 30
+    max_source_paths: int = 500_000
+    max_frontmatter_bytes: int = 64 << 10
+    max_frontmatter_depth: int = 32
+
+    @property
+    def largest_file(self) -> int:
+        """No skill can hold a larger one."""
+        return max(self.max_skill_bytes, self.max_large_skill_bytes)
+
+    def exceeded(self, limit: str, what: str) -> SyncFailure:
+        """The failure for a source that holds more `what` than the field `limit` allows."""
+        value: int = getattr(self, limit)
+        amount = format_size(value) if limit.endswith("_bytes") else f"{value:,}"
+        return SyncFailure(
+            "limit_exceeded",
+            f"The source holds more than {amount} {what}. "
+            f"Choose a narrower --subpath, or raise SKILLPIN_{limit.upper()}.",
+        )

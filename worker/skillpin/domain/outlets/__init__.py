@@ -1,0 +1,1 @@
+"""The forms in which skills are handed to agents."""

@@ -1,0 +1,99 @@
+"""What is handed to an agent: pinned skills, and the way to their bytes. Whoever receives them checks them."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from skillpin.domain.common.names import library_name
+from skillpin.domain.common.problems import Invalid
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.revision import File, digest_of
+from skillpin.domain.skill.skill_files import check_paths
+from skillpin.domain.skill.tree import FILE_MODES, Node
+from skillpin.errors import Refusal
+
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+"""What reading JSON of the wrong shape raises."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All None for a skill that was written in the library, or has left it."""
+
+    repository: str | None = None
+    path: str | None = None
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class ServedSkill:
+    name: str
+    digest: str
+    origin: Origin
+    files: Sequence[File]
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class ServedSet:
+    skills: Sequence[ServedSkill]
+    library: str | None = None
+    """Tells one installation from another."""
+    agent: str | None = None
+    code_execution: bool = True
+    script_runners: Sequence[str] = field(default_factory=list)
+    """The other subagents of its supervisor, or its own, that have code execution."""
+    snapshot: str | None = None
+    expires_at: datetime | None = None
+    next_cursor: str | None = None
+
+
+class Supplier(Protocol):
+    """The database, or a server."""
+
+    def served(self, agent: str | None, snapshot: str | None) -> ServedSet: ...
+
+    def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
+        """By SHA-256."""
+
+
+def read_skill(data: Any) -> ServedSkill:
+    """From JSON that anyone may have written. Raises one of `MALFORMED` unless it is safe to write to disk."""
+    name, digest = data["name"], data["digest"]
+    files = [File(each["path"], each["mode"], each["sha256"], _size(each["size"])) for each in data["files"]]
+    if library_name(name) != name:
+        raise ValueError(f"{name!r:.100} is no skill's name")
+    try:
+        check_paths("", [Node(file.path, file.mode, "") for file in files])
+    except Invalid:
+        raise ValueError(f"{name} has a path that is unsafe or repeated") from None
+    well_formed = all(file.mode in FILE_MODES and re.fullmatch("[0-9a-f]{64}", file.sha256) for file in files)
+    if not well_formed or digest_of(files) != digest or not manifest_among(file.path for file in files):
+        raise ValueError(f"the files of {name} are not those of its digest")
+    origin = Origin(*(_text(data["origin"][key]) for key in ("repository", "path", "commit")))
+    return ServedSkill(name, digest, origin, files, _text(data.get("description")) or "")
+
+
+def _size(value: object) -> int:
+    if type(value) is int and value >= 0:
+        return value
+    raise ValueError(f"{value!r:.100} is no size")
+
+
+def _text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    raise TypeError(f"{value!r:.100} is not text")
+
+
+def check_contents(name: str, files: Iterable[File], contents: Mapping[str, bytes]) -> None:
+    for file in files:
+        if file.sha256 not in contents or hashlib.sha256(contents[file.sha256]).hexdigest() != file.sha256:
+            raise Refusal(
+                "digest_mismatch",
+                f"What came for {name}/{file.path} does not match its digest, and was not used. "
+                "Try again, then check the database and any proxy on the way.",
+            )

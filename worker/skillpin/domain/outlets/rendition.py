@@ -1,0 +1,106 @@
+"""A revision as strict clients need it. They drop, without a word, a skill whose frontmatter they cannot read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import yaml
+
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
+from skillpin.domain.skill.manifest import LONGEST_DESCRIPTION
+from skillpin.domain.skill.revision import File
+from skillpin.domain.skill.strict_yaml import Node, Reading, as_json, write
+
+MANIFEST = "SKILL.md"
+_STRICT_HEAD = re.compile(rb"---\r?\n((?:(?!---)[^\r\n]*+\r?\n)*+)---(?:\r?\n|\Z)")
+# YAML 1.1 ends a line at the first three, and 1.2 does not.
+_DISPUTED = re.compile("[\x85\u2028\u2029\ufeff]")
+_LINE_END = re.compile(rb"\r+\n?|\n")
+
+
+class ServedFile(NamedTuple):
+    path: str
+    mode: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Rendition:
+    files: list[ServedFile]
+    frontmatter: dict[str, Any]
+    """As YAML 1.2 reads the served SKILL.md."""
+    description: str
+
+
+def render(name: str, files: Sequence[File], contents: Mapping[str, bytes], limits: Limits) -> Rendition:
+    """Only SKILL.md can differ from what is stored, and only if it has to. `contents` is by SHA-256."""
+    path = manifest_among(file.path for file in files)
+    stored = next(file for file in files if file.path == path)
+    data = contents[stored.sha256]
+    lenient = stored_frontmatter(data, limits)
+    reading = Reading(lenient.source)
+    description = _shortened(str(lenient.fields.get("description", "")).strip() or name)
+    fields = reading.fields
+    if not (path == MANIFEST and _is_strict(data, lenient, reading) and _agrees(lenient, fields, name, description)):
+        fields = {"name": name, "description": description} | _other_fields(lenient, fields)
+        data = f"---\n{write(fields)}---\n".encode() + _body(data, lenient)
+    others = [ServedFile(file.path, file.mode, contents[file.sha256]) for file in files if file is not stored]
+    return Rendition(sorted([ServedFile(MANIFEST, stored.mode, data), *others]), as_json(fields), description)
+
+
+def _is_strict(data: bytes, lenient: Frontmatter, reading: Reading) -> bool:
+    head = _STRICT_HEAD.match(data)
+    if not head or lenient.warnings or not reading.portable or _DISPUTED.search(lenient.source):
+        return False
+    lines = head[1].decode().replace("\r\n", "\n")
+    return lines == lenient.source and _is_indented(lenient)
+
+
+def _is_indented(lenient: Frontmatter) -> bool:
+    """PyYAML lets a quoted or bracketed value go on at the margin, and YAML 1.2 does not."""
+    keys = set(lenient.lines.values())
+    lines = enumerate(lenient.source.split("\n"), 2)
+    return all(number in keys or not line or line.startswith((" ", "#", "- ")) for number, line in lines)
+
+
+def _agrees(lenient: Frontmatter, fields: dict[str, Node], name: str, description: str) -> bool:
+    """Whether YAML 1.1 and 1.2 both read this name and this description."""
+    try:
+        older = yaml.safe_load(lenient.source)
+    except Exception:  # Besides its own errors, PyYAML lets those of dates and numbers through.
+        return False
+    written = fields.get("description")
+    if not isinstance(written, str) or written.strip() != description or _length(written) > LONGEST_DESCRIPTION:
+        return False
+    return bool(fields.get("name") == older.get("name") == name and older.get("description") == written)
+
+
+def _other_fields(lenient: Frontmatter, fields: dict[str, Node]) -> dict[str, Node]:
+    """Under the keys that skillpin reads them by: `Tags` is `tags`."""
+    keyed = {key if key in lenient.fields else key.lower(): value for key, value in fields.items()}
+    return {key: value for key, value in keyed.items() if key not in ("name", "description")}
+
+
+def _body(data: bytes, lenient: Frontmatter) -> bytes:
+    """The stored bytes, with their line ends, if they are UTF-8."""
+    if wide_encoding(data) or any(warning.code == "not_utf8" for warning in lenient.warnings):
+        return lenient.body.encode()
+    if not lenient.body:
+        return b""
+    starts = [0, *(end.end() for end in _LINE_END.finditer(data))]
+    return data[starts[-1 - lenient.body.count("\n")] :]
+
+
+def _length(text: str) -> int:
+    """As JavaScript counts."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _shortened(text: str) -> str:
+    if _length(text) <= LONGEST_DESCRIPTION:
+        return text
+    return text.encode("utf-16-le")[: 2 * (LONGEST_DESCRIPTION - 1)].decode("utf-16-le", "ignore").rstrip() + "…"

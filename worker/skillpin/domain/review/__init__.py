@@ -1,0 +1,1 @@
+"""What a reviewer is shown: diffs, findings and renames."""

@@ -1,0 +1,1 @@
+"""What a skill is: its folder, its SKILL.md, its files and its digest."""

@@ -1,0 +1,128 @@
+"""Split a SKILL.md into frontmatter and body: read leniently, report precisely."""
+
+import re
+from dataclasses import dataclass
+
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.problems import Invalid, Problem
+from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.skill import yaml_values
+from skillpin.domain.skill.yaml_repair import repair
+from skillpin.domain.skill.yaml_values import Document, Malformed, Value
+
+_KNOWN_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools", "tags"}
+_LIST_KEYS = ("allowed-tools", "tags")
+_PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->)*+", re.DOTALL)
+_OPENING = re.compile(r"---[^\S\n]*\n")
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
+# A word, where a bracketed part such as `Bash(git add, git commit)` stays in one piece.
+_WORD = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)|[^\s,;])+")
+# Bytes that are not UTF-8 nearly always come from an editor that saved as Windows-1252.
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+@dataclass(frozen=True)
+class Frontmatter:
+    fields: dict[str, Value]
+    lines: dict[str, int]
+    body: str
+    warnings: list[Problem]
+    source: str = ""
+    """The YAML that was read, after any repair."""
+
+
+def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
+    warnings: list[Problem] = []
+    text = _decode(data, warnings)
+    block, first_line, body = _split(text, warnings)
+    if len(block.encode()) > limits.max_frontmatter_bytes:
+        raise yaml_values.too_big(limits, first_line)
+    document, source = _parse(block, first_line, limits, warnings)
+    if document.value and not isinstance(document.value, dict):
+        raise Invalid(
+            "invalid_yaml", "The frontmatter is not `key: value` lines. Put a space after each colon.", first_line
+        )
+    fields: dict[str, Value] = {}
+    lines = {}
+    repeats = list(document.nested_repeats)
+    for written, line, value in document.top_level:
+        key = written.lower() if written.lower() in _KNOWN_KEYS else written
+        if key != written:
+            warnings.append(Problem.warning("key_case", f"Write {written} as {key}.", first_line + line))
+        if key in fields:
+            repeats.append((key, line))
+        fields[key] = _items(key, value) if key in _LIST_KEYS else value
+        lines[key] = first_line + line
+    for key, line in repeats:
+        message = f"The key {key} is repeated, and the last one wins. Remove the other."
+        warnings.append(Problem.warning("repeated_key", message, first_line + line))
+    return Frontmatter(fields, lines, body, warnings, source)
+
+
+def stored_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
+    """For a file that was valid when it was stored. Under lower limits, all of it counts as body."""
+    try:
+        return read_frontmatter(data, limits)
+    except Invalid:
+        return Frontmatter({}, {}, _decode(data, []), [])
+
+
+def _decode(data: bytes, warnings: list[Problem]) -> str:
+    if encoding := wide_encoding(data):
+        text = data.decode(encoding, "replace")
+    else:
+        try:
+            text = data.decode()
+        except UnicodeDecodeError as error:
+            text = data.decode(errors="surrogateescape").translate(_WINDOWS_1252)
+            message = "Some bytes are not UTF-8 and were read as Windows-1252. Save the file as UTF-8."
+            warnings.append(Problem.warning("not_utf8", message, data.count(b"\n", 0, error.start) + 1))
+    text = text.lstrip("\ufeff")
+    return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
+
+
+def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
+    """The frontmatter's text, the number of its first line, and the body."""
+    preamble = _PREAMBLE.match(text)
+    start = preamble.end() if preamble else 0
+    opening = _OPENING.match(text, start)
+    if not opening:
+        fix = "Begin the file with a --- line, `name:` and `description:` lines, and another --- line."
+        if "\0" in text[:8]:
+            fix = "The file looks like UTF-16 without a byte order mark. Save it as UTF-8."
+        raise Invalid("no_frontmatter", f"There is no frontmatter. {fix}", 1)
+    fence_line = text.count("\n", 0, start) + 1
+    if start:
+        message = "Other tools find the frontmatter only on the first line. Move what is above it below it."
+        warnings.append(Problem.warning("text_before_frontmatter", message, fence_line))
+    closing = _CLOSING.search(text, opening.end() - 1)
+    if not closing:
+        raise Invalid("no_frontmatter", "The frontmatter never ends. Add a --- line below it.", fence_line)
+    return text[opening.end() : closing.start() + 1], fence_line + 1, text[closing.end() :]
+
+
+def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem]) -> tuple[Document, str]:
+    try:
+        document = yaml_values.parse(block, limits, first_line)
+        if not document.cut:
+            return document, block
+        block, mended = repair(block, only=document.cut)
+    except Malformed:
+        block, mended = repair(block)
+    for key, line in mended:
+        message = f"Strict YAML refuses or cuts the value of {key}, so it was taken whole. Put it in quotes."
+        warnings.append(Problem.warning("unquoted_value", message, first_line + line))
+    try:
+        return yaml_values.parse(block, limits, first_line), block
+    except Malformed as error:
+        message = f"The frontmatter is not YAML: {error}. Check quotes, brackets, indentation and the space after :"
+        raise Invalid("invalid_yaml", message, first_line + error.line) from None
+
+
+def _items(key: str, value: Value) -> Value:
+    """A list, whether it was written as one or as separated text."""
+    if not isinstance(value, str):
+        return value
+    if key == "tags" and re.search("[,;]", value):
+        return [tag.strip() for tag in re.split("[,;]", value) if tag.strip()]
+    return list(_WORD.findall(value))

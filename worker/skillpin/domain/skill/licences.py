@@ -1,0 +1,13 @@
+"""Which of a skill's files state its licence."""
+
+import re
+
+from skillpin.domain.skill.tree import basename
+
+_NAME = re.compile(
+    r"(?:(?:un)?licen[cs]e|copying)(?:[-_](?:mit|apache|bsd|[al]?gpl|mpl|cc)[\w.-]{0,12})?(?:\.(?:md|txt|rst))?"
+)
+
+
+def is_licence(path: str) -> bool:
+    return bool(_NAME.fullmatch(basename(path).lower()))

@@ -1,0 +1,1 @@
+"""Where skills come from: addresses, refs, webhooks and retries."""

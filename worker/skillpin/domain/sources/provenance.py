@@ -1,0 +1,58 @@
+"""Where an update came from: its commits, and links to the forge's pages."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+from skillpin.domain.sources.address import Address, Provider
+
+Signature = Literal["verified", "unverified", "unsigned", "unknown"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A pull request or a merge request."""
+
+    number: int
+    title: str
+    merged: bool
+    url: str | None
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    title: str
+    author: str
+    """As the commit claims it; only a verified signature proves anything."""
+    authored_at: str
+    signature: Signature
+    url: str | None
+    request: Request | None = None
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(**{**data, "request": Request(**data["request"]) if data["request"] else None})
+
+
+@dataclass(frozen=True)
+class Links:
+    """Built here, never taken from a server's answer. A plain Git server has none."""
+
+    address: Address
+
+    def _page(self, kind: str, rest: str) -> str | None:
+        separator = {Provider.GITHUB: "/", Provider.GITLAB: "/-/"}.get(self.address.provider)
+        return separator and f"{self.address.web_url}{separator}{kind}/{quote(rest)}"
+
+    def file(self, commit: str, path: str) -> str | None:
+        return self._page("blob", f"{commit}/{path}")
+
+    def commit(self, commit: str) -> str | None:
+        return self._page("commit", commit)
+
+    def comparison(self, base: str, head: str) -> str | None:
+        return self._page("compare", f"{base}...{head}")
+
+    def request(self, number: int) -> str | None:
+        return self._page("pull" if self.address.provider == Provider.GITHUB else "merge_requests", str(number))

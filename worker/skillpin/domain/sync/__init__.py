@@ -1,0 +1,1 @@
+"""Scanning a commit, and planning what it means for the library."""

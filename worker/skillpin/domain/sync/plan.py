@@ -1,0 +1,168 @@
+"""The plan: what a scan means for the library. Previews and syncs share it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from skillpin.domain.common.problems import Problem
+from skillpin.domain.review.standing import SkillState, Standing, settle, withdraw
+from skillpin.domain.skill.tree import basename
+from skillpin.domain.sync.folders import Folder, Scan
+from skillpin.domain.sync.report import Entry, Outcome
+
+
+class Tracked(NamedTuple):
+    id: int
+    name: str
+    upstream_name: str
+    path: str
+    state: str
+    pin: str
+    upstream: str | None
+    pending: str | None = None
+    rejected: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Library:
+    """The library, as one source sees it."""
+
+    tracked: Sequence[Tracked] = ()
+    detached: Sequence[Tracked] = ()
+    """Skills that came from the same repository and have no source now."""
+    holders: Mapping[str, str] = field(default_factory=dict)
+    """Names that are taken, each with a phrase for who holds it."""
+    deleted: Mapping[str, str] = field(default_factory=dict)
+    """Upstream names that a person deleted, each with the folder that it had."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    entry: Entry
+    folder: Folder | None = None
+    skill: Tracked | None = None
+    standing: Standing | None = None
+
+
+NAME_TAKEN = "name_taken"
+_Match = Callable[[Tracked, Folder], bool]
+_SAME_SKILL: tuple[_Match, ...] = (
+    lambda skill, folder: skill.path == folder.path,
+    lambda skill, folder: (skill.upstream or skill.pin) == folder.digest,
+    lambda skill, folder: True,
+)
+
+
+def plan(scan: Scan, library: Library) -> list[Step]:
+    by_name: dict[str, list[Folder]] = defaultdict(list)
+    for folder in sorted(scan.folders, key=_precedence):
+        if folder.name and folder.digest:
+            by_name[folder.name].append(folder)
+    tracked, detached = _by_upstream_name(library.tracked), _by_upstream_name(library.detached)
+    broken = {folder.path: folder for folder in scan.folders if not folder.digest and not folder.ignored}
+    steps = []
+    for name, folders in by_name.items():
+        steps += _plan_name(name, folders, tracked[name], detached[name], library)
+    found = {step.skill.id for step in steps if step.skill}
+    steps += _plan_missing([skill for skill in library.tracked if skill.id not in found], broken, scan)
+    steps += [_untracked(folder, Outcome.INVALID) for folder in broken.values()]
+    steps += [_untracked(folder, Outcome.IGNORED) for folder in scan.folders if folder.ignored]
+    return sorted(steps, key=lambda step: (step.entry.path, step.entry.name or ""))
+
+
+def _precedence(folder: Folder) -> tuple[bool, bool, int, str]:
+    parts = folder.path.split("/") if folder.path else []
+    return (parts[:1] != ["skills"], any(part.startswith(".") for part in parts), len(parts), folder.path)
+
+
+def _by_upstream_name(skills: Sequence[Tracked]) -> dict[str, list[Tracked]]:
+    """Several skills share an upstream name once a colliding folder is imported under another."""
+    groups = defaultdict(list)
+    for skill in skills:
+        groups[skill.upstream_name].append(skill)
+    return groups
+
+
+def _plan_name(
+    name: str, folders: list[Folder], tracked: list[Tracked], detached: list[Tracked], library: Library
+) -> list[Step]:
+    """Share out the valid folders of one upstream name."""
+    free = [folder for folder in folders if folder.path != library.deleted.get(name)]
+    steps = [_follow(skill, folder) for skill, folder in _pair(tracked, free) + _pair(detached, free)]
+    if name in library.deleted:
+        why = Problem("deleted", "info", "It was deleted from the library. `skillpin import` brings it back.")
+        taken = {step.entry.path for step in steps}
+        return steps + [_untracked(folder, Outcome.IGNORED, why) for folder in folders if folder.path not in taken]
+    if not steps and name in library.holders:
+        message = (
+            f"The name {name} belongs to {library.holders[name]}. "
+            "Free the name, or use `skillpin import --as` to take this one under another."
+        )
+        steps.append(_untracked(free.pop(0), Outcome.COLLISION, Problem(NAME_TAKEN, "error", message)))
+    elif not steps:
+        steps.append(_untracked(free.pop(0), Outcome.NEW))
+    winners = [step.entry for step in steps]
+    return steps + [_repeat(folder, winners) for folder in free]
+
+
+def _pair(skills: list[Tracked], free: list[Folder]) -> list[tuple[Tracked, Folder]]:
+    """Give each skill its best folder, and take that folder out of `free`."""
+    pairs: dict[int, tuple[Tracked, Folder]] = {}
+    for is_same in _SAME_SKILL:
+        for skill in skills:
+            if skill.id not in pairs and (folder := next((f for f in free if is_same(skill, f)), None)):
+                free.remove(folder)
+                pairs[skill.id] = (skill, folder)
+    return list(pairs.values())
+
+
+def _follow(skill: Tracked, folder: Folder) -> Step:
+    moved_from = skill.path if skill.path != folder.path else None
+    if folder.digest:
+        outcome = Outcome.UNCHANGED if folder.digest == skill.pin else Outcome.CHANGED
+        standing = settle(skill.pin, folder.digest, skill.pending, skill.rejected)
+    else:
+        outcome, standing = Outcome.INVALID, withdraw(SkillState.INVALID, skill.pending)
+    problems = folder.problems
+    if standing.state == SkillState.BEHIND:
+        problems += (Problem("rejected", "info", "This revision was rejected, so it is not staged again."),)
+    entry = Entry(skill.name, folder.path, outcome, folder.digest, moved_from, problems)
+    return Step(entry, folder, skill, standing)
+
+
+def _repeat(folder: Folder, winners: list[Entry]) -> Step:
+    if twin := next((winner for winner in winners if winner.digest == folder.digest), None):
+        why = Problem("identical_copy", "info", f"It is the same as {twin.path or 'the root'}.")
+        return _untracked(folder, Outcome.IGNORED, why)
+    message = (
+        f"{winners[0].path or 'The root'} has the name {folder.name} too, and wins. "
+        "Rename one, or use `skillpin import --as` to take this one under another name."
+    )
+    return _untracked(folder, Outcome.COLLISION, Problem("name_repeated", "error", message))
+
+
+def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) -> list[Step]:
+    """Skills with no valid folder. Each takes its folder out of `broken`, if it has one there."""
+    in_place = {skill.id: broken.pop(skill.path) for skill in skills if skill.path in broken}
+    # A skill that moved and broke in one push is broken, not gone.
+    by_name = {folder.name: folder for folder in broken.values() if folder.name}
+    nameless = {basename(folder.path): folder for folder in broken.values() if not folder.name}
+    ignored = {folder.path for folder in scan.folders if folder.ignored}
+    steps = []
+    for skill in skills:
+        folder = (
+            in_place.get(skill.id) or by_name.pop(skill.upstream_name, None) or nameless.pop(basename(skill.path), None)
+        )
+        if folder:
+            broken.pop(folder.path, None)
+            steps.append(_follow(skill, folder))
+            continue
+        state = SkillState.GONE if scan.scope.covers(skill.path) and skill.path not in ignored else SkillState.DETACHED
+        entry = Entry(skill.name, skill.path, Outcome(state))
+        steps.append(Step(entry, None, skill, withdraw(state, skill.pending)))
+    return steps
+
+
+def _untracked(folder: Folder, outcome: Outcome, *why: Problem) -> Step:
+    return Step(Entry(folder.name, folder.path, outcome, folder.digest, None, why + folder.problems), folder)

@@ -1,0 +1,1 @@
+"""Looking after an installation: health checks, metrics, backups and clean-up."""

@@ -1,0 +1,156 @@
+"""Checking an installation, and naming the fix for whatever is wrong."""
+
+import re
+import socket
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from sqlalchemy import text
+
+from skillpin.domain.common.units import counted
+from skillpin.errors import Refusal
+from skillpin.services.core import presence, schema
+from skillpin.services.core.database import make_home
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.expiry import expiry_warnings
+from skillpin.settings import Settings
+from skillpin_models import SCHEMA_VERSION
+
+_OLDEST_GIT = (2, 39)
+NAMES = ("git", "cache", "database", "migrations", "redis", "key", "credentials", "workers", "scheduler")
+_NEED_TABLES = ("key", "credentials", "workers", "scheduler")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed", "skipped"]
+    message: str
+
+
+class _Concern(Refusal):
+    """Worth mending, though everything that is running works."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("warning", message)
+
+
+def examine(settings: Settings, only: Collection[str] = (), this_machine: bool = False) -> list[Check]:
+    """With `this_machine`, only workers and schedulers that run here count, and their absence is a failure."""
+    checks: list[Check] = []
+    with closing(Workspace(settings)) as workspace:
+        probes: dict[str, Callable[[], str]] = {
+            "git": partial(_git, settings),
+            "cache": partial(_cache, settings),
+            "database": partial(_database, workspace),
+            "migrations": partial(_migrations, workspace),
+            "redis": partial(check_redis, settings),
+            "key": partial(_key, workspace),
+            "credentials": partial(_credentials, workspace),
+            "workers": partial(_running, workspace, "worker", this_machine),
+            "scheduler": partial(_running, workspace, "scheduler", this_machine),
+        }
+        for name in (name for name in NAMES if name in only or not only):
+            no_tables = any(c.status == "failed" and c.name in ("database", "migrations") for c in checks)
+            if no_tables and name in ("migrations", *_NEED_TABLES):
+                checks.append(Check(name, "skipped", "It needs the database."))
+            else:
+                checks.append(_run(name, probes[name]))
+    return checks
+
+
+def _run(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, "ok", probe())
+    except Refusal as refusal:
+        return Check(name, "warning" if isinstance(refusal, _Concern) else "failed", refusal.message)
+
+
+def _git(settings: Settings) -> str:
+    from skillpin.upstream.git.process import GitFailed, GitRunner
+
+    try:
+        said = GitRunner(settings.git_timeout).run("version").decode(errors="replace").strip()
+    except GitFailed as failed:
+        said = str(failed)
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        raise Refusal("git_missing", f"Git says: {said}. Install Git 2.39 or later.")
+    return said
+
+
+def _cache(settings: Settings) -> str:
+    make_home(settings)
+    try:
+        settings.cache.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.TemporaryFile(dir=settings.cache) as probe:
+            probe.write(b"probe")
+    except OSError as error:
+        message = f"{settings.cache} cannot be written: {error.strerror}. Check its permissions and free space."
+        raise Refusal("cache_failed", message) from None
+    return f"{settings.cache} is writable."
+
+
+def _database(workspace: Workspace) -> str:
+    with workspace.db.read() as session:
+        session.execute(text("SELECT 1"))
+    return f"{workspace.db.shown_url} answers."
+
+
+def _migrations(workspace: Workspace) -> str:
+    schema.require_current(workspace.db)
+    return f"The tables are at version {SCHEMA_VERSION}."
+
+
+def check_redis(settings: Settings) -> str:
+    if not settings.redis_url:
+        return "Not set, and `skillpin serve` needs none."
+    from redis import Redis, RedisError
+
+    try:
+        with Redis.from_url(settings.redis_url, socket_timeout=2, socket_connect_timeout=2, retry=None) as client:
+            policy = client.info("memory").get("maxmemory_policy", "")
+    except (RedisError, ValueError, TypeError) as error:
+        raise Refusal(
+            "redis_failed", f"Redis does not answer ({error}). Start it, or check SKILLPIN_REDIS_URL."
+        ) from None
+    if policy.startswith("allkeys"):
+        raise _Concern(f"Redis may evict queued messages ({policy}). Set its maxmemory-policy to noeviction.")
+    return "It answers."
+
+
+def _key(workspace: Workspace) -> str:
+    from skillpin.services.credentials.keyring import Keyring, wrong_key
+    from skillpin.services.credentials.vault import keys_in_use
+
+    settings, ids = workspace.settings, Keyring.load(workspace.settings).ids
+    with workspace.db.read() as session:
+        in_use = keys_in_use(session)
+    if missing := in_use - set(ids):
+        raise wrong_key("A stored secret", min(missing))
+    if settings.redis_url and not settings.secret_key:
+        raise _Concern("Workers that share no disk cannot share secret.key. Give all of them SKILLPIN_SECRET_KEY.")
+    if in_use - set(ids[:1]):
+        raise _Concern("Some secrets are still under an old key. Run `skillpin key rotate`.")
+    return f"The key {ids[0]} opens every secret." if in_use else "No secret is stored yet."
+
+
+def _credentials(workspace: Workspace) -> str:
+    with workspace.db.read() as session:
+        if warnings := expiry_warnings(session):
+            raise _Concern(" ".join(warnings))
+    return "None is known to expire soon."
+
+
+def _running(workspace: Workspace, role: presence.Role, this_machine: bool) -> str:
+    with workspace.db.read() as session:
+        found = [p for p in presence.alive(session, role) if not this_machine or p.machine == socket.gethostname()]
+    if found:
+        slots = f", with {counted(sum(p.slots for p in found), 'slot')}" if role == "worker" else ""
+        return f"{len(found)} running{slots}."
+    scaled_out = bool(workspace.settings.redis_url)
+    message = f"No {role} is running. Start `skillpin {role if scaled_out else 'serve'}`."
+    raise Refusal(f"no_{role}", message) if scaled_out or this_machine else _Concern(message)

@@ -1,0 +1,102 @@
+"""Proving that what is stored is what its digests say."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from sqlalchemy import LargeBinary, cast, except_, func, select, text, union
+from sqlalchemy.orm import Session
+
+from skillpin.domain.skill.revision import File, digest_of, is_code
+from skillpin.services.admin import tables
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import on_postgres
+from skillpin.services.core.workspace import Workspace
+from skillpin_models import Base, Blob, Pin, Revision, RevisionFile, Skill, Update
+
+_CONTENT = cast(Blob.content, LargeBinary)  # SQLite lets a column hold any type.
+
+
+@dataclass(frozen=True)
+class Damage:
+    message: str
+    digest: str | None = None
+    path: str | None = None
+    skills: list[str] = field(default_factory=list)
+    """Those that are or were pinned to the revision, or were offered it."""
+
+
+@dataclass(frozen=True)
+class Integrity:
+    ok: bool
+    revisions: int
+    contents: int
+    damaged: list[Damage]
+
+
+def check(workspace: Workspace, actor: Actor) -> Integrity:
+    require_admin(actor, "check the database", reading=True)
+    with workspace.db.read() as session:
+        tables.allow_pauses(session)
+        if damaged := _broken_pages(session):
+            return Integrity(False, 0, 0, damaged)
+        damaged = [*_altered_contents(session), *_altered_revisions(session), *_dangling(session)]
+        revisions, contents = (session.scalar(select(func.count()).select_from(each)) for each in (Revision, Blob))
+    return Integrity(not damaged, revisions or 0, contents or 0, damaged)
+
+
+def _broken_pages(session: Session) -> list[Damage]:
+    said = [] if on_postgres(session) else session.scalars(text("PRAGMA integrity_check(10)")).all()
+    return [Damage(f"The database file is damaged: {' '.join(line.split())}.") for line in said if line != "ok"]
+
+
+def _altered_contents(session: Session) -> Iterator[Damage]:
+    for sha256, content in tables.stream(session, select(Blob.sha256, _CONTENT)):
+        if hashlib.sha256(content).hexdigest() != sha256:
+            uses = session.execute(select(RevisionFile.digest, RevisionFile.path).filter_by(sha256=sha256)).all()
+            for digest, path in uses:
+                yield _of_revision(session, digest, f"The content of {path} does not match its hash.", path)
+            if not uses:
+                yield Damage(f"The unused content {sha256} does not match its hash. `skillpin clean` drops it.")
+
+
+def _altered_revisions(session: Session) -> Iterator[Damage]:
+    query = (
+        select(Revision.digest, Revision.code_execution, func.length(_CONTENT))
+        .add_columns(RevisionFile.path, RevisionFile.mode, RevisionFile.sha256, RevisionFile.size)
+        .outerjoin_from(Revision, RevisionFile)
+        .outerjoin(Blob)
+        .order_by(Revision.digest)
+    )
+    for (digest, code_execution), rows in groupby(tables.stream(session, query), key=lambda row: row[:2]):
+        files = [(File._make(row[3:]), row[2]) for row in rows if row.path is not None]
+        if digest_of(file for file, _ in files) != digest:
+            yield _of_revision(session, digest, "Its list of files does not match its digest.")
+        elif any(is_code(file) for file, _ in files) != code_execution:
+            yield _of_revision(session, digest, "Its mark for code execution does not match its files.")
+        for file, size in files:
+            if size != file.size:
+                fault = "is missing" if size is None else f"has {size:,} bytes, not {file.size:,}"
+                yield _of_revision(session, digest, f"The content of {file.path} {fault}.", file.path)
+
+
+def _dangling(session: Session) -> Iterator[Damage]:
+    """Foreign keys forbid these, but a tool that edits SQLite does not enforce them unless it is asked to."""
+    for table in Base.metadata.sorted_tables:
+        for key in sorted(table.foreign_keys, key=lambda key: key.parent.name):
+            if key.column.table is Blob.__table__:
+                continue  # Named with its revision.
+            for value in session.scalars(
+                except_(select(key.parent).where(key.parent.is_not(None)), select(key.column))
+            ):
+                if key.column.table is Revision.__table__:
+                    yield _of_revision(session, value, f"The revision is missing, though {key.parent} names it.")
+                else:
+                    yield Damage(f"{key.parent} names {value}, which is missing from {key.column.table}.")
+
+
+def _of_revision(session: Session, digest: str, message: str, path: str | None = None) -> Damage:
+    holders = union(*(select(each.skill_id).filter_by(digest=digest) for each in (Pin, Update)))
+    names = session.scalars(select(Skill.name).where(Skill.id.in_(holders) | (Skill.pin == digest)))
+    return Damage(message, digest, path, sorted(names))

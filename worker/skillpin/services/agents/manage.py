@@ -1,0 +1,156 @@
+"""Creating, changing, listing and deleting agents."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Select, delete, func, select
+from sqlalchemy.orm import Session, aliased
+
+from skillpin.domain.common.names import require_library_name
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.agents.editors import editable_agent, editors_of
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_editor
+from skillpin.services.core.database import insert_rows, now
+from skillpin.services.core.lookup import find, is_taken
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.user_names import find_user
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.usage import HEAD_ID
+from skillpin_models import Agent, AgentEditor, AgentSkill, Skill, User
+
+
+@dataclass(frozen=True)
+class AgentView:
+    id: int
+    name: str
+    code_execution: bool
+    supervisor: str | None
+    skill_count: int
+    created_at: datetime
+    subagents: list[str] = field(default_factory=list)
+    editors: list[str] = field(default_factory=list)
+
+    def is_editable_by(self, actor: Actor) -> bool:
+        return actor.is_admin or actor.account in self.editors
+
+
+_OTHER = aliased(Agent)
+_COUNT = select(func.count()).where(AgentSkill.agent_id == HEAD_ID).correlate(Agent).scalar_subquery()
+_ROWS = select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _COUNT, Agent.created_at).outerjoin_from(
+    Agent, _OTHER, _OTHER.id == Agent.supervisor_id
+)
+_SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.supervisor_id == Agent.id)
+_EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
+
+
+def list_agents(workspace: Workspace, skill: str | None = None, window: Window = WHOLE) -> Page[AgentView]:
+    """With `skill`, those that have it, subagents included."""
+    have_it = HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill))
+    with workspace.db.read() as session:
+        return _views(session, *([have_it] if skill else []), window=window)
+
+
+def create_agent(
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    code_execution: bool = False,
+    supervisor: str | None = None,
+    editors: Sequence[str] = (),
+) -> AgentView:
+    """Whoever creates an agent is one of its editors. A subagent is added by its supervisor's."""
+    if not supervisor:
+        require_editor(actor, "create an agent")
+
+    def work(session: Session) -> AgentView:
+        head = _supervisor(session, actor, supervisor) if supervisor else None
+        if is_taken(session, Agent, require_library_name(name, "an agent")):
+            raise Refusal("name_taken", f"An agent is named {name} already. Choose another name.")
+        agent = Agent(name=name, code_execution=code_execution, supervisor_id=head and head.id, created_at=now())
+        session.add(agent)
+        session.flush()
+        if editors or not head:
+            _set_editors(session, agent, [*editors, *filter(None, [actor.account])])
+        audit.note(session, actor, "agent.create", after=_describe(view := view_of(session, agent)))
+        return view
+
+    return workspace.db.write_retrying(work)
+
+
+def edit_agent(
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    code_execution: bool | None = None,
+    editors: Sequence[str] | None = None,
+) -> AgentView:
+    """What is None stays as it is. `editors` replaces them all."""
+
+    def work(session: Session) -> AgentView:
+        find(session, Agent, name, lock=True)
+        agent = editable_agent(session, actor, name, "change")
+        before = view_of(session, agent)
+        if code_execution is not None:
+            agent.code_execution = code_execution
+        if editors is not None and sorted(editors) != editors_of(session, agent):
+            _set_editors(session, agent, editors)
+        if (view := view_of(session, agent)) != before:
+            audit.note(session, actor, "agent.edit", before=_describe(before), after=_describe(view))
+        return view
+
+    return workspace.db.write_retrying(work)
+
+
+def delete_agent(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> AgentView:
+    """Its tokens, feeds and snapshots end with it. Its skills stay in the library."""
+    with workspace.db.write() as session:
+        find(session, Agent, name, lock=True)
+        view = view_of(session, agent := editable_agent(session, actor, name, "delete"))
+        if view.subagents:
+            raise Refusal("has_subagents", f"{name} supervises {', '.join(view.subagents)}. Delete those first.")
+        audit.note(session, actor, "agent.delete", before=_describe(view), reason=reason)
+        session.delete(agent)
+        return view
+
+
+def view_of(session: Session, agent: Agent) -> AgentView:
+    return _views(session, Agent.id == agent.id)[0]
+
+
+def _views(session: Session, *conditions: ColumnElement[bool], window: Window = WHOLE) -> Page[AgentView]:
+    rows = read_page(session, _ROWS.where(*conditions), [Agent.name], window, AgentView)
+    shown = Agent.id.in_([row.id for row in rows])
+    subagents, editors = _names(session, _SUBAGENTS.where(shown)), _names(session, _EDITORS.where(shown))
+    views = (replace(row, subagents=subagents[row.id], editors=editors[row.id]) for row in rows)
+    return Page(views, rows.next_cursor)
+
+
+def _names(session: Session, pairs: Select[int, str]) -> dict[int, list[str]]:
+    names = defaultdict(list)
+    for agent_id, name in sorted(session.execute(pairs)):
+        names[agent_id].append(name)
+    return names
+
+
+def _supervisor(session: Session, actor: Actor, name: str) -> Agent:
+    agent = editable_agent(session, actor, name, "add a subagent to")
+    if agent.supervisor_id:
+        head = view_of(session, agent).supervisor
+        raise UsageError(f"{name} is a subagent itself. Name its supervisor, {head}: they all share one set.")
+    return agent
+
+
+def _set_editors(session: Session, agent: Agent, names: Sequence[str]) -> None:
+    if agent.supervisor_id:
+        raise UsageError(f"A subagent has its supervisor's editors. Change {view_of(session, agent).supervisor}.")
+    user_ids = {find_user(session, name).id for name in names}
+    session.execute(delete(AgentEditor).where(AgentEditor.agent_id == agent.id))
+    insert_rows(session, AgentEditor, [{"agent_id": agent.id, "user_id": id} for id in sorted(user_ids)])
+
+
+def _describe(agent: AgentView) -> str:
+    who = f"under {agent.supervisor}" if agent.supervisor else f"editors: {', '.join(agent.editors) or 'the admins'}"
+    return f"{agent.name} (code execution {'on' if agent.code_execution else 'off'}; {who})"

@@ -1,0 +1,93 @@
+"""Who may do what. Every use case that changes something, or shows what only admins see, asks here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, func
+
+from skillpin.domain.common.roles import Role
+from skillpin.errors import Refusal
+
+
+class Forbidden(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__("forbidden", message)
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    role: Role | None = None
+    """None for whatever is not a person."""
+    operator: bool = False
+    """At the command line: no account, and entitled to this machine's folders."""
+    read_only: bool = False
+    until: datetime | None = None
+    """When the token that is acting expires."""
+    agent: str | None = None
+    """The agent whose token is acting. It has no role, and reads only its own set."""
+    check: str | None = None
+    """The check whose runner's token is acting."""
+
+    @classmethod
+    def at_the_command_line(cls, name: str) -> "Actor":
+        return cls(name, Role.ADMIN, operator=True)
+
+    @classmethod
+    def of_agent(cls, name: str, read_only: bool = False, until: datetime | None = None) -> "Actor":
+        """No user's name begins with a bracket."""
+        return cls(f"(agent {name})", read_only=read_only, until=until, agent=name)
+
+    @property
+    def account(self) -> str | None:
+        return self.name if self.role and not self.operator else None
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+    @property
+    def is_editor(self) -> bool:
+        return self.role in (Role.ADMIN, Role.EDITOR)
+
+    def answers_for(self, owner: str | None) -> bool:
+        return self.is_admin or (owner is not None and owner == self.account)
+
+    def owns(self, owner: SQLColumnExpression[str | None]) -> ColumnElement[bool]:
+        """What belongs to the admins is each admin's own."""
+        # With OR, SQLite would go through the owners' index, and most skills are the admins'.
+        return (func.coalesce(owner, self.name) if self.is_admin else owner) == self.name
+
+
+SCHEDULE = Actor("(schedule)")
+
+
+def require_person(actor: Actor) -> None:
+    if not actor.role:
+        reach = f"reads only the skills of the agent {actor.agent}" if actor.agent else "is not a person's"
+        raise Forbidden(f"This token {reach}. Use a person's token for this.")
+
+
+def require_writer(actor: Actor) -> None:
+    if actor.read_only:
+        raise Forbidden("This token is read-only. Use one that may write.")
+
+
+def require_admin(actor: Actor, act: str, reading: bool = False) -> None:
+    if not actor.is_admin:
+        raise Forbidden(f"Only an admin may {act}. Ask one.")
+    if not reading:
+        require_writer(actor)
+
+
+def require_editor(actor: Actor, act: str) -> None:
+    if not actor.is_editor:
+        raise Forbidden(f"Only an editor or an admin may {act}. Ask an admin for that role.")
+    require_writer(actor)
+
+
+def require_owner(actor: Actor, owner: str | None, act: str) -> None:
+    if not actor.answers_for(owner):
+        who = f"its owner, {owner}, or an admin" if owner else "an admin"
+        raise Forbidden(f"Only {who} may {act}.")
+    require_writer(actor)

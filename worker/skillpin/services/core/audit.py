@@ -1,0 +1,74 @@
+"""The audit trail: who did what, when, from what, to what, and why."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import insert_rows, now
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin_models import AuditEntry, Skill, Source
+
+
+@dataclass(frozen=True)
+class AuditView:
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    skill: str | None
+    source: str | None
+    before: str | None
+    after: str | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Trail:
+    """Which entries. The days are UTC, and both count."""
+
+    skill: str | None = None
+    source: str | None = None
+    actor: str | None = None
+    action: str | None = None
+    since: date | None = None
+    until: date | None = None
+
+
+def entry(actor: Actor, action: str, **details: Any) -> dict[str, Any]:
+    """A row for `insert_rows`."""
+    empty = dict.fromkeys(("skill_id", "skill", "source", "before", "after", "reason"))
+    return empty | {"at": now(), "actor": actor.name, "action": action} | details
+
+
+def note(session: Session, actor: Actor, action: str, **details: Any) -> None:
+    insert_rows(session, AuditEntry, [entry(actor, action, **details)])
+
+
+def note_skill(session: Session, actor: Actor, action: str, skill: Skill, **details: Any) -> None:
+    source = session.get(Source, skill.source_id) if skill.source_id else None
+    note(session, actor, action, skill_id=skill.id, skill=skill.name, source=source and source.name, **details)
+
+
+def read_trail(workspace: Workspace, actor: Actor, trail: Trail, window: Window = WHOLE) -> Page[AuditView]:
+    """Newest first."""
+    require_admin(actor, "read the audit log", reading=True)
+    wanted = {"skill": trail.skill, "source": trail.source, "actor": trail.actor, "action": trail.action}
+    query = select(*(getattr(AuditEntry, column) for column in AuditView.__dataclass_fields__))
+    query = query.filter_by(**{column: value for column, value in wanted.items() if value})
+    if trail.since:
+        query = query.where(AuditEntry.at >= datetime.combine(trail.since, time.min, UTC))
+    if trail.until:
+        query = query.where(AuditEntry.at <= datetime.combine(trail.until, time.max, UTC))
+    with workspace.db.read() as session:
+        return read_page(session, query, [AuditEntry.id], window, AuditView, descending=True)
+
+
+def given_up_names(session: Session) -> set[str | None]:
+    """Names that a skill of this library had when it was deleted or renamed."""
+    deleted = select(AuditEntry.skill).filter_by(action="delete")
+    return set(session.scalars(deleted.union(select(AuditEntry.before).filter_by(action="rename"))))

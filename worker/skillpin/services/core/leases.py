@@ -1,0 +1,102 @@
+"""The lease on a source. Its fencing number keeps a slow old sync from overwriting a newer one."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.core.database import NOW, now
+from skillpin.services.core.workspace import Workspace
+from skillpin_models import Job, Notice, Source
+
+log = logging.getLogger(__name__)
+
+IS_FREE = Source.lease_until.is_(None) | (Source.lease_until < NOW)
+
+
+class LeaseLost(Refusal):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            "superseded",
+            f"A newer sync, edit or disconnect of {name} took over, so this one recorded nothing. "
+            "`skillpin sources` shows how that one ended.",
+        )
+
+
+@dataclass(frozen=True)
+class Lease:
+    source: Source
+    """As it was when the lease was taken, with its credential. Read it; never write to it."""
+
+    @property
+    def _mine(self) -> ColumnElement[bool]:
+        return (Source.id == self.source.id) & (Source.fence == self.source.fence)
+
+    def lock(self, session: Session) -> Source:
+        """The source's row, held to the end of the transaction, if the lease is still this one."""
+        if source := session.scalar(select(Source).where(self._mine).with_for_update()):
+            return source
+        raise LeaseLost(self.source.name)
+
+    @contextmanager
+    def kept(self, workspace: Workspace) -> Iterator[None]:
+        """Renew the lease while the block runs. Recording ends it; so does any error."""
+        try:
+            with renewing(workspace, Source, self._mine):
+                yield
+        except BaseException:
+            with suppress(Refusal):
+                _extend(workspace, Source, self._mine, None)
+            raise
+
+
+def take(workspace: Workspace, session: Session, source: Source) -> Lease:
+    """Take the lease on a locked source, from whoever may hold it."""
+    source.fence += 1
+    source.lease_until = expiry(workspace)
+    session.flush()
+    _ = source.credential  # Loaded now, since the sync runs after the session has closed.
+    return Lease(source)
+
+
+def revoke(source: Source) -> None:
+    """Whoever holds the lease on this locked source can record nothing any more."""
+    source.fence += 1
+    source.lease_until = None
+
+
+def expiry(workspace: Workspace) -> datetime:
+    return now() + timedelta(seconds=workspace.settings.lease)
+
+
+@contextmanager
+def renewing(workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool]) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(workspace.settings.lease / 3):
+            try:
+                _extend(workspace, table, mine, expiry(workspace))
+            except Refusal as refusal:
+                log.warning("A lease could not be renewed. %s", refusal.message)
+
+    renewer = threading.Thread(target=renew, daemon=True)
+    renewer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        renewer.join()
+
+
+def _extend(
+    workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool], until: datetime | None
+) -> None:
+    with workspace.db.write() as session:
+        session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))

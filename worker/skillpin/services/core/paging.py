@@ -1,0 +1,81 @@
+"""Reading a long list a page at a time. A cursor is the last row's place in the order, so no row is missed."""
+
+import base64
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from sqlalchemy import Integer, Select, SQLColumnExpression, literal, tuple_
+from sqlalchemy.orm import Session
+
+from skillpin.errors import UsageError
+from skillpin.services.core.database import on_postgres
+from skillpin_models.base import AnyText, UtcTime
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int | None = None
+    cursor: str | None = None
+
+
+WHOLE = Window()
+
+
+class Page(list[T]):
+    def __init__(self, items: Iterable[T] = (), next_cursor: str | None = None) -> None:
+        super().__init__(items)
+        self.next_cursor = next_cursor
+
+
+def read_page(
+    session: Session,
+    query: Select[*tuple[Any, ...]],
+    order: Sequence[SQLColumnExpression[Any]],
+    window: Window,
+    make: Callable[..., T],
+    descending: bool = False,
+) -> Page[T]:
+    """`order` tells every two rows apart. `make` is given a row's columns."""
+    keys = [_in_byte_order(session, key) for key in order]
+    if window.cursor:
+        here, last = tuple_(*keys), tuple_(*_place(window.cursor, keys))
+        query = query.where(here < last if descending else here > last)
+    query = query.add_columns(*(key.label(None) for key in keys))
+    query = query.order_by(*(key.desc() if descending else key for key in keys))
+    rows = session.execute(query.limit(window.limit + 1 if window.limit else None)).all()
+    shown = rows[: window.limit]
+    cursor = _cursor(shown[-1][-len(keys) :]) if len(rows) > len(shown) else None
+    return Page((make(*row[: -len(keys)]) for row in shown), cursor)
+
+
+def _in_byte_order(session: Session, key: Any) -> Any:
+    """As SQLite sorts, whatever PostgreSQL's locale."""
+    is_text = isinstance(key.type, AnyText)
+    return key.collate("C") if is_text and on_postgres(session) else key
+
+
+def _cursor(values: Sequence[Any]) -> str:
+    return base64.urlsafe_b64encode(json.dumps(list(values), default=datetime.isoformat).encode()).decode().rstrip("=")
+
+
+def _place(cursor: str, keys: Sequence[Any]) -> list[Any]:
+    try:
+        values = json.loads(base64.urlsafe_b64decode(cursor + "=="))
+        return [_value(value, key.type) for value, key in zip(values, keys, strict=True)]
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise UsageError("The cursor is not one of this list's. Give its next_cursor unchanged, or none.") from None
+
+
+def _value(value: Any, kind: Any) -> Any:
+    if isinstance(kind, UtcTime):
+        return literal(datetime.fromisoformat(value).astimezone(UTC), kind)
+    if isinstance(kind, Integer) and type(value) is int and abs(value) < 2**63:
+        return literal(value)
+    if isinstance(kind, AnyText) and isinstance(value, str):
+        return literal(value, kind)
+    raise TypeError

@@ -1,0 +1,39 @@
+"""Users' names, and the owners that they match."""
+
+import re
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core.access import Actor
+from skillpin.services.core.lookup import clean_label
+from skillpin_models import User
+
+
+def clean_user_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}", name := text.strip()):
+        raise UsageError(
+            f"{text[:100]!r} cannot name a user. Use 1 to 64 of letters, digits and _ . @ + -, "
+            "beginning with a letter or a digit."
+        )
+    return name
+
+
+def user_named(session: Session, name: str) -> User | None:
+    return session.scalar(select(User).where(User.key == name.strip().lower()))
+
+
+def find_user(session: Session, name: str) -> User:
+    if user := user_named(session, name):
+        return user
+    raise Refusal("user_not_found", f"There is no user {name[:100]}. Check the name, or have an admin add them.")
+
+
+def owner_named(session: Session, actor: Actor, name: str | None) -> str | None:
+    """None for the admins. Only the command line may name someone who has no account yet."""
+    if not name:
+        return None
+    if actor.operator and not user_named(session, name):
+        return clean_label(name, "an owner")
+    return find_user(session, name).name

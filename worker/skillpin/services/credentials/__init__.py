@@ -1,0 +1,1 @@
+"""Tokens for Git hosts, and the encryption of every stored secret."""

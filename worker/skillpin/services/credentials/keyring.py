@@ -1,0 +1,114 @@
+"""The keys that encrypt secrets: AES-256-GCM, with a key and its id derived from text by HKDF."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Self
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from skillpin import redaction
+from skillpin.errors import Refusal, SyncFailure
+from skillpin.services.core.database import make_home
+from skillpin.settings import Settings
+
+_NONCE_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Key:
+    text: str = field(repr=False)
+
+    def _derive(self, purpose: bytes, length: int) -> bytes:
+        return HKDF(SHA256(), length, salt=b"skillpin", info=purpose).derive(os.fsencode(self.text))
+
+    @property
+    def id(self) -> str:
+        return self._derive(b"key id", 8).hex()
+
+    @property
+    def cipher(self) -> AESGCM:
+        return AESGCM(self._derive(b"encryption", 32))
+
+
+@dataclass(frozen=True)
+class Keyring:
+    """The first key encrypts; any of them decrypts."""
+
+    keys: tuple[Key, ...]
+
+    @classmethod
+    def load(cls, settings: Settings) -> Self:
+        texts = f"{settings.secret_key or _read_key_file(settings)}\n{settings.old_secret_key or ''}"
+        keys = tuple(Key(line.strip()) for line in texts.splitlines() if line.strip())
+        for key in keys:
+            redaction.register(key.text)
+        return cls(keys)
+
+    @classmethod
+    def for_sealing(cls, settings: Settings) -> Self:
+        """Makes the embedded key on first need. Call it while holding the secrets' lock."""
+        if not settings.secret_key and not _read_key_file(settings).strip():
+            renew_key_file(settings, keep=())
+        return cls.load(settings)
+
+    @property
+    def ids(self) -> list[str]:
+        return [key.id for key in self.keys]
+
+    def seal(self, secret: str, purpose: str) -> tuple[str, bytes]:
+        """Key id and ciphertext. It opens only for the same `purpose`, such as a token's host."""
+        nonce = os.urandom(_NONCE_BYTES)
+        return self.keys[0].id, nonce + self.keys[0].cipher.encrypt(nonce, secret.encode(), purpose.encode())
+
+    def unseal(self, key_id: str, sealed: bytes, purpose: str, what: str) -> str:
+        key = next((key for key in self.keys if key.id == key_id), None)
+        if not key:
+            raise wrong_key(what, key_id)
+        try:
+            secret = key.cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], purpose.encode()).decode()
+        except (InvalidTag, ValueError):
+            raise SyncFailure("credential_damaged", f"{what} was altered in the database. Set it again.") from None
+        redaction.register(secret)
+        return secret
+
+
+def wrong_key(what: str, key_id: str) -> SyncFailure:
+    return SyncFailure(
+        "wrong_key",
+        f"{what} is encrypted with another key (id {key_id}). Restore that key in SKILLPIN_SECRET_KEY or "
+        "SKILLPIN_HOME/secret.key. If it is lost, give each secret again with `skillpin credential set`, "
+        "`skillpin destination set` and `skillpin webhook --rotate`.",
+    )
+
+
+def _read_key_file(settings: Settings) -> str:
+    try:
+        return settings.key_file.read_text(errors="replace")
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        message = f"{settings.key_file} cannot be read: {error.strerror}. Check its permissions."
+        raise Refusal("key_unreadable", message) from None
+
+
+def renew_key_file(settings: Settings, keep: Collection[str]) -> None:
+    """Put a new key first, and keep the keys with the ids `keep`, so that a crash loses no secret."""
+    kept = [line for line in _read_key_file(settings).split() if Key(line).id in keep]
+    make_home(settings)
+    descriptor, draft = tempfile.mkstemp(dir=settings.home, prefix=".key-")
+    with open(descriptor, "w") as file:
+        file.write("".join(f"{line}\n" for line in (secrets.token_hex(32), *kept)))
+        file.flush()
+        os.fsync(descriptor)
+    os.replace(draft, settings.key_file)
+    folder = os.open(settings.home, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,192 @@
+"""Named, encrypted tokens and GitHub App keys, each for one host."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.sources.address import Login, parse_host
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import batches, now
+from skillpin.services.core.lookup import clean_label, find, free_name, name_of
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials import vault
+from skillpin.services.credentials.expiry import expiry_warning
+from skillpin.services.sources.options import login_from
+from skillpin.settings import Settings
+from skillpin_models import Credential, Hold, Source
+
+
+@dataclass(frozen=True)
+class GitHubApp:
+    app_id: str
+    installation_id: int
+    private_key: str = field(repr=False)
+
+    def __post_init__(self) -> None:
+        from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+        try:
+            load_pem_private_key(self.private_key.encode(), password=None)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            raise Refusal("invalid_token", "That is not a private key. Give the App's .pem file from GitHub.") from None
+
+
+@dataclass(frozen=True)
+class CredentialView:
+    id: int
+    name: str
+    host: str
+    username: str | None
+    app_id: str | None
+    installation_id: int | None
+    key_id: str
+    scopes: list[str]
+    expires_at: datetime | None
+    checked_at: datetime | None
+    updated_at: datetime
+    warning: str | None
+    sources: list[str]
+
+
+def secret_from(
+    token: str | None, username: str | None, app_id: str | None, installation_id: int | None, private_key: str | None
+) -> Login | GitHubApp:
+    if app_id and installation_id and private_key and not (token or username):
+        return GitHubApp(app_id, installation_id, private_key)
+    if app_id or installation_id or private_key or not (login := login_from(token, username)):
+        raise UsageError("Give a token, or else a GitHub App's id, installation id and private key.")
+    return login
+
+
+def credential_name(workspace: Workspace, actor: Actor, credential_id: int) -> str:
+    require_admin(actor, "manage credentials", reading=True)
+    with workspace.db.read() as session:
+        return name_of(session, Credential, credential_id)
+
+
+def list_credentials(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[CredentialView]:
+    require_admin(actor, "manage credentials", reading=True)
+    with workspace.db.read() as session:
+        rows = read_page(session, select(Credential), [Credential.name], window, lambda row: row)
+        return Page(_views(session, rows), rows.next_cursor)
+
+
+def set_credential(
+    workspace: Workspace, actor: Actor, name: str, secret: Login | GitHubApp, host: str | None
+) -> CredentialView:
+    """Store a new credential, or replace the secret of one that exists."""
+    require_admin(actor, "manage credentials")
+    with workspace.db.write() as session:
+        credential = session.scalar(select(Credential).where(Credential.name == name))
+        if not credential:
+            if not host:
+                raise UsageError(f"There is no credential {name} yet. Say with --host which host it is for.")
+            return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
+        if host:
+            require_host(credential, parse_host(host))
+        _fill(session, workspace.settings, credential, secret)
+        # A refused login holds the schedule back for long; a new token deserves a try at once.
+        scheduled = (Source.credential_id == credential.id) & Source.next_sync_at.is_not(None)
+        session.execute(update(Source).where(scheduled).values(next_sync_at=now()))
+        session.execute(delete(Hold).where(Hold.credential_id == credential.id))
+        audit.note(session, actor, "credential.replace", after=name)
+        return view_of(session, credential)
+
+
+def remove_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
+    require_admin(actor, "manage credentials")
+    with workspace.db.write() as session:
+        credential = find(session, Credential, name, lock=True)
+        view = view_of(session, credential)
+        if view.sources:
+            raise Refusal(
+                "credential_in_use",
+                f"{name} is used by {', '.join(view.sources)}. "
+                "First run `skillpin edit SOURCE` with --credential or --no-credential.",
+            )
+        _remove(session, actor, credential)
+        return view
+
+
+def create(
+    session: Session,
+    settings: Settings,
+    actor: Actor,
+    secret: Login | GitHubApp,
+    host: str,
+    name: str,
+    named: bool = True,
+) -> Credential:
+    """With `named` false, `name` is only a suggestion, and the credential goes with its last source."""
+    name = clean_label(name, "a credential") if named else free_name(session, Credential, name)
+    credential = Credential(name=name, host=host, named=named)
+    _fill(session, settings, credential, secret)
+    session.add(credential)
+    session.flush()
+    audit.note(session, actor, "credential.add", after=credential.name)
+    return credential
+
+
+def require_host(credential: Credential, host: str) -> None:
+    if credential.host != host:
+        raise Refusal(
+            "wrong_host",
+            f"The credential {credential.name} is for {credential.host}, and is never sent to "
+            f"{host or 'a local path'}. Use another credential.",
+        )
+
+
+def release(session: Session, actor: Actor, credential: Credential | None) -> None:
+    """A source has stopped using `credential`: remove it, unless it is shared or was named."""
+    session.flush()
+    if credential and not credential.named and not view_of(session, credential).sources:
+        _remove(session, actor, credential)
+
+
+def view_of(session: Session, row: Credential) -> CredentialView:
+    return _views(session, [row])[0]
+
+
+def _views(session: Session, rows: Sequence[Credential]) -> list[CredentialView]:
+    sources = defaultdict(list)
+    for batch in batches([row.id for row in rows]):
+        users = select(Source.credential_id, Source.name).where(Source.credential_id.in_(batch))
+        for credential_id, name in session.execute(users):
+            sources[credential_id].append(name)
+    stored = [name for name in CredentialView.__dataclass_fields__ if hasattr(Credential, name)]
+    return [
+        CredentialView(
+            **{name: getattr(row, name) for name in stored},
+            warning=expiry_warning(row),
+            sources=sorted(sources[row.id]),
+        )
+        for row in rows
+    ]
+
+
+def _remove(session: Session, actor: Actor, credential: Credential) -> None:
+    session.delete(credential)
+    audit.note(session, actor, "credential.remove", before=credential.name)
+
+
+def _fill(session: Session, settings: Settings, row: Credential, secret: Login | GitHubApp) -> None:
+    if isinstance(secret, GitHubApp):
+        text, row.username, row.app_id, row.installation_id = (
+            secret.private_key,
+            None,
+            secret.app_id,
+            secret.installation_id,
+        )
+    else:
+        text, row.username, row.app_id, row.installation_id = secret.token, secret.username or row.username, None, None
+    row.scopes, row.updated_at = [], now()
+    row.expires_at = row.checked_at = row.minted = row.minted_until = None
+    vault.seal(session, settings, row, text, replacing=bool(row.id))

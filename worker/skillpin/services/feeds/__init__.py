@@ -1,1 +1,0 @@
-"""Feeds: the well-known skills index, behind a secret path."""

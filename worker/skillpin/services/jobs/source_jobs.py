@@ -1,0 +1,108 @@
+"""Jobs that are not a plain sync: what each stores when it is asked for, and what a worker then calls."""
+
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.names import require_library_name
+from skillpin.domain.skill.scope import clean_path
+from skillpin.domain.sources.address import Login, Provider, without_login
+from skillpin.domain.sync.jobs import JobKind, Trigger
+from skillpin.domain.sync.report import Report
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Progress, Workspace
+from skillpin.services.credentials import vault
+from skillpin.services.jobs.rows import JobView, beginning, view_of
+from skillpin.services.sources import connect, edit, linking
+from skillpin.services.sources.drafts import Draft, make_draft
+from skillpin.services.sources.manage import SourceView, source_name
+from skillpin.services.sources.options import SourceOptions
+from skillpin.services.sync.record import Recorded
+from skillpin.settings import Settings
+from skillpin_models import Job, Skill, Source
+
+
+def queue_first_look(workspace: Workspace, actor: Actor, kind: JobKind, options: SourceOptions) -> JobView:
+    """A preview or a connect. Whatever can be refused without the network is refused here and now."""
+    with workspace.db.write() as session:
+        return _queue_draft(session, workspace, actor, kind, make_draft(session, workspace, actor, options, None))
+
+
+def edit_or_queue(
+    workspace: Workspace, actor: Actor, name: str, options: SourceOptions, dry_run: bool = False
+) -> SourceView | JobView:
+    """An edit that needs no look upstream is made at once."""
+    with workspace.db.write() as session:
+        old = find(session, Source, name)
+        draft = make_draft(session, workspace, actor, options, old)
+        draft.require_unique(session)
+        if dry_run or edit.needs_sync(old, draft):
+            return _queue_draft(session, workspace, actor, JobKind.EDIT, draft, source_id=old.id, dry_run=dry_run)
+        return edit.apply_now(session, workspace, actor, old, draft)
+
+
+def queue_import(
+    workspace: Workspace, actor: Actor, source: str, path: str, as_name: str | None, digest: str | None
+) -> JobView:
+    require_admin(actor, "import a skill")
+    as_name = require_library_name(as_name) if as_name else None
+    with workspace.db.write() as session:
+        return _queue_link(session, actor, JobKind.IMPORT, source, path, as_name=as_name, digest=digest)
+
+
+def queue_relink(workspace: Workspace, actor: Actor, name: str, source: str, path: str, reason: str | None) -> JobView:
+    require_admin(actor, "relink a skill")
+    with workspace.db.write() as session:
+        skill = find(session, Skill, name).name
+        return _queue_link(session, actor, JobKind.RELINK, source, path, name=skill, reason=reason)
+
+
+def carry_out(workspace: Workspace, actor: Actor, job: Job, progress: Progress, recorded: Recorded) -> Report:
+    if job.kind == JobKind.PREVIEW:
+        return connect.preview(workspace, actor, _options(job, workspace.settings), progress)
+    if job.kind == JobKind.CONNECT:
+        return connect.connect(workspace, actor, _options(job, workspace.settings), progress, recorded)
+    source = source_name(workspace, job.options["source_id"])
+    if job.kind == JobKind.EDIT:
+        options = _options(job, workspace.settings)
+        report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, recorded).report
+        return report or Report(source, None, "unchanged")
+    act = linking.import_folder if job.kind == JobKind.IMPORT else linking.relink
+    return act(workspace, actor, source_name=source, progress=progress, recorded=recorded, **job.options["link"]).report
+
+
+def _queue_draft(
+    session: Session, workspace: Workspace, actor: Actor, kind: JobKind, draft: Draft, **more: Any
+) -> JobView:
+    given, login = draft.options, draft.new_login
+    url = given.url and (draft.address.url if draft.address.is_local else without_login(given.url.strip()))
+    job = Job(**beginning(kind, actor, Trigger.MANUAL), subject=draft.source.name, host=draft.address.host)
+    stored = {"source": plain(replace(given, url=url, login=None)), "username": login and login.username}
+    job.options = stored | {"operator": actor.operator, **more}
+    if login:
+        vault.seal(session, workspace.settings, job, login.token)
+    return _add(session, job)
+
+
+def _queue_link(session: Session, actor: Actor, kind: JobKind, source_name: str, path: str, **more: Any) -> JobView:
+    source = find(session, Source, source_name)
+    job = Job(**beginning(kind, actor, Trigger.MANUAL), subject=source.name, host=source.host)
+    job.options = {"source_id": source.id, "link": {"path": clean_path(path), **more}}
+    return _add(session, job)
+
+
+def _add(session: Session, job: Job) -> JobView:
+    """With no source on the row, it never merges with a sync. It takes the source's lease as any person does."""
+    session.add(job)
+    session.flush()
+    return view_of(job)
+
+
+def _options(job: Job, settings: Settings) -> SourceOptions:
+    given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in job.options["source"].items()}
+    given["provider"] = given["provider"] and Provider(given["provider"])
+    given["login"] = Login(vault.unseal(settings, job), job.options["username"]) if job.ciphertext else None
+    return SourceOptions(**given)

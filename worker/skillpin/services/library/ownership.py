@@ -1,0 +1,95 @@
+"""Deleting skills and giving them to other owners."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin, require_owner
+from skillpin.services.core.database import insert_missing
+from skillpin.services.core.user_names import owner_named
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.locks import lock_skill, lock_skills, lock_skills_where
+from skillpin.services.library.skills import SkillView, view_of
+from skillpin.services.library.usage import drop_from_snapshots, require_unused
+from skillpin_models import Deletion, Skill, Source
+
+
+def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
+    with workspace.db.write() as session:
+        skill = lock_skill(session, name)
+        require_owner(actor, skill.owner, f"delete {name}")
+        return remove_skill(session, actor, skill, reason)
+
+
+def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | None) -> SkillView:
+    require_unused(session, skill, "deleted")
+    view = view_of(session, skill)
+    audit.note_skill(session, actor, "delete", skill, before=skill.pin, reason=reason)
+    if skill.source_id:
+        insert_missing(
+            session,
+            Deletion,
+            [{"source_id": skill.source_id, "upstream_name": skill.upstream_name, "path": skill.path}],
+        )
+        rescan_next_time(session, skill.source_id)
+    if skill.quarantined_at:
+        drop_from_snapshots(session, skill)
+    session.delete(skill)
+    return view
+
+
+def forget_deletion(session: Session, source_id: int | None, upstream_name: str | None) -> None:
+    session.execute(delete(Deletion).filter_by(source_id=source_id, upstream_name=upstream_name))
+
+
+def rescan_next_time(session: Session, source_id: int) -> None:
+    """The source's last report no longer tells the truth, even at the same commit."""
+    session.execute(update(Source).where(Source.id == source_id).values(fingerprint=None))
+
+
+def transfer(
+    workspace: Workspace, actor: Actor, names: Sequence[str], to: str, reason: str | None = None
+) -> list[SkillView]:
+    """An empty `to` means the admins."""
+    with workspace.db.write() as session:
+        skills = lock_skills(session, names)
+        for skill in skills:
+            require_owner(actor, skill.owner, f"give {skill.name} away")
+        return _give(session, actor, skills, owner_named(session, actor, to), reason)
+
+
+def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason: str | None = None) -> list[SkillView]:
+    """An empty name means the admins."""
+    require_admin(actor, "transfer all of an owner's skills")
+    with workspace.db.write() as session:
+        if not any(
+            session.scalar(select(table.id).filter_by(owner=owner or None).limit(1)) for table in (Skill, Source)
+        ):
+            message = f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."
+            raise Refusal("owner_not_found", message)
+        return give_everything(session, actor, owner or None, owner_named(session, actor, to), reason)
+
+
+def give_everything(
+    session: Session, actor: Actor, owner: str | None, to: str | None, reason: str | None
+) -> list[SkillView]:
+    """Their sources go too, or later arrivals would still be theirs."""
+    concerned = (Source.owner == owner) | Source.id.in_(select(Skill.source_id).where(Skill.owner == owner))
+    for source in session.scalars(select(Source).where(concerned).order_by(Source.id).with_for_update()).all():
+        if source.owner == owner:
+            source.owner = to
+            audit.note(session, actor, "transfer", source=source.name, before=owner, after=to, reason=reason)
+    return _give(session, actor, lock_skills_where(session, Skill.owner == owner), to, reason)
+
+
+def _give(
+    session: Session, actor: Actor, skills: Sequence[Skill], owner: str | None, reason: str | None
+) -> list[SkillView]:
+    for skill in skills:
+        if skill.owner != owner:
+            audit.note_skill(session, actor, "transfer", skill, before=skill.owner, after=owner, reason=reason)
+            skill.owner = owner
+    return [view_of(session, skill) for skill in skills]

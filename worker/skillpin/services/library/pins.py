@@ -1,0 +1,133 @@
+"""The only code that gives a skill a pin, moves one, or stages an update."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.standing import SkillState, Standing, UpdateState, settle, withdraw
+from skillpin.domain.skill.revision import match_digest
+from skillpin.errors import Refusal
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor
+from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.notices.events import announce_staged
+from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
+
+IS_PENDING = Update.state == UpdateState.PENDING.value
+
+
+class Newcomer(NamedTuple):
+    name: str
+    upstream_name: str
+    path: str
+    digest: str
+
+
+def add_skills(
+    session: Session, actor: Actor, source: Source, commit: str, newcomers: Sequence[Newcomer], approved: bool
+) -> None:
+    """Rows go in by name, so that two sources that claim the same names cannot deadlock."""
+    if not newcomers:
+        return
+    at, action = now(), "import" if approved else "arrive"
+    common = {"source_id": source.id, "repository": source.repository, "owner": source.owner}
+    common |= {"approved": approved, "state": SkillState.CURRENT.value, "pin_commit": commit}
+    rows = [
+        {"name": name, "upstream_name": upstream_name, "path": path, "pin": digest, "upstream": digest}
+        for name, upstream_name, path, digest in sorted(newcomers)
+    ]
+    insert_rows(session, Skill, [row | common | {"created_at": at} for row in rows])
+    ids = dict(session.execute(select(Skill.name, Skill.id).where(Skill.source_id == source.id)).all())
+    pins = [
+        {
+            "skill_id": ids[new.name],
+            "digest": new.digest,
+            "commit": commit,
+            "action": action,
+            "actor": actor.name,
+            "at": at,
+        }
+        for new in newcomers
+    ]
+    insert_rows(session, Pin, pins)
+    entries = [
+        audit.entry(actor, action, skill_id=ids[new.name], skill=new.name, source=source.name, after=new.digest)
+        for new in newcomers
+    ]
+    insert_rows(session, AuditEntry, entries)
+
+
+def add_local_skill(
+    session: Session, actor: Actor, name: str, owner: str | None, digest: str, reason: str | None
+) -> Skill:
+    skill = Skill(name=name, owner=owner, approved=False, state=SkillState.CURRENT.value, pin=digest, created_at=now())
+    session.add(skill)
+    session.flush()
+    move_pin(session, actor, skill, digest, None, "create", reason)
+    return skill
+
+
+def move_pin(
+    session: Session, actor: Actor, skill: Skill, digest: str, commit: str | None, action: str, reason: str | None
+) -> None:
+    """A person's act on a locked skill. No sync calls this."""
+    audit.note_skill(
+        session, actor, action, skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
+    )
+    session.add(
+        Pin(skill_id=skill.id, digest=digest, commit=commit, action=action, actor=actor.name, reason=reason, at=now())
+    )
+    session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
+    skill.pin, skill.pin_commit, skill.approved = digest, commit, True
+    restage(session, skill)
+
+
+def restage(session: Session, skill: Skill) -> None:
+    """After a person's act: settle the skill against what upstream held at the last good scan."""
+    pending = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
+    if skill.upstream:
+        rejected = set(session.scalars(select(Rejection.digest).where(Rejection.skill_id == skill.id)))
+        standing = settle(skill.pin, skill.upstream, pending, rejected)
+    else:
+        standing = withdraw(SkillState(skill.state), pending)
+    skill.state = standing.state.value
+    commit = session.scalar(select(Source.commit).where(Source.id == skill.source_id))
+    apply_standings(session, {skill.id: standing}, commit)
+    if standing.stage:
+        announce_staged(session, skill, standing.stage)
+
+
+def apply_standings(session: Session, standings: Mapping[int, Standing], commit: str | None) -> None:
+    """Close and stage updates, for any number of skills in a few statements."""
+    closing = defaultdict(list)
+    for skill_id, standing in standings.items():
+        if standing.close:
+            closing[standing.close.value].append(skill_id)
+    at = now()
+    for state, skill_ids in closing.items():
+        for batch in batches(skill_ids):
+            session.execute(
+                update(Update).where(Update.skill_id.in_(batch), IS_PENDING).values(state=state, closed_at=at)
+            )
+    pending = {"commit": commit, "state": UpdateState.PENDING.value, "staged_at": at}
+    staged = [
+        {"skill_id": id, "digest": standing.stage, **pending} for id, standing in standings.items() if standing.stage
+    ]
+    insert_rows(session, Update, staged)
+
+
+def known_digest(session: Session, skill: Skill, given: str) -> str | None:
+    """The digest, among all that the skill was ever pinned to or offered, that `given` names."""
+    pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
+    staged = select(Update.digest).where(Update.skill_id == skill.id)
+    return match_digest(given, session.scalars(pinned.union(staged)))
+
+
+def find_revision(session: Session, skill: Skill, given: str) -> str:
+    if digest := known_digest(session, skill, given):
+        return digest
+    message = f"{skill.name} has no revision {given}. `skillpin history {skill.name}` lists them."
+    raise Refusal("revision_not_found", message)

@@ -1,0 +1,151 @@
+"""Reading the library."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session, aliased
+
+from skillpin.services.core.lookup import find
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin_models import Pin, Revision, Skill, Source, Update
+
+
+@dataclass(frozen=True)
+class SkillView:
+    id: int
+    name: str
+    description: str
+    state: str
+    digest: str
+    """The pin."""
+    commit: str | None
+    source: str | None
+    path: str | None
+    upstream_name: str | None
+    upstream_digest: str | None
+    owner: str | None
+    approved: bool
+    code_execution: bool
+    local: bool
+    """Written here, not synced from a repository."""
+    successor: str | None
+    """The new skill that looks like this gone one, renamed."""
+    quarantined: bool
+
+
+@dataclass(frozen=True)
+class PinView:
+    id: int
+    digest: str
+    commit: str | None
+    action: str
+    actor: str
+    reason: str | None
+    at: datetime
+
+
+@dataclass(frozen=True)
+class UpdateView:
+    id: int
+    digest: str
+    commit: str | None
+    state: str
+    staged_at: datetime
+    closed_at: datetime | None
+    closed_by: str | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first."""
+
+    skill: str
+    digest: str
+    pins: list[PinView]
+    updates: list[UpdateView]
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """Which skills. None lets all through."""
+
+    source: str | None = None
+    state: str | None = None
+    owner: str | None = None
+    text: str | None = None
+    """Words that the name or the description must hold."""
+    approved: bool | None = None
+    code_execution: bool | None = None
+    local: bool | None = None
+    quarantined: bool | None = None
+
+
+ALL = Sieve()
+_IS_LOCAL = Skill.repository.is_(None)
+_IS_QUARANTINED = Skill.quarantined_at.is_not(None)
+_MOST_WORDS = 20
+_Newcomer = aliased(Skill)
+SUCCESSOR = (
+    select(_Newcomer.name)
+    .where(_Newcomer.id == Skill.successor_id, Skill.state == "gone", _Newcomer.source_id == Skill.source_id)
+    .where(~_Newcomer.approved, _Newcomer.upstream.is_not(None))
+    .scalar_subquery()
+)
+
+
+def list_skills(workspace: Workspace, sieve: Sieve = ALL, window: Window = WHOLE) -> Page[SkillView]:
+    with workspace.db.read() as session:
+        wanted = (
+            (Skill.source_id, find(session, Source, sieve.source).id if sieve.source else None),
+            (Skill.state, sieve.state or None),
+            (Skill.owner, sieve.owner or None),
+            (Skill.approved, sieve.approved),
+            (Revision.code_execution, sieve.code_execution),
+            (_IS_LOCAL, sieve.local),
+            (_IS_QUARANTINED, sieve.quarantined),
+        )
+        conditions = [column == value for column, value in wanted if value is not None]
+        conditions += [
+            Skill.name.icontains(word, autoescape=True) | Revision.description.icontains(word, autoescape=True)
+            for word in (sieve.text or "").split()[:_MOST_WORDS]
+        ]
+        return views(session, *conditions, window=window)
+
+
+def get_skill(workspace: Workspace, name: str) -> SkillView:
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Skill, name))
+
+
+def history(workspace: Workspace, name: str) -> History:
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        pins = select(*(getattr(Pin, column) for column in PinView.__dataclass_fields__))
+        updates = select(*(getattr(Update, column) for column in UpdateView.__dataclass_fields__))
+        return History(
+            skill.name,
+            skill.pin,
+            [PinView(*row) for row in session.execute(pins.filter_by(skill_id=skill.id).order_by(Pin.id))],
+            [UpdateView(*row) for row in session.execute(updates.filter_by(skill_id=skill.id).order_by(Update.id))],
+        )
+
+
+def view_of(session: Session, skill: Skill) -> SkillView:
+    return views(session, Skill.id == skill.id)[0]
+
+
+def views(session: Session, *conditions: ColumnElement[bool], window: Window = WHOLE) -> Page[SkillView]:
+    """By name."""
+    query = (
+        select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
+        .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
+        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED)
+        .select_from(Skill)
+        .join(Revision, Revision.digest == Skill.pin)
+        .outerjoin(Source)
+        .where(*conditions)
+    )
+    return read_page(session, query, [Skill.name], window, SkillView)

@@ -1,0 +1,34 @@
+"""Which agents have a skill."""
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.core.workspace import Workspace
+from skillpin_models import Agent, AgentSkill, Skill, SnapshotSkill
+
+HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
+_WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).join(Skill)
+
+
+def agents_with(workspace: Workspace, skill: str) -> dict[str, bool]:
+    """Whether each has code execution, by name. Subagents count; a skill that does not exist has none."""
+    with workspace.db.read() as session:
+        agents = session.scalars(_WITH_SKILLS.where(Skill.name == skill))
+        return dict(sorted((agent.name, agent.code_execution) for agent in agents))
+
+
+def require_unused(session: Session, skill: Skill, act: str) -> None:
+    """For a locked skill. Agents' prompts and paths hold its name."""
+    if names := sorted(session.scalars(select(Agent.name).join(AgentSkill).where(AgentSkill.skill_id == skill.id))):
+        raise Refusal(
+            "skill_in_use",
+            f"{skill.name} cannot be {act} while it is enabled on {', '.join(names)}. "
+            f"Disable it there first: `skillpin agent disable {names[0]} {skill.name}`.",
+        )
+
+
+def drop_from_snapshots(session: Session, skill: Skill, but: str | None = None) -> None:
+    """For a skill whose quarantine ends. Runs get back only the revision `but`, not one that may have caused it."""
+    frozen = delete(SnapshotSkill).where(SnapshotSkill.skill_id == skill.id)
+    session.execute(frozen.where(SnapshotSkill.digest != but) if but else frozen)

@@ -1,0 +1,114 @@
+"""Reading what is served, a skill or a file at a time."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.outlets.rendition import MANIFEST, render
+from skillpin.domain.skill.revision import File
+from skillpin.errors import Refusal
+from skillpin.services.core.paging import Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.contents import files_by_digest, files_of, manifest_of, read_contents
+from skillpin.services.library.served import Scope, served
+from skillpin_models import Revision
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    digest: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One stored file, and all the files of its skill."""
+
+    file: File
+    content: bytes
+    files: list[File]
+
+
+@dataclass(frozen=True)
+class StrictSkill:
+    """A skill's rendition. Only `manifest` can differ from what is stored."""
+
+    name: str
+    frontmatter: dict[str, Any]
+    manifest: bytes
+    files: list[File]
+
+
+def list_offers(workspace: Workspace, scope: Scope | None, window: Window) -> Page[Offer]:
+    with workspace.db.read() as session:
+        return _page(session, scope, window)
+
+
+def read_stored(workspace: Workspace, scope: Scope | None, name: str, path: str = MANIFEST) -> Reading:
+    """SKILL.md stands for the manifest in any letter case."""
+    with workspace.db.read() as session:
+        files = files_of(session, find_offer(session, scope, name).digest)
+        file = manifest_of(files) if path == MANIFEST else _file(name, files, path)
+        return Reading(file, read_contents(session, [file])[file.sha256], files)
+
+
+def list_strict(workspace: Workspace, scope: Scope | None, window: Window) -> Page[StrictSkill]:
+    with workspace.db.read() as session:
+        offers = _page(session, scope, window)
+        return Page(_strict(workspace, session, offers), offers.next_cursor)
+
+
+def get_strict(workspace: Workspace, scope: Scope | None, name: str) -> StrictSkill:
+    with workspace.db.read() as session:
+        return _strict(workspace, session, [find_offer(session, scope, name)])[0]
+
+
+def read_strict(workspace: Workspace, scope: Scope | None, name: str, path: str) -> bytes:
+    if path == MANIFEST:
+        return get_strict(workspace, scope, name).manifest
+    return read_stored(workspace, scope, name, path).content
+
+
+def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:
+    """The refusal is the same for a skill that is withheld as for one that does not exist."""
+    query = _offers(scope)
+    if row := session.execute(query.where(query.selected_columns[0] == name)).first():
+        return Offer(*row)
+    raise Refusal("skill_not_found", f"No skill {name[:100]!r} is served here. List or search the ones that are.")
+
+
+def _offers(scope: Scope | None) -> Select[str, str, str]:
+    _, name, digest = served(scope).subquery().c
+    return select(name, digest, Revision.description).join(Revision, Revision.digest == digest)
+
+
+def _page(session: Session, scope: Scope | None, window: Window) -> Page[Offer]:
+    query = _offers(scope)
+    return read_page(session, query, [query.selected_columns[0]], window, Offer)
+
+
+def _file(name: str, files: Sequence[File], path: str) -> File:
+    """A path is only ever compared with the revision's own, so none can lead out of the skill."""
+    for file in files:
+        if file.path == path.removeprefix("./"):
+            return file
+    raise Refusal("file_not_found", f"{name} has no file {path[:200]!r}. Give a path from its list of files.")
+
+
+def _strict(workspace: Workspace, session: Session, offers: Sequence[Offer]) -> list[StrictSkill]:
+    files = files_by_digest(session, {offer.digest for offer in offers})
+    contents = read_contents(session, map(manifest_of, files.values()))
+    skills = []
+    for offer in offers:
+        stored = manifest_of(files[offer.digest])
+        rendition = render(offer.name, [stored], contents, workspace.settings.limits)
+        ((path, mode, data),) = rendition.files
+        manifest = File(path, mode, hashlib.sha256(data).hexdigest(), len(data))
+        others = [file for file in files[offer.digest] if file != stored]
+        skills.append(StrictSkill(offer.name, rendition.frontmatter, data, [manifest, *others]))
+    return skills

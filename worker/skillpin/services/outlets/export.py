@@ -1,0 +1,90 @@
+"""Writing pinned skills to a folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from skillpin.domain.skill.revision import File
+from skillpin.domain.sync.report import Fault
+from skillpin.errors import Refusal
+from skillpin.folders.ledger import SkillsFolder, Written
+from skillpin.services.core.audit import given_up_names
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Progress, Workspace, silent
+from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.served import served
+from skillpin_models import Skill
+
+
+@dataclass
+class Export:
+    directory: str
+    skills: list[Written] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """Files that someone had added to or edited in the removed skills."""
+    unapproved: list[str] = field(default_factory=list)
+    quarantined: list[str] = field(default_factory=list)
+    error: Fault | None = None
+    """Why some skills were not written. The others were."""
+
+
+class _Choice(NamedTuple):
+    digests: dict[str, str]
+    unapproved: list[str]
+    quarantined: list[str]
+
+
+def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), progress: Progress = silent) -> Export:
+    """With no names: all that is served. What an earlier export wrote goes if it was deleted or quarantined since."""
+    failures = []
+    _choose(workspace, names)  # Refuse a wrong name before the folder is made.
+    with SkillsFolder.open(directory) as folder:
+        # Chosen again under the folder's lock, so that of two exports the later writes the later pins.
+        chosen = _choose(workspace, names)
+        result = Export(str(directory), unapproved=chosen.unapproved, quarantined=chosen.quarantined)
+        for name, digest in chosen.digests.items():
+            progress(f"writing {name}")
+            with workspace.db.read() as session:
+                files = files_of(session, digest)
+            try:
+                result.skills.append(folder.write(name, digest, files, partial(_read, workspace), overwrite=True))
+            except Refusal as refusal:
+                failures.append(refusal)
+        if not names:
+            # Only what this library withdrew: run against another or an empty one, an export removes nothing.
+            with workspace.db.read() as session:
+                withdrawn = given_up_names(session).union(chosen.quarantined)
+            result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
+            result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
+    if failures:
+        result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
+    return result
+
+
+def _read(workspace: Workspace, files: Sequence[File]) -> dict[str, bytes]:
+    with workspace.db.read() as session:
+        return read_contents(session, files)
+
+
+def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
+    with workspace.db.read() as session:
+        digests = dict(sorted((name, digest) for _, name, digest in session.execute(served())))
+        for name in names:
+            if name not in digests:
+                raise _withheld(find(session, Skill, name))
+        if names:
+            return _Choice({name: digests[name] for name in names}, [], [])
+        unapproved = session.scalars(select(Skill.name).where(~Skill.approved))
+        quarantined = session.scalars(select(Skill.name).where(Skill.quarantined_at.is_not(None)))
+        return _Choice(digests, sorted(unapproved), sorted(quarantined))
+
+
+def _withheld(skill: Skill) -> Refusal:
+    if skill.quarantined_at:
+        return Refusal("quarantined", f"{skill.name} is in quarantine. `skillpin release {skill.name}` ends that.")
+    return Refusal("not_approved", f"Nobody has approved {skill.name} yet. Read `skillpin diff {skill.name}`.")

@@ -1,0 +1,99 @@
+"""What a feed serves. Archives are built on demand; their hashes are kept, so that an index needs none of them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import yaml
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.outlets.archive import zip_of
+from skillpin.domain.outlets.rendition import render
+from skillpin.errors import Refusal
+from skillpin.services.core.database import batches, insert_missing
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.contents import files_by_digest, read_contents
+from skillpin.services.library.served import Scope, served
+from skillpin.services.outlets.catalog import find_offer
+from skillpin.services.outlets.feeds import scope_of_feed
+from skillpin_models import ArchiveEntry
+
+_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+_VERSION = f"1/{yaml.__version__}"
+"""Raise the number if a rendition's bytes ever have to change. Clients then see an update of those skills."""
+_AT_ONCE = 200
+_BYTES_AT_ONCE = 16 << 20
+
+
+class _Archive(NamedTuple):
+    digest: str
+    name: str
+    description: str
+    content: bytes
+
+
+def read_index(workspace: Workspace, secret: str) -> dict[str, Any]:
+    scope = scope_of_feed(workspace, secret)
+    while True:
+        with workspace.db.read() as session:
+            rows = _entries(session, scope)
+        if not (missing := [(digest, name) for digest, name, sha256, _ in rows if not sha256]):
+            break
+        # A batch at a time and in key order, so that the work outlasts a client that gives up, and cannot deadlock.
+        for batch in batches(missing, _AT_ONCE):
+            _note(workspace, sorted(batch))
+    skills = [
+        {
+            "name": name,
+            "description": description,
+            "type": "archive",
+            "url": f"{name}/{digest.removeprefix('sha256:')}.zip",
+            "digest": f"sha256:{sha256}",
+        }
+        for digest, name, sha256, description in sorted(rows, key=lambda row: row[1])
+    ]
+    return {"$schema": _SCHEMA, "skills": skills}
+
+
+def read_archive(workspace: Workspace, secret: str, name: str, revision: str) -> bytes:
+    """`revision` is the hex of its digest. An address gives the same bytes for as long as it gives any."""
+    scope = scope_of_feed(workspace, secret)
+    with workspace.db.read() as session:
+        if (digest := find_offer(session, scope, name).digest) != f"sha256:{revision}":
+            raise Refusal("revision_not_found", f"That is not the pin of {name}. Read the feed's index again.")
+        (archive,) = _build(session, [(digest, name)], workspace.settings.limits)
+    return archive.content
+
+
+def _entries(session: Session, scope: Scope | None) -> Sequence[tuple[str, str, str | None, str | None]]:
+    _, name, digest = served(scope).subquery().c
+    same = (ArchiveEntry.digest == digest) & (ArchiveEntry.name == name) & (ArchiveEntry.version == _VERSION)
+    query = select(digest, name, ArchiveEntry.sha256, ArchiveEntry.description).outerjoin(ArchiveEntry, same)
+    return session.execute(query).all()
+
+
+def _note(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None:
+    with workspace.db.read() as session:
+        rows = [
+            {
+                "digest": archive.digest,
+                "name": archive.name,
+                "version": _VERSION,
+                "sha256": hashlib.sha256(archive.content).hexdigest(),
+                "description": archive.description,
+            }
+            for archive in _build(session, keys, workspace.settings.limits)
+        ]
+    with workspace.db.write() as session:
+        insert_missing(session, ArchiveEntry, rows)
+
+
+def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) -> Iterator[_Archive]:
+    files = files_by_digest(session, {digest for digest, _ in keys})
+    every_file = [file for found in files.values() for file in found]
+    together = read_contents(session, every_file) if sum(file.size for file in every_file) < _BYTES_AT_ONCE else None
+    for digest, name in keys:
+        rendition = render(name, files[digest], together or read_contents(session, files[digest]), limits)
+        yield _Archive(digest, name, rendition.description, zip_of(rendition.files))

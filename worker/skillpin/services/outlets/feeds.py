@@ -1,0 +1,119 @@
+"""Making, revoking and recognising feeds."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal
+from skillpin.services.accounts.secrets import hashed, new_secret, note_use
+from skillpin.services.agents.editors import editable_agent
+from skillpin.services.agents.scope import scope_of_agent
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin, require_person
+from skillpin.services.core.database import now
+from skillpin.services.core.lookup import clean_label
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope
+from skillpin.services.library.usage import HEAD_ID
+from skillpin_models import Agent, AgentEditor, Feed, User
+
+PREFIX = "/feed/"
+
+
+@dataclass(frozen=True)
+class FeedView:
+    id: int
+    name: str
+    agent: str | None
+    """Null for the whole library."""
+    created_by: str
+    created_at: datetime
+    expires_at: datetime | None
+    used_at: datetime | None
+
+    @property
+    def serves(self) -> str:
+        return f"the agent {self.agent}" if self.agent else "the library"
+
+
+@dataclass(frozen=True)
+class NewFeed(FeedView):
+    path: str
+    """It holds the secret, and is shown only this once."""
+
+
+_VIEW = select(
+    Feed.id, Feed.name, Agent.name, Feed.created_by, Feed.created_at, Feed.expires_at, Feed.used_at
+).outerjoin_from(Feed, Agent)
+
+
+def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, name: str = "") -> NewFeed:
+    """A feed that a token makes expires with that token."""
+    secret = new_secret("feed")
+    with workspace.db.write() as session:
+        feed = Feed(agent_id=_managed(session, actor, agent, "make a feed of"), sha256=hashed(secret))
+        feed.name = clean_label(name or "unnamed", "a feed")
+        feed.created_by, feed.created_at, feed.expires_at = actor.name, now(), actor.until
+        session.add(feed)
+        session.flush()
+        view = _view(session, feed.id)
+        audit.note(session, actor, "feed.create", after=_describe(view))
+    return NewFeed(**vars(view), path=PREFIX + secret)
+
+
+def list_feeds(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[FeedView]:
+    """Those that the actor may revoke, newest first."""
+    query = _VIEW if actor.is_admin else _VIEW.where(Agent.id.in_(_edited_by(actor).with_only_columns(Agent.id)))
+    with workspace.db.read() as session:
+        return read_page(session, query, [Feed.id], window, FeedView, descending=True)
+
+
+def feedable_agents(workspace: Workspace, actor: Actor) -> list[str]:
+    with workspace.db.read() as session:
+        return sorted(session.scalars(select(Agent.name) if actor.is_admin else _edited_by(actor)))
+
+
+def revoke_feed(workspace: Workspace, actor: Actor, feed_id: int) -> FeedView:
+    with workspace.db.write() as session:
+        if not (feed := session.get(Feed, feed_id, with_for_update=True)):
+            raise Refusal("feed_not_found", f"There is no feed {feed_id}. It may be revoked already.")
+        view = _view(session, feed_id)
+        _managed(session, actor, view.agent, "revoke a feed of")
+        session.delete(feed)
+        audit.note(session, actor, "feed.revoke", before=_describe(view))
+        return view
+
+
+def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
+    """None is the whole library."""
+    with workspace.db.read() as session:
+        feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
+    if not feed or (feed.expires_at and feed.expires_at <= now()):
+        raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
+    note_use(workspace.db, feed)
+    return scope_of_agent(feed.agent_id) if feed.agent_id else None
+
+
+def _managed(session: Session, actor: Actor, agent: str | None, act: str) -> int | None:
+    """The agent's id, if the actor may manage its feeds."""
+    require_person(actor)
+    if agent is not None:
+        return editable_agent(session, actor, agent, act).id
+    require_admin(actor, f"{act} the whole library")
+    return None
+
+
+def _edited_by(actor: Actor) -> Select[str]:
+    heads = select(AgentEditor.agent_id).join(User).where(User.name == actor.account)
+    return select(Agent.name).where(HEAD_ID.in_(heads)).correlate(None)
+
+
+def _view(session: Session, feed_id: int) -> FeedView:
+    return FeedView(*session.execute(_VIEW.where(Feed.id == feed_id)).one())
+
+
+def _describe(feed: FeedView) -> str:
+    return f"{feed.name} (feed {feed.id} of {feed.serves})"

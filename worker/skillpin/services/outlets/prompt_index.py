@@ -1,0 +1,24 @@
+"""What the prompt index needs to know of the skills that are served."""
+
+from sqlalchemy import func, select
+
+from skillpin.domain.outlets.categories import Listed
+from skillpin.domain.outlets.prompt_index import listed
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.served import Scope, served
+from skillpin_models import Blob, RevisionFile, Skill
+
+
+def listed_skills(workspace: Workspace, scope: Scope | None = None) -> list[Listed]:
+    skill_id, name, digest = served(scope).subquery().c
+    query = (
+        select(name, Blob.content, Skill.path)
+        .join(Skill, Skill.id == skill_id)
+        .join(RevisionFile, (RevisionFile.digest == digest) & (func.lower(RevisionFile.path) == "skill.md"))
+        .join(Blob, Blob.sha256 == RevisionFile.sha256)
+        .order_by(RevisionFile.position.desc())  # Of two letter cases, the first is the one that stays.
+    )
+    limits = workspace.settings.limits
+    with workspace.db.read() as session:
+        found = {name: listed(name, data, folder, limits) for name, data, folder in session.execute(query)}
+    return list(found.values())

@@ -1,0 +1,1 @@
+"""The review queue, and the decisions that people make on it."""

@@ -1,0 +1,103 @@
+"""What the token of a check's runner may do: find work, download it, and say how it went."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Text, cast, exists, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.skill.revision import File
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, Forbidden, require_writer
+from skillpin.services.core.database import now
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.pins import known_digest
+from skillpin.services.review.checks.status import VerdictView, required_of
+from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
+from skillpin_models import Skill, Source, Verdict
+
+
+@dataclass(frozen=True)
+class Work:
+    skill: str
+    digest: str
+    base: str | None
+
+
+def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, window: Window = WHOLE) -> Page[Work]:
+    """What waits for review and lacks this check's verdict; with `again`, a pass."""
+    _require_runner(actor, check)
+    judged = exists().where(Verdict.skill_id == Skill.id, Verdict.digest == WAITING_DIGEST, Verdict.check_name == check)
+    query = (
+        waiting(select(Skill.name, WAITING_DIGEST, func.nullif(BASE, "")))
+        .outerjoin(Source, Source.id == Skill.source_id)
+        .where(_names(Skill.required_checks, check) | _names(Source.required_checks, check))
+        .where(~(judged.where(Verdict.passed) if again else judged))
+    )
+    with workspace.db.read() as session:
+        return read_page(session, query, [Skill.name], window, Work)
+
+
+def read_revision(workspace: Workspace, actor: Actor, check: str, name: str, digest: str) -> list[tuple[File, bytes]]:
+    _require_runner(actor, check)
+    with workspace.db.read() as session:
+        files = files_of(session, _revision(session, _under(session, check, name), digest))
+        contents = read_contents(session, files)
+    return [(file, contents[file.sha256]) for file in files]
+
+
+def post_verdict(
+    workspace: Workspace,
+    actor: Actor,
+    check: str,
+    name: str,
+    digest: str,
+    passed: bool,
+    scores: Mapping[str, float],
+    summary: str | None,
+    url: str | None,
+) -> VerdictView:
+    """It replaces the check's earlier verdict on that digest."""
+    _require_runner(actor, check)
+    require_writer(actor)
+    if url and not url.startswith(("https://", "http://")):
+        raise UsageError("A verdict's link must begin with https:// or http://.")
+    with workspace.db.write() as session:
+        skill = lock_skill(session, _under(session, check, name).name)
+        row = Verdict(skill_id=skill.id, digest=_revision(session, skill, digest), check_name=check, passed=passed)
+        row.scores, row.summary, row.url, row.at = dict(scores), summary or None, url or None, now()
+        session.merge(row)
+        action = "checks.pass" if passed else "checks.fail"
+        audit.note_skill(session, actor, action, skill, after=row.digest, reason=row.summary)
+        return VerdictView.of(row)
+
+
+def _require_runner(actor: Actor, check: str) -> None:
+    if actor.check != check:
+        raise Forbidden(
+            f"This token is not for the check {check[:100]}. An admin makes one with `skillpin token create --check`."
+        )
+
+
+def _names(checks: Any, check: str) -> ColumnElement[bool]:
+    """A check's name needs no escape in JSON, and the two databases search a list in different ways."""
+    return cast(checks, Text).contains(f'"{check}"', autoescape=True)
+
+
+def _under(session: Session, check: str, name: str) -> Skill:
+    """The refusal tells a runner nothing of other skills."""
+    skill = session.scalar(select(Skill).where(Skill.name == name))
+    if not skill or check not in required_of(session, skill):
+        raise Refusal("skill_not_found", f"No skill named {name[:100]} requires the check {check}.")
+    return skill
+
+
+def _revision(session: Session, skill: Skill, given: str) -> str:
+    if digest := known_digest(session, skill, given):
+        return digest
+    raise Refusal("revision_not_found", f"{skill.name} has no revision {given}. Give a digest from the list of work.")

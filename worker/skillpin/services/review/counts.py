@@ -1,0 +1,43 @@
+"""How much of each kind waits for a person."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import exists, false, func, select, true
+
+from skillpin.services.core.access import Actor
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.pins import IS_PENDING
+from skillpin.services.proposals.rows import IS_OPEN, waits_for
+from skillpin.services.review.gone import IS_MISSED
+from skillpin_models import Collision, Proposal, Skill, Source, Update
+
+
+@dataclass(frozen=True)
+class Counts:
+    update: int
+    new: int
+    gone: int
+    collision: int
+    proposal: int
+    failing_sources: int
+    has_skills: bool
+
+    @property
+    def total(self) -> int:
+        return self.update + self.new + self.gone + self.collision + self.proposal
+
+
+def count_waiting(workspace: Workspace, mine: Actor | None = None) -> Counts:
+    theirs = mine.owns(Skill.owner) if mine else true()
+    skills = select(func.count()).select_from(Skill).where(theirs)
+    counts = (
+        skills.join(Update).where(IS_PENDING, Skill.approved),
+        skills.where(~Skill.approved),
+        skills.where(IS_MISSED),
+        select(func.count()).select_from(Collision).where(false() if mine and not mine.is_admin else true()),
+        select(func.count()).outerjoin_from(Proposal, Skill).where(IS_OPEN, waits_for(mine) if mine else true()),
+        select(func.count()).where(Source.error_code.is_not(None)),
+    )
+    with workspace.db.read() as session:
+        columns = [*(count.scalar_subquery() for count in counts), exists(select(Skill.id))]
+        return Counts(*session.execute(select(*columns)).one())

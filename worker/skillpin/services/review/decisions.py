@@ -1,0 +1,166 @@
+"""Adopting, rejecting and rolling back. Each names the content that the person saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.standing import UpdateState
+from skillpin.domain.skill.revision import short
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.database import insert_missing, now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library import pins
+from skillpin.services.library.locks import lock_skill, lock_skills
+from skillpin.services.library.ownership import remove_skill
+from skillpin.services.library.skills import SkillView, view_of
+from skillpin.services.review.gates import Consent, pass_back, pass_gates
+from skillpin_models import Pin, Rejection, Skill, Update
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    skill: str
+    digest: str
+    base: str | None = None
+    """The pin that it was compared with."""
+
+
+def adopt(
+    workspace: Workspace,
+    actor: Actor,
+    reviewed: Sequence[Reviewed],
+    consent: Consent,
+    superseded: bool = False,
+) -> list[SkillView]:
+    """All of them, or none. `superseded` accepts a revision that a newer one has replaced in the queue."""
+    if len({item.skill for item in reviewed}) < len(reviewed):
+        raise UsageError("A skill is listed twice. List each once.")
+
+    def work(session: Session) -> list[SkillView]:
+        skills = lock_skills(session, [item.skill for item in reviewed])
+        for skill, item in zip(skills, reviewed, strict=True):
+            require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
+            _adopt(session, workspace, actor, skill, item, consent, superseded)
+        return [view_of(session, skill) for skill in skills]
+
+    return workspace.db.write_retrying(work)
+
+
+def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
+    """Rejecting an unapproved skill deletes it; the view is then its last."""
+    with workspace.db.write() as session:
+        skill = lock_skill(session, reviewed.skill)
+        require_owner(actor, skill.owner, f"reject an update of {skill.name}")
+        digest, pending = _check_base(session, skill, reviewed), _pending(session, skill)
+        if digest is None or digest != _waiting(skill, pending):
+            raise _stale(skill, reviewed.digest, digest, pending)
+        audit.note_skill(
+            session, actor, "reject", skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
+        )
+        if not skill.approved or not pending:
+            return remove_skill(session, actor, skill, reason)
+        _close(pending, UpdateState.REJECTED, actor, reason)
+        insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
+        pins.restage(session, skill)
+        return view_of(session, skill)
+
+
+def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Consent) -> SkillView:
+    with workspace.db.write() as session:
+        skill = lock_skill(session, reviewed.skill)
+        require_owner(actor, skill.owner, f"roll {skill.name} back")
+        digest = _check_base(session, skill, reviewed)
+        if digest == skill.pin:
+            message = f"{skill.name} is pinned to {reviewed.digest} already. See `skillpin history {skill.name}`."
+            raise Refusal("already_pinned", message)
+        # The pin that a skill arrived with was never given to agents, unless someone approved it.
+        had = select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest, Pin.action != "arrive")
+        earlier = session.scalar(had.order_by(Pin.id))
+        if not earlier:
+            message = f"{skill.name} never had {reviewed.digest} approved. See `skillpin history {skill.name}`."
+            raise Refusal("revision_not_found", message)
+        pass_back(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
+        insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
+        pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
+        return view_of(session, skill)
+
+
+def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> None:
+    """Adopt the pin of a locked, unapproved skill, for someone whose right to do so the caller has checked."""
+    if _pending(session, skill):
+        message = f"{skill.name} has changed since it arrived. Read `skillpin diff {skill.name}` and adopt it first."
+        raise Refusal("stale_review", message)
+    _adopt(session, workspace, actor, skill, Reviewed(skill.name, skill.pin), Consent(reason), superseded=False)
+
+
+def _adopt(
+    session: Session,
+    workspace: Workspace,
+    actor: Actor,
+    skill: Skill,
+    item: Reviewed,
+    consent: Consent,
+    superseded: bool,
+) -> None:
+    digest, pending = _check_base(session, skill, item), _pending(session, skill)
+    limits, reason = workspace.settings.limits, consent.reason
+    if digest == skill.pin and not skill.approved and (superseded or not pending):
+        pass_gates(session, limits, actor, skill, skill.pin, consent)
+        pins.move_pin(session, actor, skill, skill.pin, skill.pin_commit, "approve", reason)
+        return
+    offers = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
+    offer = session.scalar(offers.order_by(Update.id.desc()).limit(1))
+    was_superseded = offer is not None and offer.state == UpdateState.SUPERSEDED
+    # What upstream holds is either pending, or was rejected and may be adopted after all.
+    if digest is None or digest == skill.pin or not (digest == skill.upstream or (superseded and was_superseded)):
+        raise _stale(skill, item.digest, digest, pending, was_superseded or not skill.approved)
+    pass_gates(session, limits, actor, skill, digest, consent)
+    if not offer or offer is not pending:
+        commit = (
+            offer.commit if offer else session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))
+        )
+        offer = Update(skill_id=skill.id, digest=digest, commit=commit, staged_at=offer.staged_at if offer else now())
+        session.add(offer)
+    _close(offer, UpdateState.ADOPTED, actor, reason)
+    pins.move_pin(session, actor, skill, digest, offer.commit, "adopt", reason)
+
+
+def _pending(session: Session, skill: Skill) -> Update | None:
+    return session.scalar(select(Update).where(Update.skill_id == skill.id, pins.IS_PENDING))
+
+
+def _waiting(skill: Skill, pending: Update | None) -> str | None:
+    return pending.digest if pending else None if skill.approved else skill.pin
+
+
+def _close(update: Update, state: UpdateState, actor: Actor, reason: str | None) -> None:
+    update.state, update.closed_at, update.closed_by, update.reason = state.value, now(), actor.name, reason
+
+
+def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | None:
+    """Refuse if the pin has moved since the review. Returns the reviewed digest, if the skill knows it."""
+    digest = pins.known_digest(session, skill, reviewed.digest)
+    if reviewed.base and pins.known_digest(session, skill, reviewed.base) != skill.pin:
+        raise Refusal(
+            "stale_review",
+            f"The pin of {skill.name} is now {skill.pin}, not {reviewed.base}. Read `skillpin diff {skill.name}`.",
+        )
+    return digest
+
+
+def _stale(skill: Skill, given: str, digest: str | None, pending: Update | None, adoptable: bool = False) -> Refusal:
+    name, waiting = skill.name, _waiting(skill, pending)
+    if not waiting:
+        fact = "is its pin already" if digest == skill.pin else f"is not staged, and the pin is {skill.pin}"
+        return Refusal("stale_review", f"Nothing of {name} waits for review: {given} {fact}.")
+    advice = f"Read `skillpin diff {name}`."
+    if digest and adoptable:
+        advice = (
+            f"`skillpin diff {name} --base {short(digest)}` shows what changed since, "
+            "and --superseded adopts what you reviewed all the same."
+        )
+    return Refusal("stale_review", f"What waits for review of {name} is {waiting}, not {given}. {advice}")

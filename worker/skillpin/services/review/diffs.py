@@ -1,0 +1,153 @@
+"""Reading one skill's revisions, and the differences between them."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind, compare
+from skillpin.domain.review.findings import Finding
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.frontmatter import stored_frontmatter
+from skillpin.domain.skill.revision import File
+from skillpin.domain.skill.tree import join
+from skillpin.domain.skill.yaml_values import Value
+from skillpin.domain.sources.provenance import Commit, Links
+from skillpin.domain.sync.report import Fault
+from skillpin.errors import Refusal
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.contents import files_of, manifest_of, read_contents
+from skillpin.services.library.pins import IS_PENDING, find_revision
+from skillpin.services.library.skills import SkillView, view_of
+from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
+from skillpin.services.review.findings import findings_of
+from skillpin.services.sync.health import address_of
+from skillpin_models import Pin, Skill, Source, Update
+
+
+@dataclass(frozen=True)
+class Diff:
+    skill: str
+    base: str | None
+    digest: str | None
+    kinds: list[Kind]
+    fields: list[FieldDiff]
+    files: list[FileDiff]
+    findings: tuple[Finding, ...] = ()
+    """Worst first."""
+    checks: tuple[CheckView, ...] = ()
+    blocks: tuple[Fault, ...] = ()
+    """Why it cannot be adopted yet, without an admin's override."""
+    commits: tuple[Commit, ...] = ()
+    """Those that touched the skill since its pin, newest first, if the forge has named them."""
+    compare_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    skill: SkillView
+    revision: str
+    frontmatter: dict[str, Value]
+    instructions: str
+    files: list[File]
+
+
+def diff(
+    workspace: Workspace, name: str, digest: str | None = None, base: str | None = None, full: bool = False
+) -> Diff:
+    """By default what waits for review, against the pin, or against nothing if the skill is unapproved."""
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        old = find_revision(session, skill, base) if base else skill.pin if skill.approved else None
+        new = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
+        if digest:
+            new = find_revision(session, skill, digest)
+        elif not new and (base or not skill.approved):
+            new = skill.pin
+        if not new:
+            return Diff(name, old, None, [], [], [])
+    return _compare(workspace, skill, old, new, full)
+
+
+def compare_revisions(workspace: Workspace, name: str, digest: str, base: str | None, path: str | None = None) -> Diff:
+    """Against nothing, for no `base`. With `path`, that file alone and uncut."""
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        old, new = base and find_revision(session, skill, base), find_revision(session, skill, digest)
+    return _compare(workspace, skill, old, new, full=path is not None, only=path)
+
+
+def compare_stored(
+    workspace: Workspace, name: str, old: str | None, new: str, full: bool, only: str | None = None
+) -> Diff:
+    """Of any two revisions, whether or not a skill has had them."""
+    with workspace.db.read() as session:
+        before, after = ([f for f in files_of(session, digest) if only in (None, f.path)] for digest in (old, new))
+        # An unchanged SKILL.md is read too when a second letter case of it changes.
+        manifests = {file for file in after if manifest_among([file.path])}
+        contents = read_contents(session, set(before) ^ set(after) | manifests)
+        findings = findings_of(session, workspace.settings.limits, old, new)
+    changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
+    return Diff(name, old, new, changes.kinds, changes.fields, changes.files, tuple(findings))
+
+
+def _compare(
+    workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
+) -> Diff:
+    changes = compare_stored(workspace, skill.name, old, new, full, only)
+    with workspace.db.read() as session:
+        origin, checks = _Origin(session, skill, old, new), checks_of(session, skill, old, new)
+        blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
+    return replace(
+        changes,
+        files=[replace(file, url=origin.file_url(file)) for file in changes.files],
+        checks=tuple(checks),
+        blocks=tuple(blocks),
+        commits=origin.commits,
+        compare_url=origin.compare_url,
+    )
+
+
+class _Origin:
+    """Where on its forge a skill's two revisions came from."""
+
+    def __init__(self, session: Session, skill: Skill, old: str | None, new: str) -> None:
+        source = session.get(Source, skill.source_id) if skill.source_id else None
+        self._links, self._folder = Links(address_of(source)) if source else None, skill.path or ""
+        pinned = select(Pin.digest, Pin.commit).where(Pin.skill_id == skill.id).order_by(Pin.id)
+        staged = select(Update.digest, Update.commit).where(Update.skill_id == skill.id).order_by(Update.id)
+        seen_at = dict([*session.execute(pinned).all(), *session.execute(staged).all(), (skill.pin, skill.pin_commit)])
+        self._old, self._new = seen_at.get(old or ""), seen_at.get(new)
+        known = select(Update.commits).where(
+            Update.skill_id == skill.id, Update.digest == new, Update.commits.is_not(None)
+        )
+        self.commits = tuple(map(Commit.from_json, session.scalar(known.order_by(Update.id.desc()).limit(1)) or ()))
+
+    @property
+    def compare_url(self) -> str | None:
+        return self._links.comparison(self._old, self._new) if self._links and self._old and self._new else None
+
+    def file_url(self, file: FileDiff) -> str | None:
+        commit = self._new if file.new else self._old
+        return self._links.file(commit, join(self._folder, file.path)) if self._links and commit else None
+
+
+def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        revision = find_revision(session, skill, digest) if digest else skill.pin
+        files = files_of(session, revision)
+        (data,) = read_contents(session, [manifest_of(files)]).values()
+        view = view_of(session, skill)
+    frontmatter = stored_frontmatter(data, workspace.settings.limits)
+    return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
+
+
+def read_file(workspace: Workspace, name: str, path: str, digest: str | None = None) -> tuple[File, bytes]:
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
+            if file.path == path:
+                return file, read_contents(session, [file])[file.sha256]
+    raise Refusal("file_not_found", f"{name} has no file {path}. `skillpin show {name}` lists its files.")

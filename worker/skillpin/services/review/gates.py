@@ -1,0 +1,70 @@
+"""What stands between a reviewed revision and the pin, and the audited ways past it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.units import counted
+from skillpin.domain.review.findings import Finding
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.findings import findings_of, quarantined_in
+from skillpin_models import Skill
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Consent:
+    reason: str | None = None
+    acknowledge: bool = False
+    """The person has read the findings of severity `danger`."""
+    override: bool = False
+    """An admin goes past a missing or failed check, or a cooldown."""
+
+
+def pass_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+    """For a locked skill whose pin is about to move to `digest`, or to be approved."""
+    base = skill.pin if skill.approved else None
+    if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
+        why = " ".join(block.message for block in blocks)
+        if not consent.override:
+            way_out = "An admin can adopt it all the same, with --override and a reason."
+            raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why} {way_out}")
+        require_admin(actor, "override a check or a cooldown")
+        if not (consent.reason or "").strip():
+            raise UsageError("An override needs a reason. Say why this cannot wait.")
+        audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
+    _acknowledge(session, actor, skill, digest, findings_of(session, limits, base, digest), consent)
+
+
+def pass_back(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+    """For a rollback. That revision was approved once, so only a quarantine can have spoken against it since."""
+    _acknowledge(session, actor, skill, digest, quarantined_in(session, limits, skill.pin, digest), consent)
+
+
+def _acknowledge(
+    session: Session, actor: Actor, skill: Skill, digest: str, findings: list[Finding], consent: Consent
+) -> None:
+    if dangers := require_acknowledged(skill.name, findings, consent):
+        audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=consent.reason)
+
+
+def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -> str:
+    """Returns the dangers that were acknowledged, for the audit entry."""
+    places = [
+        f"{finding.rule} in {finding.path}{f':{finding.line}' if finding.line else ''}"
+        for finding in findings
+        if finding.severity == "danger"
+    ]
+    if places and not consent.acknowledge:
+        named = ", ".join(places[:_MOST_NAMED]) + (", and more" if len(places) > _MOST_NAMED else "")
+        raise Refusal(
+            "danger_unacknowledged",
+            f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}. "
+            "Read the diff, then try again with an acknowledgement (--acknowledge).",
+        )
+    return ", ".join(places)

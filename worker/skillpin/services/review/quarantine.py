@@ -1,0 +1,81 @@
+"""Taking a skill out of every outlet, and putting it back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.database import batches, now
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.skills import SkillView, view_of
+from skillpin.services.library.usage import drop_from_snapshots
+from skillpin.services.review.findings import recurrences
+from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
+from skillpin_models import Quarantine, Skill, Summary
+
+
+@dataclass(frozen=True)
+class QuarantineView:
+    digest: str
+    actor: str
+    reason: str
+    at: datetime
+
+
+def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None) -> SkillView:
+    """Its pin stays, and syncs go on staging its updates."""
+    with workspace.db.write() as session:
+        skill = lock_skill(session, name)
+        require_owner(actor, skill.owner, f"quarantine {name}")
+        if not (reason := (reason or "").strip()):
+            raise UsageError("A quarantine needs a reason. Whoever meets this content again will read it.")
+        if skill.quarantined_at:
+            raise Refusal("already_quarantined", f"{name} is in quarantine already. `skillpin release {name}` ends it.")
+        skill.quarantined_at = at = now()
+        # Of an unapproved skill, people are shown the newest revision.
+        digest = skill.pin if skill.approved else skill.upstream or skill.pin
+        session.add(Quarantine(skill_id=skill.id, skill=name, digest=digest, actor=actor.name, reason=reason, at=at))
+        audit.note_skill(session, actor, "quarantine", skill, before=digest, reason=reason)
+        view = view_of(session, skill)
+    _forget_outdated_summaries(workspace)
+    return view
+
+
+def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
+    """Agents get the present pin again."""
+    with workspace.db.write() as session:
+        skill = lock_skill(session, name)
+        require_owner(actor, skill.owner, f"release {name}")
+        if not skill.quarantined_at:
+            raise Refusal("not_quarantined", f"{name} is not in quarantine, so there is nothing to release.")
+        skill.quarantined_at = None
+        drop_from_snapshots(session, skill, but=skill.pin)
+        audit.note_skill(session, actor, "release", skill, after=skill.pin, reason=reason)
+        return view_of(session, skill)
+
+
+def present_quarantine(workspace: Workspace, name: str) -> QuarantineView | None:
+    query = select(Quarantine.digest, Quarantine.actor, Quarantine.reason, Quarantine.at).join_from(Quarantine, Skill)
+    with workspace.db.read() as session:
+        query = query.where(Skill.name == name, Skill.quarantined_at.is_not(None)).order_by(Quarantine.id.desc())
+        row = session.execute(query.limit(1)).first()
+        return QuarantineView(*row) if row else None
+
+
+def _forget_outdated_summaries(workspace: Workspace) -> None:
+    """So that the queue ranks anew whatever holds this content: those that wait now, and any that may wait again."""
+    with workspace.db.read() as session:
+        flagged = {digest for _, digest in recurrences(session, workspace.settings.limits, _waiting_pairs(session))}
+    with workspace.db.write() as session:
+        session.execute(delete(Summary).where(Summary.digest.not_in(waiting(select(WAITING_DIGEST)).correlate(None))))
+        for batch in batches(flagged):
+            session.execute(delete(Summary).where(Summary.digest.in_(batch)))
+
+
+def _waiting_pairs(session: Session) -> set[tuple[str, str]]:
+    return {(base, digest) for base, digest in session.execute(waiting(select(BASE, WAITING_DIGEST)))}

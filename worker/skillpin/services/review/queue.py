@@ -1,0 +1,134 @@
+"""The review queue: updates and new arrivals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.findings import Severity
+from skillpin.domain.sync.report import Fault
+from skillpin.services.core.access import Actor
+from skillpin.services.core.lookup import find
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.queue_rows import BASE, RANK, RANKS, SINCE, WAITING_DIGEST, waiting
+from skillpin_models import Skill, Source, Summary, Update
+
+_ORDER = (RANK, SINCE, Skill.name)
+# A sync summarises what it stages. This is for what people's acts, a crash or an upgrade left over.
+_MOST_SUMMARISED_FOR_A_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Size:
+    kinds: list[str]
+    files: int
+    additions: int
+    deletions: int
+
+
+@dataclass(frozen=True)
+class Waiting:
+    id: int | None
+    """The pending update's; an unapproved skill may have none."""
+    skill: str
+    digest: str
+    base: str | None
+    commit: str | None
+    source: str | None
+    path: str | None
+    owner: str | None
+    state: str
+    staged_at: datetime
+    size: Size | None
+    """Null until it is worked out."""
+    severity: Severity | None
+    """Of its worst finding."""
+    blocks: list[Fault] = field(default_factory=list)
+    """Checks and a cooldown that stand in the way of adopting it."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    updates: list[Waiting]
+    new: list[Waiting]
+
+    @classmethod
+    def of(cls, items: Sequence[Waiting]) -> "Queue":
+        return cls([item for item in items if item.base], [item for item in items if not item.base])
+
+    def worst_first(self) -> list[Waiting]:
+        return sorted(self.updates + self.new, key=lambda item: RANKS.index(item.severity))
+
+
+@dataclass(frozen=True)
+class Among:
+    """Which part of the queue."""
+
+    skills: Sequence[str] = ()
+    source: str | None = None
+    owner: str | None = None
+    mine: Actor | None = None
+    kind: Literal["update", "new"] | None = None
+
+
+EVERYTHING = Among()
+
+
+def list_waiting(workspace: Workspace, among: Among = EVERYTHING, window: Window = WHOLE) -> Page[Waiting]:
+    """By the worst finding, then oldest first."""
+    columns = (
+        select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
+        .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
+        .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
+        .add_columns(Summary.rank)
+    )
+    catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
+    with workspace.db.read() as session:
+        query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, among))
+        page = read_page(session, query, _ORDER, window, _item)
+        blocks = blocks_of(session, {item.skill: item.digest for item in page})
+    return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
+
+
+def read_queue(workspace: Workspace, among: Among = EVERYTHING) -> Queue:
+    return Queue.of(list_waiting(workspace, among))
+
+
+def waiting_names(workspace: Workspace, among: Among) -> list[str]:
+    """In the queue's order."""
+    with workspace.db.read() as session:
+        return read_page(session, waiting(select(Skill.name)).where(*_conditions(session, among)), _ORDER, WHOLE, str)
+
+
+def _conditions(session: Session, among: Among) -> list[ColumnElement[bool]]:
+    conditions = [among.mine.owns(Skill.owner)] if among.mine else []
+    if among.skills:
+        conditions.append(Skill.id.in_([find(session, Skill, name).id for name in among.skills]))
+    if among.source:
+        conditions.append(Skill.source_id == find(session, Source, among.source).id)
+    if among.owner:
+        conditions.append(Skill.owner == among.owner)
+    if among.kind:
+        conditions.append(Skill.approved == (among.kind == "update"))
+    return conditions
+
+
+def catch_up(workspace: Workspace, most: int | None = None) -> None:
+    """Summarise the changes that wait and have no summary."""
+    with workspace.db.read() as session:
+        lacking = session.scalar(waiting(select(Skill.id)).where(Summary.digest.is_(None)).limit(1))
+    if lacking:  # Diffing needs libraries that listing does not.
+        from skillpin.services.review.summaries import summarise_waiting
+
+        summarise_waiting(workspace, most)
+
+
+def _item(*row: Any) -> Waiting:
+    *facts, kinds, files, additions, deletions, rank = row
+    facts += (None, None) if kinds is None else (Size(kinds, files, additions, deletions), RANKS[rank])
+    return Waiting(*facts)

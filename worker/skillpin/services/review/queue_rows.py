@@ -1,0 +1,34 @@
+"""What waits for review, as SQL."""
+
+from typing import Any
+
+from sqlalchemy import Select, case, func, select, union_all
+
+from skillpin.domain.review.findings import RULES_VERSION, SEVERITIES, Severity
+from skillpin.services.library.pins import IS_PENDING
+from skillpin_models import Skill, Summary, Update
+
+SUMMARY_VERSION = 1000 * RULES_VERSION + 1
+"""Raise its last part with any change to what a summary holds."""
+Pair = tuple[str, str]
+"""A base, empty for none, and a digest."""
+RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
+# What is not summarised yet could be anything, so it comes first.
+RANK = func.coalesce(Summary.rank, -1)
+BASE = case((Skill.approved, Skill.pin), else_="")
+WAITING_DIGEST = func.coalesce(Update.digest, Skill.pin)
+SINCE = func.coalesce(Update.staged_at, Skill.created_at)
+_WAITING_IDS = union_all(
+    select(Update.skill_id).where(IS_PENDING).correlate(None), select(Skill.id).where(~Skill.approved).correlate(None)
+)
+
+
+def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
+    """An unapproved skill is there once, at the newest revision that upstream gave."""
+    its_summary = (Summary.digest == WAITING_DIGEST) & (Summary.base == BASE) & (Summary.version == SUMMARY_VERSION)
+    return (
+        columns.select_from(Skill)
+        .outerjoin(Update, (Update.skill_id == Skill.id) & IS_PENDING)
+        .outerjoin(Summary, its_summary)
+        .where(Skill.id.in_(_WAITING_IDS))
+    )

@@ -1,0 +1,34 @@
+"""Noticing that a new skill is a gone one under another name."""
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.standing import SkillState
+from skillpin.services.library.contents import files_by_digest, read_manifests
+from skillpin_models import Skill, Update
+
+
+def offer_successors(session: Session, source_id: int) -> None:
+    """Part of recording a sync. Each gone skill is compared as upstream last had it, which may be past its pin."""
+    own = Skill.source_id == source_id
+    last_staged = select(Update.digest).filter_by(skill_id=Skill.id).order_by(Update.id.desc()).limit(1)
+    missing = select(Skill.id, Skill.pin, last_staged.scalar_subquery()).where(Skill.approved, own)
+    rows = session.execute(missing.where(Skill.state == SkillState.GONE.value)).all()
+    if not rows:
+        return
+    gone = {skill_id: staged or pin for skill_id, pin, staged in rows}
+    arrivals = session.execute(select(Skill.id, Skill.upstream).where(own, ~Skill.approved))
+    new = {skill_id: digest for skill_id, digest in arrivals if digest}
+    found = _match(session, gone, new) if new else {}
+    session.execute(update(Skill), [{"id": skill_id, "successor_id": found.get(skill_id)} for skill_id in gone])
+
+
+def _match(session: Session, gone: dict[int, str], new: dict[int, str]) -> dict[int, int]:
+    from skillpin.domain.review.renames import (
+        sketch,  # Few syncs need its library.
+        successors,
+    )
+
+    files = files_by_digest(session, {*gone.values(), *new.values()})
+    read = read_manifests(session, files.values())
+    return successors(*({key: sketch(files[digest], read) for key, digest in side.items()} for side in (gone, new)))

@@ -1,0 +1,65 @@
+"""Which skills refer to which."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.search.mentions import candidates
+from skillpin.services.core.database import batches
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.pins import find_revision
+from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, read_texts, searched_by_digest
+from skillpin.services.search.indexing import catch_up, index_some
+from skillpin_models import MentionCandidates, SearchDocument, Skill
+
+_INDEXED_IN_PASSING = 50
+_OF_PINS = (
+    select(Skill.name, MentionCandidates.names)
+    .join(SearchDocument, IS_OF_PIN)
+    .join(MentionCandidates, MentionCandidates.document_id == SearchDocument.id)
+)
+
+
+@dataclass(frozen=True)
+class Mentions:
+    uses: list[str]
+    used_by: list[str]
+    """Of the pins that are indexed so far."""
+
+
+def mentions_of(workspace: Workspace, name: str, digest: str | None = None) -> Mentions:
+    """`digest` is any revision of the skill; by default its pin."""
+    index_some(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        revision = find_revision(session, skill, digest) if digest else skill.pin
+        written = candidates(read_texts(session, searched_by_digest(session, [revision]))[revision])
+        naming = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
+        users = session.scalars(
+            select(Skill.name).join(SearchDocument, IS_OF_PIN).where(SearchDocument.id.in_(naming))
+        ).all()
+        # A skill that was imported under another name still calls itself by its own.
+        uses = _in_library(session, written) - {name, skill.upstream_name}
+        namesakes = session.scalars(select(Skill.name).where(Skill.upstream_name == name))
+        return Mentions(sorted(uses), sorted(set(users) - {name, *namesakes}))
+
+
+def lacking(workspace: Workspace, names: Collection[str]) -> dict[str, list[str]]:
+    """For each of these skills, the library's skills that it mentions and that are not among them."""
+    written: dict[str, set[str]] = {}
+    for batch in batches(names):
+        catch_up(workspace, EVERY_PIN.where(Skill.name.in_(batch)))
+        with workspace.db.read() as session:
+            rows = session.execute(_OF_PINS.add_columns(Skill.upstream_name).where(Skill.name.in_(batch)))
+            written |= {name: set(listed.split()) - {own} for name, listed, own in rows}
+    with workspace.db.read() as session:
+        absent = _in_library(session, set().union(*written.values()).difference(names))
+    return {name: sorted(written.get(name, set()) & absent) for name in names}
+
+
+def _in_library(session: Session, names: Collection[str]) -> set[str]:
+    query = select(Skill.name)
+    return {found for batch in batches(names) for found in session.scalars(query.where(Skill.name.in_(batch)))}

@@ -1,0 +1,1 @@
+"""Connecting, editing and disconnecting sources, and importing their folders."""

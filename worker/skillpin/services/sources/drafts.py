@@ -1,0 +1,183 @@
+"""A source as it would be with a person's options applied, before anything is stored."""
+
+import os
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.names import check_names
+from skillpin.domain.skill.scope import Scope, clean_path
+from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
+from skillpin.domain.sources.refs import clean_ref
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.lookup import clean_label, find, is_taken
+from skillpin.services.core.user_names import owner_named
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials import store, vault
+from skillpin.services.credentials.logins import login_for
+from skillpin.services.sources.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
+from skillpin.services.sync.health import address_of
+from skillpin.upstream.git.resolve import Head, resolve
+from skillpin_models import Credential, Source
+
+SCAN_SETTINGS = (
+    "url",
+    "repository",
+    "host",
+    "provider",
+    "base_url",
+    "ref",
+    "subpath",
+    "include",
+    "exclude",
+    "allow_large",
+)
+SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds", "required_checks", "cooldown_seconds")
+
+
+@dataclass
+class Draft:
+    source: Source
+    """Never added to a session. Its ref, subpath and address are final only after `resolve`."""
+    address: Address
+    options: SourceOptions
+    new_login: Login | None = None
+    credential: Credential | None = None
+    """A stored one to use."""
+    is_new_repository: bool = True
+
+    def resolve(self, workspace: Workspace) -> Head:
+        login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
+        self.source.credential_id = self.credential.id if self.credential else None
+        head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
+        self.source.url, self.source.ref = head.address.url, head.choice.ref
+        if self.address.browsed and self.options.subpath is None:
+            self.source.subpath = clean_path(head.choice.subpath)
+        return head
+
+    def twin(self, session: Session) -> Source | None:
+        """Another source with the same repository, ref and subpath."""
+        same = {column: getattr(self.source, column) for column in ("repository", "ref", "subpath")}
+        return session.scalar(select(Source).filter_by(**same).where(Source.id != (self.source.id or 0)))
+
+    def require_unique(self, session: Session) -> None:
+        if twin := self.twin(session):
+            raise Refusal(
+                "already_connected",
+                f"That repository, ref and subpath are connected already, as {twin.name}. "
+                f"Run `skillpin sync {twin.name}`, or `skillpin edit {twin.name}`.",
+            )
+        name = self.source.name
+        if self.options.name and session.scalar(select(Source.id).where(Source.name == name)) not in (
+            None,
+            self.source.id,
+        ):
+            raise Refusal("name_taken", f"A source is named {name} already. Choose another --name.")
+
+    def store_credential(self, session: Session, workspace: Workspace, actor: Actor, name: str) -> Credential | None:
+        if self.credential:
+            return find(session, Credential, self.credential.name)
+        if not self.new_login:
+            return None
+        chosen, settings = self.options.credential, workspace.settings
+        return store.create(session, settings, actor, self.new_login, self.address.host, chosen or name, bool(chosen))
+
+
+def make_draft(
+    session: Session, workspace: Workspace, actor: Actor, options: SourceOptions, old: Source | None
+) -> Draft:
+    require_admin(actor, "preview, connect or edit a source")
+    address = _address(actor, options, old)
+    source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
+    source.name, source.required_checks = address.default_source_name, []
+    if old:
+        copy_settings(old, source, ("id", *SETTINGS))
+    if address.browsed:
+        source.ref = ""
+    source.url, source.repository, source.provider = address.url, address.key, address.provider.value
+    source.host = address.host
+    _apply(options, source)
+    _apply_guards(options, source)
+    if options.owner is not None and options.owner != source.owner:
+        source.owner = owner_named(session, actor, options.owner)
+    if source.base_url and not address.url.startswith(f"{source.base_url}/"):
+        raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
+    draft = Draft(source, address, options, options.login or address.login)
+    if old and not options.confirm_repository and address_of(old).url.lower() == address.url.lower():
+        draft.is_new_repository, source.forge_id, source.replaced = False, old.forge_id, old.replaced
+    _choose_credential(session, workspace, draft, old)
+    return draft
+
+
+def copy_settings(origin: Source, target: Source, columns: tuple[str, ...]) -> None:
+    for column in columns:
+        setattr(target, column, getattr(origin, column))
+
+
+def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Address:
+    if old and options.url is None:
+        present = address_of(old)
+        return Address(present.scheme, present.host, present.path, options.provider or present.provider)
+    text = (options.url or "").strip()
+    if text and is_local_path(text):
+        _require_operator(actor)
+        text = "file://" + quote(os.fsencode(os.path.realpath(os.path.expanduser(text))))
+    address = parse_address(text, options.provider)
+    if old and not options.provider and address.host == address_of(old).host:
+        address = parse_address(text, Provider(old.provider))
+    if address.is_local:
+        _require_operator(actor)
+    return address
+
+
+def _require_operator(actor: Actor) -> None:
+    if not actor.operator:
+        message = "That is a local path, which only the command line can connect. Write https://HOST/OWNER/REPO."
+        raise Refusal("invalid_address", message)
+
+
+def _apply(options: SourceOptions, source: Source) -> None:
+    if options.ref is not None:
+        source.ref = clean_ref(options.ref)
+    if options.subpath is not None:
+        source.subpath = clean_path(options.subpath)
+    if options.base_url is not None:
+        source.base_url = options.base_url.strip().rstrip("/") or None
+    if options.name is not None:
+        source.name = clean_label(options.name, "a source")
+    if options.include is not None:
+        source.include = [glob for glob in options.include if glob]
+    if options.exclude is not None:
+        source.exclude = [glob for glob in options.exclude if glob]
+    if options.allow_large is not None:
+        source.allow_large = options.allow_large
+    if options.interval is not None:
+        source.interval_seconds = parse_interval(options.interval)
+    Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
+
+
+def _apply_guards(options: SourceOptions, source: Source) -> None:
+    if options.required_checks is not None:
+        source.required_checks = check_names(options.required_checks)
+    if options.cooldown is not None:
+        source.cooldown_seconds = parse_cooldown(options.cooldown)
+
+
+def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old: Source | None) -> None:
+    name, host = draft.options.credential, draft.address.host
+    if draft.address.is_local and (name or draft.new_login):
+        raise Refusal("wrong_host", "A local repository takes no token. Leave it out.")
+    if name and (not draft.new_login or is_taken(session, Credential, name)):
+        draft.credential = find(session, Credential, name)
+        store.require_host(draft.credential, host)
+        if draft.new_login and vault.unseal(workspace.settings, draft.credential) != draft.new_login.token:
+            raise Refusal(
+                "name_taken",
+                f"The credential {name} holds another token. Replace that with `skillpin credential set {name}`, "
+                "or choose another name.",
+            )
+    elif name is None and not draft.new_login and old and old.credential and old.credential.host == host:
+        draft.credential = old.credential

@@ -1,0 +1,133 @@
+"""Listing and disconnecting sources."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, joinedload
+
+from skillpin.domain.review.standing import SkillState, Standing, UpdateState
+from skillpin.domain.sync.report import Fault, Report
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.lookup import find, name_of
+from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.expiry import expiry_warning
+from skillpin.services.library import pins
+from skillpin.services.sync import last_scan
+from skillpin.services.sync.rate_limits import HOLDS_SOURCE
+from skillpin.upstream.git import cache
+from skillpin_models import Hold, Skill, Source
+
+
+@dataclass(frozen=True)
+class SourceView:
+    id: int
+    name: str
+    url: str
+    ref: str
+    subpath: str
+    commit: str | None
+    error: Fault | None
+    warning: str | None
+    provider: str
+    base_url: str | None
+    forge_id: int | None
+    paused: bool
+    include: list[str]
+    exclude: list[str]
+    allow_large: bool
+    interval_seconds: int | None
+    required_checks: list[str]
+    cooldown_seconds: int | None
+    owner: str | None
+    credential: str | None
+    skills: int
+    last_attempt_at: datetime | None
+    last_success_at: datetime | None
+    next_sync_at: datetime | None
+
+
+def list_sources(
+    workspace: Workspace, text: str | None = None, failing: bool | None = None, window: Window = WHOLE
+) -> Page[SourceView]:
+    """By name. `text` is a part of the name or the address."""
+    skills = select(func.count()).where(Skill.source_id == Source.id).scalar_subquery()
+    query = select(Source, skills, Hold.until).outerjoin(Hold, HOLDS_SOURCE).options(joinedload(Source.credential))
+    if text:
+        query = query.where(Source.name.icontains(text, autoescape=True) | Source.url.icontains(text, autoescape=True))
+    if failing is not None:
+        query = query.where(Source.error_code.is_not(None) == failing)
+    with workspace.db.read() as session:
+        return read_page(session, query, [Source.name], window, _view)
+
+
+def source_name(workspace: Workspace, source_id: int) -> str:
+    with workspace.db.read() as session:
+        return name_of(session, Source, source_id, "disconnected")
+
+
+def get_source(workspace: Workspace, name: str) -> SourceView:
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Source, name))
+
+
+def show_source(workspace: Workspace, name: str) -> tuple[SourceView, Report]:
+    """The source and its last complete report."""
+    with workspace.db.read() as session:
+        source = find(session, Source, name)
+        return view_of(session, source), last_scan.last_report(session, source)
+
+
+def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SourceView:
+    """Its skills stay pinned, as `detached`."""
+    from skillpin.services.credentials import store
+
+    require_admin(actor, "disconnect a source")
+    with workspace.db.write() as session:
+        source = find(session, Source, name, lock=True)
+        view, credential = view_of(session, source), source.credential
+        own = Skill.source_id == source.id
+        skill_ids = session.scalars(select(Skill.id).where(own).order_by(Skill.id).with_for_update()).all()
+        pins.apply_standings(
+            session, dict.fromkeys(skill_ids, Standing(SkillState.DETACHED, UpdateState.WITHDRAWN)), None
+        )
+        session.execute(update(Skill).where(own).values(source_id=None, state=SkillState.DETACHED.value, upstream=None))
+        audit.note(session, actor, "disconnect", source=name, before=describe(source), reason=reason)
+        session.delete(source)
+        store.release(session, actor, credential)
+    discard_unused_cache(workspace, source)
+    return view
+
+
+def discard_unused_cache(workspace: Workspace, source: Source) -> None:
+    """Drop what was fetched for `source`, unless a connected source fetches the same."""
+    same = (Source.repository == source.repository) & (Source.ref == source.ref)
+    with workspace.db.read() as session:
+        if session.scalar(select(Source.id).where(same).limit(1)) is None:
+            cache.discard(workspace.settings.cache, source.repository, source.ref)
+
+
+def describe(source: Source) -> str:
+    return f"{source.url} at {source.ref}" + (f", in {source.subpath}" if source.subpath else "")
+
+
+def view_of(session: Session, source: Source) -> SourceView:
+    skills = session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0
+    return _view(source, skills, session.scalar(select(Hold.until).where(HOLDS_SOURCE, Source.id == source.id)))
+
+
+def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
+    derived: dict[str, Any] = {
+        "error": Fault(source.error_code, source.error_message or "") if source.error_code else None,
+        "credential": source.credential.name if source.credential else None,
+        "warning": expiry_warning(source.credential),
+        "skills": skills,
+        "next_sync_at": None
+        if source.paused
+        else source.next_sync_at and max(source.next_sync_at, held or source.next_sync_at),
+    }
+    stored = {name: getattr(source, name) for name in SourceView.__dataclass_fields__ if name not in derived}
+    return SourceView(**(stored | derived))

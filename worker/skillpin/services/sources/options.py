@@ -1,0 +1,61 @@
+"""A source's settings, as a person gives them."""
+
+from dataclasses import dataclass
+
+from skillpin.domain.common.units import parse_duration
+from skillpin.domain.sources.address import Login, Provider
+from skillpin.errors import UsageError
+
+DEFAULT_INTERVAL = 300
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """None means not given: the default when connecting, no change when editing."""
+
+    url: str | None = None
+    ref: str | None = None
+    subpath: str | None = None
+    name: str | None = None
+    provider: Provider | None = None
+    base_url: str | None = None
+    """Empty for none."""
+    confirm_repository: bool = False
+    """Accept whichever repository is at the address now."""
+    include: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] | None = None
+    allow_large: bool | None = None
+    interval: str | None = None
+    required_checks: tuple[str, ...] | None = None
+    cooldown: str | None = None
+    """Empty for none."""
+    owner: str | None = None
+    """Empty for the admins."""
+    login: Login | None = None
+    credential: str | None = None
+    """The name of a stored one, or for `login`. Empty for none."""
+    commit: str | None = None
+    """For a connect: the commit that was previewed. If the ref has moved on, nothing is connected."""
+
+
+def login_from(token: str | None, username: str | None) -> Login | None:
+    """From the fields of a request, where empty means not given."""
+    if token and token.strip():
+        return Login(token.strip(), username or None)
+    if username:
+        raise UsageError("A user name goes with a token. Give the token too, or neither.")
+    return None
+
+
+def parse_interval(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() == "manual" else parse_duration(text)
+    except ValueError as error:
+        raise UsageError(f"The interval {error}. For no schedule, give manual.") from None
+
+
+def parse_cooldown(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() in ("", "0", "none") else parse_duration(text)
+    except ValueError as error:
+        raise UsageError(f"The cooldown {error}. For no cooldown, give none.") from None

@@ -1,0 +1,108 @@
+"""After a sync has been recorded: the commits behind its updates, and what is known of its token."""
+
+import logging
+import time
+from datetime import timedelta
+from functools import cache, partial
+
+from sqlalchemy import select, update
+
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.sources.address import Provider
+from skillpin.domain.sources.provenance import Commit
+from skillpin.errors import Refusal
+from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.database import now
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.store import CredentialView, view_of
+from skillpin.services.library.pins import IS_PENDING
+from skillpin.services.sync.forge_session import ForgeLine, insist
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenFacts
+from skillpin_models import Credential, Skill, Source, Update
+
+log = logging.getLogger(__name__)
+
+_MOST_COMMITS = 20
+_BUDGET_SECONDS = 60
+_CHECK_TOKEN_EVERY = timedelta(days=1)
+
+
+def follow_up(workspace: Workspace, line: ForgeLine, source_name: str) -> None:
+    """What is left unanswered is asked again after the source's next scan."""
+    if line.silent:
+        return
+    try:
+        with workspace.db.read() as session:
+            source = find(session, Source, source_name)
+            credential = source.credential
+        _attach_commits(workspace, line, source.id)
+        due = credential and (not credential.checked_at or credential.checked_at < now() - _CHECK_TOKEN_EVERY)
+        if credential and due and not credential.app_id and (facts := line.ask(lambda forge: forge.token())):
+            _store_facts(workspace, credential, facts)
+    except Refusal as refusal:
+        log.warning("The sync is recorded, but not the forge's details. %s", refusal.message)
+
+
+def check_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
+    """Ask the forge now, through a source that uses the credential."""
+    require_admin(actor, "manage credentials")
+    with workspace.db.read() as session:
+        credential = find(session, Credential, name)
+        users = select(Source).where(Source.credential_id == credential.id, Source.provider != Provider.GIT.value)
+        if not (source := session.scalar(users.limit(1))):
+            raise Refusal("no_forge", f"No GitHub or GitLab source uses {name}, so there is no forge to ask.")
+        _ = source.credential
+    facts = insist(workspace, source, lambda forge: forge.token())
+    # An App's key does not expire; only the tokens that it earns do.
+    _store_facts(workspace, credential, TokenFacts([], None) if credential.app_id else facts)
+    with workspace.db.read() as session:
+        return view_of(session, find(session, Credential, name))
+
+
+def _store_facts(workspace: Workspace, credential: Credential, facts: TokenFacts) -> None:
+    same = update(Credential).where(Credential.id == credential.id, Credential.ciphertext == credential.ciphertext)
+    with workspace.db.write() as session:
+        session.execute(same.values(scopes=facts.scopes, expires_at=facts.expires_at, checked_at=now()))
+
+
+def _attach_commits(workspace: Workspace, line: ForgeLine, source_id: int) -> None:
+    query = select(Update.id, Update.commit, Skill.pin_commit, Skill.path).join(Skill)
+    with workspace.db.read() as session:
+        rows = session.execute(query.where(Skill.source_id == source_id, IS_PENDING, Update.commits.is_(None))).all()
+
+    @cache  # One commit often touches many skills.
+    def detail(commit: Commit) -> Commit | None:
+        return line.ask(partial(_detail, commit))
+
+    deadline, found = time.monotonic() + _BUDGET_SECONDS, []
+    for update_id, head, base, path in rows:
+        if time.monotonic() > deadline:
+            break
+        commits = line.ask(partial(_commits_between, base, head or "", path or ""))
+        detailed = [detail(commit) or commit for commit in commits or ()]
+        if commits is not None and not line.silent:
+            found.append((update_id, plain(detailed)))
+    with workspace.db.write() as session:
+        for update_id, value in found:
+            session.execute(update(Update).where(Update.id == update_id).values(commits=value))
+
+
+def _detail(commit: Commit, forge: Forge) -> Commit:
+    try:
+        return forge.detail(commit)
+    except ForgeFailure as failure:
+        if failure.code != "auth_failed":  # The token may read commits, but not pull requests.
+            raise
+        return commit
+
+
+def _commits_between(base: str | None, head: str, path: str, forge: Forge) -> list[Commit]:
+    """By subtraction: that needs no common ancestor, and a backdated commit cannot slip under the pin."""
+    newer, older = forge.log(head, path), set()
+    try:
+        older = {commit.id for commit in forge.log(base, path)} if base else set()
+    except ForgeFailure as failure:
+        if failure.code != "not_found":  # A force-push has taken the pin's commit away.
+            raise
+    return [commit for commit in newer if commit.id not in older][:_MOST_COMMITS]

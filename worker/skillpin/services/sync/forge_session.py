@@ -1,0 +1,71 @@
+"""Asking a source's forge in a way that cannot fail a sync."""
+
+import logging
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from skillpin.domain.sources.address import Address
+from skillpin.errors import Refusal
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.credentials.logins import login_for
+from skillpin.services.sync import rate_limits
+from skillpin.services.sync.health import address_of
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, Site, open_forge
+from skillpin_models import Source
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class ForgeLine:
+    """For one sync. Once the API is down, limited or refuses the login, it is not asked again."""
+
+    def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:
+        self._workspace, self._source = workspace, source
+        self.site = Site(address, source.base_url, workspace.settings)
+        self.silent = not address.has_forge
+        self._forge: Forge | None = None
+        if not self.silent:
+            with workspace.db.read() as session:
+                self.silent = rate_limits.is_held(session, source, "api")
+
+    def ask(self, question: Callable[[Forge], T]) -> T | None:
+        if self.silent:
+            return None
+        try:
+            with self.site.contained():
+                self._forge = self._forge or open_forge(self.site)
+            return self.site.call(partial(question, self._forge))
+        except ForgeFailure as failure:
+            log.info("The forge gave no answer, and the sync goes on without. %s", failure.message)
+            self.silent = failure.code != "not_found"
+            if failure.code == "rate_limited":
+                with self._workspace.db.write() as session:
+                    rate_limits.place(session, self._source, "api", failure.retry_after)
+            return None
+
+    def turn_to(self, address: Address) -> None:
+        self.close()
+        self.site = replace(self.site, address=address)
+
+    def close(self) -> None:
+        if self._forge:
+            self._forge.close()
+            self._forge = None
+
+
+def insist(workspace: Workspace, source: Source, question: Callable[[Forge], T]) -> T:
+    """For a person's own request, where the forge's failure is the answer."""
+    address = address_of(source)
+    if not address.has_forge:
+        message = (
+            f"{source.name} is plain Git, with no API. If it is on a self-hosted forge, set --provider with `edit`."
+        )
+        raise Refusal("no_forge", message)
+    login = login_for(workspace, source.credential, address, source.base_url)
+    site = Site(replace(address, login=login), source.base_url, workspace.settings)
+    with site.contained(), closing(open_forge(site)) as forge:
+        return site.call(partial(question, forge))

@@ -1,0 +1,67 @@
+"""What a source keeps of its last complete scan: the report, and the folders that need no second look."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.problems import Problem
+from skillpin.domain.sync.folders import Folder, Scan
+from skillpin.domain.sync.plan import NAME_TAKEN
+from skillpin.domain.sync.report import Entry, Outcome, Report
+from skillpin.services.core.database import insert_rows, now
+from skillpin.services.library.contents import stored_digests
+from skillpin_models import Collision, LastScan, Source
+
+
+def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
+    folders = [
+        [folder.path, folder.tree_id, folder.name, folder.digest, folder.size, plain(folder.problems)]
+        for folder in scan.folders
+        if folder.tree_id
+    ]
+    session.execute(delete(LastScan).where(LastScan.source_id == source.id))
+    insert_rows(session, LastScan, [{"source_id": source.id, "entries": plain(report.entries), "folders": folders}])
+    _save_collisions(session, source, report, scan)
+
+
+def _save_collisions(session: Session, source: Source, report: Report, scan: Scan) -> None:
+    own = Collision.source_id == source.id
+    since = dict(session.execute(delete(Collision).where(own).returning(Collision.path, Collision.since)).all())
+    sizes, at = {folder.path: folder.size for folder in scan.folders}, now()
+    rows = [
+        {"source_id": source.id, "position": position, "path": entry.path, "name": entry.name, "digest": entry.digest}
+        | {
+            "size": sizes[entry.path],
+            "repeated": entry.problems[0].code != NAME_TAKEN,
+            "since": since.get(entry.path, at),
+        }
+        for position, entry in enumerate(report.entries)
+        if entry.outcome == Outcome.COLLISION
+    ]
+    insert_rows(session, Collision, rows)
+
+
+def last_report(session: Session, source: Source) -> Report:
+    entries = session.scalar(select(LastScan.entries).where(LastScan.source_id == source.id)) or []
+    return Report(source.name, source.commit, "ok", None, tuple(map(Entry.from_json, entries)))
+
+
+def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[str, Folder]:
+    """Only folders whose revision is stored: one that collided must be read again to be imported."""
+    query = select(LastScan.folders).join(Source).where(Source.id == source_id, Source.fingerprint == fingerprint)
+    folders = [_folder(*row) for row in session.scalar(query) or []]
+    stored = stored_digests(session, {folder.digest for folder in folders if folder.digest})
+    return {folder.path: folder for folder in folders if folder.digest in stored}
+
+
+def remembered_digests(session: Session) -> Iterator[str | None]:
+    """Of every source's folders. A sync under way may count on their revisions."""
+    for folders in session.scalars(select(LastScan.folders).execution_options(yield_per=20)):
+        yield from (_folder(*row).digest for row in folders)
+
+
+def _folder(path: str, tree_id: str, name: str, digest: str, size: int, problems: list[dict[str, Any]]) -> Folder:
+    return Folder(path, name, digest, tuple(Problem(**each) for each in problems), size=size, tree_id=tree_id)

@@ -1,0 +1,56 @@
+"""Reading the library as the plan needs it."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Row, false, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.standing import SkillState
+from skillpin.domain.sync.folders import Scan
+from skillpin.domain.sync.plan import Library, Tracked
+from skillpin.services.core.database import batches
+from skillpin.services.library.pins import IS_PENDING
+from skillpin_models import Deletion, Rejection, Skill, Source, Update
+
+
+def load_library(session: Session, source_id: int | None, repository: str, scan: Scan, lock: bool) -> Library:
+    """With `lock`, no person's act can touch these skills until the transaction ends."""
+    own = Skill.source_id == source_id if source_id else false()
+    concerned = own | (Skill.source_id.is_(None) & (Skill.repository == repository))
+    columns = (Skill.id, Skill.name, Skill.upstream_name, Skill.path, Skill.state, Skill.pin, Skill.upstream)
+    query = select(*columns).where(concerned).order_by(Skill.id)
+    rows = session.execute(query.with_for_update() if lock else query).all()
+    updates = select(Update.skill_id, Update.digest).join(Skill).where(concerned, IS_PENDING)
+    pending = dict(session.execute(updates).all())
+    rejected = defaultdict(set)
+    for skill_id, digest in session.execute(select(Rejection.skill_id, Rejection.digest).join(Skill).where(concerned)):
+        rejected[skill_id].add(digest)
+    skills = [Tracked._make((*row, pending.get(row.id), frozenset(rejected[row.id]))) for row in rows]
+    names = {folder.name for folder in scan.folders if folder.name}
+    names -= {skill.upstream_name for skill in skills}
+    return Library(
+        tracked=[skill for skill in skills if skill.state != SkillState.DETACHED],
+        detached=[skill for skill in skills if skill.state == SkillState.DETACHED],
+        holders={row.name: _describe(row) for row in _holders(session, names)},
+        deleted=dict(
+            session.execute(select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)).all()
+        ),
+    )
+
+
+def holder_marks(session: Session, names: Collection[str]) -> dict[str, Any]:
+    """Who holds each name. When that changes, a source that collided there has reason to scan again."""
+    return dict.fromkeys(names) | {row.name: [row.id, row.source] for row in _holders(session, names)}
+
+
+def _holders(session: Session, names: Collection[str]) -> list[Row[Any]]:
+    query = select(Skill.id, Skill.name, Skill.repository, Source.name.label("source")).outerjoin(Source)
+    return [row for batch in batches(names) for row in session.execute(query.where(Skill.name.in_(batch)))]
+
+
+def _describe(holder: Row[Any]) -> str:
+    if holder.source:
+        return f"a skill of the source {holder.source}"
+    return f"a detached skill from {holder.repository}" if holder.repository else "a local skill"

@@ -1,0 +1,1 @@
+"""Reading repositories with Git: resolving a ref, fetching a commit, and the cache."""

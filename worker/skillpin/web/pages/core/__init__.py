@@ -1,0 +1,1 @@
+"""What all pages share: the request, its form, and rendering."""

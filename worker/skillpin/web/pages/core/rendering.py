@@ -1,0 +1,78 @@
+"""Templates. Whatever they print is escaped, and its invisible characters are spelled out."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from skillpin.domain.common.text import storable, visible
+from skillpin.domain.common.units import counted, format_age, format_duration, format_size
+from skillpin.domain.skill.revision import short
+from skillpin.web.pages.review.patches import marked_pair
+
+_QUOTED = re.compile(r"`([^`]+)`")
+
+
+def _shown(value: Any) -> Any:
+    if value is None:
+        return ""
+    return visible(value, keep="\n\t") if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _exact(text: str | None) -> Markup:
+    """For a form's values, which must come back as they went."""
+    return escape(storable(text or ""))
+
+
+def _age(at: datetime | None) -> Markup:
+    if not at:
+        return Markup("never")
+    words = format_age(round((datetime.now(UTC) - at).total_seconds()))
+    return Markup('<time datetime="{0:%Y-%m-%dT%H:%M:%SZ}" title="{0:%Y-%m-%d %H:%M:%S} UTC">{1}</time>').format(
+        at, words
+    )
+
+
+def _message(text: str) -> Markup:
+    return Markup(_QUOTED.sub(r"<code>\1</code>", str(escape(visible(text)))))
+
+
+def _value(value: object) -> str:
+    """Of a frontmatter key."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+_environment = Environment(
+    loader=PackageLoader("skillpin.web"),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.filters |= {
+    "age": _age,
+    "counted": counted,
+    "duration": format_duration,
+    "exact": _exact,
+    "message": _message,
+    "number": "{:,}".format,
+    "quoted": lambda text: quote(text, errors="replace"),
+    "short": short,
+    "size": format_size,
+    "value": _value,
+}
+
+
+_environment.globals["marked_pair"] = marked_pair
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment.get_template(template).render(context)

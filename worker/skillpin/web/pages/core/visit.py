@@ -1,0 +1,174 @@
+"""One request from a browser: who it is, what they typed, and the ways to answer."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Annotated, Any
+from urllib.parse import quote, unquote, urlencode
+
+from fastapi import BackgroundTasks, Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import QueryParams
+
+from skillpin.errors import Refusal
+from skillpin.services.accounts import sign_ins
+from skillpin.services.core.access import Actor, Forbidden
+from skillpin.services.core.paging import Window
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.jobs.rows import JobView
+from skillpin.services.review.counts import Counts, count_waiting
+from skillpin.web.pages.core.rendering import render
+from skillpin.web.site import site_of
+
+PAGE_SIZE = 50
+_LOGIN, _SAID = "skillpin_login", "skillpin_said"
+_STRANGER = Actor("")
+
+
+@dataclass
+class Visit:
+    request: Request
+    secret: str
+    """The cookie's. A stranger gets one too, for the sign-in form's sake."""
+    actor: Actor = _STRANGER
+    form: QueryParams = field(default_factory=QueryParams)
+    afterwards: BackgroundTasks = field(default_factory=BackgroundTasks)
+    error: Refusal | None = None
+    fallback: Callable[[], Response] | None = None
+
+    @property
+    def workspace(self) -> Workspace:
+        return site_of(self.request).workspace
+
+    @property
+    def base_url(self) -> str:
+        return site_of(self.request).base_url(self.request)
+
+    @property
+    def query(self) -> QueryParams:
+        return self.request.query_params
+
+    @property
+    def window(self) -> Window:
+        return Window(PAGE_SIZE, self.query.get("cursor"))
+
+    @property
+    def csrf(self) -> str:
+        return hmac.new(self.secret.encode(errors="replace"), b"form", hashlib.sha256).hexdigest()
+
+    @property
+    def live(self) -> bool:
+        """The page's script is asking, and wants only the part that changes."""
+        return "x-live" in self.request.headers
+
+    @property
+    def browser(self) -> sign_ins.Browser:
+        client = self.request.client
+        return sign_ins.Browser(client.host if client else "", self.request.headers.get("user-agent", ""))
+
+    @cached_property
+    def own_counts(self) -> Counts:
+        return count_waiting(self.workspace, self.actor)
+
+    def __getitem__(self, name: str) -> str:
+        return self.form.get(name, "")
+
+    def words(self, name: str) -> list[str]:
+        return self[name].replace(",", " ").split()
+
+    @property
+    def reason(self) -> str | None:
+        return self["reason"].strip()[:2000] or None
+
+    def typed_into(self, action: str) -> QueryParams:
+        """What was sent to the form with this action, if that was refused."""
+        refused = self.error and unquote(action.partition("?")[0]) == self.request.url.path
+        return self.form if refused else QueryParams()
+
+    def link(self, path: str, **changes: Any) -> str:
+        """`path` with this request's filters, from their first page. None drops one."""
+        kept = {name: value for name, value in ({**self.query, "cursor": None} | changes).items() if value}
+        return f"{path}?{urlencode(kept)}" if kept else path
+
+    def on_refusal(self, page: Callable[..., Response], *arguments: Any) -> None:
+        """If this request is refused, show `page` again, with the error and what was typed."""
+        self.fallback = partial(page, self, *arguments)
+
+    def show(self, template: str, **context: Any) -> Response:
+        said = "" if self.live else unquote(self.request.cookies.get(_SAID, ""))
+        response = HTMLResponse(render(template, visit=self, me=self.actor, said=said, **context))
+        if said:
+            response.delete_cookie(_SAID)
+        return self._with_login(response)
+
+    def go(self, url: str, said: str = "") -> Response:
+        """`said` is shown once, on the page that comes next."""
+        response = RedirectResponse(url, 303)
+        if said:
+            self._set_cookie(response, _SAID, quote(said[:300], errors="replace"), 60)
+        return self._with_login(response)
+
+    def watch(self, job: JobView) -> Response:
+        site_of(self.request).wake_workers(self.afterwards)
+        return self.go(f"/jobs/{job.id}")
+
+    def _with_login(self, response: Response) -> Response:
+        if self.secret != self.request.cookies.get(_LOGIN):
+            self._set_cookie(response, _LOGIN, self.secret, int(sign_ins.LIFE.total_seconds()))
+        return response
+
+    def _set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
+        secure = self.request.url.scheme == "https" or self.request.headers.get("x-forwarded-proto") == "https"
+        secure = secure or self.base_url.startswith(f"https://{self.request.url.netloc}")
+        response.set_cookie(name, value, seconds, httponly=True, samesite="lax", secure=secure)
+
+
+def _arriving(request: Request) -> Visit:
+    return Visit(request, request.cookies.get(_LOGIN) or secrets.token_hex())
+
+
+async def _form(request: Request) -> QueryParams:
+    return QueryParams(await request.body())
+
+
+def _anyone(request: Request, afterwards: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]) -> Visit:
+    request.state.visit = visit = _arriving(request)
+    visit.form, visit.afterwards = form, afterwards
+    visit.actor = sign_ins.signed_in(visit.workspace, visit.secret) or _STRANGER
+    return visit
+
+
+async def _from_this_site(visit: Annotated[Visit, Depends(_anyone)]) -> Visit:
+    if visit.request.method == "POST":
+        from_here = visit.request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+        if not from_here or not hmac.compare_digest(visit["csrf"].encode(errors="replace"), visit.csrf.encode()):
+            raise Forbidden("This form is out of date, or came from another site. Go back, reload and try again.")
+    return visit
+
+
+async def _signed_in(visit: Annotated[Visit, Depends(_anyone)]) -> Visit:
+    if not visit.actor.account:
+        raise Refusal("unauthenticated", "You are signed out. Sign in from another tab, then send this again.")
+    return await _from_this_site(visit)
+
+
+Anyone = Annotated[Visit, Depends(_from_this_site)]
+SignedIn = Annotated[Visit, Depends(_signed_in)]
+
+
+def show_refusal(request: Request, refusal: Refusal, status: int) -> Response:
+    visit: Visit = getattr(request.state, "visit", None) or _arriving(request)
+    if refusal.code == "unauthenticated" and request.method == "GET" and not visit.live:
+        wanted = quote(request.url.path) + (f"?{request.url.query}" if request.url.query else "")
+        return visit.go("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
+    visit.error, response = refusal, None
+    if visit.fallback and not visit.live:
+        with suppress(Refusal):  # What the page would show may be gone.
+            response = visit.fallback()
+    response = response or visit.show("core/_error.html" if visit.live else "core/refused.html", status=status)
+    response.status_code = status
+    return response

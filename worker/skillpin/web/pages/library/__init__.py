@@ -1,0 +1,1 @@
+"""The library, a skill's pages and the editor."""

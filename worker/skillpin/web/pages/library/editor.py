@@ -1,0 +1,75 @@
+"""Writing local skills."""
+
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.skill.local_skill import Wording
+from skillpin.errors import Refusal
+from skillpin.services.core.access import require_editor, require_owner
+from skillpin.services.library import local_skills
+from skillpin.services.library.usage import agents_with
+from skillpin.services.review import diffs
+from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.review.decisions import diff_context
+
+router = APIRouter()
+
+
+@router.get("/write")
+def new_skill_page(visit: SignedIn) -> Response:
+    require_editor(visit.actor, "write a new skill")
+    return show_form(visit, Wording("", "", ""))
+
+
+@router.post("/write")
+def create(visit: SignedIn) -> Response:
+    visit.on_refusal(form_again, None)
+    skill = local_skills.create(visit.workspace, visit.actor, typed(visit), reason=visit.reason)
+    return visit.go(f"/skills/{skill.name}", f"Created {skill.name}.")
+
+
+@router.get("/skills/{name}/edit")
+def edit_page(visit: SignedIn, name: str) -> Response:
+    skill, wording = local_skills.open_for_editing(visit.workspace, name)
+    require_owner(visit.actor, skill.owner, f"edit {name}")
+    return show_form(visit, wording, name, skill.digest)
+
+
+@router.post("/skills/{name}/edit")
+def save(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(form_again, name)
+    changes = vars(typed(visit))
+    skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
+    return visit.go(f"/skills/{skill.name}", f"Saved {skill.name}.")
+
+
+def typed(visit: Visit) -> Wording:
+    return Wording(visit["name"], visit["description"], visit["instructions"])
+
+
+def form_again(visit: Visit, name: str | None) -> Response:
+    """What was typed stays, even if the skill is gone. The base moves only once the other change has been shown."""
+    if name and visit.error and visit.error.code == "stale_edit":
+        with suppress(Refusal):
+            theirs = diffs.diff(visit.workspace, name, base=visit["base"], full=True)
+            return show_form(visit, typed(visit), name, theirs.digest, **diff_context(visit, theirs))
+    return show_form(visit, typed(visit), name, visit["base"])
+
+
+def show_form(
+    visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **more: Any
+) -> Response:
+    """It saves, or under /propose it proposes."""
+    proposing = visit.request.url.path == "/propose"
+    agents = agents_with(visit.workspace, name) if name else {}
+    return visit.show(
+        "library/editor.html",
+        agents=agents,
+        wording=wording,
+        name=name,
+        base=base,
+        proposing=proposing,
+        **{"shown": None} | more,
+    )

@@ -1,0 +1,82 @@
+"""What an owner does to a skill outside a review."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.skill.revision import short
+from skillpin.services.core.access import require_admin
+from skillpin.services.jobs import source_jobs
+from skillpin.services.library import ownership, skills
+from skillpin.services.review import decisions, gone, quarantine, renames
+from skillpin.services.review.queue import Among, list_waiting
+from skillpin.services.sources import manage
+from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.library.skills import history_page, skill_page
+from skillpin.web.pages.review.decisions import consent
+
+router = APIRouter()
+
+
+@router.post("/skills/{name}/rollback")
+def rollback(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(history_page, name)
+    reviewed = decisions.Reviewed(name, visit["digest"], visit["base"] or None)
+    skill = decisions.rollback(visit.workspace, visit.actor, reviewed, consent(visit))
+    return visit.go(f"/skills/{name}/history", f"Rolled back. {name} is pinned to {short(skill.digest)}.")
+
+
+@router.post("/skills/{name}/delete")
+def delete(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    ownership.delete_skill(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go("/skills", f"Deleted {name}.")
+
+
+@router.post("/skills/{name}/transfer")
+def transfer(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    (skill,) = ownership.transfer(visit.workspace, visit.actor, [name], visit["to"], visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} belongs to {skill.owner or 'the admins'}.")
+
+
+@router.post("/skills/{name}/keep")
+def keep(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    gone.keep(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(visit.link("/"), f"{name} stays as it is.")
+
+
+@router.post("/skills/{name}/accept")
+def accept_rename(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    skill = renames.accept_rename(visit.workspace, visit.actor, name, visit["successor"] or None)
+    return visit.go(f"/review/{name}", f"{name} now follows {skill.path or 'the root'}, and its pin is the same.")
+
+
+@router.post("/skills/{name}/quarantine")
+def quarantine_skill(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} is in quarantine.")
+
+
+@router.post("/skills/{name}/release")
+def release_skill(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(skill_page, name)
+    quarantine.release(visit.workspace, visit.actor, name, visit.reason)
+    return visit.go(f"/skills/{name}", f"{name} is released.")
+
+
+@router.get("/skills/{name}/relink")
+def relink_page(visit: SignedIn, name: str) -> Response:
+    require_admin(visit.actor, "relink a skill")
+    skill = skills.get_skill(visit.workspace, name)
+    arrivals = list_waiting(visit.workspace, Among(source=skill.source, kind="new"), visit.window)
+    known = manage.list_sources(visit.workspace, window=visit.window)
+    return visit.show("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
+
+
+@router.post("/skills/{name}/relink")
+def relink(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(relink_page, name)
+    source, path = visit["source"].strip(), visit["path"]
+    return visit.watch(source_jobs.queue_relink(visit.workspace, visit.actor, name, source, path, visit.reason))

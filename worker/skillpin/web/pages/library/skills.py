@@ -1,0 +1,89 @@
+"""Reading the library."""
+
+from dataclasses import replace
+from urllib.parse import quote
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.review.diff import as_text
+from skillpin.domain.skill.revision import is_code
+from skillpin.services.accounts.users import user_names
+from skillpin.services.library import skills
+from skillpin.services.library.skills import Sieve
+from skillpin.services.library.usage import agents_with
+from skillpin.services.review import diffs
+from skillpin.services.review.quarantine import present_quarantine
+from skillpin.services.search.mentions import mentions_of
+from skillpin.web.downloads import attachment
+from skillpin.web.pages.core.markdown import rendered
+from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.review.patches import source_rows
+
+router = APIRouter()
+
+_LONGEST_SHOWN = 1_000_000
+_FILTERS = {
+    "update": ("Update", Sieve(state="update")),
+    "new": ("New", Sieve(approved=False)),
+    "gone": ("Gone upstream", Sieve(state="gone")),
+    "invalid": ("Invalid upstream", Sieve(state="invalid")),
+    "detached": ("Detached", Sieve(state="detached")),
+    "behind": ("Update rejected", Sieve(state="behind")),
+    "quarantined": ("Quarantined", Sieve(quarantined=True)),
+    "code": ("Code execution", Sieve(code_execution=True)),
+    "local": ("Local", Sieve(local=True)),
+}
+
+
+@router.get("/skills")
+def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "") -> Response:
+    sieve = replace(_FILTERS[only][1] if only in _FILTERS else Sieve(), text=q[:1000], source=source, owner=owner)
+    return visit.show(
+        "library/library.html",
+        skills=skills.list_skills(visit.workspace, sieve, visit.window),
+        filters=[(key, label) for key, (label, _) in _FILTERS.items()],
+        owners=user_names(visit.workspace),
+        filtered=any((q, only, source, owner)),
+    )
+
+
+@router.get("/skills/{name}")
+def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Response:
+    shown = diffs.show(visit.workspace, name, digest)
+    paths = {file.path for file in shown.files}
+
+    def file_url(path: str) -> str | None:
+        return f"/skills/{name}/files/{quote(path)}?digest={shown.revision}" if path in paths else None
+
+    return visit.show(
+        "library/skill.html",
+        skill=shown.skill,
+        shown=shown,
+        agents=agents_with(visit.workspace, name),
+        mentions=mentions_of(visit.workspace, name, shown.revision),
+        instructions=rendered(shown.instructions, file_url),
+        file_url=file_url,
+        quarantine=present_quarantine(visit.workspace, name) if shown.skill.quarantined else None,
+        owners=user_names(visit.workspace),
+    )
+
+
+@router.get("/skills/{name}/history")
+def history_page(visit: SignedIn, name: str) -> Response:
+    history = skills.history(visit.workspace, name)
+    return visit.show("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
+
+
+@router.get("/skills/{name}/files/{path:path}")
+def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
+    file, data = diffs.read_file(visit.workspace, name, path, digest)
+    text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
+    rows = None if text is None else source_rows(text)
+    return visit.show(
+        "library/file.html", skill=skills.get_skill(visit.workspace, name), file=file, rows=rows, digest=digest
+    )
+
+
+@router.get("/skills/{name}/raw/{path:path}")
+def download_file(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
+    return attachment(path, diffs.read_file(visit.workspace, name, path, digest)[1])

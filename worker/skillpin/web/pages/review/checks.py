@@ -1,0 +1,33 @@
+"""A skill's checks, and the tokens of their runners."""
+
+from fastapi import APIRouter, Response
+
+from skillpin.services.accounts import tokens
+from skillpin.services.library import skills
+from skillpin.services.review.checks import requirements
+from skillpin.web.pages.core.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/skills/{name}/checks")
+def checks_page(visit: SignedIn, name: str) -> Response:
+    return _page(visit, name, None)
+
+
+@router.post("/skills/{name}/checks")
+def require(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(checks_page, name)
+    checks = requirements.require_checks(visit.workspace, visit.actor, name, visit.words("checks"))
+    return visit.go(f"/skills/{name}/checks", f"{name} requires {', '.join(checks.required) or 'no check'}.")
+
+
+@router.post("/skills/{name}/checks/token")
+def create_runner_token(visit: SignedIn, name: str) -> Response:
+    visit.on_refusal(checks_page, name)
+    return _page(visit, name, tokens.create_runner_token(visit.workspace, visit.actor, visit["check"], "runner"))
+
+
+def _page(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
+    checks = requirements.show_checks(visit.workspace, name)
+    return visit.show("review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, made=made)

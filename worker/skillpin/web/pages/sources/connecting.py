@@ -1,0 +1,78 @@
+"""The form that connects a repository, and edits a source."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.sources.address import Provider
+from skillpin.domain.sync.jobs import JobKind
+from skillpin.services.accounts.users import user_names
+from skillpin.services.credentials import store
+from skillpin.services.jobs import source_jobs
+from skillpin.services.jobs.rows import JobView
+from skillpin.services.sources import manage
+from skillpin.services.sources.manage import SourceView, source_name
+from skillpin.services.sources.options import SourceOptions, login_from
+from skillpin.web.api.routing import Id
+from skillpin.web.pages.core.visit import SignedIn, Visit
+
+router = APIRouter()
+
+
+@router.get("/connect")
+def connect_page(visit: SignedIn) -> Response:
+    return _form(visit, None)
+
+
+@router.post("/connect")
+def connect(visit: SignedIn) -> Response:
+    """A preview, unless the button that follows one was pressed."""
+    visit.on_refusal(connect_page)
+    kind = JobKind.CONNECT if "commit" in visit.form else JobKind.PREVIEW
+    # An empty field asks for the default.
+    given = {name: value for name, value in vars(_options(visit)).items() if value}
+    options = replace(SourceOptions(**given), commit=visit["commit"] or None)
+    return visit.watch(source_jobs.queue_first_look(visit.workspace, visit.actor, kind, options))
+
+
+@router.get("/sources/{id}/edit")
+def edit_page(visit: SignedIn, id: Id) -> Response:
+    return _form(visit, manage.get_source(visit.workspace, source_name(visit.workspace, id)))
+
+
+@router.post("/sources/{id}/edit")
+def edit(visit: SignedIn, id: Id) -> Response:
+    visit.on_refusal(edit_page, id)
+    source, options = manage.get_source(visit.workspace, source_name(visit.workspace, id)), _options(visit)
+    # The form sends every setting, but naming the address or the credential anew would mean a change.
+    same = {name: None for name in ("url", "credential") if getattr(options, name) == (getattr(source, name) or "")}
+    options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
+    result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
+    return visit.watch(result) if isinstance(result, JobView) else visit.go(f"/sources/{id}", "Saved.")
+
+
+def _form(visit: Visit, source: SourceView | None) -> Response:
+    stored = [credential.name for credential in store.list_credentials(visit.workspace, visit.actor)]
+    return visit.show("sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace))
+
+
+def _options(visit: Visit) -> SourceOptions:
+    text = {name: visit[name].strip() for name in visit.form}
+    include, exclude = (tuple(line.strip() for line in visit[name].splitlines()) for name in ("include", "exclude"))
+    return SourceOptions(
+        url=text.get("url"),
+        ref=text.get("ref") or None,
+        subpath=text.get("subpath"),
+        name=text.get("name") or None,
+        provider=next((provider for provider in Provider if provider == visit["provider"]), None),
+        base_url=text.get("base_url"),
+        include=include,
+        exclude=exclude,
+        allow_large=bool(visit["allow_large"]),
+        interval=text.get("interval") or None,
+        required_checks=tuple(visit.words("required_checks")),
+        cooldown=text.get("cooldown"),
+        owner=text.get("owner"),
+        login=login_from(visit["token"], text.get("username")),
+        credential=None if visit["token"].strip() else text.get("credential"),
+    )
