@@ -70,12 +70,12 @@ def test_the_walk_asks_for_the_acknowledgement(staged):
 
 def test_a_preview_has_the_findings_that_the_queue_will_have(connected, repo):
     repo.push(skill("a", RISKY), skill("c", RISKY))
-    foreseen = connected.sync("--dry-run")["findings"]
-    assert connected("preview", repo.url)["findings"] == foreseen
+    preview_findings = connected.sync("--dry-run")["findings"]
+    assert connected("preview", repo.url)["findings"] == preview_findings
     connected.sync()
     queued = [found | {"folder": f"skills/{name}"} for name in "ac" for found in connected("diff", name)["findings"]]
-    assert foreseen == queued
-    assert len(dangers(foreseen)) == 2
+    assert preview_findings == queued
+    assert len(dangers(preview_findings)) == 2
 
 
 def test_validate_shows_findings_and_strict_fails_on_a_danger(lite, tmp_path):

@@ -34,10 +34,10 @@ def test_editing_what_no_scan_depends_on_needs_no_upstream(connected, server):
 def test_a_dry_run_shows_the_effect_of_an_edit(connected, repo):
     repo.push(skill("a", "On dev."), skill("c"), branch="dev")
     before = connected.dump()
-    foreseen = connected("edit", "acme/skills", "--ref", "dev", "--dry-run")["report"]
-    assert outcomes(foreseen) == {"a": "changed", "b": "gone", "c": "new"}
+    preview_findings = connected("edit", "acme/skills", "--ref", "dev", "--dry-run")["report"]
+    assert outcomes(preview_findings) == {"a": "changed", "b": "gone", "c": "new"}
     assert connected.dump() == before
-    assert connected("edit", "acme/skills", "--ref", "dev")["report"] == foreseen
+    assert connected("edit", "acme/skills", "--ref", "dev")["report"] == preview_findings
     assert not connected.skills()["c"]["approved"]
 
 

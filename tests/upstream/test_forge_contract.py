@@ -9,7 +9,8 @@ import pytest
 
 from skillpin.domain.sources.address import Login, Provider, parse_address
 from skillpin.settings import Settings
-from skillpin.upstream.forges.interface import LONGEST_LOG, ForgeFailure, Repository, Site, open_forge
+from skillpin.upstream.forges.adapters import open_forge
+from skillpin.upstream.forges.interface import LONGEST_LOG, ForgeFailure, Repository, Site
 from tests.support.forges import reply
 from tests.support.http_server import HttpServer, Response
 from tests.support.repos import skill

@@ -13,9 +13,9 @@ import yaml
 from skillpin.domain.outlets.rendition import render
 from skillpin.index_files import write_index
 from skillpin.services.library.contents import files_of, read_contents
-from skillpin.services.library.skills import Sieve, list_skills
+from skillpin.services.library.revisions import show
+from skillpin.services.library.skills import SkillFilter, list_skills
 from skillpin.services.outlets.prompt_index import listed_skills
-from skillpin.services.review.diffs import show
 from skillpin.services.search import search
 from skillpin.services.search.mentions import mentions_of
 from tests.corpus.conftest import CORPUS
@@ -80,7 +80,7 @@ def test_every_rendition_is_strict(library):
 
 
 def test_180_skills_fit_in_5_kb(library, tmp_path):
-    names = {each.name for each in list_skills(library, Sieve(source="wshobson"))}
+    names = {each.name for each in list_skills(library, SkillFilter(source="wshobson"))}
     skills = [each for each in listed_skills(library) if each.name in names]
     index = write_index(skills, tmp_path).index
     groups = dict(line[2:].split(": ") for line in index.splitlines() if line.startswith("- "))

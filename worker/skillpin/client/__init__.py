@@ -1,7 +1,8 @@
 """For people who build agents. Importing this loads nothing but the standard library."""
 
 from skillpin.client.sandbox import LocalSandbox, Sandbox
-from skillpin.client.skill_set import Skill, SkillSet
+from skillpin.client.skill import Skill
+from skillpin.client.skill_set import SkillSet
 from skillpin.client.snapshots import Client
 from skillpin.client.working import read_folders
 from skillpin.errors import Refusal

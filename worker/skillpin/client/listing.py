@@ -1,19 +1,16 @@
 """What a system prompt says of the skills."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from skillpin.client.skill import Skill
 from skillpin.domain.common.text import visible
 from skillpin.domain.skill.tree import parent
-
-if TYPE_CHECKING:
-    from skillpin.client.skill_set import Skill
 
 _MOST_FILES = 50
 _LONGEST_DESCRIPTION = 1024
 
 
-def render_listing(skills: Sequence["Skill"], code_execution: bool, runners: Sequence[str]) -> str:
+def render_listing(skills: Sequence[Skill], code_execution: bool, runners: Sequence[str]) -> str:
     if not skills:
         return ""
     lines = [
@@ -31,7 +28,7 @@ def render_listing(skills: Sequence["Skill"], code_execution: bool, runners: Seq
     return "\n".join([*lines, "", *(line for skill in skills for line in _entry(skill))]) + "\n"
 
 
-def _entry(skill: "Skill") -> Iterator[str]:
+def _entry(skill: Skill) -> Iterator[str]:
     yield f"- {skill.name}: {_inert(' '.join(skill.description.split())[:_LONGEST_DESCRIPTION])}"
     yield f"  Instructions: {skill.path}"
     if skill.files:

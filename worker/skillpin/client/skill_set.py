@@ -2,10 +2,10 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 
 from skillpin.client.listing import render_listing
 from skillpin.client.sandbox import Sandbox, place
+from skillpin.client.skill import Skill
 from skillpin.domain.common.text import wide_encoding
 from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, check_contents
 from skillpin.domain.skill.discovery import manifest_among
@@ -14,18 +14,6 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.folders.writing import Content
 
 DEFAULT_ROOT = "/skills"
-
-
-@dataclass(frozen=True)
-class Skill:
-    name: str
-    description: str
-    digest: str
-    path: str
-    """Of its SKILL.md. All paths are absolute."""
-    files: tuple[str, ...]
-    """The others."""
-    has_scripts: bool
 
 
 class SkillSet:

@@ -13,7 +13,7 @@ from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.text import visible
 from skillpin.domain.skill.tree import basename
 from skillpin.services.core.access import Actor
-from skillpin.services.core.audit import AuditView, Trail, read_trail
+from skillpin.services.core.audit import AuditFilter, AuditView, list_entries
 from skillpin.services.core.paging import Window
 from skillpin.services.core.workspace import Workspace
 
@@ -26,8 +26,8 @@ def attachment(path: str, data: bytes, media_type: str = "application/octet-stre
     return Response(data, media_type=media_type, headers=_headers(basename(path)))
 
 
-def audit_csv(workspace: Workspace, actor: Actor, trail: Trail) -> Response:
-    first = read_trail(workspace, actor, trail, Window(_ROWS_AT_ONCE))  # Any refusal comes before the headers.
+def audit_csv(workspace: Workspace, actor: Actor, trail: AuditFilter) -> Response:
+    first = list_entries(workspace, actor, trail, Window(_ROWS_AT_ONCE))  # Any refusal comes before the headers.
 
     def chunks() -> Iterator[str]:
         page = first
@@ -36,7 +36,7 @@ def audit_csv(workspace: Workspace, actor: Actor, trail: Trail) -> Response:
             yield _csv([list(plain(entry).values()) for entry in page])
             if not page.next_cursor:
                 return
-            page = read_trail(workspace, actor, trail, Window(_ROWS_AT_ONCE, page.next_cursor))
+            page = list_entries(workspace, actor, trail, Window(_ROWS_AT_ONCE, page.next_cursor))
 
     return StreamingResponse(chunks(), media_type="text/csv", headers=_headers("audit.csv"))
 

@@ -6,7 +6,8 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from skillpin.services.admin.metrics import BUCKETS_MS, Figures
+from skillpin.services.admin.metrics import Figures
+from skillpin.services.jobs.sync_counts import BUCKETS_MS
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _RESULTS = ("ok", "unchanged", "failed")

@@ -13,7 +13,7 @@ from skillpin.services.accounts.passwords import hash_password
 from skillpin.services.accounts.secrets import hashed, new_secret
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.database import NOW, advisory_lock, now
 from skillpin.services.core.user_names import clean_user_name, find_user
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Invitation, SignIn, User
@@ -49,7 +49,7 @@ def needs_first_admin(workspace: Workspace) -> bool:
 def invite(workspace: Workspace, actor: Actor, name: str, role: Role) -> Invited:
     require_admin(actor, "manage users")
     with workspace.db.write() as session:
-        take_turns(session, "admins")
+        advisory_lock(session, "admins")
         user = users.create_user(session, actor, name, role)
         return Invited(users.view_of(session, user), _issue(session, workspace, user))
 
@@ -76,7 +76,7 @@ def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> 
     invitee(workspace, secret)  # A stranger does not get to start a costly hash.
     password_hash = hash_password(password)
     with workspace.db.write() as session:
-        take_turns(session, "admins")
+        advisory_lock(session, "admins")
         user = _open(session, secret)
         session.execute(delete(Invitation).where(Invitation.user_id == (user.id if user else None)))
         user = user or users.create_user(session, Actor(clean_user_name(name)), name, Role.ADMIN)

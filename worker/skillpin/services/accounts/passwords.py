@@ -14,7 +14,7 @@ from sqlalchemy import delete, select
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal
 from skillpin.services.accounts.secrets import hashed
-from skillpin.services.core.database import now, take_turns
+from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Guess
 
@@ -53,7 +53,7 @@ def _count_guess(workspace: Workspace, who: str, address: str) -> None:
     by_name, by_address = Guess.name_sha256 == who, Guess.address == address
     limits = ((by_name & by_address, _MOST_FOR_BOTH), (by_name, _MOST_FOR_EITHER), (by_address, _MOST_FOR_EITHER))
     with workspace.db.write() as session:
-        take_turns(session, "guesses")
+        advisory_lock(session, "guesses")
         session.execute(delete(Guess).where(Guess.at < now() - _WINDOW))
         for which, most in limits:
             if at := session.scalar(select(Guess.at).where(which).order_by(Guess.at.desc()).offset(most - 1).limit(1)):

@@ -16,7 +16,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, Forbidden, require_admin, require_writer
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_user
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, Token, User
@@ -89,7 +89,7 @@ def create_runner_token(
         return _issue(session, actor, token, name, expires)
 
 
-def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = WHOLE) -> Page[TokenView]:
+def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = ALL_ROWS) -> Page[TokenView]:
     """Everyone's, for no `user`."""
     if not actor.answers_for(user):
         raise Forbidden("Only an admin may see other people's tokens.")
@@ -98,7 +98,7 @@ def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Wi
         return read_page(session, query, [Token.id], window, TokenView, descending=True)
 
 
-def list_agent_tokens(workspace: Workspace, actor: Actor, agent: str, window: Window = WHOLE) -> Page[TokenView]:
+def list_agent_tokens(workspace: Workspace, actor: Actor, agent: str, window: Window = ALL_ROWS) -> Page[TokenView]:
     with workspace.db.read() as session:
         holder = editable_agent(session, actor, agent, "see the tokens of", reading=True)
         query = _VIEW.where(Token.agent_id == holder.id)

@@ -10,8 +10,8 @@ from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.database import now, take_turns
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.database import advisory_lock, now
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import ownership
@@ -34,7 +34,7 @@ _OWNED = select(func.count()).where(Skill.owner == User.name).scalar_subquery()
 _VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at)
 
 
-def list_users(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[UserView]:
+def list_users(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[UserView]:
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return read_page(session, _VIEW, [User.key], window, UserView)
@@ -62,7 +62,7 @@ def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
 def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserView:
     require_admin(actor, _MANAGE)
     with workspace.db.write() as session:
-        take_turns(session, "admins")
+        advisory_lock(session, "admins")
         user = find_user(session, name)
         if user.role != role:
             _require_another_admin(session, user)
@@ -76,7 +76,7 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
     require_admin(actor, _MANAGE)
 
     def work(session: Session) -> UserView:
-        take_turns(session, "admins")
+        advisory_lock(session, "admins")
         user, owner = find_user(session, name), owner_named(session, actor, heir)
         if owner == user.name:
             raise UsageError(f"{user.name} cannot be given their own skills. Name someone else, or nobody.")

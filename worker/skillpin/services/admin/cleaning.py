@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.units import counted
 from skillpin.services.core import audit
 from skillpin.services.core.access import SCHEDULE, Actor, require_admin
-from skillpin.services.core.database import batches, take_turns
+from skillpin.services.core.database import advisory_lock, batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
 from skillpin.services.library.contents import STORING
@@ -69,7 +69,7 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
 
 
 def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int:
-    take_turns(session, STORING)
+    advisory_lock(session, STORING)
     if digests := session.scalars(_unnamed(Revision.digest, _NAMING_REVISIONS, among)).all():
         session.execute(delete(Summary).where(Summary.digest.in_(digests) | Summary.base.in_(digests)))
         session.execute(delete(RevisionFile).where(RevisionFile.digest.in_(digests)))
@@ -80,7 +80,7 @@ def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int
 
 def _drop_contents(session: Session, among: Sequence[str]) -> Sequence[int]:
     """Returns their sizes."""
-    take_turns(session, STORING)
+    advisory_lock(session, STORING)
     unused = Blob.sha256.in_(session.scalars(_unnamed(Blob.sha256, [RevisionFile.sha256], among)).all())
     return session.scalars(delete(Blob).where(unused).returning(func.length(Blob.content))).all()
 

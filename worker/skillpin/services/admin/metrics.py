@@ -4,19 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
 
 from skillpin.domain.common.notices import NoticeState
 from skillpin.domain.sync.jobs import OPEN_STATES, JobState
 from skillpin.services.core import presence
-from skillpin.services.core.database import now, upsert
+from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Credential, Destination, Job, Notice, Skill, Source, SyncCount
-
-BUCKETS_MS = (10, 50, 250, 1000, 5000, 30_000, 120_000)
-_BEYOND = 1 << 62
-_SHARDS = 8
 
 
 @dataclass(frozen=True)
@@ -40,22 +35,6 @@ class Figures:
     sources: list[SourceFigures]
     seconds_to_expiry: dict[str, float]
     unsent_notices: dict[str, int]
-
-
-def count_sync(session: Session, job_id: int, result: str, seconds: float, syncs: int = 1) -> None:
-    """`seconds` is what each of them took."""
-    ms = round(seconds * 1000)
-    key = {
-        "result": result,
-        "bucket_ms": next((top for top in BUCKETS_MS if ms <= top), _BEYOND),
-        "shard": job_id % _SHARDS,
-    }
-    upsert(
-        session,
-        SyncCount,
-        key | {"syncs": syncs, "total_ms": syncs * ms},
-        {"syncs": SyncCount.syncs + syncs, "total_ms": SyncCount.total_ms + syncs * ms},
-    )
 
 
 def read_figures(workspace: Workspace) -> Figures:

@@ -15,7 +15,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_editor
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.lookup import find, is_taken
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_user
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.usage import HEAD_ID
@@ -46,7 +46,7 @@ _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.super
 _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
 
 
-def list_agents(workspace: Workspace, skill: str | None = None, window: Window = WHOLE) -> Page[AgentView]:
+def list_agents(workspace: Workspace, skill: str | None = None, window: Window = ALL_ROWS) -> Page[AgentView]:
     """With `skill`, those that have it, subagents included."""
     have_it = HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill))
     with workspace.db.read() as session:
@@ -120,7 +120,7 @@ def view_of(session: Session, agent: Agent) -> AgentView:
     return _views(session, Agent.id == agent.id)[0]
 
 
-def _views(session: Session, *conditions: ColumnElement[bool], window: Window = WHOLE) -> Page[AgentView]:
+def _views(session: Session, *conditions: ColumnElement[bool], window: Window = ALL_ROWS) -> Page[AgentView]:
     rows = read_page(session, _ROWS.where(*conditions), [Agent.name], window, AgentView)
     shown = Agent.id.in_([row.id for row in rows])
     subagents, editors = _names(session, _SUBAGENTS.where(shown)), _names(session, _EDITORS.where(shown))

@@ -14,14 +14,14 @@ from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.scope import readable_agent, scope_of_agent
 from skillpin.services.agents.snapshots import find_snapshot, freeze, scope_of_snapshot
 from skillpin.services.core.access import Actor
-from skillpin.services.core.paging import WHOLE, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, AuditEntry, Pin, Revision, Skill
 
 
-def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = WHOLE) -> ServedSet:
+def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS) -> ServedSet:
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
         return _set_of(session, found, scope_of_agent(found.id) if found else None, window)
@@ -100,7 +100,7 @@ def _if_served(agent_id: int | None, snapshot_id: int | None) -> Scope:
     return served(select(skill_id, name, revision).where(name == skill))
 
 
-def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: Window = WHOLE) -> ServedSet:
+def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
     skill_id, name, digest = served(scope).subquery().c
     commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
     query = (

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import insert_rows, now
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import AuditEntry, Skill, Source
 
@@ -28,7 +28,7 @@ class AuditView:
 
 
 @dataclass(frozen=True)
-class Trail:
+class AuditFilter:
     """Which entries. The days are UTC, and both count."""
 
     skill: str | None = None
@@ -54,16 +54,23 @@ def note_skill(session: Session, actor: Actor, action: str, skill: Skill, **deta
     note(session, actor, action, skill_id=skill.id, skill=skill.name, source=source and source.name, **details)
 
 
-def read_trail(workspace: Workspace, actor: Actor, trail: Trail, window: Window = WHOLE) -> Page[AuditView]:
+def list_entries(
+    workspace: Workspace, actor: Actor, audit_filter: AuditFilter, window: Window = ALL_ROWS
+) -> Page[AuditView]:
     """Newest first."""
     require_admin(actor, "read the audit log", reading=True)
-    wanted = {"skill": trail.skill, "source": trail.source, "actor": trail.actor, "action": trail.action}
+    wanted = {
+        "skill": audit_filter.skill,
+        "source": audit_filter.source,
+        "actor": audit_filter.actor,
+        "action": audit_filter.action,
+    }
     query = select(*(getattr(AuditEntry, column) for column in AuditView.__dataclass_fields__))
     query = query.filter_by(**{column: value for column, value in wanted.items() if value})
-    if trail.since:
-        query = query.where(AuditEntry.at >= datetime.combine(trail.since, time.min, UTC))
-    if trail.until:
-        query = query.where(AuditEntry.at <= datetime.combine(trail.until, time.max, UTC))
+    if audit_filter.since:
+        query = query.where(AuditEntry.at >= datetime.combine(audit_filter.since, time.min, UTC))
+    if audit_filter.until:
+        query = query.where(AuditEntry.at <= datetime.combine(audit_filter.until, time.max, UTC))
     with workspace.db.read() as session:
         return read_page(session, query, [AuditEntry.id], window, AuditView, descending=True)
 

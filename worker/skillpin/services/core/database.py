@@ -184,7 +184,7 @@ def on_postgres(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
 
-def take_turns(session: Session, purpose: str, shared: bool = False) -> None:
+def advisory_lock(session: Session, purpose: str, shared: bool = False) -> None:
     """Wait until no other transaction has the same purpose, unless both share. On SQLite, writers take turns anyway."""
     if on_postgres(session):
         lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock

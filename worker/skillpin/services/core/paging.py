@@ -23,7 +23,7 @@ class Window:
     cursor: str | None = None
 
 
-WHOLE = Window()
+ALL_ROWS = Window()
 
 
 class Page(list[T]):

@@ -7,7 +7,7 @@ from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.core.database import Database, on_postgres, take_turns
+from skillpin.services.core.database import Database, advisory_lock, on_postgres
 from skillpin_models import SCHEMA_VERSION, Base
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def migrate(db: Database) -> Migration:
 def upgrade(session: Session, version: str = SCHEMA_VERSION) -> Migration:
     from alembic import command
 
-    take_turns(session, "migrate")
+    advisory_lock(session, "migrate")
     before, config = _version(session), _config()
     config.attributes["connection"] = session.connection()
     command.upgrade(config, version)

@@ -15,11 +15,10 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.lookup import clean_label, find, free_name, name_of
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import vault
 from skillpin.services.credentials.expiry import expiry_warning
-from skillpin.services.sources.options import login_from
 from skillpin.settings import Settings
 from skillpin_models import Credential, Hold, Source
 
@@ -72,7 +71,7 @@ def credential_name(workspace: Workspace, actor: Actor, credential_id: int) -> s
         return name_of(session, Credential, credential_id)
 
 
-def list_credentials(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[CredentialView]:
+def list_credentials(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[CredentialView]:
     require_admin(actor, "manage credentials", reading=True)
     with workspace.db.read() as session:
         rows = read_page(session, select(Credential), [Credential.name], window, lambda row: row)
@@ -190,3 +189,12 @@ def _fill(session: Session, settings: Settings, row: Credential, secret: Login |
     row.scopes, row.updated_at = [], now()
     row.expires_at = row.checked_at = row.minted = row.minted_until = None
     vault.seal(session, settings, row, text, replacing=bool(row.id))
+
+
+def login_from(token: str | None, username: str | None) -> Login | None:
+    """From the fields of a request, where empty means not given."""
+    if token and token.strip():
+        return Login(token.strip(), username or None)
+    if username:
+        raise UsageError("A user name goes with a token. Give the token too, or neither.")
+    return None

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.database import take_turns
+from skillpin.services.core.database import advisory_lock
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.keyring import Keyring, renew_key_file, wrong_key
 from skillpin.settings import Settings
@@ -29,7 +29,7 @@ class Rotation:
 def seal(session: Session, settings: Settings, row: Sealed, secret: str, replacing: bool = False) -> None:
     """A new secret is refused under a key that opens none of the others. Replacing is how a lost key is overcome."""
     with session.no_autoflush:
-        take_turns(session, "secrets")
+        advisory_lock(session, "secrets")
         in_use = keys_in_use(session)
     if not replacing and in_use and in_use.isdisjoint(Keyring.load(settings).ids):
         raise wrong_key("Every stored secret", min(in_use))
@@ -50,7 +50,7 @@ def rotate_key(workspace: Workspace, actor: Actor) -> Rotation:
     require_admin(actor, "rotate the key")
     settings = workspace.settings
     with workspace.db.write() as session:
-        take_turns(session, "secrets")
+        advisory_lock(session, "secrets")
         rows: list[Sealed] = []
         for table in _TABLES:
             rows += session.scalars(select(table).where(table.key_id.is_not(None)).with_for_update())

@@ -13,7 +13,7 @@ from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.domain.sync.jobs import JobState, Trigger
-from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.database import NOW, advisory_lock, now
 from skillpin.services.core.leases import IS_FREE
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.sync.rate_limits import IS_HELD
@@ -54,7 +54,7 @@ def dispatch(workspace: Workspace, resend_all: bool = False) -> list[Message]:
     """The messages to send now: for jobs whose turn has come, and for those whose message seems lost."""
     settings = workspace.settings
     with workspace.db.write() as session:
-        take_turns(session, "dispatch")
+        advisory_lock(session, "dispatch")
         slots = int(session.scalar(select(_SLOTS)) or 0)
         if slots or resend_all:  # With no worker, silence is no sign of loss.
             sent_before = now() - timedelta(seconds=0 if resend_all else min(settings.lease, _LONGEST_SILENCE))

@@ -13,14 +13,14 @@ from skillpin.domain.common.roles import Role
 from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
 from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services.admin.metrics import count_sync
 from skillpin.services.core import leases
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import DatabaseFailure, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import dispatch, source_jobs, upkeep
 from skillpin.services.jobs.polls import poll_along
-from skillpin.services.jobs.rows import ending, log_report
+from skillpin.services.jobs.rows import finished_job_fields, log_report
+from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync import pipeline
 from skillpin_models import Job, Source
 
@@ -113,7 +113,11 @@ def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Repo
 
 def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> list[dispatch.Message]:
     idle = _is_idle(job, report)
-    end = (delete(Job) if idle else update(Job).values(ending(report))).where(_still_mine(job)).returning(Job.id)
+    end = (
+        (delete(Job) if idle else update(Job).values(finished_job_fields(report)))
+        .where(_still_mine(job))
+        .returning(Job.id)
+    )
     with workspace.db.write() as session:
         if not session.scalar(end, execution_options={"synchronize_session": False}):
             upkeep.free_cancelled(session, _this_attempt(job))

@@ -17,12 +17,12 @@ from skillpin import logs
 from skillpin.domain.sync.jobs import JobState, Trigger
 from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.services.admin.metrics import count_sync
 from skillpin.services.core import leases
 from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import CAN_START
-from skillpin.services.jobs.rows import ending, log_report
+from skillpin.services.jobs.rows import finished_job_fields, log_report
+from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync import pipeline
 from skillpin.services.sync.fetching import resolve_source
 from skillpin.upstream.git.resolve import Head
@@ -114,7 +114,9 @@ def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> N
 def _fail(session: Session, poll: _Poll, source: Source, failure: SyncFailure) -> None:
     pipeline.record_failure(session, source, poll.source.credential, failure)
     report = Report.failed(source.name, failure)
-    session.execute(update(Job).where(Job.id == poll.job).values(ending(report) | {"attempts": Job.attempts + 1}))
+    session.execute(
+        update(Job).where(Job.id == poll.job).values(finished_job_fields(report) | {"attempts": Job.attempts + 1})
+    )
     count_sync(session, poll.job, report.status, poll.seconds)
     with logs.about(job=poll.job, source=source.name):
         log_report("sync", report, poll.seconds)

@@ -9,7 +9,7 @@ from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.jobs.rows import JobView, asked_by, beginning, view_of
+from skillpin.services.jobs.rows import JobView, asked_by, new_job_fields, view_of
 from skillpin_models import Job, Source
 
 
@@ -29,7 +29,9 @@ def request_sync(session: Session, actor: Actor, source: Source, trigger: Trigge
     waiting = select(Job).where(Job.source_id == source.id, Job.state == JobState.QUEUED).with_for_update()
     job = session.scalar(waiting.order_by(Job.id.desc()).limit(1))
     if not job:
-        job = Job(**beginning(JobKind.SYNC, actor, trigger), source_id=source.id, subject=source.name, host=source.host)
+        job = Job(
+            **new_job_fields(JobKind.SYNC, actor, trigger), source_id=source.id, subject=source.name, host=source.host
+        )
         session.add(job)
     elif trigger.priority < job.priority:
         for column, value in asked_by(actor, trigger).items():

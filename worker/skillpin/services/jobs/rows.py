@@ -41,11 +41,11 @@ def asked_by(actor: Actor, trigger: Trigger) -> dict[str, Any]:
     return {"trigger": trigger.value, "priority": trigger.priority, "requested_by": actor.name}
 
 
-def beginning(kind: JobKind, actor: Actor, trigger: Trigger) -> dict[str, Any]:
+def new_job_fields(kind: JobKind, actor: Actor, trigger: Trigger) -> dict[str, Any]:
     return {"kind": kind.value, "state": JobState.QUEUED.value, "created_at": now(), **asked_by(actor, trigger)}
 
 
-def ending(report: Report, state: JobState | None = None) -> dict[str, Any]:
+def finished_job_fields(report: Report, state: JobState | None = None) -> dict[str, Any]:
     """Every way out of a job goes through here, and so erases its token."""
     return {
         "state": (state or (JobState.FAILED if report.error else JobState.SUCCEEDED)).value,

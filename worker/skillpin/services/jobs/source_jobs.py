@@ -15,7 +15,7 @@ from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import vault
-from skillpin.services.jobs.rows import JobView, beginning, view_of
+from skillpin.services.jobs.rows import JobView, new_job_fields, view_of
 from skillpin.services.sources import connect, edit, linking
 from skillpin.services.sources.drafts import Draft, make_draft
 from skillpin.services.sources.manage import SourceView, source_name
@@ -25,7 +25,7 @@ from skillpin.settings import Settings
 from skillpin_models import Job, Skill, Source
 
 
-def queue_first_look(workspace: Workspace, actor: Actor, kind: JobKind, options: SourceOptions) -> JobView:
+def queue_preview_or_connect(workspace: Workspace, actor: Actor, kind: JobKind, options: SourceOptions) -> JobView:
     """A preview or a connect. Whatever can be refused without the network is refused here and now."""
     with workspace.db.write() as session:
         return _queue_draft(session, workspace, actor, kind, make_draft(session, workspace, actor, options, None))
@@ -79,7 +79,7 @@ def _queue_draft(
 ) -> JobView:
     given, login = draft.options, draft.new_login
     url = given.url and (draft.address.url if draft.address.is_local else without_login(given.url.strip()))
-    job = Job(**beginning(kind, actor, Trigger.MANUAL), subject=draft.source.name, host=draft.address.host)
+    job = Job(**new_job_fields(kind, actor, Trigger.MANUAL), subject=draft.source.name, host=draft.address.host)
     stored = {"source": plain(replace(given, url=url, login=None)), "username": login and login.username}
     job.options = stored | {"operator": actor.operator, **more}
     if login:
@@ -89,7 +89,7 @@ def _queue_draft(
 
 def _queue_link(session: Session, actor: Actor, kind: JobKind, source_name: str, path: str, **more: Any) -> JobView:
     source = find(session, Source, source_name)
-    job = Job(**beginning(kind, actor, Trigger.MANUAL), subject=source.name, host=source.host)
+    job = Job(**new_job_fields(kind, actor, Trigger.MANUAL), subject=source.name, host=source.host)
     job.options = {"source_id": source.id, "link": {"path": clean_path(path), **more}}
     return _add(session, job)
 

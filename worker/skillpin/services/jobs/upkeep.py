@@ -10,13 +10,13 @@ from skillpin import logs
 from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState, Trigger
 from skillpin.domain.sync.report import Report
 from skillpin.errors import SyncFailure
-from skillpin.services.admin.metrics import count_sync
 from skillpin.services.core import leases
 from skillpin.services.core.access import SCHEDULE
 from skillpin.services.core.database import NOW, insert_missing, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warnings
-from skillpin.services.jobs.rows import beginning, ending
+from skillpin.services.jobs.rows import finished_job_fields, new_job_fields
+from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync.health import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
 from skillpin.services.sync.rate_limits import IS_HELD
 from skillpin.upstream.git import cache
@@ -41,7 +41,7 @@ def claim_due(workspace: Workspace) -> None:
     )
     with workspace.db.write() as session:
         if rows := session.execute(due).all():
-            job = beginning(JobKind.SYNC, SCHEDULE, Trigger.SCHEDULE)
+            job = new_job_fields(JobKind.SYNC, SCHEDULE, Trigger.SCHEDULE)
             insert_missing(
                 session, Job, [job | {"source_id": id, "subject": name, "host": host} for id, name, host, _ in rows]
             )
@@ -99,7 +99,7 @@ def _requeue_or_end(session: Session, job: Job, source: Source | None) -> None:
         report = Report.failed(job.subject, failure := SyncFailure("worker_lost", message))
         if source and not source.lease_until:
             mark_failure(session, source, failure)
-    session.execute(update(Job).where(Job.id == job.id).values(ending(report)))
+    session.execute(update(Job).where(Job.id == job.id).values(finished_job_fields(report)))
     if source:
         count_sync(session, job.id, report.status, (now() - (job.started_at or now())).total_seconds())
 

@@ -12,10 +12,10 @@ from skillpin.errors import Refusal
 from skillpin.services.core import audit, leases, presence
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.lookup import find
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.jobs import upkeep
-from skillpin.services.jobs.rows import JobView, ending, view_of
+from skillpin.services.jobs.rows import JobView, finished_job_fields, view_of
 from skillpin_models import Job, Source
 
 _POLL = 0.05
@@ -23,7 +23,7 @@ _LONGEST_PATIENCE = 10
 
 
 def list_jobs(
-    workspace: Workspace, actor: Actor, source: str | None = None, state: str | None = None, window: Window = WHOLE
+    workspace: Workspace, actor: Actor, source: str | None = None, state: str | None = None, window: Window = ALL_ROWS
 ) -> Page[JobView]:
     """Newest first."""
     require_admin(actor, "see jobs", reading=True)
@@ -61,7 +61,7 @@ def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
 def cancel_all(session: Session, actor: Actor, jobs: list[Job]) -> None:
     for job in jobs:
         report = Report.failed(job.subject, Refusal("cancelled", f"{actor.name} cancelled the job."))
-        values = ending(report, JobState.CANCELLED)
+        values = finished_job_fields(report, JobState.CANCELLED)
         if job.state == JobState.RUNNING:  # Its worker still fills a slot.
             del values["published_at"], values["lease_until"]
         session.execute(update(Job).where(Job.id == job.id).values(values))

@@ -10,7 +10,7 @@ from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.folders import Folder
-from skillpin.services.core.database import Conflict, batches, insert_missing, now, take_turns
+from skillpin.services.core.database import Conflict, advisory_lock, batches, insert_missing, now
 from skillpin_models import Blob, Revision, RevisionFile
 
 _BATCH_BYTES = 8 << 20
@@ -28,7 +28,7 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
     by_digest = {folder.digest: folder.content for folder in folders if folder.digest}
     if not by_digest:
         return
-    take_turns(session, STORING, shared=True)
+    advisory_lock(session, STORING, shared=True)
     contents = {}
     for digest in sorted(by_digest.keys() - stored_digests(session, by_digest)):
         if not (content := by_digest[digest]):
@@ -50,7 +50,7 @@ def store_manifest(session: Session, data: bytes, description: str) -> str:
     """A revision of nothing but a SKILL.md. Returns its digest."""
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
-    take_turns(session, STORING, shared=True)
+    advisory_lock(session, STORING, shared=True)
     insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
     insert_missing(session, Revision, [_revision(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
@@ -115,3 +115,7 @@ def read_manifests(session: Session, revisions: Iterable[Sequence[File]]) -> Cal
     """A reader that knows the SKILL.md of each."""
     contents = read_contents(session, [manifest_of(files) for files in revisions if files])
     return lambda file: contents[file.sha256]
+
+
+Pair = tuple[str, str]
+"""A base, empty for none, and a digest."""

@@ -13,9 +13,9 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.contents import files_of, read_contents, store_manifest
 from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused
-from skillpin.services.review.findings import quarantined_in
 from skillpin_models import Skill
 
 

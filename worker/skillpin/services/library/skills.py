@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.lookup import find
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Pin, Revision, Skill, Source, Update
 
@@ -69,7 +69,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Sieve:
+class SkillFilter:
     """Which skills. None lets all through."""
 
     source: str | None = None
@@ -83,7 +83,7 @@ class Sieve:
     quarantined: bool | None = None
 
 
-ALL = Sieve()
+ALL = SkillFilter()
 _IS_LOCAL = Skill.repository.is_(None)
 _IS_QUARANTINED = Skill.quarantined_at.is_not(None)
 _MOST_WORDS = 20
@@ -96,21 +96,21 @@ SUCCESSOR = (
 )
 
 
-def list_skills(workspace: Workspace, sieve: Sieve = ALL, window: Window = WHOLE) -> Page[SkillView]:
+def list_skills(workspace: Workspace, skill_filter: SkillFilter = ALL, window: Window = ALL_ROWS) -> Page[SkillView]:
     with workspace.db.read() as session:
         wanted = (
-            (Skill.source_id, find(session, Source, sieve.source).id if sieve.source else None),
-            (Skill.state, sieve.state or None),
-            (Skill.owner, sieve.owner or None),
-            (Skill.approved, sieve.approved),
-            (Revision.code_execution, sieve.code_execution),
-            (_IS_LOCAL, sieve.local),
-            (_IS_QUARANTINED, sieve.quarantined),
+            (Skill.source_id, find(session, Source, skill_filter.source).id if skill_filter.source else None),
+            (Skill.state, skill_filter.state or None),
+            (Skill.owner, skill_filter.owner or None),
+            (Skill.approved, skill_filter.approved),
+            (Revision.code_execution, skill_filter.code_execution),
+            (_IS_LOCAL, skill_filter.local),
+            (_IS_QUARANTINED, skill_filter.quarantined),
         )
         conditions = [column == value for column, value in wanted if value is not None]
         conditions += [
             Skill.name.icontains(word, autoescape=True) | Revision.description.icontains(word, autoescape=True)
-            for word in (sieve.text or "").split()[:_MOST_WORDS]
+            for word in (skill_filter.text or "").split()[:_MOST_WORDS]
         ]
         return views(session, *conditions, window=window)
 
@@ -137,7 +137,7 @@ def view_of(session: Session, skill: Skill) -> SkillView:
     return views(session, Skill.id == skill.id)[0]
 
 
-def views(session: Session, *conditions: ColumnElement[bool], window: Window = WHOLE) -> Page[SkillView]:
+def views(session: Session, *conditions: ColumnElement[bool], window: Window = ALL_ROWS) -> Page[SkillView]:
     """By name."""
     query = (
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)

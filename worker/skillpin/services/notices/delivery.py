@@ -14,7 +14,7 @@ from skillpin import logs
 from skillpin.domain.common.notices import Event, NoticeState
 from skillpin.errors import Refusal
 from skillpin.services.core import leases
-from skillpin.services.core.database import NOW, now, take_turns
+from skillpin.services.core.database import NOW, advisory_lock, now
 from skillpin.services.core.presence import alive
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.sending import Target
@@ -39,7 +39,7 @@ def due_notices(workspace: Workspace) -> list[int]:
     lost_before = now() - timedelta(seconds=workspace.settings.lease)
     on_its_way = Notice.published_at.is_not(None) & (Notice.published_at > lost_before)
     with workspace.db.write() as session:
-        take_turns(session, "notices")
+        advisory_lock(session, "notices")
         slots = sum(worker.slots for worker in alive(session, "worker"))
         out = session.scalar(select(func.count()).where(IS_WAITING, on_its_way | ~_IS_FREE)) or 0
         places = max(0, min(slots, max(1, slots // _SLOTS_FOR_A_PLACE)) - out)

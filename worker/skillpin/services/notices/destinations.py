@@ -14,7 +14,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find, name_of
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.delivery import IS_WAITING
@@ -69,7 +69,7 @@ _VIEW = select(
 )
 
 
-def list_destinations(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[DestinationView]:
+def list_destinations(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[DestinationView]:
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return read_page(session, _VIEW, [Destination.name], window, DestinationView)
@@ -141,7 +141,7 @@ def retry_destination(workspace: Workspace, actor: Actor, name: str) -> Destinat
 
 
 def list_notices(
-    workspace: Workspace, actor: Actor, destination: str | None = None, window: Window = WHOLE
+    workspace: Workspace, actor: Actor, destination: str | None = None, window: Window = ALL_ROWS
 ) -> Page[NoticeView]:
     """Newest first."""
     require_admin(actor, _MANAGE, reading=True)

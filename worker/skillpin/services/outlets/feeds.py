@@ -14,7 +14,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
@@ -64,7 +64,7 @@ def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, na
     return NewFeed(**vars(view), path=PREFIX + secret)
 
 
-def list_feeds(workspace: Workspace, actor: Actor, window: Window = WHOLE) -> Page[FeedView]:
+def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[FeedView]:
     """Those that the actor may revoke, newest first."""
     query = _VIEW if actor.is_admin else _VIEW.where(Agent.id.in_(_edited_by(actor).with_only_columns(Agent.id)))
     with workspace.db.read() as session:

@@ -13,7 +13,8 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import local_skills
 from skillpin.services.library.served import served
 from skillpin.services.notices.events import announce_proposal
-from skillpin.services.proposals.rows import IS_OPEN, ProposalView, view_of
+from skillpin.services.proposals.rows import ProposalView, view_of
+from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL
 from skillpin_models import Proposal, Skill
 
 # An agent in a loop must not bury the queue.
@@ -34,7 +35,7 @@ def propose(
         digest, pin = local_skills.store(session, workspace, wording), skill.pin if skill else None
         if digest == pin:
             raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
-        theirs = select(Proposal.id).where(IS_OPEN, Proposal.proposer == actor.name)
+        theirs = select(Proposal.id).where(IS_OPEN_PROPOSAL, Proposal.proposer == actor.name)
         if same := session.scalar(theirs.filter_by(digest=digest, base=pin)):
             return view_of(session, same, actor)
         if session.execute(theirs.with_only_columns(func.count())).scalar_one() >= MOST_PENDING:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, false, func, select, true
+from sqlalchemy import func, select, true
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.review.queue_rows import proposal_waits_for
 from skillpin_models import Proposal, Revision, Skill
 
 State = Literal["pending", "applied", "rejected", "withdrawn"]
-IS_OPEN = Proposal.state == "pending"
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ def list_proposals(
     state: State | None = None,
     own: bool = False,
     to_decide: bool = False,
-    window: Window = WHOLE,
+    window: Window = ALL_ROWS,
 ) -> Page[ProposalView]:
     """Newest first. People see all of them, and an agent sees its own."""
     conditions = [Proposal.state == state] if state else []
     conditions += [Proposal.proposer == actor.name] if own or actor.agent else []
-    conditions += [waits_for(actor)] if to_decide else []
+    conditions += [proposal_waits_for(actor)] if to_decide else []
     with workspace.db.read() as session:
         return _views(session, *conditions, window=window)
 
@@ -67,13 +67,7 @@ def view_of(session: Session, number: int, actor: Actor) -> ProposalView:
     return found[0]
 
 
-def waits_for(actor: Actor) -> ColumnElement[bool]:
-    """A new skill is any editor's to decide, and a change its owner's. Needs the skill outer-joined."""
-    change = Proposal.base.is_not(None) & actor.owns(Skill.owner)
-    return change | (Proposal.base.is_(None) if actor.is_editor else false())
-
-
-def _views(session: Session, *conditions: Any, window: Window = WHOLE) -> Page[ProposalView]:
+def _views(session: Session, *conditions: Any, window: Window = ALL_ROWS) -> Page[ProposalView]:
     query = (
         select(Proposal.id, func.coalesce(Skill.name, Proposal.name), Revision.description, Proposal.digest)
         .add_columns(Proposal.base, Skill.owner, Proposal.proposer, Proposal.reason, Proposal.state)

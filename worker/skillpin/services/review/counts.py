@@ -7,8 +7,8 @@ from sqlalchemy import exists, false, func, select, true
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import IS_PENDING
-from skillpin.services.proposals.rows import IS_OPEN, waits_for
-from skillpin.services.review.gone import IS_MISSED
+from skillpin.services.review.gone import IS_GONE
+from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL, proposal_waits_for
 from skillpin_models import Collision, Proposal, Skill, Source, Update
 
 
@@ -33,9 +33,11 @@ def count_waiting(workspace: Workspace, mine: Actor | None = None) -> Counts:
     counts = (
         skills.join(Update).where(IS_PENDING, Skill.approved),
         skills.where(~Skill.approved),
-        skills.where(IS_MISSED),
+        skills.where(IS_GONE),
         select(func.count()).select_from(Collision).where(false() if mine and not mine.is_admin else true()),
-        select(func.count()).outerjoin_from(Proposal, Skill).where(IS_OPEN, waits_for(mine) if mine else true()),
+        select(func.count())
+        .outerjoin_from(Proposal, Skill)
+        .where(IS_OPEN_PROPOSAL, proposal_waits_for(mine) if mine else true()),
         select(func.count()).where(Source.error_code.is_not(None)),
     )
     with workspace.db.read() as session:

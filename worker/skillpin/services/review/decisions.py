@@ -17,7 +17,7 @@ from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.ownership import remove_skill
 from skillpin.services.library.skills import SkillView, view_of
-from skillpin.services.review.gates import Consent, pass_back, pass_gates
+from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin_models import Pin, Rejection, Skill, Update
 
 
@@ -83,7 +83,7 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
         if not earlier:
             message = f"{skill.name} never had {reviewed.digest} approved. See `skillpin history {skill.name}`."
             raise Refusal("revision_not_found", message)
-        pass_back(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
+        check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
         insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
         pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
         return view_of(session, skill)
@@ -109,7 +109,7 @@ def _adopt(
     digest, pending = _check_base(session, skill, item), _pending(session, skill)
     limits, reason = workspace.settings.limits, consent.reason
     if digest == skill.pin and not skill.approved and (superseded or not pending):
-        pass_gates(session, limits, actor, skill, skill.pin, consent)
+        check_gates(session, limits, actor, skill, skill.pin, consent)
         pins.move_pin(session, actor, skill, skill.pin, skill.pin_commit, "approve", reason)
         return
     offers = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
@@ -118,7 +118,7 @@ def _adopt(
     # What upstream holds is either pending, or was rejected and may be adopted after all.
     if digest is None or digest == skill.pin or not (digest == skill.upstream or (superseded and was_superseded)):
         raise _stale(skill, item.digest, digest, pending, was_superseded or not skill.approved)
-    pass_gates(session, limits, actor, skill, digest, consent)
+    check_gates(session, limits, actor, skill, digest, consent)
     if not offer or offer is not pending:
         commit = (
             offer.commit if offer else session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))

@@ -1,4 +1,4 @@
-"""Reading one skill's revisions, and the differences between them."""
+"""The differences between two revisions of a skill, with their findings and checks."""
 
 from dataclasses import dataclass, replace
 
@@ -8,21 +8,16 @@ from sqlalchemy.orm import Session
 from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind, compare
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.skill.discovery import manifest_among
-from skillpin.domain.skill.frontmatter import stored_frontmatter
-from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import join
-from skillpin.domain.skill.yaml_values import Value
 from skillpin.domain.sources.provenance import Commit, Links
 from skillpin.domain.sync.report import Fault
-from skillpin.errors import Refusal
+from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import files_of, manifest_of, read_contents
+from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.pins import IS_PENDING, find_revision
-from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
 from skillpin.services.review.findings import findings_of
-from skillpin.services.sync.health import address_of
 from skillpin_models import Pin, Skill, Source, Update
 
 
@@ -42,15 +37,6 @@ class Diff:
     commits: tuple[Commit, ...] = ()
     """Those that touched the skill since its pin, newest first, if the forge has named them."""
     compare_url: str | None = None
-
-
-@dataclass(frozen=True)
-class Shown:
-    skill: SkillView
-    revision: str
-    frontmatter: dict[str, Value]
-    instructions: str
-    files: list[File]
 
 
 def diff(
@@ -131,23 +117,3 @@ class _Origin:
     def file_url(self, file: FileDiff) -> str | None:
         commit = self._new if file.new else self._old
         return self._links.file(commit, join(self._folder, file.path)) if self._links and commit else None
-
-
-def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
-    with workspace.db.read() as session:
-        skill = find(session, Skill, name)
-        revision = find_revision(session, skill, digest) if digest else skill.pin
-        files = files_of(session, revision)
-        (data,) = read_contents(session, [manifest_of(files)]).values()
-        view = view_of(session, skill)
-    frontmatter = stored_frontmatter(data, workspace.settings.limits)
-    return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
-
-
-def read_file(workspace: Workspace, name: str, path: str, digest: str | None = None) -> tuple[File, bytes]:
-    with workspace.db.read() as session:
-        skill = find(session, Skill, name)
-        for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
-            if file.path == path:
-                return file, read_contents(session, [file])[file.sha256]
-    raise Refusal("file_not_found", f"{name} has no file {path}. `skillpin show {name}` lists its files.")

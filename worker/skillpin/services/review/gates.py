@@ -10,8 +10,9 @@ from skillpin.domain.review.findings import Finding
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.review.checks.status import blocks_of
-from skillpin.services.review.findings import findings_of, quarantined_in
+from skillpin.services.review.findings import findings_of
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -26,7 +27,7 @@ class Consent:
     """An admin goes past a missing or failed check, or a cooldown."""
 
 
-def pass_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
     """For a locked skill whose pin is about to move to `digest`, or to be approved."""
     base = skill.pin if skill.approved else None
     if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
@@ -41,7 +42,7 @@ def pass_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, dig
     _acknowledge(session, actor, skill, digest, findings_of(session, limits, base, digest), consent)
 
 
-def pass_back(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
+def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
     """For a rollback. That revision was approved once, so only a quarantine can have spoken against it since."""
     _acknowledge(session, actor, skill, digest, quarantined_in(session, limits, skill.pin, digest), consent)
 

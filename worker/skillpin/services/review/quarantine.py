@@ -12,9 +12,9 @@ from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.quarantined_content import recurrences
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
-from skillpin.services.review.findings import recurrences
 from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
 from skillpin_models import Quarantine, Skill, Summary
 

@@ -12,7 +12,7 @@ from skillpin.domain.review.findings import Severity
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor
 from skillpin.services.core.lookup import find
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.queue_rows import BASE, RANK, RANKS, SINCE, WAITING_DIGEST, waiting
@@ -66,7 +66,7 @@ class Queue:
 
 
 @dataclass(frozen=True)
-class Among:
+class QueueFilter:
     """Which part of the queue."""
 
     skills: Sequence[str] = ()
@@ -76,10 +76,12 @@ class Among:
     kind: Literal["update", "new"] | None = None
 
 
-EVERYTHING = Among()
+EVERYTHING = QueueFilter()
 
 
-def list_waiting(workspace: Workspace, among: Among = EVERYTHING, window: Window = WHOLE) -> Page[Waiting]:
+def list_waiting(
+    workspace: Workspace, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
+) -> Page[Waiting]:
     """By the worst finding, then oldest first."""
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
@@ -89,32 +91,36 @@ def list_waiting(workspace: Workspace, among: Among = EVERYTHING, window: Window
     )
     catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
     with workspace.db.read() as session:
-        query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, among))
+        query = (
+            waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, queue_filter))
+        )
         page = read_page(session, query, _ORDER, window, _item)
         blocks = blocks_of(session, {item.skill: item.digest for item in page})
     return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
 
 
-def read_queue(workspace: Workspace, among: Among = EVERYTHING) -> Queue:
-    return Queue.of(list_waiting(workspace, among))
+def read_queue(workspace: Workspace, queue_filter: QueueFilter = EVERYTHING) -> Queue:
+    return Queue.of(list_waiting(workspace, queue_filter))
 
 
-def waiting_names(workspace: Workspace, among: Among) -> list[str]:
+def waiting_names(workspace: Workspace, queue_filter: QueueFilter) -> list[str]:
     """In the queue's order."""
     with workspace.db.read() as session:
-        return read_page(session, waiting(select(Skill.name)).where(*_conditions(session, among)), _ORDER, WHOLE, str)
+        return read_page(
+            session, waiting(select(Skill.name)).where(*_conditions(session, queue_filter)), _ORDER, ALL_ROWS, str
+        )
 
 
-def _conditions(session: Session, among: Among) -> list[ColumnElement[bool]]:
-    conditions = [among.mine.owns(Skill.owner)] if among.mine else []
-    if among.skills:
-        conditions.append(Skill.id.in_([find(session, Skill, name).id for name in among.skills]))
-    if among.source:
-        conditions.append(Skill.source_id == find(session, Source, among.source).id)
-    if among.owner:
-        conditions.append(Skill.owner == among.owner)
-    if among.kind:
-        conditions.append(Skill.approved == (among.kind == "update"))
+def _conditions(session: Session, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
+    conditions = [queue_filter.mine.owns(Skill.owner)] if queue_filter.mine else []
+    if queue_filter.skills:
+        conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
+    if queue_filter.source:
+        conditions.append(Skill.source_id == find(session, Source, queue_filter.source).id)
+    if queue_filter.owner:
+        conditions.append(Skill.owner == queue_filter.owner)
+    if queue_filter.kind:
+        conditions.append(Skill.approved == (queue_filter.kind == "update"))
     return conditions
 
 

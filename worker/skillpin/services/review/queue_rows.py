@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from sqlalchemy import Select, case, func, select, union_all
+from sqlalchemy import ColumnElement, Select, case, false, func, select, union_all
 
 from skillpin.domain.review.findings import RULES_VERSION, SEVERITIES, Severity
+from skillpin.services.core.access import Actor
 from skillpin.services.library.pins import IS_PENDING
-from skillpin_models import Skill, Summary, Update
+from skillpin_models import Proposal, Skill, Summary, Update
 
 SUMMARY_VERSION = 1000 * RULES_VERSION + 1
 """Raise its last part with any change to what a summary holds."""
-Pair = tuple[str, str]
-"""A base, empty for none, and a digest."""
 RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
 # What is not summarised yet could be anything, so it comes first.
 RANK = func.coalesce(Summary.rank, -1)
@@ -32,3 +31,12 @@ def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
         .outerjoin(Summary, its_summary)
         .where(Skill.id.in_(_WAITING_IDS))
     )
+
+
+IS_OPEN_PROPOSAL = Proposal.state == "pending"
+
+
+def proposal_waits_for(actor: Actor) -> ColumnElement[bool]:
+    """A new skill is any editor's to decide, and a change its owner's. Needs the skill outer-joined."""
+    change = Proposal.base.is_not(None) & actor.owns(Skill.owner)
+    return change | (Proposal.base.is_(None) if actor.is_editor else false())

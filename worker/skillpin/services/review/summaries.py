@@ -12,9 +12,9 @@ from skillpin.domain.review.findings import find, worst
 from skillpin.domain.skill.revision import File
 from skillpin.services.core.database import insert_missing
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import files_by_digest, read_contents
-from skillpin.services.review.findings import recurrences
-from skillpin.services.review.queue_rows import BASE, RANKS, SUMMARY_VERSION, WAITING_DIGEST, Pair, waiting
+from skillpin.services.library.contents import Pair, files_by_digest, read_contents
+from skillpin.services.library.quarantined_content import recurrences
+from skillpin.services.review.queue_rows import BASE, RANKS, SUMMARY_VERSION, WAITING_DIGEST, waiting
 from skillpin_models import Summary
 
 _BATCH_BYTES = 32 << 20

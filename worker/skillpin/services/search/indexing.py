@@ -10,7 +10,7 @@ from skillpin.domain.search.mentions import candidates
 from skillpin.domain.search.postings import SLOTS, pack
 from skillpin.domain.search.weights import weigh
 from skillpin.domain.skill.revision import File
-from skillpin.services.core.database import insert_rows, now, take_turns
+from skillpin.services.core.database import advisory_lock, insert_rows, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
 from skillpin.services.search.documents import VERSION, Key, read_texts, searched_by_digest, unindexed
@@ -50,7 +50,7 @@ def add_segment(workspace: Workspace, keys: Sequence[Key], replacing: Collection
     buckets = pack([weigh(key.name, texts[key.digest], workspace.settings.limits) for key in sizes])
     documents = [_Document(key, size, candidates(texts[key.digest])) for key, size in sizes.items()]
     with workspace.db.write() as session:
-        take_turns(session, TURN)
+        advisory_lock(session, TURN)
         session.execute(delete(SearchSegment).where(SearchSegment.id.in_(replacing)))
         _store(session, documents, buckets)
 

@@ -9,7 +9,7 @@ from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.search.postings import SLOTS
-from skillpin.services.core.database import now, take_turns
+from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, VERSION, Key
 from skillpin.services.search.indexing import SEGMENT_BYTES, TURN, add_segment, index_some
@@ -64,7 +64,7 @@ def _drop_unneeded(workspace: Workspace) -> None:
         if not session.scalar(select(SearchDocument.id).where(unneeded).limit(1)):
             return
     with workspace.db.write() as session:
-        take_turns(session, TURN)
+        advisory_lock(session, TURN)
         session.execute(delete(SearchDocument).where(unneeded).execution_options(synchronize_session=False))
 
 

@@ -16,8 +16,8 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
-from skillpin.services.sync.fetching import Pulled, pull
-from skillpin.services.sync.record import Recorded, foresee, record, recorder
+from skillpin.services.sync.fetching import Scanned, pull
+from skillpin.services.sync.record import Recorded, preview_report, record, recorder
 from skillpin_models import Source
 
 
@@ -42,7 +42,7 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
             draft.credential = None
             head = draft.resolve(workspace)
         try:
-            return pull(workspace, source, head, partial(foresee, workspace, source), progress)
+            return pull(workspace, source, head, partial(preview_report, workspace, source), progress)
         finally:
             discard_unused_cache(workspace, source)
     except SyncFailure as failure:
@@ -79,7 +79,7 @@ def _name(session: Session, draft: Draft) -> str:
     return draft.source.name if draft.options.name else free_name(session, Source, draft.source.name)
 
 
-def _store(workspace: Workspace, actor: Actor, draft: Draft, pulled: Pulled, session: Session) -> Report:
+def _store(workspace: Workspace, actor: Actor, draft: Draft, scanned: Scanned, session: Session) -> Report:
     draft.require_unique(session)
     source = Source(created_at=now())
     copy_settings(draft.source, source, SETTINGS)
@@ -88,4 +88,4 @@ def _store(workspace: Workspace, actor: Actor, draft: Draft, pulled: Pulled, ses
     session.add(source)
     session.flush()
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
-    return record(session, actor, source, pulled, approve=True)
+    return record(session, actor, source, scanned, approve=True)

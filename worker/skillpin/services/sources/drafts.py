@@ -13,13 +13,13 @@ from skillpin.domain.sources.address import Address, Login, Provider, is_local_p
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import clean_label, find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sources.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
-from skillpin.services.sync.health import address_of
 from skillpin.upstream.git.resolve import Head, resolve
 from skillpin_models import Credential, Source
 

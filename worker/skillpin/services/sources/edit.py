@@ -16,9 +16,9 @@ from skillpin.services.sources.drafts import SCAN_SETTINGS, SETTINGS, Draft, cop
 from skillpin.services.sources.manage import SourceView, discard_unused_cache, view_of
 from skillpin.services.sources.options import SourceOptions
 from skillpin.services.sync import pipeline
-from skillpin.services.sync.fetching import Pulled, pull
+from skillpin.services.sync.fetching import Scanned, pull
 from skillpin.services.sync.health import schedule
-from skillpin.services.sync.record import Recorded, foresee
+from skillpin.services.sync.record import Recorded, preview_report
 from skillpin_models import Skill, Source
 
 
@@ -50,7 +50,7 @@ def edit(
             head = draft.resolve(workspace)
             with workspace.db.read() as session:
                 draft.require_unique(session)
-            report = pull(workspace, draft.source, head, partial(foresee, workspace, draft.source), progress)
+            report = pull(workspace, draft.source, head, partial(preview_report, workspace, draft.source), progress)
         elif needs_sync(old, draft):
             report = _sync_and_apply(workspace, actor, old, draft, progress, recorded)
         else:
@@ -82,7 +82,7 @@ def apply_now(session: Session, workspace: Workspace, actor: Actor, old: Source,
 def _sync_and_apply(
     workspace: Workspace, actor: Actor, old: Source, draft: Draft, progress: Progress, recorded: Recorded | None
 ) -> Report:
-    def prepare(session: Session, source: Source, _pulled: Pulled) -> None:
+    def prepare(session: Session, source: Source, _pulled: Scanned) -> None:
         _apply(session, workspace, actor, old, draft, source)
 
     lease = pipeline.take_over(workspace, actor, old.name)

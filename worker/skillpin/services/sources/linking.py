@@ -25,7 +25,7 @@ from skillpin.services.library.skills import SkillView, get_skill
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.findings import findings_of
 from skillpin.services.sync import pipeline
-from skillpin.services.sync.fetching import Pulled
+from skillpin.services.sync.fetching import Scanned
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.record import Recorded
 from skillpin_models import Skill, Source
@@ -51,8 +51,8 @@ def import_folder(
         require_library_name(as_name)
     imported = []
 
-    def prepare(session: Session, source: Source, pulled: Pulled) -> None:
-        folder, holder = _claim(session, source, pulled, path)
+    def prepare(session: Session, source: Source, scanned: Scanned) -> None:
+        folder, holder = _claim(session, source, scanned, path)
         if holder:
             raise _already_tracked(folder.path, holder)
         if digest and not match_digest(digest, [folder.digest]):
@@ -60,10 +60,10 @@ def import_folder(
         name = as_name or folder.name
         if is_taken(session, Skill, name):
             raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
-        store_revisions(session, [f for f in pulled.scan.folders if f.path == folder.path], pulled.snapshot)
-        severity = worst(findings_of(session, pulled.rules.limits, None, folder.digest))
+        store_revisions(session, [f for f in scanned.scan.folders if f.path == folder.path], scanned.snapshot)
+        severity = worst(findings_of(session, scanned.rules.limits, None, folder.digest))
         approved = not (source.required_checks or source.cooldown_seconds or severity == "danger")
-        pins.add_skills(session, actor, source, pulled.commit, [folder._replace(name=name)], approved)
+        pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved)
         if not approved:
             announce_staged(session, find(session, Skill, name), folder.digest)
         forget_deletion(session, source.id, folder.upstream_name)
@@ -85,8 +85,8 @@ def relink(
 ) -> Linked:
     """Point a gone or detached skill at a folder. Its pin stays, and the sync stages any difference."""
 
-    def prepare(session: Session, source: Source, pulled: Pulled) -> None:
-        folder, holder = _claim(session, source, pulled, path)
+    def prepare(session: Session, source: Source, scanned: Scanned) -> None:
+        folder, holder = _claim(session, source, scanned, path)
         skill = find(session, Skill, name, lock=True)
         _require_relinkable(skill, source, folder)
         if holder and holder is not skill:
@@ -132,9 +132,9 @@ def _require_relinkable(skill: Skill, source: Source, folder: pins.Newcomer) -> 
         raise Refusal("not_relinkable", message)
 
 
-def _claim(session: Session, source: Source, pulled: Pulled, path: str) -> tuple[pins.Newcomer, Skill | None]:
+def _claim(session: Session, source: Source, scanned: Scanned, path: str) -> tuple[pins.Newcomer, Skill | None]:
     """The valid folder at `path`, and the skill that this sync gives it to, if any."""
-    steps = plan(pulled.scan, load_library(session, source.id, source.repository, pulled.scan, lock=True))
+    steps = plan(scanned.scan, load_library(session, source.id, source.repository, scanned.scan, lock=True))
     by_path = {step.folder.path: (step.folder, step.skill) for step in steps if step.folder}
     wanted = clean_path(path).removesuffix("SKILL.md").rstrip("/")
     folder, tracked = by_path.get(wanted) or by_path.get(join(source.subpath, wanted)) or (None, None)

@@ -12,7 +12,7 @@ from skillpin.domain.sync.report import Fault, Report
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.lookup import find, name_of
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
 from skillpin.services.library import pins
@@ -51,7 +51,7 @@ class SourceView:
 
 
 def list_sources(
-    workspace: Workspace, text: str | None = None, failing: bool | None = None, window: Window = WHOLE
+    workspace: Workspace, text: str | None = None, failing: bool | None = None, window: Window = ALL_ROWS
 ) -> Page[SourceView]:
     """By name. `text` is a part of the name or the address."""
     skills = select(func.count()).where(Skill.source_id == Source.id).scalar_subquery()

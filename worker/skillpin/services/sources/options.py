@@ -38,15 +38,6 @@ class SourceOptions:
     """For a connect: the commit that was previewed. If the ref has moved on, nothing is connected."""
 
 
-def login_from(token: str | None, username: str | None) -> Login | None:
-    """From the fields of a request, where empty means not given."""
-    if token and token.strip():
-        return Login(token.strip(), username or None)
-    if username:
-        raise UsageError("A user name goes with a token. Give the token too, or neither.")
-    return None
-
-
 def parse_interval(text: str) -> int | None:
     try:
         return None if text.strip().lower() == "manual" else parse_duration(text)

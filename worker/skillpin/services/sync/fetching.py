@@ -11,11 +11,12 @@ from skillpin.domain.sources.address import Address
 from skillpin.domain.sync.folders import Scan
 from skillpin.domain.sync.scan import Rules, scan
 from skillpin.errors import SyncFailure
+from skillpin.services.core.addresses import address_of
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sync import identity, last_scan
-from skillpin.services.sync.forge_session import ForgeLine
-from skillpin.services.sync.health import REPLACED, address_of
+from skillpin.services.sync.forge_session import ForgeSession
+from skillpin.services.sync.health import REPLACED
 from skillpin.services.sync.identity import Identity
 from skillpin.upstream.git.fetch import with_snapshot
 from skillpin.upstream.git.resolve import Head, resolve
@@ -26,14 +27,14 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Pulled:
+class Scanned:
     commit: str
     resolved_url: str
     rules: Rules
     scan: Scan
     snapshot: Snapshot
     identity: Identity | None
-    forge: ForgeLine
+    forge: ForgeSession
 
 
 def rules_of(workspace: Workspace, source: Source, address: Address) -> Rules:
@@ -52,21 +53,21 @@ def resolve_source(workspace: Workspace, source: Source) -> Head:
         if failure.code != "not_found":
             raise
         # A rename may leave no redirect behind.
-        with closing(ForgeLine(workspace, source, replace(address, login=login))) as line:
+        with closing(ForgeSession(workspace, source, replace(address, login=login))) as line:
             if not (moved := identity.whereabouts(line, source)):
                 raise
     return resolve(workspace.http, workspace.settings, moved, login, source.ref)
 
 
-def pull(workspace: Workspace, source: Source, head: Head, use: Callable[[Pulled], T], progress: Progress) -> T:
+def pull(workspace: Workspace, source: Source, head: Head, use: Callable[[Scanned], T], progress: Progress) -> T:
     """`use` runs while the fetched files can be read, and again if the cache had to be mended."""
 
     def scan_and_use(snapshot: GitSnapshot) -> T:
         progress("scanning")
-        return use(Pulled(snapshot.commit, head.remote.url, rules, scan(snapshot, rules, known), snapshot, who, line))
+        return use(Scanned(snapshot.commit, head.remote.url, rules, scan(snapshot, rules, known), snapshot, who, line))
 
     progress("fetching")
-    with closing(ForgeLine(workspace, source, head.address)) as line:
+    with closing(ForgeSession(workspace, source, head.address)) as line:
         who = identity.identify(line, source)
         rules, known = rules_of(workspace, source, line.site.address), {}
         if source.id:

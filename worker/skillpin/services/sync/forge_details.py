@@ -17,7 +17,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.store import CredentialView, view_of
 from skillpin.services.library.pins import IS_PENDING
-from skillpin.services.sync.forge_session import ForgeLine, insist
+from skillpin.services.sync.forge_session import ForgeSession, insist
 from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenFacts
 from skillpin_models import Credential, Skill, Source, Update
 
@@ -28,7 +28,7 @@ _BUDGET_SECONDS = 60
 _CHECK_TOKEN_EVERY = timedelta(days=1)
 
 
-def follow_up(workspace: Workspace, line: ForgeLine, source_name: str) -> None:
+def follow_up(workspace: Workspace, line: ForgeSession, source_name: str) -> None:
     """What is left unanswered is asked again after the source's next scan."""
     if line.silent:
         return
@@ -66,7 +66,7 @@ def _store_facts(workspace: Workspace, credential: Credential, facts: TokenFacts
         session.execute(same.values(scopes=facts.scopes, expires_at=facts.expires_at, checked_at=now()))
 
 
-def _attach_commits(workspace: Workspace, line: ForgeLine, source_id: int) -> None:
+def _attach_commits(workspace: Workspace, line: ForgeSession, source_id: int) -> None:
     query = select(Update.id, Update.commit, Skill.pin_commit, Skill.path).join(Skill)
     with workspace.db.read() as session:
         rows = session.execute(query.where(Skill.source_id == source_id, IS_PENDING, Update.commits.is_(None))).all()

@@ -9,18 +9,19 @@ from typing import TypeVar
 
 from skillpin.domain.sources.address import Address
 from skillpin.errors import Refusal
+from skillpin.services.core.addresses import address_of
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sync import rate_limits
-from skillpin.services.sync.health import address_of
-from skillpin.upstream.forges.interface import Forge, ForgeFailure, Site, open_forge
+from skillpin.upstream.forges.adapters import open_forge
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, Site
 from skillpin_models import Source
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class ForgeLine:
+class ForgeSession:
     """For one sync. Once the API is down, limited or refuses the login, it is not asked again."""
 
     def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.sources.address import Address, Provider, stored_address
 from skillpin.domain.sources.backoff import wait_after_failure
 from skillpin.errors import SyncFailure
 from skillpin.services.core.database import now
@@ -19,10 +18,6 @@ RETRY_WITHOUT_SCHEDULE = 60
 """Stands in for the interval when a webhook's sync of a manual source has failed."""
 # Sources that were connected together drift apart, and never come sooner than they should.
 _JITTER = 0.1
-
-
-def address_of(source: Source) -> Address:
-    return stored_address(source.url, Provider(source.provider))
 
 
 def mark_success(source: Source) -> None:

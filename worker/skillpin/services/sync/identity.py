@@ -9,7 +9,7 @@ from skillpin.domain.sources.address import Address
 from skillpin.errors import SyncFailure
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
-from skillpin.services.sync.forge_session import ForgeLine
+from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.services.sync.health import REPLACED
 from skillpin_models import Skill, Source
 
@@ -20,7 +20,7 @@ class Identity:
     address: Address
 
 
-def identify(line: ForgeLine, source: Source) -> Identity | None:
+def identify(line: ForgeSession, source: Source) -> Identity | None:
     """None if the forge does not say. The sync then goes on: all that it can do is stage."""
     if source.replaced:
         raise replaced(source)
@@ -33,7 +33,7 @@ def identify(line: ForgeLine, source: Source) -> Identity | None:
     return Identity(found.id, line.site.address)
 
 
-def whereabouts(line: ForgeLine, source: Source) -> Address | None:
+def whereabouts(line: ForgeSession, source: Source) -> Address | None:
     """Where the source's own repository is now, if that is somewhere else."""
     found = line.ask(lambda forge: forge.repository(source.forge_id)) if source.forge_id else None
     address = line.site.address_of(found) if found else None

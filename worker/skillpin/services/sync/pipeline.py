@@ -16,14 +16,14 @@ from skillpin.services.core.leases import Lease, LeaseLost
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.notices.events import announce_sync
-from skillpin.services.sync.fetching import Pulled, pull, resolve_source, rules_of
+from skillpin.services.sync.fetching import Scanned, pull, resolve_source, rules_of
 from skillpin.services.sync.health import mark_failure, mark_success
 from skillpin.services.sync.library_state import holder_marks
-from skillpin.services.sync.record import Recorded, foresee, record, recorder
+from skillpin.services.sync.record import Recorded, preview_report, record, recorder
 from skillpin.upstream.git.resolve import Head
 from skillpin_models import Credential, Source
 
-Prepare = Callable[[Session, Source, Pulled], None]
+Prepare = Callable[[Session, Source, Scanned], None]
 """A person's act that needs the scan. It runs in the recording transaction, before the plan."""
 
 
@@ -52,7 +52,7 @@ def preview_sync(workspace: Workspace, actor: Actor, name: str, progress: Progre
     try:
         progress("resolving")
         head = resolve_source(workspace, source)
-        return pull(workspace, source, head, partial(foresee, workspace, source), progress)
+        return pull(workspace, source, head, partial(preview_report, workspace, source), progress)
     except SyncFailure as failure:
         return Report.failed(name, failure)
 
@@ -101,11 +101,11 @@ def pull_and_record(
 ) -> Report:
     """`settings` is the leased source, or what an edit is about to make of it."""
 
-    def transaction(pulled: Pulled, session: Session) -> Report:
+    def transaction(scanned: Scanned, session: Session) -> Report:
         source = lease.lock(session)
         if prepare:
-            prepare(session, source, pulled)
-        return record(session, actor, source, pulled)
+            prepare(session, source, scanned)
+        return record(session, actor, source, scanned)
 
     return pull(workspace, settings, head, recorder(workspace, transaction, progress, recorded), progress)
 

@@ -19,24 +19,25 @@ from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
+from skillpin.services.library.quarantined_content import recurrences
 from skillpin.services.notices.events import announce_sync
-from skillpin.services.review.findings import foreseen, recurrences
+from skillpin.services.review.findings import preview_findings
 from skillpin.services.review.queue import catch_up
 from skillpin.services.review.successors import offer_successors
 from skillpin.services.sync import identity, last_scan
-from skillpin.services.sync.fetching import Pulled
+from skillpin.services.sync.fetching import Scanned
 from skillpin.services.sync.forge_details import follow_up
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import holder_marks, load_library
 from skillpin_models import AuditEntry, Skill, Source
 
 
-def foresee(workspace: Workspace, source: Source, pulled: Pulled) -> Report:
+def preview_report(workspace: Workspace, source: Source, scanned: Scanned) -> Report:
     """The report that `record` would give now."""
     with workspace.db.read() as session:
-        library = load_library(session, source.id, source.repository, pulled.scan, lock=False)
-    steps = plan(pulled.scan, library)
-    return replace(_report(source, pulled, steps), findings=foreseen(workspace, steps, pulled.snapshot))
+        library = load_library(session, source.id, source.repository, scanned.scan, lock=False)
+    steps = plan(scanned.scan, library)
+    return replace(_report(source, scanned, steps), findings=preview_findings(workspace, steps, scanned.snapshot))
 
 
 Recorded = Callable[[Session, Report], None]
@@ -45,63 +46,63 @@ Recorded = Callable[[Session, Report], None]
 
 def recorder(
     workspace: Workspace,
-    transaction: Callable[[Pulled, Session], Report],
+    transaction: Callable[[Scanned, Session], Report],
     progress: Progress,
     recorded: Recorded | None,
-) -> Callable[[Pulled], Report]:
+) -> Callable[[Scanned], Report]:
     """What `pull` is given to store a scan: `transaction`, which ends in `record`, and then the follow-up."""
 
-    def work(pulled: Pulled, session: Session) -> Report:
-        report = transaction(pulled, session)
+    def work(scanned: Scanned, session: Session) -> Report:
+        report = transaction(scanned, session)
         if recorded:
             recorded(session, report)
         return report
 
-    def use(pulled: Pulled) -> Report:
+    def use(scanned: Scanned) -> Report:
         progress("recording")
-        report = workspace.db.write_retrying(partial(work, pulled))
+        report = workspace.db.write_retrying(partial(work, scanned))
         _summarise(workspace, report)
-        follow_up(workspace, pulled.forge, report.source)
+        follow_up(workspace, scanned.forge, report.source)
         return report
 
     return use
 
 
-def record(session: Session, actor: Actor, source: Source, pulled: Pulled, approve: bool = False) -> Report:
+def record(session: Session, actor: Actor, source: Source, scanned: Scanned, approve: bool = False) -> Report:
     """The caller holds the source's row. `approve` is for a first import, which the admin could preview."""
-    source.resolved_url = pulled.resolved_url
-    if pulled.identity:
-        identity.keep(session, actor, source, pulled.identity)
-    steps = plan(pulled.scan, load_library(session, source.id, source.repository, pulled.scan, lock=True))
+    source.resolved_url = scanned.resolved_url
+    if scanned.identity:
+        identity.keep(session, actor, source, scanned.identity)
+    steps = plan(scanned.scan, load_library(session, source.id, source.repository, scanned.scan, lock=True))
     new = [step.entry for step in steps if step.entry.outcome == Outcome.NEW]
     changed = [step for step in steps if _needs_content(step)]
-    store_revisions(session, [step.folder for step in changed if step.folder], pulled.snapshot)
+    store_revisions(session, [step.folder for step in changed if step.folder], scanned.snapshot)
     newcomers = [pins.Newcomer(e.name, e.name, e.path, e.digest) for e in new if e.name and e.digest]
-    rejected = _turned_down(session, pulled, newcomers) if approve else set()
+    rejected = _turned_down(session, scanned, newcomers) if approve else set()
     unapproved = {each.name: each.digest for each in newcomers if not approve or each.digest in rejected}
     for approved in (True, False):
         these = [each for each in newcomers if approved == (each.name not in unapproved)]
-        pins.add_skills(session, actor, source, pulled.commit, these, approved)
+        pins.add_skills(session, actor, source, scanned.commit, these, approved)
     _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
-    pins.apply_standings(session, standings, pulled.commit)
+    pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
         offer_successors(session, source.id)
 
-    report = _report(source, pulled, steps)
-    last_scan.save(session, source, report, pulled.scan)
+    report = _report(source, scanned, steps)
+    last_scan.save(session, source, report, scanned.scan)
     blocked = {e.name for e in report.skipped if e.name and e.problems[0].code == NAME_TAKEN}
     # A holder that left since the plan was made gets a mark that no later look will match.
     source.blocked_names = {name: mark or [] for name, mark in holder_marks(session, blocked).items()}
-    source.commit, source.fingerprint = pulled.commit, pulled.rules.fingerprint
+    source.commit, source.fingerprint = scanned.commit, scanned.rules.fingerprint
     mark_success(source)
     announce_sync(session, source, _news(steps) | unapproved)
     return report
 
 
-def _turned_down(session: Session, pulled: Pulled, newcomers: list[pins.Newcomer]) -> set[str | None]:
+def _turned_down(session: Session, scanned: Scanned, newcomers: list[pins.Newcomer]) -> set[str | None]:
     """Connecting a repository must not approve what a reviewer has rejected or quarantined."""
-    flagged = recurrences(session, pulled.rules.limits, [("", each.digest) for each in newcomers])
+    flagged = recurrences(session, scanned.rules.limits, [("", each.digest) for each in newcomers])
     rejected = select(AuditEntry.after).filter_by(action="reject")
     left = select(AuditEntry.before).filter_by(action="rollback")
     return {*session.scalars(rejected.union(left)), *(digest for _, digest in flagged)}
@@ -113,8 +114,8 @@ def _summarise(workspace: Workspace, report: Report) -> None:
             catch_up(workspace)
 
 
-def _report(source: Source, pulled: Pulled, steps: list[Step]) -> Report:
-    return Report(source.name, pulled.commit, "ok", None, tuple(step.entry for step in steps))
+def _report(source: Source, scanned: Scanned, steps: list[Step]) -> Report:
+    return Report(source.name, scanned.commit, "ok", None, tuple(step.entry for step in steps))
 
 
 def _news(steps: list[Step]) -> dict[str, str | None]:

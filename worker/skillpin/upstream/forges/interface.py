@@ -138,13 +138,3 @@ def checked_repository(id: object, path: object) -> Repository:
     if len(path) > 1024 or not path.isprintable() or {"", ".", ".."} & set(parts):
         raise ValueError("the repository's path is malformed")
     return Repository(id, path)
-
-
-def open_forge(site: Site) -> Forge:
-    if site.address.provider == Provider.GITHUB:
-        from skillpin.upstream.forges.github import GitHub
-
-        return GitHub(site)
-    from skillpin.upstream.forges.gitlab import GitLab
-
-    return GitLab(site)

@@ -10,10 +10,11 @@ from typing import TypeVar
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.git import cache
-from skillpin.upstream.git.process import Access, GitFailed, GitRunner, GitStarved
+from skillpin.upstream.git.process import GitFailed, GitRunner, GitStarved
 from skillpin.upstream.git.resolve import Head
 from skillpin.upstream.git.snapshot import GitSnapshot
 from skillpin.upstream.net import failures
+from skillpin.upstream.net.remote import Access
 
 T = TypeVar("T")
 

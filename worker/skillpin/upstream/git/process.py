@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +16,7 @@ from typing import IO, Any
 
 from skillpin.domain.common.units import format_size
 from skillpin.errors import Refusal, SyncFailure
+from skillpin.upstream.net.remote import Access
 
 _INHERITED = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "GIT_EXEC_PATH", "SSL_CERT_DIR")
 _FIXED = {
@@ -55,14 +56,6 @@ class GitStarved(SyncFailure):
     """Git met its cap on memory. A damaged size in the cache can bring that about too."""
 
 
-@dataclass(frozen=True)
-class Access:
-    """What Git needs to reach a remote. It travels in the environment, never in arguments or files."""
-
-    config: Mapping[str, str] = field(default_factory=dict, repr=False)
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-
-
 @cache
 def _git_class() -> Any:
     try:
@@ -76,7 +69,7 @@ def _git_class() -> Any:
 class GitRunner:
     timeout: int
     git_dir: Path | None = None
-    access: Access = Access()
+    access: Access = field(default_factory=Access)
     watch: Callable[[], Refusal | None] | None = None
     """Asked while Git runs; a refusal from it ends the call."""
     memory: int | None = None

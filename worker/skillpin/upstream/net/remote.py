@@ -5,7 +5,8 @@ import os
 import re
 import socket
 import ssl
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -13,10 +14,17 @@ from urllib.request import proxy_bypass
 from skillpin import redaction
 from skillpin.domain.sources.address import Address, Login, Provider, check_destination
 from skillpin.settings import Settings
-from skillpin.upstream.git.process import Access
 from skillpin.upstream.net.failures import unreachable
 
 _USERNAMES = {Provider.GITHUB: "x-access-token", Provider.GITLAB: "oauth2", Provider.GIT: "oauth2"}
+
+
+@dataclass(frozen=True)
+class Access:
+    """What Git needs to reach a remote. It travels in the environment, never in arguments or files."""
+
+    config: Mapping[str, str] = field(default_factory=dict, repr=False)
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from skillpin.services.accounts import tokens
 from skillpin.services.agents import manage, sets
 from skillpin.services.core.paging import Page
 from skillpin.web.api.accounts import TokenRequest
-from skillpin.web.api.routing import AgentCall, Because, Body, Call, Label, Paging, Reason, Routes
+from skillpin.web.api.routing import AgentCall, Body, Call, Label, Paging, Reason, ReasonBody, Routes
 
 routes = Routes("Agents")
 
@@ -27,7 +27,7 @@ class AgentChange(Body):
     editors: Annotated[Names | None, Field(description="Replaces them all.")] = None
 
 
-class SetChange(Because):
+class SetChange(ReasonBody):
     skills: Names
 
 

@@ -4,20 +4,20 @@ from typing import Annotated
 
 from fastapi import Depends, Response
 
-from skillpin.services.core.audit import AuditView, Trail, read_trail
+from skillpin.services.core.audit import AuditFilter, AuditView, list_entries
 from skillpin.services.core.paging import Page
 from skillpin.web.api.routing import Call, Paging, Routes, download
 from skillpin.web.downloads import audit_csv
 
 routes = Routes("Audit")
 
-Filters = Annotated[Trail, Depends()]
+Filters = Annotated[AuditFilter, Depends()]
 
 
 @routes("GET /audit", key="entries")
 def list_audit_entries(call: Call, window: Paging, trail: Filters) -> Page[AuditView]:
     """Newest first. `since` and `until` are days in UTC, and both count."""
-    return read_trail(call.workspace, call.actor, trail, window)
+    return list_entries(call.workspace, call.actor, trail, window)
 
 
 @routes("GET /audit.csv", **download("text/csv"))

@@ -11,13 +11,13 @@ from skillpin.services.core.paging import Page
 from skillpin.services.review.checks import requirements, runners
 from skillpin.services.review.checks.status import VerdictView
 from skillpin.web.api.accounts import TokenRequest
-from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes, RunnerCall, download
+from skillpin.web.api.routing import Body, Call, Digest, Label, Paging, ReasonBody, Routes, RunnerCall, download
 from skillpin.web.downloads import attachment
 
 routes = Routes("Checks")
 
 
-class Required(Because):
+class Required(ReasonBody):
     checks: Annotated[list[Label], Field(max_length=100)]
 
 

@@ -11,7 +11,7 @@ from skillpin.services.proposals.making import propose
 from skillpin.services.proposals.rows import ProposalView
 from skillpin.services.review.gates import Consent
 from skillpin.web.api.review import Acknowledge
-from skillpin.web.api.routing import AgentCall, Because, Body, Call, Digest, Id, Label, Paging, Routes
+from skillpin.web.api.routing import AgentCall, Body, Call, Digest, Id, Label, Paging, ReasonBody, Routes
 from skillpin.web.api.skills import NewSkill
 
 routes = Routes("Proposals")
@@ -21,7 +21,7 @@ class NewProposal(NewSkill):
     base: Annotated[Digest | None, Field(description="For a change: the skill's `digest` when you read it.")] = None
 
 
-class Application(Because):
+class Application(ReasonBody):
     base: Annotated[Digest | None, Field(description="The pin that you compared it with. Default: its own.")] = None
     acknowledge: Acknowledge = False
 

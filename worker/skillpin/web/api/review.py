@@ -7,10 +7,10 @@ from pydantic import Field
 
 from skillpin.services.core.paging import Page
 from skillpin.services.library.skills import SkillView
-from skillpin.services.review import decisions, diffs, gone, quarantine, queue, renames
+from skillpin.services.review import collisions, decisions, diffs, gone, quarantine, queue, renames
 from skillpin.services.review.decisions import Reviewed
 from skillpin.services.review.gates import Consent
-from skillpin.web.api.routing import Because, Body, Call, Digest, Label, Paging, Routes
+from skillpin.web.api.routing import Body, Call, Digest, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Review")
 
@@ -27,12 +27,12 @@ class Skills:
     skills: list[SkillView]
 
 
-class Verdict(Because):
+class Verdict(ReasonBody):
     digest: Digest
     base: Annotated[Digest | None, Field(description="The pin that you compared it with.")] = None
 
 
-class Consenting(Because):
+class Consenting(ReasonBody):
     acknowledge: Acknowledge = False
     override: Annotated[bool, Field(description="For admins, with a reason: go past checks and a cooldown.")] = False
 
@@ -54,7 +54,7 @@ class Listed(Body):
     base: Digest | None = None
 
 
-class Acceptance(Because):
+class Acceptance(ReasonBody):
     successor: Annotated[Label | None, Field(description="Refuse unless this is still the one offered.")] = None
 
 
@@ -76,7 +76,7 @@ def list_updates(
     kind: Literal["update", "new"] | None = None,
 ) -> QueuePage:
     """Pending updates, and new skills that nobody has approved. `limit` counts both together."""
-    among = queue.Among(source=source, owner=owner, mine=call.actor if mine else None, kind=kind)
+    among = queue.QueueFilter(source=source, owner=owner, mine=call.actor if mine else None, kind=kind)
     page = queue.list_waiting(call.workspace, among, window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
@@ -88,9 +88,9 @@ def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[gone.Gone]
 
 
 @routes("GET /collisions", key="collisions")
-def list_collisions(call: Call, window: Paging) -> Page[gone.CollisionView]:
+def list_collisions(call: Call, window: Paging) -> Page[collisions.CollisionView]:
     """Folders that were skipped because their name is taken."""
-    return gone.list_collisions(call.workspace, None, window)
+    return collisions.list_collisions(call.workspace, None, window)
 
 
 @routes("GET /skills/{name}/diff")
@@ -127,7 +127,7 @@ def rollback(call: Call, name: str, body: Rollback) -> SkillView:
 
 
 @routes("POST /skills/{name}/keep")
-def keep(call: Call, name: str, body: Because | None = None) -> SkillView:
+def keep(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
     """Keep a gone skill as it is, and take it off the queue."""
     return gone.keep(call.workspace, call.actor, name, body.reason if body else None)
 
@@ -145,6 +145,6 @@ def quarantine_skill(call: Call, name: str, body: Quarantining) -> SkillView:
 
 
 @routes("POST /skills/{name}/release")
-def release_skill(call: Call, name: str, body: Because | None = None) -> SkillView:
+def release_skill(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
     """End its quarantine."""
     return quarantine.release(call.workspace, call.actor, name, body.reason if body else None)

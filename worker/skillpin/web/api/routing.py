@@ -33,7 +33,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Because(Body):
+class ReasonBody(Body):
     reason: Reason = None
 
 

@@ -11,11 +11,10 @@ from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import UsageError
 from skillpin.services.core.paging import Page
 from skillpin.services.jobs import source_jobs
-from skillpin.services.library import local_skills, ownership, skills
+from skillpin.services.library import local_skills, ownership, revisions, skills
 from skillpin.services.library.skills import SkillView
-from skillpin.services.review import diffs
 from skillpin.web.api.review import Skills
-from skillpin.web.api.routing import QUEUED, Because, Call, Digest, Label, Paging, Reason, Routes, download
+from skillpin.web.api.routing import QUEUED, Call, Digest, Label, Paging, Reason, ReasonBody, Routes, download
 from skillpin.web.downloads import attachment
 
 routes = Routes("Library")
@@ -39,20 +38,20 @@ class SkillInFull(SkillView):
     files: list[FileEntry]
 
 
-class NewSkill(Because):
+class NewSkill(ReasonBody):
     name: Label
     description: str
     instructions: str
 
 
-class Edit(Because):
+class Edit(ReasonBody):
     base: Annotated[Digest, Field(description="The skill's `digest` when you read it.")]
     name: Label | None = None
     description: str | None = None
     instructions: str | None = None
 
 
-class Transfer(Because):
+class Transfer(ReasonBody):
     to: Owner
 
 
@@ -61,7 +60,7 @@ class Transfers(Transfer):
     owner: Annotated[Label | None, Field(description="Instead of `skills`: all of this owner's, with sources.")] = None
 
 
-class Relink(Because):
+class Relink(ReasonBody):
     source: Annotated[Label, Field(description="The source's name.")]
     path: Label
 
@@ -80,8 +79,8 @@ def list_skills(
     quarantined: bool | None = None,
 ) -> Page[SkillView]:
     """By name."""
-    sieve = skills.Sieve(source, state, owner, q, approved, code_execution, local, quarantined)
-    return skills.list_skills(call.workspace, sieve, window)
+    skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined)
+    return skills.list_skills(call.workspace, skill_filter, window)
 
 
 @routes("POST /skills", status_code=201)
@@ -94,7 +93,7 @@ def create_skill(call: Call, body: NewSkill) -> SkillView:
 @routes("GET /skills/{name}")
 def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
     """The pin, or the revision that `digest` names."""
-    shown = diffs.show(call.workspace, name, digest)
+    shown = revisions.show(call.workspace, name, digest)
     return SkillInFull(
         **vars(shown.skill),
         revision=shown.revision,
@@ -125,7 +124,7 @@ def show_history(call: Call, name: str) -> skills.History:
 @routes("GET /skills/{name}/files/{path:path}", **download("application/octet-stream"))
 def download_file(call: Call, name: str, path: str, digest: str | None = None) -> Response:
     """The bytes of one file."""
-    return attachment(path, diffs.read_file(call.workspace, name, path, digest)[1])
+    return attachment(path, revisions.read_file(call.workspace, name, path, digest)[1])
 
 
 @routes("POST /skills/{name}/transfer")

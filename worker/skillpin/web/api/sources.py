@@ -10,12 +10,13 @@ from skillpin.domain.sources.address import Provider
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Report
 from skillpin.services.core.paging import Page
+from skillpin.services.credentials.store import login_from
 from skillpin.services.jobs import pausing, requests, source_jobs, webhooks
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import manage
 from skillpin.services.sources.manage import SourceView, source_name
-from skillpin.services.sources.options import SourceOptions, login_from
-from skillpin.web.api.routing import QUEUED, Because, Body, Call, Digest, Id, Label, Paging, Reason, Routes
+from skillpin.services.sources.options import SourceOptions
+from skillpin.web.api.routing import QUEUED, Body, Call, Digest, Id, Label, Paging, Reason, ReasonBody, Routes
 
 routes = Routes("Sources")
 
@@ -85,13 +86,17 @@ class WebhookSetUp(Body):
 @routes("POST /previews", **QUEUED)
 def preview(call: Call, body: FirstLook) -> Response:
     """What connecting would import. It stores nothing."""
-    return call.queued(source_jobs.queue_first_look(call.workspace, call.actor, JobKind.PREVIEW, body.options()))
+    return call.queued(
+        source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.PREVIEW, body.options())
+    )
 
 
 @routes("POST /sources", **QUEUED)
 def connect(call: Call, body: Connection) -> Response:
     """Connect a repository, and pin the skills that it has now."""
-    return call.queued(source_jobs.queue_first_look(call.workspace, call.actor, JobKind.CONNECT, body.options()))
+    return call.queued(
+        source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.CONNECT, body.options())
+    )
 
 
 @routes("GET /sources", key="sources")
@@ -131,14 +136,14 @@ def sync(call: Call, id: Id, body: Sync | None = None) -> Response:
 
 
 @routes("POST /sources/{id}/pause")
-def pause(call: Call, id: Id, body: Because | None = None) -> SourceView:
+def pause(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
     """Stop its schedule and webhooks."""
     name = source_name(call.workspace, id)
     return pausing.set_paused(call.workspace, call.actor, name, True, body.reason if body else None)
 
 
 @routes("POST /sources/{id}/resume")
-def resume(call: Call, id: Id, body: Because | None = None) -> SourceView:
+def resume(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
     """It is due at once."""
     name = source_name(call.workspace, id)
     return pausing.set_paused(call.workspace, call.actor, name, False, body.reason if body else None)

@@ -94,8 +94,11 @@ def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
     agent = sets.show_agent(visit.workspace, visit.actor, name)
     if not agent.is_editable_by(visit.actor):
         return visit.show("agents/agent.html", agent=agent, may=False, made=None)
-    enabled, sieve = {skill.name for skill in agent.skills}, skills.Sieve(text=visit.query.get("q", "")[:1000])
-    found = skills.list_skills(visit.workspace, sieve, Window(len(enabled) + _OFFERED + 1))
+    enabled, skill_filter = (
+        {skill.name for skill in agent.skills},
+        skills.SkillFilter(text=visit.query.get("q", "")[:1000]),
+    )
+    found = skills.list_skills(visit.workspace, skill_filter, Window(len(enabled) + _OFFERED + 1))
     offered = [skill for skill in found if skill.name not in enabled]
     return visit.show(
         "agents/agent.html",

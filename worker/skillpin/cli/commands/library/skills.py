@@ -13,11 +13,12 @@ from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.units import counted, format_size
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.skill.revision import is_code, short
+from skillpin.services.library import revisions
 
 if TYPE_CHECKING:
+    from skillpin.services.library.revisions import Shown
     from skillpin.services.library.skills import SkillView
     from skillpin.services.outlets.export import Export
-    from skillpin.services.review.diffs import Shown
 
 app = typer.Typer()
 
@@ -31,10 +32,10 @@ def skills(
     json: Json = False,
 ) -> None:
     """List the library."""
-    from skillpin.services.library.skills import Sieve, list_skills
+    from skillpin.services.library.skills import SkillFilter, list_skills
 
     cli = start(context, json)
-    found = list_skills(cli.workspace, Sieve(source, state, owner))
+    found = list_skills(cli.workspace, SkillFilter(source, state, owner))
     if cli.emit({"skills": found}):
         return
     if not found and (source or state or owner):
@@ -77,11 +78,10 @@ def show(
     """Show a skill: its origin, files and instructions."""
     from skillpin.domain.common.json_values import plain
     from skillpin.domain.review.diff import as_text
-    from skillpin.services.review import diffs
 
     cli = start(context, json)
     if file:
-        found, data = diffs.read_file(cli.workspace, skill, file, digest)
+        found, data = revisions.read_file(cli.workspace, skill, file, digest)
         text = as_text(file, data, is_code(found))
         if not cli.emit({**plain(found), "text": text}):
             _print_text(
@@ -89,7 +89,7 @@ def show(
                 f"Binary file: {counted(found.size, 'byte')}, sha256 {found.sha256}" if text is None else text,
             )
         return
-    shown = plain(result := diffs.show(cli.workspace, skill, digest))
+    shown = plain(result := revisions.show(cli.workspace, skill, digest))
     if not cli.emit(shown.pop("skill") | shown):
         _print_skill(cli, result)
 
@@ -198,11 +198,13 @@ def audit(
     json: Json = False,
 ) -> None:
     """Show who did what, when and why."""
-    from skillpin.services.core.audit import Trail, read_trail
+    from skillpin.services.core.audit import AuditFilter, list_entries
     from skillpin.services.core.paging import Window
 
     cli = start(context, json)
-    entries = read_trail(cli.workspace, cli.actor, Trail(skill, source, actor, action), Window(limit or None))[::-1]
+    entries = list_entries(cli.workspace, cli.actor, AuditFilter(skill, source, actor, action), Window(limit or None))[
+        ::-1
+    ]
     if cli.emit({"entries": entries}):
         return
     rows: list[Line] = [

@@ -41,10 +41,10 @@ Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
 def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = None, json: Json = False) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
     from skillpin.services.proposals.rows import list_proposals
-    from skillpin.services.review.queue import Among, read_queue
+    from skillpin.services.review.queue import QueueFilter, read_queue
 
     cli = start(context, json)
-    queue = read_queue(cli.workspace, Among(source=source, owner=owner))
+    queue = read_queue(cli.workspace, QueueFilter(source=source, owner=owner))
     waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
     if cli.emit(vars(queue) | {"proposals": proposals}):

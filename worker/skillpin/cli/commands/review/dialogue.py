@@ -9,11 +9,11 @@ from skillpin.domain.review.findings import worst
 from skillpin.errors import Refusal
 from skillpin.services.review import decisions, diffs
 from skillpin.services.review.gates import Consent
-from skillpin.services.review.queue import Among, Waiting, read_queue
+from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
 
 
 def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
-    items = read_queue(cli.workspace, Among(names, source, owner)).worst_first()
+    items = read_queue(cli.workspace, QueueFilter(names, source, owner)).worst_first()
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
     for at, item in enumerate(items):
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"

@@ -71,9 +71,11 @@ def _first_look(
     cli = start(context, json)
     options, storing = source_options(cli, context), context.command.name == "connect"
     if queue or wait:
-        from skillpin.services.jobs.source_jobs import queue_first_look
+        from skillpin.services.jobs.source_jobs import queue_preview_or_connect
 
-        job = queue_first_look(cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options)
+        job = queue_preview_or_connect(
+            cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options
+        )
         (report,) = hand_over(cli, [job], wait)
     else:
         with cli.progress("Connecting" if storing else "Previewing") as progress:

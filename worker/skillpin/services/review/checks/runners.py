@@ -12,7 +12,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, Forbidden, require_writer
 from skillpin.services.core.database import now
-from skillpin.services.core.paging import WHOLE, Page, Window, read_page
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.locks import lock_skill
@@ -29,7 +29,7 @@ class Work:
     base: str | None
 
 
-def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, window: Window = WHOLE) -> Page[Work]:
+def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, window: Window = ALL_ROWS) -> Page[Work]:
     """What waits for review and lacks this check's verdict; with `again`, a pass."""
     _require_runner(actor, check)
     judged = exists().where(Verdict.skill_id == Skill.id, Verdict.digest == WAITING_DIGEST, Verdict.check_name == check)

@@ -7,7 +7,7 @@ from skillpin.services.core.access import require_admin
 from skillpin.services.jobs import source_jobs
 from skillpin.services.library import ownership, skills
 from skillpin.services.review import decisions, gone, quarantine, renames
-from skillpin.services.review.queue import Among, list_waiting
+from skillpin.services.review.queue import QueueFilter, list_waiting
 from skillpin.services.sources import manage
 from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.library.skills import history_page, skill_page
@@ -70,7 +70,7 @@ def release_skill(visit: SignedIn, name: str) -> Response:
 def relink_page(visit: SignedIn, name: str) -> Response:
     require_admin(visit.actor, "relink a skill")
     skill = skills.get_skill(visit.workspace, name)
-    arrivals = list_waiting(visit.workspace, Among(source=skill.source, kind="new"), visit.window)
+    arrivals = list_waiting(visit.workspace, QueueFilter(source=skill.source, kind="new"), visit.window)
     known = manage.list_sources(visit.workspace, window=visit.window)
     return visit.show("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
 

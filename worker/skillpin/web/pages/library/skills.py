@@ -8,10 +8,9 @@ from fastapi import APIRouter, Response
 from skillpin.domain.review.diff import as_text
 from skillpin.domain.skill.revision import is_code
 from skillpin.services.accounts.users import user_names
-from skillpin.services.library import skills
-from skillpin.services.library.skills import Sieve
+from skillpin.services.library import revisions, skills
+from skillpin.services.library.skills import SkillFilter
 from skillpin.services.library.usage import agents_with
-from skillpin.services.review import diffs
 from skillpin.services.review.quarantine import present_quarantine
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
@@ -23,24 +22,26 @@ router = APIRouter()
 
 _LONGEST_SHOWN = 1_000_000
 _FILTERS = {
-    "update": ("Update", Sieve(state="update")),
-    "new": ("New", Sieve(approved=False)),
-    "gone": ("Gone upstream", Sieve(state="gone")),
-    "invalid": ("Invalid upstream", Sieve(state="invalid")),
-    "detached": ("Detached", Sieve(state="detached")),
-    "behind": ("Update rejected", Sieve(state="behind")),
-    "quarantined": ("Quarantined", Sieve(quarantined=True)),
-    "code": ("Code execution", Sieve(code_execution=True)),
-    "local": ("Local", Sieve(local=True)),
+    "update": ("Update", SkillFilter(state="update")),
+    "new": ("New", SkillFilter(approved=False)),
+    "gone": ("Gone upstream", SkillFilter(state="gone")),
+    "invalid": ("Invalid upstream", SkillFilter(state="invalid")),
+    "detached": ("Detached", SkillFilter(state="detached")),
+    "behind": ("Update rejected", SkillFilter(state="behind")),
+    "quarantined": ("Quarantined", SkillFilter(quarantined=True)),
+    "code": ("Code execution", SkillFilter(code_execution=True)),
+    "local": ("Local", SkillFilter(local=True)),
 }
 
 
 @router.get("/skills")
 def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "") -> Response:
-    sieve = replace(_FILTERS[only][1] if only in _FILTERS else Sieve(), text=q[:1000], source=source, owner=owner)
+    skill_filter = replace(
+        _FILTERS[only][1] if only in _FILTERS else SkillFilter(), text=q[:1000], source=source, owner=owner
+    )
     return visit.show(
         "library/library.html",
-        skills=skills.list_skills(visit.workspace, sieve, visit.window),
+        skills=skills.list_skills(visit.workspace, skill_filter, visit.window),
         filters=[(key, label) for key, (label, _) in _FILTERS.items()],
         owners=user_names(visit.workspace),
         filtered=any((q, only, source, owner)),
@@ -49,7 +50,7 @@ def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "",
 
 @router.get("/skills/{name}")
 def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Response:
-    shown = diffs.show(visit.workspace, name, digest)
+    shown = revisions.show(visit.workspace, name, digest)
     paths = {file.path for file in shown.files}
 
     def file_url(path: str) -> str | None:
@@ -76,7 +77,7 @@ def history_page(visit: SignedIn, name: str) -> Response:
 
 @router.get("/skills/{name}/files/{path:path}")
 def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    file, data = diffs.read_file(visit.workspace, name, path, digest)
+    file, data = revisions.read_file(visit.workspace, name, path, digest)
     text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
     rows = None if text is None else source_rows(text)
     return visit.show(
@@ -86,4 +87,4 @@ def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) 
 
 @router.get("/skills/{name}/raw/{path:path}")
 def download_file(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    return attachment(path, diffs.read_file(visit.workspace, name, path, digest)[1])
+    return attachment(path, revisions.read_file(visit.workspace, name, path, digest)[1])

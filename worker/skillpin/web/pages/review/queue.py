@@ -7,10 +7,10 @@ from skillpin.errors import UsageError
 from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import Window
 from skillpin.services.proposals.rows import list_proposals
-from skillpin.services.review import decisions, gone
+from skillpin.services.review import collisions, decisions, gone
 from skillpin.services.review.counts import count_waiting
 from skillpin.services.review.gates import Consent
-from skillpin.services.review.queue import Among, list_waiting
+from skillpin.services.review.queue import QueueFilter, list_waiting
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -22,9 +22,9 @@ def whose(visit: Visit) -> Actor | None:
     return None if visit.query.get("who") == "all" else visit.actor
 
 
-def among(visit: Visit) -> Among:
+def among(visit: Visit) -> QueueFilter:
     kind = visit.query.get("kind")
-    return Among(mine=whose(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
+    return QueueFilter(mine=whose(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
 
 
 @router.get("/")
@@ -44,7 +44,7 @@ def queue_page(visit: SignedIn) -> Response:
         if kind in (None, "proposal")
         else [],
         gone=gone.list_gone(workspace, mine, window) if kind in (None, "gone") else [],
-        collisions=gone.list_collisions(workspace, mine, window) if kind in (None, "collision") else [],
+        collisions=collisions.list_collisions(workspace, mine, window) if kind in (None, "collision") else [],
     )
 
 

@@ -8,11 +8,12 @@ from skillpin.domain.sources.address import Provider
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.services.accounts.users import user_names
 from skillpin.services.credentials import store
+from skillpin.services.credentials.store import login_from
 from skillpin.services.jobs import source_jobs
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import manage
 from skillpin.services.sources.manage import SourceView, source_name
-from skillpin.services.sources.options import SourceOptions, login_from
+from skillpin.services.sources.options import SourceOptions
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
@@ -32,7 +33,7 @@ def connect(visit: SignedIn) -> Response:
     # An empty field asks for the default.
     given = {name: value for name, value in vars(_options(visit)).items() if value}
     options = replace(SourceOptions(**given), commit=visit["commit"] or None)
-    return visit.watch(source_jobs.queue_first_look(visit.workspace, visit.actor, kind, options))
+    return visit.watch(source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options))
 
 
 @router.get("/sources/{id}/edit")

@@ -1,0 +1,43 @@
+"""Reading one revision of a skill, and its files."""
+
+from dataclasses import dataclass
+
+from skillpin.domain.skill.frontmatter import stored_frontmatter
+from skillpin.domain.skill.revision import File
+from skillpin.domain.skill.yaml_values import Value
+from skillpin.errors import Refusal
+from skillpin.services.core.lookup import find
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.contents import files_of, manifest_of, read_contents
+from skillpin.services.library.pins import find_revision
+from skillpin.services.library.skills import SkillView, view_of
+from skillpin_models import Skill
+
+
+@dataclass(frozen=True)
+class Shown:
+    skill: SkillView
+    revision: str
+    frontmatter: dict[str, Value]
+    instructions: str
+    files: list[File]
+
+
+def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        revision = find_revision(session, skill, digest) if digest else skill.pin
+        files = files_of(session, revision)
+        (data,) = read_contents(session, [manifest_of(files)]).values()
+        view = view_of(session, skill)
+    frontmatter = stored_frontmatter(data, workspace.settings.limits)
+    return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
+
+
+def read_file(workspace: Workspace, name: str, path: str, digest: str | None = None) -> tuple[File, bytes]:
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+        for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
+            if file.path == path:
+                return file, read_contents(session, [file])[file.sha256]
+    raise Refusal("file_not_found", f"{name} has no file {path}. `skillpin show {name}` lists its files.")

@@ -1,0 +1,14 @@
+"""Choosing the adapter for a site's forge."""
+
+from skillpin.domain.sources.address import Provider
+from skillpin.upstream.forges.interface import Forge, Site
+
+
+def open_forge(site: Site) -> Forge:
+    if site.address.provider == Provider.GITHUB:
+        from skillpin.upstream.forges.github import GitHub
+
+        return GitHub(site)
+    from skillpin.upstream.forges.gitlab import GitLab
+
+    return GitLab(site)
