@@ -1,4 +1,4 @@
-# PostgreSQL, Redis, and skillpin's web, worker and scheduler. docs/operations.md explains it.
+# PostgreSQL, Redis, and skillpin's web, worker and scheduler. docs/guides/operations.md explains it.
 # It has no default secret: give the three below in a .env file, each from `openssl rand -hex 32`.
 name: skillpin
 

@@ -1,4 +1,4 @@
-"""One test for each promise in docs/concepts.md."""
+"""One test for each promise in docs/reference/concepts.md."""
 
 import base64
 import shutil

@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.support.repos import skill, skill_md
 from tests.support.waiting import PATIENCE
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/guides"
 
 
 def test_the_recipes_for_agents_pull_and_the_client_work(lite, server, serve, tmp_path):

@@ -1,4 +1,4 @@
-"""Every row of the table in docs/sync-rules.md."""
+"""Every row of the table in docs/reference/sync-rules.md."""
 
 import pytest
 

@@ -40,7 +40,7 @@ def test_every_rule_has_several_cases_of_each_kind():
 
 
 def test_every_rule_is_documented_with_its_severity():
-    page = (Path(__file__).parents[3] / "docs/findings.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/reference/findings.md").read_text()
     documented = re.findall(r"^\| `(\w+)` \| (info|warning|danger) \|", page, re.MULTILINE)
     assert documented == [(rule.id, rule.severity) for rule in RULES]
 

@@ -1,4 +1,4 @@
-"""The table of rules. docs/findings.md describes each, and how to add one."""
+"""The table of rules. docs/reference/findings.md describes each, and how to add one."""
 
 from typing import NamedTuple
 
