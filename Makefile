@@ -30,6 +30,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/deptry worker models
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only .
