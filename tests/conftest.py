@@ -12,7 +12,7 @@ from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
 from tests.support.receivers import MailServer, Receiver
-from tests.support.repos import skill
+from tests.support.repos import Executable, skill
 from tests.support.web import Web
 
 settings.register_profile(
@@ -98,6 +98,38 @@ def connected(app, repo):
     """`app`, with the skills a and b of `repo`."""
     app("connect", repo.url)
     return app
+
+
+@pytest.fixture
+def out(tmp_path):
+    """A project's folder of skills, not yet made."""
+    return tmp_path / "project" / "skills"
+
+
+@pytest.fixture
+def equip(repo):
+    """Gives an app the skills a and b, and the agent `bot` with a. Returns the agent's token."""
+
+    def equip(app):
+        repo.push({"skills/a/scripts/run.sh": Executable("echo ran"), "skills/a/data/logo.png": b"\0\r\n\xff"})
+        app("connect", repo.url)
+        app("agent", "create", "bot")
+        app("agent", "enable", "bot", "a")
+        return app("token", "create", "--agent", "bot", "--read-only")["token"]
+
+    return equip
+
+
+@pytest.fixture
+def advance(repo):
+    """Pushes changes to `repo`, then syncs an app and adopts them."""
+
+    def advance(app, *changes):
+        repo.push(*changes)
+        app.sync()
+        app.adopt_all()
+
+    return advance
 
 
 @pytest.fixture(params=[FakeGitHub, FakeGitLab], ids=["github", "gitlab"])
