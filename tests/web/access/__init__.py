@@ -1,11 +1,11 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, aids, core, notices, outlets
+from tests.web.access import agents, core, notices, outlets, review
 
 TABLES = [
     core,
     notices,
     outlets,
     agents,
-    aids,
+    review,
 ]
