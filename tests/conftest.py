@@ -1,4 +1,7 @@
+import compileall
+import gc
 import shutil
+import sys
 from contextlib import ExitStack, closing
 from itertools import count
 
@@ -23,6 +26,20 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full-replay", action="store_true", help="Replay every commit of the corpus histories.")
+
+
+def pytest_configure(config):
+    """Keep bytecode even under PYTHONDONTWRITEBYTECODE, or each process that a test starts compiles the product."""
+    sys.dont_write_bytecode = False
+    if not hasattr(config, "workerinput"):
+        for folder in ("worker", "models"):
+            compileall.compile_dir(config.rootpath / folder, quiet=2)
+
+
+def pytest_collection_finish():
+    """Collect garbage as rarely as the command does, and never among the modules that are loaded by now."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
