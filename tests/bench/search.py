@@ -10,6 +10,7 @@ from sqlalchemy import text
 from skillpin.services.search import search
 from skillpin.services.search.upkeep import Indexer
 from tests.bench.measure import show, timed
+from tests.support.actors import ADMIN
 from tests.support.app import App
 from tests.support.generated import many_skills
 from tests.support.postgres import Postgres
@@ -34,7 +35,7 @@ def _measure(label, app, url, queries):
     with app.workspace() as workspace:
 
         def ask(query):
-            assert len(search(workspace, query)) == 10
+            assert len(search(workspace, ADMIN, query)) == 10
 
         first = timed(partial(ask, queries[0]))
         times = [timed(partial(ask, query)) * 1000 for query in queries]

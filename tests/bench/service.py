@@ -8,6 +8,7 @@ from sqlalchemy import select
 from skillpin.services.review.queue import read_queue
 from skillpin_models import Job
 from tests.bench.measure import show
+from tests.support.actors import ADMIN
 from tests.support.app import App, outcomes
 from tests.support.cluster import Cluster, Service
 from tests.support.forges import FakeGitHub
@@ -85,6 +86,8 @@ def _hook_times(app, web, repo):
             head = repo.push(skill("a", f"Change {number}."))
             began = time.perf_counter()
             assert web.post(hook["path"], *FakeGitHub.delivery(hook["secret"])).status == 202
-            until(lambda head=head: [item.commit for item in read_queue(workspace).updates] == [head], every=0.01)
+            until(
+                lambda head=head: [item.commit for item in read_queue(workspace, ADMIN).updates] == [head], every=0.01
+            )
             times.append(1000 * (time.perf_counter() - began))
     return times

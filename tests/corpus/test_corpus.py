@@ -16,6 +16,7 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.queue import read_queue
 from skillpin.services.sync.pipeline import sync_now
 from tests.corpus.conftest import CORPUS, HISTORIES, build_into
+from tests.support.actors import ADMIN
 from tests.support.app import codes, tree_of
 from tests.support.repos import GIT_ENV
 from tests.support.waiting import until
@@ -63,15 +64,15 @@ def test_a_history_replays(app, build, name, tmp_path, pytestconfig):
     app("connect", repo.url)
     with app.workspace() as workspace:
         for number, commit in enumerate(commits[1:]):
-            pins = {skill.name: skill.digest for skill in list_skills(workspace)}
+            pins = {skill.name: skill.digest for skill in list_skills(workspace, ADMIN)}
             repo.git("update-ref", "refs/heads/main", commit)
             report = sync_now(workspace, ACTOR, f"corpus/{name}")
             assert (report.status, report.commit) == ("ok", commit)
-            assert {skill.name: skill.digest for skill in list_skills(workspace)}.items() >= pins.items()
+            assert {skill.name: skill.digest for skill in list_skills(workspace, ADMIN)}.items() >= pins.items()
             gone = {entry.name for entry in report.entries if entry.outcome == "gone"}
             assert not gone or not gone & names_in(repo, commit)
             if number % 3 == 0 or commit == commits[-1]:  # In between, updates pile up and supersede each other.
-                queue = read_queue(workspace)
+                queue = read_queue(workspace, ADMIN)
                 reviewed = [decisions.Reviewed(w.skill, w.digest, w.base) for w in queue.updates + queue.new]
                 decisions.adopt(workspace, ACTOR, reviewed, Consent(acknowledge=True))
 

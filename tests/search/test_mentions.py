@@ -8,6 +8,7 @@ from skillpin.domain.search.texts import Text
 from skillpin.errors import Refusal
 from skillpin.services.search.mentions import Mentions, lacking, mentions_of
 from skillpin_models import SearchDocument
+from tests.support.actors import ADMIN
 from tests.support.repos import skill
 
 
@@ -48,18 +49,18 @@ def test_mentions_follow_pins_and_find_a_skill_that_arrives_later(app, server):
     repo = server.repo("acme/skills", skill("report", "Use /pdf, /report and draw-charts."), skill("pdf"))
     app("connect", repo.url)
     with app.workspace() as workspace:
-        assert mentions_of(workspace, "report") == Mentions(["pdf"], [])
-        assert mentions_of(workspace, "pdf") == Mentions([], ["report"])
+        assert mentions_of(workspace, ADMIN, "report") == Mentions(["pdf"], [])
+        assert mentions_of(workspace, ADMIN, "pdf") == Mentions([], ["report"])
         repo.push(skill("draw-charts"), skill("draw"), skill("report", "Only draw-charts."))
         app.sync()
-        assert mentions_of(workspace, "draw-charts").used_by == ["report"]
-        assert mentions_of(workspace, "draw").used_by == []
-        assert mentions_of(workspace, "report").uses == ["draw-charts", "pdf"]
-        assert mentions_of(workspace, "report", app.pending()["report"]).uses == ["draw-charts"]
+        assert mentions_of(workspace, ADMIN, "draw-charts").used_by == ["report"]
+        assert mentions_of(workspace, ADMIN, "draw").used_by == []
+        assert mentions_of(workspace, ADMIN, "report").uses == ["draw-charts", "pdf"]
+        assert mentions_of(workspace, ADMIN, "report", app.pending()["report"]).uses == ["draw-charts"]
         app.adopt_all()
-        assert mentions_of(workspace, "pdf").used_by == []
+        assert mentions_of(workspace, ADMIN, "pdf").used_by == []
         with pytest.raises(Refusal, match="no revision"):
-            mentions_of(workspace, "report", app.pins()["pdf"])
+            mentions_of(workspace, ADMIN, "report", app.pins()["pdf"])
 
 
 def test_lacking_names_what_the_library_has_and_the_set_does_not(app, server):
@@ -75,6 +76,6 @@ def test_a_page_indexes_only_a_little_of_a_large_library(lite, server):
     lite("connect", server.repo("acme/skills", *skills).url)
     with lite.workspace() as workspace:
         assert lacking(workspace, ["s149"]) == {"s149": ["s000"]}
-        assert mentions_of(workspace, "s148").uses == ["s000"]
+        assert mentions_of(workspace, ADMIN, "s148").uses == ["s000"]
         with workspace.db.read() as session:
             assert session.scalar(select(func.count()).select_from(SearchDocument)) == 51

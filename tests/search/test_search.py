@@ -6,8 +6,9 @@ import pytest
 from sqlalchemy import event, func, literal, select, update
 
 from skillpin.services.core.database import now
-from skillpin.services.search import indexing, search
+from skillpin.services.search import indexing
 from skillpin.services.search.documents import EVERY_PIN, Key
+from skillpin.services.search.hits import search_scope
 from skillpin.services.search.upkeep import Indexer
 from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment, Skill
 from tests.support.generated import many_skills
@@ -107,7 +108,7 @@ def test_an_unapproved_skill_is_not_found_even_when_indexed(connected, repo):
     app("adopt", "d", "--digest", app.pins()["d"])
     assert found(app, "juggle") == ["d"]
     with app.workspace() as workspace:
-        assert [hit.skill for hit in search(workspace, "juggle", scope=EVERY_PIN)] == ["d"]
+        assert [hit.skill for hit in search_scope(workspace, "juggle", scope=EVERY_PIN)] == ["d"]
 
 
 def test_a_scope_may_hold_a_former_pin_but_not_a_pending_revision(connected, repo):
@@ -119,7 +120,7 @@ def test_a_scope_may_hold_a_former_pin_but_not_a_pending_revision(connected, rep
     def digests(digest):
         scope = select(Skill.id, Skill.name, literal(digest)).where(Skill.name == "a")
         with connected.workspace() as workspace:
-            return [hit.digest for hit in search(workspace, "work", scope=scope)]
+            return [hit.digest for hit in search_scope(workspace, "work", scope=scope)]
 
     assert (digests(former), digests(connected.pending()["a"])) == ([former], [])
 

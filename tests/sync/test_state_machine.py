@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 
 from skillpin.services.library.skills import list_skills
 from skillpin.services.review.queue import read_queue
+from tests.support.actors import ADMIN
 from tests.support.app import outcomes
 from tests.support.repos import expected_digest, skill_md
 
@@ -230,9 +231,9 @@ class Library(RuleBasedStateMachine):
 
     @invariant()
     def the_library_matches_the_model(self):
-        found = {s.name: (s.digest, s.state, s.approved, s.source) for s in list_skills(self.workspace)}
+        found = {s.name: (s.digest, s.state, s.approved, s.source) for s in list_skills(self.workspace, ADMIN)}
         assert found == self.expected_states()
-        queue = read_queue(self.workspace)
+        queue = read_queue(self.workspace, ADMIN)
         waiting = {name: digest(name, skill.waiting) for name, skill in self.skills.items() if skill.waiting}
         assert {item.skill: item.digest for item in queue.updates + queue.new} == waiting
         self.seen.update(state for _, state, _, _ in found.values())

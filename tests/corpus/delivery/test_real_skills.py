@@ -19,6 +19,7 @@ from skillpin.services.outlets.prompt_index import listed_skills
 from skillpin.services.search import search
 from skillpin.services.search.mentions import mentions_of
 from tests.corpus.conftest import CORPUS
+from tests.support.actors import ADMIN
 from tests.support.app import App
 from tests.support.repos import GIT_ENV
 
@@ -42,25 +43,27 @@ def library(tmp_path_factory):
 
 @pytest.mark.parametrize("queries", [QUERIES[::2], QUERIES[1::2]], ids=["tuned on", "held out"])
 def test_recall_at_5(library, queries):
-    names, recalls = {skill.name for skill in list_skills(library)}, []
+    names, recalls = {skill.name for skill in list_skills(library, ADMIN)}, []
     for query, labels in queries:
         wanted = set(labels.split())
         assert wanted <= names
-        recalls.append(len(wanted & {hit.skill for hit in search(library, query, 5)}) / len(wanted))
+        recalls.append(len(wanted & {hit.skill for hit in search(library, ADMIN, query, 5)}) / len(wanted))
     answered = sum(map(bool, recalls))
     print(f"{len(names)} skills. Recall at 5: {mean(recalls):.2f}. With a hit: {answered} of {len(queries)}.")
     assert mean(recalls) >= 0.7
 
 
 def test_mentions(library):
-    search(library, "index everything")
-    assert "using-git-worktrees" in mentions_of(library, "executing-plans").uses
-    assert "implement" in mentions_of(library, "tdd").used_by
-    assert [mentions_of(library, word).used_by for word in ("documentation", "architecture", "forecast")] == [[]] * 3
+    search(library, ADMIN, "index everything")
+    assert "using-git-worktrees" in mentions_of(library, ADMIN, "executing-plans").uses
+    assert "implement" in mentions_of(library, ADMIN, "tdd").used_by
+    assert [mentions_of(library, ADMIN, word).used_by for word in ("documentation", "architecture", "forecast")] == [
+        []
+    ] * 3
 
 
 def test_every_rendition_is_strict(library):
-    skills, rewritten = list_skills(library), 0
+    skills, rewritten = list_skills(library, ADMIN), 0
     for skill in skills:
         with library.db.read() as session:
             files = files_of(session, skill.digest)
@@ -73,15 +76,15 @@ def test_every_rendition_is_strict(library):
         assert len(fields["description"]) <= 1024
         assert skill.description.startswith(rendition.description.removesuffix("…"))
         assert json.loads(json.dumps(fields, default=str)) == rendition.frontmatter
-        assert body.replace("\r\n", "\n") == show(library, skill.name).instructions
+        assert body.replace("\r\n", "\n") == show(library, ADMIN, skill.name).instructions
         rewritten += served not in contents.values()
     print(f"{rewritten} of {len(skills)} were rewritten.")
     assert 0 < rewritten < len(skills) / 4
 
 
 def test_180_skills_fit_in_5_kb(library, tmp_path):
-    names = {each.name for each in list_skills(library, SkillFilter(source="wshobson"))}
-    skills = [each for each in listed_skills(library) if each.name in names]
+    names = {each.name for each in list_skills(library, ADMIN, SkillFilter(source="wshobson"))}
+    skills = [each for each in listed_skills(library, ADMIN) if each.name in names]
     index = write_index(skills, tmp_path).index
     groups = dict(line[2:].split(": ") for line in index.splitlines() if line.startswith("- "))
     print(f"{len(skills)} skills in {len(index.encode())} bytes, {len(groups.get('Other', '').split())} of them Other.")

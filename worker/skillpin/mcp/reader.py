@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from skillpin.services.agents.scope import readable_scope
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.served import Scope
 
 
 @dataclass(frozen=True)
@@ -15,5 +14,6 @@ class Reader:
     agent: str | None = None
     """The agent whose set a person asks for."""
 
-    def scope(self) -> Scope | None:
-        return readable_scope(self.workspace, self.actor, self.agent)
+    def require_access(self) -> None:
+        """Refuse an agent that does not exist, or whose set the actor may not read."""
+        readable_scope(self.workspace, self.actor, self.agent)

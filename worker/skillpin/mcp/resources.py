@@ -14,7 +14,7 @@ _PAGE = 100
 
 
 def list_skills(reader: Reader, params: skills.ListSkillsRequestParams) -> skills.ListSkillsResult:
-    page = catalog.list_strict(reader.workspace, reader.scope(), Window(_PAGE, params.cursor))
+    page = catalog.list_strict(reader.workspace, reader.actor, Window(_PAGE, params.cursor), agent=reader.agent)
     return skills.ListSkillsResult(skills=list(map(_entry, page)), next_cursor=page.next_cursor)
 
 
@@ -22,12 +22,16 @@ def get_skill(reader: Reader, params: skills.GetSkillRequestParams) -> skills.Ge
     name, _ = parse_uri(params.uri)
     if params.uri != uri_of(name, MANIFEST):
         raise Refusal("skill_not_found", f"That is not a skill's URI. Use skill://NAME/{MANIFEST}.")
-    return skills.GetSkillResult(skill=_entry(catalog.get_strict(reader.workspace, reader.scope(), name)))
+    return skills.GetSkillResult(
+        skill=_entry(catalog.get_strict(reader.workspace, reader.actor, name, agent=reader.agent))
+    )
 
 
 def list_resources(reader: Reader, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
     """Each skill's SKILL.md. Its other files are in its entry, and fit the template."""
-    page = catalog.list_offers(reader.workspace, reader.scope(), Window(_PAGE, params.cursor if params else None))
+    page = catalog.list_offers(
+        reader.workspace, reader.actor, Window(_PAGE, params.cursor if params else None), agent=reader.agent
+    )
     resources = [
         types.Resource(
             uri=uri_of(offer.name, MANIFEST), name=offer.name, description=offer.description, mime_type="text/markdown"
@@ -44,7 +48,7 @@ def list_templates(_reader: Reader, _params: types.PaginatedRequestParams | None
 
 def read_resource(reader: Reader, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
     name, path = parse_uri(params.uri)
-    data = catalog.read_strict(reader.workspace, reader.scope(), name, path)
+    data = catalog.read_strict(reader.workspace, reader.actor, name, path, agent=reader.agent)
     return types.ReadResourceResult(contents=[contents_of(params.uri, path, data)])
 
 

@@ -52,7 +52,7 @@ class LoadSkill(Tool):
     @classmethod
     def describe(cls, reader: Reader) -> str:
         """With the skills, or else their names, if there is room in the prompt."""
-        page = catalog.list_offers(reader.workspace, reader.scope(), Window(_MOST_DESCRIBED // 20))
+        page = catalog.list_offers(reader.workspace, reader.actor, Window(_MOST_DESCRIBED // 20), agent=reader.agent)
         if page and not page.next_cursor:
             for listing in (_listing(page), " ".join(offer.name for offer in page)):
                 if len(listing) <= _MOST_DESCRIBED:
@@ -61,10 +61,12 @@ class LoadSkill(Tool):
 
     def run(self, reader: Reader) -> types.CallToolResult:
         if not self.name:
-            page = catalog.list_offers(reader.workspace, reader.scope(), Window(_LISTED_AT_ONCE, self.cursor))
+            page = catalog.list_offers(
+                reader.workspace, reader.actor, Window(_LISTED_AT_ONCE, self.cursor), agent=reader.agent
+            )
             more = [f"There are more. Call skill with the cursor {page.next_cursor}"] if page.next_cursor else []
             return said(_listing(page) or "No skill is served here yet.", *more)
-        reading = catalog.read_stored(reader.workspace, reader.scope(), self.name)
+        reading = catalog.read_stored(reader.workspace, reader.actor, self.name, agent=reader.agent)
         result = _content(self.name, reading, 0)
         if others := [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]:
             result.content += said("\n".join([f"Other files of {self.name}, for skill_read:", *others])).content
@@ -80,7 +82,7 @@ class ReadFile(Tool):
     offset: Annotated[int, Field(ge=0, description="The character to begin at, in a long file.")] = 0
 
     def run(self, reader: Reader) -> types.CallToolResult:
-        reading = catalog.read_stored(reader.workspace, reader.scope(), self.name, self.path)
+        reading = catalog.read_stored(reader.workspace, reader.actor, self.name, self.path, agent=reader.agent)
         return _content(self.name, reading, self.offset)
 
 
@@ -93,7 +95,7 @@ class Search(Tool):
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
 
     def run(self, reader: Reader) -> types.CallToolResult:
-        return structured({"hits": search(reader.workspace, self.query, self.limit, reader.scope())})
+        return structured({"hits": search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)})
 
 
 class Propose(Tool):

@@ -13,5 +13,5 @@ def mcp(call: AgentCall, agent: str | None = None) -> Response:
     from skillpin.mcp.http import Exchange  # The SDK takes a second to load, and many servers never need it.
 
     reader = Reader(call.workspace, call.actor, agent)
-    reader.scope()  # A wrong agent is refused when the client connects, not at its first tool.
+    reader.require_access()  # A wrong agent is refused when the client connects, not at its first tool.
     return Exchange(reader)

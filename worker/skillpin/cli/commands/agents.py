@@ -51,7 +51,7 @@ def list_agents(context: typer.Context, json: Json = False) -> None:
     from skillpin.services.agents import manage
 
     cli = start(context, json)
-    if cli.emit({"agents": (agents := manage.list_agents(cli.workspace))}):
+    if cli.emit({"agents": (agents := manage.list_agents(cli.workspace, cli.actor))}):
         return
     rows = [
         [agent.name, f"{agent.skill_count:,}", _switch(agent), agent.supervisor or formats.NONE, _editors(agent)]

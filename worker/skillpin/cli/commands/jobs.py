@@ -38,7 +38,7 @@ def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
             if sender:
                 sender.dispatch()
 
-        if jobs and (complaint := watching.missing_worker(cli.workspace)):
+        if jobs and (complaint := watching.missing_worker(cli.workspace, cli.actor)):
             cli.warn(complaint)
         if not wait:
             nudge()

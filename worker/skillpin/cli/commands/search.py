@@ -22,12 +22,11 @@ def search(
     json: Json = False,
 ) -> None:
     """Search the pinned skills' instructions and files."""
-    from skillpin.services.agents.scope import readable_scope
     from skillpin.services.search import search
 
     cli = start(context, json)
     with cli.progress("Searching"):
-        hits = search(cli.workspace, " ".join(query), limit, readable_scope(cli.workspace, cli.actor, agent))
+        hits = search(cli.workspace, cli.actor, " ".join(query), limit, agent)
     if cli.emit({"hits": hits}):
         return
     for hit in hits:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
@@ -40,8 +40,9 @@ def list_users(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) ->
         return read_page(session, _VIEW, [User.key], window, UserView)
 
 
-def user_names(workspace: Workspace) -> list[str]:
+def user_names(workspace: Workspace, actor: Actor) -> list[str]:
     """Anyone may know them, to choose an owner."""
+    require_person(actor)
     with workspace.db.read() as session:
         return list(session.scalars(select(User.name).order_by(User.key)))
 

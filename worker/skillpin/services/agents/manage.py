@@ -12,7 +12,7 @@ from skillpin.domain.common.names import require_library_name
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent, editors_of
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_editor
+from skillpin.services.core.access import Actor, require_editor, require_person
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
@@ -46,8 +46,11 @@ _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.super
 _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
 
 
-def list_agents(workspace: Workspace, skill: str | None = None, window: Window = ALL_ROWS) -> Page[AgentView]:
+def list_agents(
+    workspace: Workspace, actor: Actor, skill: str | None = None, window: Window = ALL_ROWS
+) -> Page[AgentView]:
     """With `skill`, those that have it, subagents included."""
+    require_person(actor)
     have_it = HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill))
     with workspace.db.read() as session:
         return _views(session, *([have_it] if skill else []), window=window)

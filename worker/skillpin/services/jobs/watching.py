@@ -10,7 +10,7 @@ from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState
 from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal
 from skillpin.services.core import audit, leases, presence
-from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Progress, Workspace
@@ -67,8 +67,9 @@ def cancel_all(session: Session, actor: Actor, jobs: list[Job]) -> None:
         session.execute(update(Job).where(Job.id == job.id).values(values))
 
 
-def missing_worker(workspace: Workspace) -> str | None:
+def missing_worker(workspace: Workspace, actor: Actor) -> str | None:
     """What to tell someone who waits, if no worker is alive."""
+    require_person(actor)
     with workspace.db.read() as session:
         if presence.alive(session, "worker"):
             return None
@@ -86,7 +87,7 @@ def wait_for(workspace: Workspace, actor: Actor, job_id: int, progress: Progress
             next_look = time.monotonic() + 1
             upkeep.reclaim_expired(workspace)  # Someone who waits does not depend on a scheduler.
             nudge()
-            if not (complaint := missing_worker(workspace)):
+            if not (complaint := missing_worker(workspace, actor)):
                 last_alive = time.monotonic()
             elif time.monotonic() - last_alive > patience:
                 raise Refusal("no_worker", f"{complaint} `skillpin jobs show {job_id}` will have the result.")

@@ -6,7 +6,7 @@ from skillpin.domain.skill.local_skill import Wording
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_editor, require_owner
+from skillpin.services.core.access import Actor, require_editor, require_owner, require_person
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
@@ -59,7 +59,8 @@ def save(
     return workspace.db.write_retrying(work)
 
 
-def open_for_editing(workspace: Workspace, name: str) -> tuple[SkillView, Wording]:
+def open_for_editing(workspace: Workspace, actor: Actor, name: str) -> tuple[SkillView, Wording]:
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         return view_of(session, skill), wording_of(session, workspace, skill)

@@ -6,6 +6,7 @@ from skillpin.domain.skill.frontmatter import stored_frontmatter
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.yaml_values import Value
 from skillpin.errors import Refusal
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, manifest_of, read_contents
@@ -23,7 +24,8 @@ class Shown:
     files: list[File]
 
 
-def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
+def show(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Shown:
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         revision = find_revision(session, skill, digest) if digest else skill.pin
@@ -34,7 +36,10 @@ def show(workspace: Workspace, name: str, digest: str | None = None) -> Shown:
     return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
 
 
-def read_file(workspace: Workspace, name: str, path: str, digest: str | None = None) -> tuple[File, bytes]:
+def read_file(
+    workspace: Workspace, actor: Actor, name: str, path: str, digest: str | None = None
+) -> tuple[File, bytes]:
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):

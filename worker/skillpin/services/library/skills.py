@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, aliased
 
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
@@ -96,7 +97,10 @@ SUCCESSOR = (
 )
 
 
-def list_skills(workspace: Workspace, skill_filter: SkillFilter = ALL, window: Window = ALL_ROWS) -> Page[SkillView]:
+def list_skills(
+    workspace: Workspace, actor: Actor, skill_filter: SkillFilter = ALL, window: Window = ALL_ROWS
+) -> Page[SkillView]:
+    require_person(actor)
     with workspace.db.read() as session:
         wanted = (
             (Skill.source_id, find(session, Source, skill_filter.source).id if skill_filter.source else None),
@@ -120,7 +124,8 @@ def get_skill(workspace: Workspace, name: str) -> SkillView:
         return view_of(session, find(session, Skill, name))
 
 
-def history(workspace: Workspace, name: str) -> History:
+def history(workspace: Workspace, actor: Actor, name: str) -> History:
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         pins = select(*(getattr(Pin, column) for column in PinView.__dataclass_fields__))

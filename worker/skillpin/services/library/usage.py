@@ -4,6 +4,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, AgentSkill, Skill, SnapshotSkill
 
@@ -11,8 +12,9 @@ HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
 _WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).join(Skill)
 
 
-def agents_with(workspace: Workspace, skill: str) -> dict[str, bool]:
+def agents_with(workspace: Workspace, actor: Actor, skill: str) -> dict[str, bool]:
     """Whether each has code execution, by name. Subagents count; a skill that does not exist has none."""
+    require_person(actor)
     with workspace.db.read() as session:
         agents = session.scalars(_WITH_SKILLS.where(Skill.name == skill))
         return dict(sorted((agent.name, agent.code_execution) for agent in agents))

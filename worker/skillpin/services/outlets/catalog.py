@@ -1,4 +1,7 @@
-"""Reading what is served, a skill or a file at a time."""
+"""Read what is served, a skill or a file at a time.
+
+An agent reads its own set. A person reads the whole library, or the set of the `agent` that they name.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,6 +14,8 @@ from sqlalchemy.orm import Session
 from skillpin.domain.outlets.rendition import MANIFEST, render
 from skillpin.domain.skill.revision import File
 from skillpin.errors import Refusal
+from skillpin.services.agents.scope import readable_scope
+from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, manifest_of, read_contents
@@ -44,34 +49,40 @@ class StrictSkill:
     files: list[File]
 
 
-def list_offers(workspace: Workspace, scope: Scope | None, window: Window) -> Page[Offer]:
+def list_offers(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[Offer]:
+    scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         return _page(session, scope, window)
 
 
-def read_stored(workspace: Workspace, scope: Scope | None, name: str, path: str = MANIFEST) -> Reading:
+def read_stored(
+    workspace: Workspace, actor: Actor, name: str, path: str = MANIFEST, agent: str | None = None
+) -> Reading:
     """SKILL.md stands for the manifest in any letter case."""
+    scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         files = files_of(session, find_offer(session, scope, name).digest)
         file = manifest_of(files) if path == MANIFEST else _file(name, files, path)
         return Reading(file, read_contents(session, [file])[file.sha256], files)
 
 
-def list_strict(workspace: Workspace, scope: Scope | None, window: Window) -> Page[StrictSkill]:
+def list_strict(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[StrictSkill]:
+    scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         offers = _page(session, scope, window)
         return Page(_strict(workspace, session, offers), offers.next_cursor)
 
 
-def get_strict(workspace: Workspace, scope: Scope | None, name: str) -> StrictSkill:
+def get_strict(workspace: Workspace, actor: Actor, name: str, agent: str | None = None) -> StrictSkill:
+    scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         return _strict(workspace, session, [find_offer(session, scope, name)])[0]
 
 
-def read_strict(workspace: Workspace, scope: Scope | None, name: str, path: str) -> bytes:
+def read_strict(workspace: Workspace, actor: Actor, name: str, path: str, agent: str | None = None) -> bytes:
     if path == MANIFEST:
-        return get_strict(workspace, scope, name).manifest
-    return read_stored(workspace, scope, name, path).content
+        return get_strict(workspace, actor, name, agent).manifest
+    return read_stored(workspace, actor, name, path, agent).content
 
 
 def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:

@@ -12,6 +12,7 @@ from skillpin.domain.skill.revision import File
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.ledger import SkillsFolder, Written
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.audit import given_up_names
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
@@ -39,8 +40,11 @@ class _Choice(NamedTuple):
     quarantined: list[str]
 
 
-def export(workspace: Workspace, directory: Path, names: Sequence[str] = (), progress: Progress = silent) -> Export:
+def export(
+    workspace: Workspace, actor: Actor, directory: Path, names: Sequence[str] = (), progress: Progress = silent
+) -> Export:
     """With no names: all that is served. What an earlier export wrote goes if it was deleted or quarantined since."""
+    require_person(actor)
     failures = []
     _choose(workspace, names)  # Refuse a wrong name before the folder is made.
     with SkillsFolder.open(directory) as folder:

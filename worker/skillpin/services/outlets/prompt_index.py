@@ -4,12 +4,15 @@ from sqlalchemy import func, select
 
 from skillpin.domain.outlets.categories import Listed
 from skillpin.domain.outlets.prompt_index import listed
+from skillpin.services.agents.scope import readable_scope
+from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.served import Scope, served
+from skillpin.services.library.served import served
 from skillpin_models import Blob, RevisionFile, Skill
 
 
-def listed_skills(workspace: Workspace, scope: Scope | None = None) -> list[Listed]:
+def listed_skills(workspace: Workspace, actor: Actor, agent: str | None = None) -> list[Listed]:
+    scope = readable_scope(workspace, actor, agent)
     skill_id, name, digest = served(scope).subquery().c
     query = (
         select(name, Blob.content, Skill.path)

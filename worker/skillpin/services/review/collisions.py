@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from skillpin.services.core.access import Actor
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Collision, Source
@@ -24,9 +24,12 @@ class CollisionView:
     """The name is held by another folder of the same source, not by another source's skill or a local one."""
 
 
-def list_collisions(workspace: Workspace, mine: Actor | None = None, window: Window = ALL_ROWS) -> Page[CollisionView]:
+def list_collisions(
+    workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS
+) -> Page[CollisionView]:
     """Only admins can import, so each collision is theirs."""
-    if mine and not mine.is_admin:
+    require_person(actor)
+    if mine and not actor.is_admin:
         return Page()
     columns = select(Collision.name, Source.id, Source.name, Collision.path, Collision.digest, Collision.since)
     query = columns.add_columns(Collision.size, Collision.repeated).join_from(Collision, Source)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import exists, false, func, select, true
 
-from skillpin.services.core.access import Actor
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.review.gone import IS_GONE
@@ -27,17 +27,18 @@ class Counts:
         return self.update + self.new + self.gone + self.collision + self.proposal
 
 
-def count_waiting(workspace: Workspace, mine: Actor | None = None) -> Counts:
-    theirs = mine.owns(Skill.owner) if mine else true()
+def count_waiting(workspace: Workspace, actor: Actor, mine: bool = False) -> Counts:
+    require_person(actor)
+    theirs = actor.owns(Skill.owner) if mine else true()
     skills = select(func.count()).select_from(Skill).where(theirs)
     counts = (
         skills.join(Update).where(IS_PENDING, Skill.approved),
         skills.where(~Skill.approved),
         skills.where(IS_GONE),
-        select(func.count()).select_from(Collision).where(false() if mine and not mine.is_admin else true()),
+        select(func.count()).select_from(Collision).where(false() if mine and not actor.is_admin else true()),
         select(func.count())
         .outerjoin_from(Proposal, Skill)
-        .where(IS_OPEN_PROPOSAL, proposal_waits_for(mine) if mine else true()),
+        .where(IS_OPEN_PROPOSAL, proposal_waits_for(actor) if mine else true()),
         select(func.count()).where(Source.error_code.is_not(None)),
     )
     with workspace.db.read() as session:

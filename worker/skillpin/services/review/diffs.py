@@ -11,6 +11,7 @@ from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.tree import join
 from skillpin.domain.sources.provenance import Commit, Links
 from skillpin.domain.sync.report import Fault
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
@@ -40,9 +41,15 @@ class Diff:
 
 
 def diff(
-    workspace: Workspace, name: str, digest: str | None = None, base: str | None = None, full: bool = False
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    digest: str | None = None,
+    base: str | None = None,
+    full: bool = False,
 ) -> Diff:
     """By default what waits for review, against the pin, or against nothing if the skill is unapproved."""
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         old = find_revision(session, skill, base) if base else skill.pin if skill.approved else None
@@ -56,8 +63,11 @@ def diff(
     return _compare(workspace, skill, old, new, full)
 
 
-def compare_revisions(workspace: Workspace, name: str, digest: str, base: str | None, path: str | None = None) -> Diff:
+def compare_revisions(
+    workspace: Workspace, actor: Actor, name: str, digest: str, base: str | None, path: str | None = None
+) -> Diff:
     """Against nothing, for no `base`. With `path`, that file alone and uncut."""
+    require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         old, new = base and find_revision(session, skill, base), find_revision(session, skill, digest)

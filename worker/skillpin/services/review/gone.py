@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
@@ -28,14 +28,15 @@ class Gone:
     successor: str | None
 
 
-def list_gone(workspace: Workspace, mine: Actor | None = None, window: Window = ALL_ROWS) -> Page[Gone]:
+def list_gone(workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS) -> Page[Gone]:
     """Those that nobody has chosen to keep, oldest first."""
+    require_person(actor)
     size = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
     columns = select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, size.cast(RevisionFile.size.type))
     query = (
         columns.add_columns(SUCCESSOR)
         .join_from(Skill, Source)
-        .where(IS_GONE, *([mine.owns(Skill.owner)] if mine else []))
+        .where(IS_GONE, *([actor.owns(Skill.owner)] if mine else []))
     )
     with workspace.db.read() as session:
         return read_page(session, query, [Skill.gone_at, Skill.name], window, Gone)

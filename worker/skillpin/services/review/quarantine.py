@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
@@ -59,7 +59,8 @@ def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = 
         return view_of(session, skill)
 
 
-def present_quarantine(workspace: Workspace, name: str) -> QuarantineView | None:
+def present_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineView | None:
+    require_person(actor)
     query = select(Quarantine.digest, Quarantine.actor, Quarantine.reason, Quarantine.at).join_from(Quarantine, Skill)
     with workspace.db.read() as session:
         query = query.where(Skill.name == name, Skill.quarantined_at.is_not(None)).order_by(Quarantine.id.desc())

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.review.findings import Severity
 from skillpin.domain.sync.report import Fault
-from skillpin.services.core.access import Actor
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
@@ -72,7 +72,8 @@ class QueueFilter:
     skills: Sequence[str] = ()
     source: str | None = None
     owner: str | None = None
-    mine: Actor | None = None
+    mine: bool = False
+    """Only the skills that the actor owns."""
     kind: Literal["update", "new"] | None = None
 
 
@@ -80,9 +81,10 @@ EVERYTHING = QueueFilter()
 
 
 def list_waiting(
-    workspace: Workspace, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
+    workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
 ) -> Page[Waiting]:
     """By the worst finding, then oldest first."""
+    require_person(actor)
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
         .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
@@ -92,27 +94,34 @@ def list_waiting(
     catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
     with workspace.db.read() as session:
         query = (
-            waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*_conditions(session, queue_filter))
+            waiting(columns)
+            .outerjoin(Source, Source.id == Skill.source_id)
+            .where(*_conditions(session, actor, queue_filter))
         )
         page = read_page(session, query, _ORDER, window, _item)
         blocks = blocks_of(session, {item.skill: item.digest for item in page})
     return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
 
 
-def read_queue(workspace: Workspace, queue_filter: QueueFilter = EVERYTHING) -> Queue:
-    return Queue.of(list_waiting(workspace, queue_filter))
+def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING) -> Queue:
+    return Queue.of(list_waiting(workspace, actor, queue_filter))
 
 
-def waiting_names(workspace: Workspace, queue_filter: QueueFilter) -> list[str]:
+def waiting_names(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> list[str]:
     """In the queue's order."""
+    require_person(actor)
     with workspace.db.read() as session:
         return read_page(
-            session, waiting(select(Skill.name)).where(*_conditions(session, queue_filter)), _ORDER, ALL_ROWS, str
+            session,
+            waiting(select(Skill.name)).where(*_conditions(session, actor, queue_filter)),
+            _ORDER,
+            ALL_ROWS,
+            str,
         )
 
 
-def _conditions(session: Session, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
-    conditions = [queue_filter.mine.owns(Skill.owner)] if queue_filter.mine else []
+def _conditions(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
+    conditions = [actor.owns(Skill.owner)] if queue_filter.mine else []
     if queue_filter.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
     if queue_filter.source:

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.database import Conflict
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
@@ -37,8 +37,9 @@ def accept_rename(
     return workspace.db.write_retrying(work)
 
 
-def predecessor_of(workspace: Workspace, name: str) -> str | None:
+def predecessor_of(workspace: Workspace, actor: Actor, name: str) -> str | None:
     """The gone skill that this one is offered to."""
+    require_person(actor)
     with workspace.db.read() as session:
         offered_to = Skill.successor_id == find(session, Skill, name).id
         return session.scalar(select(Skill.name).where(offered_to, SUCCESSOR.is_not(None)))

@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 from skillpin.domain.search.fragments import Fragment, best_fragments
 from skillpin.domain.search.terms import query_terms
 from skillpin.errors import UsageError
+from skillpin.services.agents.scope import readable_scope
+from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope, served
 from skillpin.services.search.documents import read_texts, searched_by_digest
@@ -29,7 +31,12 @@ class Hit:
     fragments: list[Fragment]
 
 
-def search(workspace: Workspace, query: str, limit: int = 10, scope: Scope | None = None) -> list[Hit]:
+def search(workspace: Workspace, actor: Actor, query: str, limit: int = 10, agent: str | None = None) -> list[Hit]:
+    """Search the skills that the actor may read, or the set of `agent`. The best hit comes first."""
+    return search_scope(workspace, query, limit, readable_scope(workspace, actor, agent))
+
+
+def search_scope(workspace: Workspace, query: str, limit: int = 10, scope: Scope | None = None) -> list[Hit]:
     """Best first, among the library's pins or the part of `scope` that may be served."""
     if not 1 <= limit <= MOST_HITS:
         raise UsageError(f"A search returns 1 to {MOST_HITS} hits. Give a limit between those.")

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.search.mentions import candidates
+from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.database import batches
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
@@ -30,8 +31,9 @@ class Mentions:
     """Of the pins that are indexed so far."""
 
 
-def mentions_of(workspace: Workspace, name: str, digest: str | None = None) -> Mentions:
+def mentions_of(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Mentions:
     """`digest` is any revision of the skill; by default its pin."""
+    require_person(actor)
     index_some(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState
 from skillpin.domain.sync.report import Fault, Report
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.lookup import find, name_of
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
@@ -51,9 +51,10 @@ class SourceView:
 
 
 def list_sources(
-    workspace: Workspace, text: str | None = None, failing: bool | None = None, window: Window = ALL_ROWS
+    workspace: Workspace, actor: Actor, text: str | None = None, failing: bool | None = None, window: Window = ALL_ROWS
 ) -> Page[SourceView]:
     """By name. `text` is a part of the name or the address."""
+    require_person(actor)
     skills = select(func.count()).where(Skill.source_id == Source.id).scalar_subquery()
     query = select(Source, skills, Hold.until).outerjoin(Hold, HOLDS_SOURCE).options(joinedload(Source.credential))
     if text:
@@ -69,13 +70,15 @@ def source_name(workspace: Workspace, source_id: int) -> str:
         return name_of(session, Source, source_id, "disconnected")
 
 
-def get_source(workspace: Workspace, name: str) -> SourceView:
+def get_source(workspace: Workspace, actor: Actor, name: str) -> SourceView:
+    require_person(actor)
     with workspace.db.read() as session:
         return view_of(session, find(session, Source, name))
 
 
-def show_source(workspace: Workspace, name: str) -> tuple[SourceView, Report]:
+def show_source(workspace: Workspace, actor: Actor, name: str) -> tuple[SourceView, Report]:
     """The source and its last complete report."""
+    require_person(actor)
     with workspace.db.read() as session:
         source = find(session, Source, name)
         return view_of(session, source), last_scan.last_report(session, source)

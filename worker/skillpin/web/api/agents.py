@@ -34,7 +34,7 @@ class SetChange(ReasonBody):
 @routes("GET /agents", key="agents")
 def list_agents(call: Call, window: Paging, skill: str | None = None) -> Page[manage.AgentView]:
     """By name. With `skill`, those that have it."""
-    return manage.list_agents(call.workspace, skill, window)
+    return manage.list_agents(call.workspace, call.actor, skill, window)
 
 
 @routes("POST /agents", status_code=201)

@@ -35,7 +35,7 @@ class NewVerdict(Body):
 @routes("GET /skills/{name}/checks")
 def show_checks(call: Call, name: str) -> requirements.SkillChecks:
     """Those that the skill needs, and their verdicts."""
-    return requirements.show_checks(call.workspace, name)
+    return requirements.show_checks(call.workspace, call.actor, name)
 
 
 @routes("PUT /skills/{name}/checks")

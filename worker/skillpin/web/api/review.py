@@ -76,27 +76,27 @@ def list_updates(
     kind: Literal["update", "new"] | None = None,
 ) -> QueuePage:
     """Pending updates, and new skills that nobody has approved. `limit` counts both together."""
-    among = queue.QueueFilter(source=source, owner=owner, mine=call.actor if mine else None, kind=kind)
-    page = queue.list_waiting(call.workspace, among, window)
+    among = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind)
+    page = queue.list_waiting(call.workspace, call.actor, among, window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
 
 @routes("GET /gone", key="gone")
 def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[gone.Gone]:
     """Skills that upstream no longer has, and that nobody has chosen to keep."""
-    return gone.list_gone(call.workspace, call.actor if mine else None, window)
+    return gone.list_gone(call.workspace, call.actor, mine, window)
 
 
 @routes("GET /collisions", key="collisions")
 def list_collisions(call: Call, window: Paging) -> Page[collisions.CollisionView]:
     """Folders that were skipped because their name is taken."""
-    return collisions.list_collisions(call.workspace, None, window)
+    return collisions.list_collisions(call.workspace, call.actor, window=window)
 
 
 @routes("GET /skills/{name}/diff")
 def diff(call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False) -> diffs.Diff:
     """What waits for review, against the pin. `digest` and `base` compare any two revisions."""
-    return diffs.diff(call.workspace, name, digest, base, full)
+    return diffs.diff(call.workspace, call.actor, name, digest, base, full)
 
 
 @routes("POST /skills/{name}/adopt")

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import Query
 
-from skillpin.services.agents.scope import readable_scope
 from skillpin.services.search import MOST_HITS, Hit, search
 from skillpin.services.search.mentions import Mentions, mentions_of
 from skillpin.web.api.routing import AgentCall, Call, Routes
@@ -26,10 +25,10 @@ def search_skills(
     agent: Annotated[str | None, Query(description="Only this agent's set.")] = None,
 ) -> Hits:
     """The best of what is served. An agent's token searches its own set."""
-    return Hits(search(call.workspace, q, limit, readable_scope(call.workspace, call.actor, agent)))
+    return Hits(search(call.workspace, call.actor, q, limit, agent))
 
 
 @routes("GET /skills/{name}/mentions")
 def show_mentions(call: Call, name: str, digest: str | None = None) -> Mentions:
     """The skills that it names, and those whose pins name it."""
-    return mentions_of(call.workspace, name, digest)
+    return mentions_of(call.workspace, call.actor, name, digest)

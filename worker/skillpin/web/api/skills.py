@@ -80,7 +80,7 @@ def list_skills(
 ) -> Page[SkillView]:
     """By name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined)
-    return skills.list_skills(call.workspace, skill_filter, window)
+    return skills.list_skills(call.workspace, call.actor, skill_filter, window)
 
 
 @routes("POST /skills", status_code=201)
@@ -93,7 +93,7 @@ def create_skill(call: Call, body: NewSkill) -> SkillView:
 @routes("GET /skills/{name}")
 def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
     """The pin, or the revision that `digest` names."""
-    shown = revisions.show(call.workspace, name, digest)
+    shown = revisions.show(call.workspace, call.actor, name, digest)
     return SkillInFull(
         **vars(shown.skill),
         revision=shown.revision,
@@ -118,13 +118,13 @@ def delete_skill(call: Call, name: str, reason: Reason = None) -> SkillView:
 @routes("GET /skills/{name}/history")
 def show_history(call: Call, name: str) -> skills.History:
     """Its pins and updates, oldest first."""
-    return skills.history(call.workspace, name)
+    return skills.history(call.workspace, call.actor, name)
 
 
 @routes("GET /skills/{name}/files/{path:path}", **download("application/octet-stream"))
 def download_file(call: Call, name: str, path: str, digest: str | None = None) -> Response:
     """The bytes of one file."""
-    return attachment(path, revisions.read_file(call.workspace, name, path, digest)[1])
+    return attachment(path, revisions.read_file(call.workspace, call.actor, name, path, digest)[1])
 
 
 @routes("POST /skills/{name}/transfer")

@@ -104,13 +104,13 @@ def list_sources(
     call: Call, window: Paging, q: Annotated[str | None, Query(max_length=1000)] = None, failing: bool | None = None
 ) -> Page[SourceView]:
     """By name. `q` is a part of the name or the address."""
-    return manage.list_sources(call.workspace, q, failing, window)
+    return manage.list_sources(call.workspace, call.actor, q, failing, window)
 
 
 @routes("GET /sources/{id}")
 def show_source(call: Call, id: Id) -> SourceInFull:
     """With its last complete report."""
-    view, report = manage.show_source(call.workspace, source_name(call.workspace, id))
+    view, report = manage.show_source(call.workspace, call.actor, source_name(call.workspace, id))
     return SourceInFull(**vars(view), report=report)
 
 

@@ -17,7 +17,9 @@ _OFFERED = 10
 
 @router.get("/agents")
 def agents_page(visit: SignedIn) -> Response:
-    return visit.show("agents/agents.html", agents=manage.list_agents(visit.workspace, window=visit.window))
+    return visit.show(
+        "agents/agents.html", agents=manage.list_agents(visit.workspace, visit.actor, window=visit.window)
+    )
 
 
 @router.post("/agents")
@@ -98,7 +100,7 @@ def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
         {skill.name for skill in agent.skills},
         skills.SkillFilter(text=visit.query.get("q", "")[:1000]),
     )
-    found = skills.list_skills(visit.workspace, skill_filter, Window(len(enabled) + _OFFERED + 1))
+    found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _OFFERED + 1))
     offered = [skill for skill in found if skill.name not in enabled]
     return visit.show(
         "agents/agent.html",
@@ -107,6 +109,6 @@ def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
         made=made,
         offered=offered[:_OFFERED],
         more=len(offered) > _OFFERED,
-        users=user_names(visit.workspace),
+        users=user_names(visit.workspace, visit.actor),
         tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
     )

@@ -27,13 +27,13 @@ def job_page(visit: SignedIn, id: Id) -> Response:
     job, source = watching.show_job(visit.workspace, visit.actor, id), None
     is_open = job.state in OPEN_STATES
     with suppress(Refusal):
-        source = manage.get_source(visit.workspace, job.report.source if job.report else job.source)
+        source = manage.get_source(visit.workspace, visit.actor, job.report.source if job.report else job.source)
     return visit.show(
         "jobs/_job.html" if visit.live else "jobs/job.html",
         job=job,
         source=source,
         is_open=is_open,
-        complaint=watching.missing_worker(visit.workspace) if is_open else None,
+        complaint=watching.missing_worker(visit.workspace, visit.actor) if is_open else None,
         listing=listing(visit, job.report) if job.report else None,
     )
 

@@ -54,7 +54,7 @@ def _page(visit: Visit, made: DestinationView | None = None) -> Response:
         "notices/notices.html",
         destinations=destinations.list_destinations(visit.workspace, visit.actor),
         notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
-        users=user_names(visit.workspace),
+        users=user_names(visit.workspace, visit.actor),
         has_links=bool(visit.workspace.settings.public_url),
         made=made,
     )

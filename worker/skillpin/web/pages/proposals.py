@@ -25,7 +25,7 @@ def propose_page(visit: SignedIn, name: str = "") -> Response:
     """`name` is of the local skill to change."""
     if not name:
         return show_form(visit, Wording("", "", ""))
-    skill, wording = local_skills.open_for_editing(visit.workspace, name)
+    skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
     return show_form(visit, wording, name, skill.digest)
 
 

@@ -23,7 +23,7 @@ def delete(
     from skillpin.services.library.skills import history
 
     cli = start(context, json)
-    pins = counted(len(history(cli.workspace, skill).pins), "pin")
+    pins = counted(len(history(cli.workspace, cli.actor, skill).pins), "pin")
     cli.confirm(f"Delete {skill} and its history of {pins}?", yes)
     view = delete_skill(cli.workspace, cli.actor, skill, reason)
     if not cli.emit(view):

@@ -35,7 +35,7 @@ def skills(
     from skillpin.services.library.skills import SkillFilter, list_skills
 
     cli = start(context, json)
-    found = list_skills(cli.workspace, SkillFilter(source, state, owner))
+    found = list_skills(cli.workspace, cli.actor, SkillFilter(source, state, owner))
     if cli.emit({"skills": found}):
         return
     if not found and (source or state or owner):
@@ -81,7 +81,7 @@ def show(
 
     cli = start(context, json)
     if file:
-        found, data = revisions.read_file(cli.workspace, skill, file, digest)
+        found, data = revisions.read_file(cli.workspace, cli.actor, skill, file, digest)
         text = as_text(file, data, is_code(found))
         if not cli.emit({**plain(found), "text": text}):
             _print_text(
@@ -89,7 +89,7 @@ def show(
                 f"Binary file: {counted(found.size, 'byte')}, sha256 {found.sha256}" if text is None else text,
             )
         return
-    shown = plain(result := revisions.show(cli.workspace, skill, digest))
+    shown = plain(result := revisions.show(cli.workspace, cli.actor, skill, digest))
     if not cli.emit(shown.pop("skill") | shown):
         _print_skill(cli, result)
 
@@ -129,7 +129,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     from skillpin.services.library import skills
 
     cli = start(context, json)
-    found = skills.history(cli.workspace, skill)
+    found = skills.history(cli.workspace, cli.actor, skill)
     if cli.emit(found):
         return
     pins: list[Line] = [
@@ -170,7 +170,7 @@ def export(
 
     cli = start(context, json)
     with cli.progress("Exporting") as progress:
-        result = export(cli.workspace, directory, skills or [], progress)
+        result = export(cli.workspace, cli.actor, directory, skills or [], progress)
     if not cli.emit(result):
         _print_export(cli, result)
     if result.error:

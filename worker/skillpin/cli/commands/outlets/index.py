@@ -29,11 +29,10 @@ def index(
 ) -> None:
     """List the skills' names by category, for a system prompt."""
     from skillpin.index_files import write_index
-    from skillpin.services.agents.scope import readable_scope
     from skillpin.services.outlets.prompt_index import listed_skills
 
     cli = start(context, json)
-    skills = listed_skills(cli.workspace, readable_scope(cli.workspace, cli.actor, agent))
+    skills = listed_skills(cli.workspace, cli.actor, agent)
     result = write_index(skills, directory, inject or [], categories)
     if cli.emit(result):
         return

@@ -26,7 +26,7 @@ def mcp(
     cli = start(context, json)
     log_to_stderr(cli.settings)
     reader = Reader(cli.workspace, replace(Actor.of_agent(agent) if agent else cli.actor, read_only=read_only))
-    reader.scope()  # A wrong agent is refused now, where a person sees it.
+    reader.require_access()  # A wrong agent is refused now, where a person sees it.
     if cli.interactive:
         cli.hint("This waits for an MCP client on standard input. Ctrl-D stops.")
     serve_stdio(reader)

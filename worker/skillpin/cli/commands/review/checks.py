@@ -39,7 +39,7 @@ def show(context: typer.Context, skill: SkillName, json: Json = False) -> None:
     from skillpin.services.review.checks.requirements import show_checks
 
     cli = start(context, json)
-    _print(cli, show_checks(cli.workspace, skill))
+    _print(cli, show_checks(cli.workspace, cli.actor, skill))
 
 
 @app.command()

@@ -44,7 +44,7 @@ def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = No
     from skillpin.services.review.queue import QueueFilter, read_queue
 
     cli = start(context, json)
-    queue = read_queue(cli.workspace, QueueFilter(source=source, owner=owner))
+    queue = read_queue(cli.workspace, cli.actor, QueueFilter(source=source, owner=owner))
     waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
     if cli.emit(vars(queue) | {"proposals": proposals}):
@@ -81,7 +81,7 @@ def diff(
     from skillpin.services.review import diffs
 
     cli = start(context, json)
-    result = diffs.diff(cli.workspace, skill, digest, base, full)
+    result = diffs.diff(cli.workspace, cli.actor, skill, digest, base, full)
     if cli.emit(result):
         return
     if not result.digest:

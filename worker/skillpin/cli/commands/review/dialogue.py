@@ -13,7 +13,7 @@ from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
 
 
 def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
-    items = read_queue(cli.workspace, QueueFilter(names, source, owner)).worst_first()
+    items = read_queue(cli.workspace, cli.actor, QueueFilter(names, source, owner)).worst_first()
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
     for at, item in enumerate(items):
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"
@@ -31,7 +31,7 @@ def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, 
 
 def _decide(cli: Cli, item: Waiting, full: bool) -> str:
     """The verdict is bound to the diff that was printed, however long the reviewer takes."""
-    diff = diffs.diff(cli.workspace, item.skill, full=full)
+    diff = diffs.diff(cli.workspace, cli.actor, item.skill, full=full)
     if not diff.digest:
         cli.say(f"Nothing is staged for {item.skill} any more.")
         return "skipped"

@@ -162,14 +162,14 @@ def list_sources(
 
     cli = start(context, json)
     if name:
-        source, report = manage.show_source(cli.workspace, name)
+        source, report = manage.show_source(cli.workspace, cli.actor, name)
         if not cli.emit({"sources": [source], "report": report}):
             print_source(cli, source)
             cli.say()
             print_report(cli, report, everything)
             _hint_at_unlisted(cli, report, everything)
         return
-    found = manage.list_sources(cli.workspace)
+    found = manage.list_sources(cli.workspace, cli.actor)
     if not cli.emit({"sources": found, "report": None}):
         print_sources(cli, found)
 
@@ -233,7 +233,7 @@ def disconnect(
     from skillpin.services.sources import manage
 
     cli = start(context, json)
-    skills = counted(manage.show_source(cli.workspace, source)[0].skills, "skill")
+    skills = counted(manage.show_source(cli.workspace, cli.actor, source)[0].skills, "skill")
     cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
     removed = manage.disconnect(cli.workspace, cli.actor, source, reason)
     if not cli.emit({"sources": [removed], "report": None}):

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.names import check_names
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_admin, require_owner
+from skillpin.services.core.access import Actor, require_admin, require_owner, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
@@ -29,7 +29,8 @@ class SkillChecks:
     """The newest hundred, on any of its revisions."""
 
 
-def show_checks(workspace: Workspace, name: str) -> SkillChecks:
+def show_checks(workspace: Workspace, actor: Actor, name: str) -> SkillChecks:
+    require_person(actor)
     with workspace.db.read() as session:
         return _view(session, find(session, Skill, name))
 

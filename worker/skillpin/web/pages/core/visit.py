@@ -72,7 +72,7 @@ class Visit:
 
     @cached_property
     def own_counts(self) -> Counts:
-        return count_waiting(self.workspace, self.actor)
+        return count_waiting(self.workspace, self.actor, mine=True)
 
     def __getitem__(self, name: str) -> str:
         return self.form.get(name, "")

@@ -32,7 +32,7 @@ def create(visit: SignedIn) -> Response:
 
 @router.get("/skills/{name}/edit")
 def edit_page(visit: SignedIn, name: str) -> Response:
-    skill, wording = local_skills.open_for_editing(visit.workspace, name)
+    skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
     require_owner(visit.actor, skill.owner, f"edit {name}")
     return show_form(visit, wording, name, skill.digest)
 
@@ -53,7 +53,7 @@ def form_again(visit: Visit, name: str | None) -> Response:
     """What was typed stays, even if the skill is gone. The base moves only once the other change has been shown."""
     if name and visit.error and visit.error.code == "stale_edit":
         with suppress(Refusal):
-            theirs = diffs.diff(visit.workspace, name, base=visit["base"], full=True)
+            theirs = diffs.diff(visit.workspace, visit.actor, name, base=visit["base"], full=True)
             return show_form(visit, typed(visit), name, theirs.digest, **diff_context(visit, theirs))
     return show_form(visit, typed(visit), name, visit["base"])
 
@@ -63,7 +63,7 @@ def show_form(
 ) -> Response:
     """It saves, or under /propose it proposes."""
     proposing = visit.request.url.path == "/propose"
-    agents = agents_with(visit.workspace, name) if name else {}
+    agents = agents_with(visit.workspace, visit.actor, name) if name else {}
     return visit.show(
         "library/editor.html",
         agents=agents,

@@ -70,8 +70,8 @@ def release_skill(visit: SignedIn, name: str) -> Response:
 def relink_page(visit: SignedIn, name: str) -> Response:
     require_admin(visit.actor, "relink a skill")
     skill = skills.get_skill(visit.workspace, name)
-    arrivals = list_waiting(visit.workspace, QueueFilter(source=skill.source, kind="new"), visit.window)
-    known = manage.list_sources(visit.workspace, window=visit.window)
+    arrivals = list_waiting(visit.workspace, visit.actor, QueueFilter(source=skill.source, kind="new"), visit.window)
+    known = manage.list_sources(visit.workspace, visit.actor, window=visit.window)
     return visit.show("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
 
 

@@ -41,16 +41,16 @@ def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "",
     )
     return visit.show(
         "library/library.html",
-        skills=skills.list_skills(visit.workspace, skill_filter, visit.window),
+        skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window),
         filters=[(key, label) for key, (label, _) in _FILTERS.items()],
-        owners=user_names(visit.workspace),
+        owners=user_names(visit.workspace, visit.actor),
         filtered=any((q, only, source, owner)),
     )
 
 
 @router.get("/skills/{name}")
 def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Response:
-    shown = revisions.show(visit.workspace, name, digest)
+    shown = revisions.show(visit.workspace, visit.actor, name, digest)
     paths = {file.path for file in shown.files}
 
     def file_url(path: str) -> str | None:
@@ -60,24 +60,24 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         "library/skill.html",
         skill=shown.skill,
         shown=shown,
-        agents=agents_with(visit.workspace, name),
-        mentions=mentions_of(visit.workspace, name, shown.revision),
+        agents=agents_with(visit.workspace, visit.actor, name),
+        mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
         instructions=rendered(shown.instructions, file_url),
         file_url=file_url,
-        quarantine=present_quarantine(visit.workspace, name) if shown.skill.quarantined else None,
-        owners=user_names(visit.workspace),
+        quarantine=present_quarantine(visit.workspace, visit.actor, name) if shown.skill.quarantined else None,
+        owners=user_names(visit.workspace, visit.actor),
     )
 
 
 @router.get("/skills/{name}/history")
 def history_page(visit: SignedIn, name: str) -> Response:
-    history = skills.history(visit.workspace, name)
+    history = skills.history(visit.workspace, visit.actor, name)
     return visit.show("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
 
 
 @router.get("/skills/{name}/files/{path:path}")
 def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    file, data = revisions.read_file(visit.workspace, name, path, digest)
+    file, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
     text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
     rows = None if text is None else source_rows(text)
     return visit.show(
@@ -87,4 +87,4 @@ def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) 
 
 @router.get("/skills/{name}/raw/{path:path}")
 def download_file(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    return attachment(path, revisions.read_file(visit.workspace, name, path, digest)[1])
+    return attachment(path, revisions.read_file(visit.workspace, visit.actor, name, path, digest)[1])

@@ -29,5 +29,5 @@ def create_runner_token(visit: SignedIn, name: str) -> Response:
 
 
 def _page(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
-    checks = requirements.show_checks(visit.workspace, name)
+    checks = requirements.show_checks(visit.workspace, visit.actor, name)
     return visit.show("review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, made=made)

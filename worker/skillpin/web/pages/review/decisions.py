@@ -27,21 +27,23 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     """`since` is a revision that the reviewer has read and upstream has replaced."""
     skill = skills.get_skill(visit.workspace, name)
     # What upstream holds can be adopted even after it was rejected.
-    shown = diff = diffs.diff(visit.workspace, name, skill.upstream_digest if skill.state == "behind" else None)
+    shown = diff = diffs.diff(
+        visit.workspace, visit.actor, name, skill.upstream_digest if skill.state == "behind" else None
+    )
     if since and diff.digest and since not in (diff.digest, diff.base):
         with suppress(Refusal):
-            shown = diffs.diff(visit.workspace, name, diff.digest, since)
-    names = waiting_names(visit.workspace, among(visit))
+            shown = diffs.diff(visit.workspace, visit.actor, name, diff.digest, since)
+    names = waiting_names(visit.workspace, visit.actor, among(visit))
     if name not in names:
-        names = waiting_names(visit.workspace, replace(among(visit), mine=None, kind=None))
+        names = waiting_names(visit.workspace, visit.actor, replace(among(visit), mine=False, kind=None))
     at = names.index(name) if name in names else None
     return visit.show(
         "review/review.html",
         skill=skill,
         diff=diff,
-        agents=agents_with(visit.workspace, name),
-        mentions=mentions_of(visit.workspace, name, diff.digest),
-        predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, name),
+        agents=agents_with(visit.workspace, visit.actor, name),
+        mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
+        predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, visit.actor, name),
         since=None if shown is diff else shown.base,
         place=None if at is None else (at + 1, len(names)),
         before=names[at - 1] if at else None,
@@ -53,7 +55,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
 @router.get("/skills/{name}/compare")
 def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = None, file: str | None = None) -> Response:
     """With `file`, that one alone and uncut."""
-    diff = diffs.compare_revisions(visit.workspace, name, digest, base or None, file)
+    diff = diffs.compare_revisions(visit.workspace, visit.actor, name, digest, base or None, file)
     context = diff_context(visit, diff)
     if visit.live:
         return visit.show("review/_patches.html", **context)
@@ -97,5 +99,5 @@ def _review_again(visit: Visit, name: str) -> Response:
 
 
 def _onward(visit: Visit, said: str) -> Response:
-    following = visit["next"] in waiting_names(visit.workspace, replace(among(visit), mine=None))
+    following = visit["next"] in waiting_names(visit.workspace, visit.actor, replace(among(visit), mine=False))
     return visit.go(visit.link(f"/review/{visit['next']}" if following else "/", since=None), said)

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.common.units import counted
 from skillpin.errors import UsageError
-from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import Window
 from skillpin.services.proposals.rows import list_proposals
 from skillpin.services.review import collisions, decisions, gone
@@ -18,33 +17,37 @@ router = APIRouter()
 _GLIMPSE = Window(10)
 
 
-def whose(visit: Visit) -> Actor | None:
-    return None if visit.query.get("who") == "all" else visit.actor
+def only_mine(visit: Visit) -> bool:
+    return visit.query.get("who") != "all"
 
 
 def among(visit: Visit) -> QueueFilter:
     kind = visit.query.get("kind")
-    return QueueFilter(mine=whose(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
+    return QueueFilter(mine=only_mine(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
 
 
 @router.get("/")
 def queue_page(visit: SignedIn) -> Response:
     """With no kind chosen: a page of diffs to read, and the first few of each other kind."""
-    workspace, mine, kind = visit.workspace, whose(visit), visit.query.get("kind")
+    workspace, mine, kind = visit.workspace, only_mine(visit), visit.query.get("kind")
     window = visit.window if kind else _GLIMPSE
-    everyone = count_waiting(workspace)
+    everyone = count_waiting(workspace, visit.actor)
     return visit.show(
         "review/queue.html",
         kind=kind,
-        mine=bool(mine),
+        mine=mine,
         everyone=everyone,
         counts=visit.own_counts if mine else everyone,
-        waiting=list_waiting(workspace, among(visit), visit.window) if kind in (None, "update", "new") else [],
-        proposals=list_proposals(workspace, visit.actor, "pending", to_decide=bool(mine), window=window)
+        waiting=list_waiting(workspace, visit.actor, among(visit), visit.window)
+        if kind in (None, "update", "new")
+        else [],
+        proposals=list_proposals(workspace, visit.actor, "pending", to_decide=mine, window=window)
         if kind in (None, "proposal")
         else [],
-        gone=gone.list_gone(workspace, mine, window) if kind in (None, "gone") else [],
-        collisions=collisions.list_collisions(workspace, mine, window) if kind in (None, "collision") else [],
+        gone=gone.list_gone(workspace, visit.actor, mine, window) if kind in (None, "gone") else [],
+        collisions=collisions.list_collisions(workspace, visit.actor, mine, window)
+        if kind in (None, "collision")
+        else [],
     )
 
 

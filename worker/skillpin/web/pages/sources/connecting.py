@@ -38,13 +38,13 @@ def connect(visit: SignedIn) -> Response:
 
 @router.get("/sources/{id}/edit")
 def edit_page(visit: SignedIn, id: Id) -> Response:
-    return _form(visit, manage.get_source(visit.workspace, source_name(visit.workspace, id)))
+    return _form(visit, manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id)))
 
 
 @router.post("/sources/{id}/edit")
 def edit(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(edit_page, id)
-    source, options = manage.get_source(visit.workspace, source_name(visit.workspace, id)), _options(visit)
+    source, options = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id)), _options(visit)
     # The form sends every setting, but naming the address or the credential anew would mean a change.
     same = {name: None for name in ("url", "credential") if getattr(options, name) == (getattr(source, name) or "")}
     options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
@@ -54,7 +54,9 @@ def edit(visit: SignedIn, id: Id) -> Response:
 
 def _form(visit: Visit, source: SourceView | None) -> Response:
     stored = [credential.name for credential in store.list_credentials(visit.workspace, visit.actor)]
-    return visit.show("sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace))
+    return visit.show(
+        "sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace, visit.actor)
+    )
 
 
 def _options(visit: Visit) -> SourceOptions:

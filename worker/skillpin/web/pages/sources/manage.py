@@ -19,14 +19,14 @@ _RECENT = Window(10)
 def sources_page(visit: SignedIn, q: str = "", failing: str = "", name: str = "") -> Response:
     """`name` leads to that source's own page."""
     if name:
-        return visit.go(f"/sources/{manage.get_source(visit.workspace, name).id}")
-    found = manage.list_sources(visit.workspace, q[:1000], bool(failing) or None, visit.window)
+        return visit.go(f"/sources/{manage.get_source(visit.workspace, visit.actor, name).id}")
+    found = manage.list_sources(visit.workspace, visit.actor, q[:1000], bool(failing) or None, visit.window)
     return visit.show("sources/sources.html", sources=found, filtered=bool(q or failing))
 
 
 @router.get("/sources/{id}")
 def source_page(visit: SignedIn, id: Id) -> Response:
-    source, report = manage.show_source(visit.workspace, source_name(visit.workspace, id))
+    source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
     return visit.show("sources/source.html", source=source, listing=listing(visit, report), jobs=jobs)
 
@@ -63,7 +63,7 @@ def import_folder(visit: SignedIn, id: Id) -> Response:
 @router.post("/sources/{id}/webhook")
 def set_webhook_up(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(source_page, id)
-    source = manage.get_source(visit.workspace, source_name(visit.workspace, id))
+    source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
     act = visit["act"]
     hook = webhooks.set_up(
         visit.workspace, visit.actor, source.name, rotate=act == "rotate", register=act == "register"
