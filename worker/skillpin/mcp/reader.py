@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from skillpin.services.agents.scope import readable_scope
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.scope import readable_scope
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.manage import AgentView, view_of
-from skillpin.services.agents.scope import require_reader, scope_of_agent
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skills
+from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
 from skillpin.services.review.decisions import approve_arrival

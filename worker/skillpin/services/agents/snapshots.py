@@ -6,8 +6,8 @@ from sqlalchemy import delete, insert, literal, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
-from skillpin.services.agents.scope import scope_of_agent
 from skillpin.services.core.database import NOW, now
+from skillpin.services.library.scope import scope_of_agent
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, Snapshot, SnapshotSkill
 

@@ -11,12 +11,12 @@ from sqlalchemy.orm import Session
 from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent
-from skillpin.services.agents.scope import readable_agent, scope_of_agent
 from skillpin.services.agents.snapshots import find_snapshot, freeze, scope_of_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import ALL_ROWS, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
+from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, AuditEntry, Pin, Revision, Skill
 

@@ -14,11 +14,11 @@ from sqlalchemy.orm import Session
 from skillpin.domain.outlets.rendition import MANIFEST, render
 from skillpin.domain.skill.revision import File
 from skillpin.errors import Refusal
-from skillpin.services.agents.scope import readable_scope
 from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, manifest_of, read_contents
+from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Revision
 

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal
 from skillpin.services.accounts.secrets import hashed, new_secret, note_use
 from skillpin.services.agents.editors import editable_agent
-from skillpin.services.agents.scope import scope_of_agent
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.scope import scope_of_agent
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
 from skillpin_models import Agent, AgentEditor, Feed, User

@@ -4,9 +4,9 @@ from sqlalchemy import func, select
 
 from skillpin.domain.outlets.categories import Listed
 from skillpin.domain.outlets.prompt_index import listed
-from skillpin.services.agents.scope import readable_scope
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import served
 from skillpin_models import Blob, RevisionFile, Skill
 

@@ -5,12 +5,12 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
-from skillpin.services.agents.scope import readable_agent, scope_of_agent
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_person, require_writer
 from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import local_skills
+from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.notices.events import announce_proposal
 from skillpin.services.proposals.rows import ProposalView, view_of

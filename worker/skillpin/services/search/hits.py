@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 from skillpin.domain.search.fragments import Fragment, best_fragments
 from skillpin.domain.search.terms import query_terms
 from skillpin.errors import UsageError
-from skillpin.services.agents.scope import readable_scope
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import Scope, served
 from skillpin.services.search.documents import read_texts, searched_by_digest
 from skillpin.services.search.indexing import catch_up

@@ -86,7 +86,7 @@ async def _window(limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str
 
 Call = Annotated[Caller, Depends(_person)]
 AgentCall = Annotated[Caller, Depends(_person_or_agent)]
-"""For a route that keeps an agent's token to its own set, through `services.agents.scope`."""
+"""For a route that keeps an agent's token to its own set, through `services.library.scope`."""
 RunnerCall = Annotated[Caller, Depends(_caller)]
 """For a route whose service asks for the token of one check."""
 Paging = Annotated[Window, Depends(_window)]
