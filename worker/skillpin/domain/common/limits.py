@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.units import format_size
 from skillpin.errors import SyncFailure
 
@@ -29,6 +30,6 @@ class Limits:
         amount = format_size(value) if limit.endswith("_bytes") else f"{value:,}"
         return SyncFailure(
             "limit_exceeded",
-            f"The source holds more than {amount} {what}. "
-            f"Choose a narrower --subpath, or raise SKILLPIN_{limit.upper()}.",
+            f"The source holds more than {amount} {what}.",
+            remedy=remedies.NARROW_SUBPATH.about(setting=f"SKILLPIN_{limit.upper()}"),
         )

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Iterable
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 
 _LOCAL = struct.Struct("<4s26s")
@@ -26,8 +27,8 @@ def zip_of(files: Iterable[tuple[str, str, bytes]]) -> bytes:
     try:
         return _write(entries)
     except struct.error:
-        message = "A zip archive holds up to 65,535 files and 4 GiB. Split the skill, or use `skillpin export`."
-        raise Refusal("too_large", message) from None
+        cause = "A zip archive holds up to 65,535 files and 4 GiB."
+        raise Refusal("too_large", cause, remedies.SPLIT_OR_EXPORT) from None
 
 
 def _write(entries: list[tuple[bytes, int, bytes]]) -> bytes:

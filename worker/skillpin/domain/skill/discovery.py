@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import FILE_MODES, Tree, ancestors, basename, parent
@@ -37,7 +38,7 @@ def discover(tree: Tree, scope: Scope) -> list[Candidate]:
                 manifests.setdefault(folder, name)
     reasons = {path: _why_ignored(path, scope.subpath, manifests) for path in manifests}
     others = frozenset(path for path, reason in reasons.items() if not reason and path != scope.subpath)
-    excluded = Problem("excluded", "info", "The source's --include and --exclude globs leave it out.")
+    excluded = Problem("excluded", "info", remedies.CHANGE_GLOBS.after("It is excluded."))
     return [
         Candidate(
             path,
@@ -62,5 +63,5 @@ def _why_ignored(path: str, subpath: str, skills: Container[str]) -> Problem | N
             code, what = "part_of_skill", "files of another skill"
         else:
             continue
-        return Problem(code, "info", f"{above} holds {what}. To import from it, connect it with --subpath.")
+        return Problem(code, "info", remedies.CONNECT_SUBPATH.after(f"{above} holds {what}."))
     return None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.text import visible
 from skillpin.errors import SyncFailure, UsageError
 
@@ -74,9 +75,7 @@ def choose(refs: Refs, ref: str | None, browsed: str = "", ref_type: str = "") -
         if found.ref == TAGS + name and HEADS + name not in refs.commits:
             found = found._replace(ref=name)
         return (_require(refs, ref) if ref else found)._replace(subpath=subpath)
-    raise SyncFailure(
-        "ref_not_found", f"No branch or tag begins {browsed}. Check the address, or use --ref and --subpath."
-    )
+    raise SyncFailure("ref_not_found", f"No branch or tag begins {browsed}.", remedy=remedies.GIVE_REF_AND_SUBPATH)
 
 
 def _find(refs: Refs, ref: str) -> Choice | None:
@@ -98,9 +97,9 @@ def _require(refs: Refs, ref: str | None) -> Choice:
     if found := _find(refs, ref or "HEAD"):
         return found
     if not ref:
-        message = "The repository is empty, or has neither main nor a default branch. Push to it, or use --ref."
-    elif re.fullmatch(r"[0-9a-f]{7,39}", ref):
-        message = f"There is no branch or tag {ref}. For a commit, give all 40 digits of its id."
-    else:
-        message = f"There is no branch or tag {ref}. Check --ref; it may have been deleted or renamed."
-    raise SyncFailure("ref_not_found", message)
+        cause = "The repository is empty, or has neither main nor a default branch."
+        raise SyncFailure("ref_not_found", cause, remedy=remedies.PUSH_OR_GIVE_REF)
+    cause = f"There is no branch or tag {ref}."
+    if re.fullmatch(r"[0-9a-f]{7,39}", ref):
+        raise SyncFailure("ref_not_found", f"{cause} For a commit, give all 40 digits of its id.")
+    raise SyncFailure("ref_not_found", cause, remedy=remedies.CHECK_LOST_REF)

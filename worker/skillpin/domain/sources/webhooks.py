@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qs
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 
 SIGNING_PREFIX = "whsec_"
@@ -32,8 +33,8 @@ class Hook:
             # Hashed first, so that not even the secret's length shows in the time taken.
             genuine = _same(*(_sha256(_bytes(text)) for text in (self.headers.get("x-gitlab-token", ""), secret)))
         if not genuine:
-            message = "The signature or token is missing, stale or wrong. `skillpin webhook SOURCE` shows the secret."
-            raise Refusal("bad_signature", message)
+            cause = "The signature or token is missing, stale or wrong."
+            raise Refusal("bad_signature", cause, remedies.SHOW_WEBHOOK_SECRET)
 
     def _is_signed(self, secret: str, now: float) -> bool:
         """GitLab's signing tokens."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.review.standing import SkillState, Standing, settle, withdraw
 from skillpin.domain.skill.tree import basename
@@ -91,14 +92,11 @@ def _plan_name(
     free = [folder for folder in folders if folder.path != library.deleted.get(name)]
     steps = [_follow(skill, folder) for skill, folder in _pair(tracked, free) + _pair(detached, free)]
     if name in library.deleted:
-        why = Problem("deleted", "info", "It was deleted from the library. `skillpin import` brings it back.")
+        why = Problem("deleted", "info", remedies.IMPORT_AGAIN.after("It was deleted from the library."))
         taken = {step.entry.path for step in steps}
         return steps + [_untracked(folder, Outcome.IGNORED, why) for folder in folders if folder.path not in taken]
     if not steps and name in library.holders:
-        message = (
-            f"The name {name} belongs to {library.holders[name]}. "
-            "Free the name, or use `skillpin import --as` to take this one under another."
-        )
+        message = remedies.FREE_NAME_OR_IMPORT_AS.after(f"The name {name} belongs to {library.holders[name]}.")
         steps.append(_untracked(free.pop(0), Outcome.COLLISION, Problem(NAME_TAKEN, "error", message)))
     elif not steps:
         steps.append(_untracked(free.pop(0), Outcome.NEW))
@@ -135,9 +133,8 @@ def _repeat(folder: Folder, winners: list[Entry]) -> Step:
     if twin := next((winner for winner in winners if winner.digest == folder.digest), None):
         why = Problem("identical_copy", "info", f"It is the same as {twin.path or 'the root'}.")
         return _untracked(folder, Outcome.IGNORED, why)
-    message = (
-        f"{winners[0].path or 'The root'} has the name {folder.name} too, and wins. "
-        "Rename one, or use `skillpin import --as` to take this one under another name."
+    message = remedies.RENAME_OR_IMPORT_AS.after(
+        f"{winners[0].path or 'The root'} has the name {folder.name} too, and wins."
     )
     return _untracked(folder, Outcome.COLLISION, Problem("name_repeated", "error", message))
 

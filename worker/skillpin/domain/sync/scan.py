@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid, Problem
 from skillpin.domain.common.text import storable
@@ -99,7 +100,7 @@ def _tree_at_subpath(snapshot: Snapshot, subpath: str) -> Tree:
     if node and node.mode == FOLDER:
         return tree
     what = "is not in this commit" if not node else "is a symlink" if node.mode == SYMLINK else "is no folder"
-    raise SyncFailure("subpath_not_found", f"The subpath {subpath} {what}. Check --subpath and --ref.")
+    raise SyncFailure("subpath_not_found", f"The subpath {subpath} {what}.", remedy=remedies.CHECK_SUBPATH)
 
 
 def _draft(candidate: Candidate, tree_id: str, tree: Tree, links: Links, rules: Rules) -> _Draft:
@@ -120,16 +121,16 @@ def _draft(candidate: Candidate, tree_id: str, tree: Tree, links: Links, rules: 
 
 def _too_large(has: str, rules: Rules, past_both: bool = False) -> Problem:
     limits = rules.limits
-    way_out = (
-        f"pass --allow-large for {counted(limits.max_large_skill_files, 'file')} "
-        f"and {format_size(limits.max_large_skill_bytes)}"
-    )
-    if rules.allow_large:
-        way_out = "raise SKILLPIN_MAX_LARGE_SKILL_FILES or SKILLPIN_MAX_LARGE_SKILL_BYTES"
-    elif past_both:
-        way_out = "raise SKILLPIN_MAX_LARGE_SKILL_BYTES and pass --allow-large"
     limit = f"{counted(rules.most_files, 'file')} and {format_size(rules.most_bytes)}"
-    return Problem("too_large", "error", f"The skill has {has}; the limit is {limit}. Trim it, or {way_out}.")
+    cause = f"The skill has {has}; the limit is {limit}."
+    if rules.allow_large:
+        message = f"{cause} Trim it, or raise SKILLPIN_MAX_LARGE_SKILL_FILES or SKILLPIN_MAX_LARGE_SKILL_BYTES."
+    elif past_both:
+        message = remedies.RAISE_LIMIT_AND_ALLOW_LARGE.after(cause)
+    else:
+        large_limit = f"{counted(limits.max_large_skill_files, 'file')} and {format_size(limits.max_large_skill_bytes)}"
+        message = remedies.ALLOW_LARGE.about(limit=large_limit).after(cause)
+    return Problem("too_large", "error", message)
 
 
 def _measure(snapshot: Snapshot, drafts: list[_Draft], rules: Rules, reused: int) -> Mapping[str, int]:

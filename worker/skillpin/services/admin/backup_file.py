@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Any
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 
 _FORMAT = "skillpin backup"
@@ -106,7 +107,7 @@ class Reader:
             line, found = b"", None
         self._checksum.update(line)
         if not isinstance(found, dict) or found.get("format") != _FORMAT:
-            raise Refusal("not_a_backup", f"{self.name} is not a backup. Give a file as `skillpin backup` wrote it.")
+            raise Refusal("not_a_backup", f"{self.name} is not a backup.", remedies.GIVE_BACKUP)
         try:
             if found["version"] > _VERSION:
                 raise self.newer()

@@ -11,8 +11,9 @@ from typing import Literal
 
 from sqlalchemy import text
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.units import counted
-from skillpin.errors import Refusal
+from skillpin.errors import Refusal, Remedy
 from skillpin.services.core import presence, schema
 from skillpin.services.core.database import make_home
 from skillpin.services.core.workspace import Workspace
@@ -35,8 +36,8 @@ class Check:
 class _Concern(Refusal):
     """Worth mending, though everything that is running works."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__("warning", message)
+    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__("warning", message, remedy)
 
 
 def examine(settings: Settings, only: Collection[str] = (), this_machine: bool = False) -> list[Check]:
@@ -107,7 +108,7 @@ def _migrations(workspace: Workspace) -> str:
 
 def check_redis(settings: Settings) -> str:
     if not settings.redis_url:
-        return "Not set, and `skillpin serve` needs none."
+        return "Not set, and a single server needs none."
     from redis import Redis, RedisError
 
     try:
@@ -134,7 +135,7 @@ def _key(workspace: Workspace) -> str:
     if settings.redis_url and not settings.secret_key:
         raise _Concern("Workers that share no disk cannot share secret.key. Give all of them SKILLPIN_SECRET_KEY.")
     if in_use - set(ids[:1]):
-        raise _Concern("Some secrets are still under an old key. Run `skillpin key rotate`.")
+        raise _Concern("Some secrets are still under an old key.", remedies.ROTATE_KEY)
     return f"The key {ids[0]} opens every secret." if in_use else "No secret is stored yet."
 
 
@@ -152,5 +153,8 @@ def _running(workspace: Workspace, role: presence.Role, this_machine: bool) -> s
         slots = f", with {counted(sum(p.slots for p in found), 'slot')}" if role == "worker" else ""
         return f"{len(found)} running{slots}."
     scaled_out = bool(workspace.settings.redis_url)
-    message = f"No {role} is running. Start `skillpin {role if scaled_out else 'serve'}`."
-    raise Refusal(f"no_{role}", message) if scaled_out or this_machine else _Concern(message)
+    cause = f"No {role} is running."
+    remedy = remedies.START_PROCESS.about(role=role) if scaled_out else remedies.START_SERVER
+    if scaled_out or this_machine:
+        raise Refusal(f"no_{role}", cause, remedy)
+    raise _Concern(cause, remedy)

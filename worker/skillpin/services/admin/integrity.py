@@ -8,6 +8,7 @@ from itertools import groupby
 from sqlalchemy import LargeBinary, cast, except_, func, select, text, union
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.revision import File, digest_of, is_code
 from skillpin.services.admin import tables
 from skillpin.services.core.access import Actor, require_admin
@@ -58,7 +59,7 @@ def _altered_contents(session: Session) -> Iterator[Damage]:
             for digest, path in uses:
                 yield _of_revision(session, digest, f"The content of {path} does not match its hash.", path)
             if not uses:
-                yield Damage(f"The unused content {sha256} does not match its hash. `skillpin clean` drops it.")
+                yield Damage(remedies.CLEAN.after(f"The unused content {sha256} does not match its hash."))
 
 
 def _altered_revisions(session: Session) -> Iterator[Damage]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.manage import AgentView, view_of
@@ -68,8 +69,9 @@ def enable(
             if session.get(AgentSkill, (agent.head_id, skill.id)):
                 continue
             if skill.quarantined_at:
-                message = f"{skill.name} is in quarantine. `skillpin release {skill.name}` ends that."
-                raise Refusal("quarantined", message)
+                raise Refusal(
+                    "quarantined", f"{skill.name} is in quarantine.", remedies.RELEASE.about(skill=skill.name)
+                )
             if not skill.approved:
                 approve_arrival(session, workspace, actor, skill, reason or f"Enabled on {name}")
             session.add(AgentSkill(agent_id=agent.head_id, skill_id=skill.id))

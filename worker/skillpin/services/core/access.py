@@ -6,12 +6,12 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, SQLColumnExpression, func
 
 from skillpin.domain.common.roles import Role
-from skillpin.errors import Refusal
+from skillpin.errors import Refusal, Remedy
 
 
 class Forbidden(Refusal):
-    def __init__(self, message: str) -> None:
-        super().__init__("forbidden", message)
+    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__("forbidden", message, remedy)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.database import NOW, now
 from skillpin.services.core.workspace import Workspace
@@ -24,8 +25,8 @@ class LeaseLost(Refusal):
     def __init__(self, name: str) -> None:
         super().__init__(
             "superseded",
-            f"A newer sync, edit or disconnect of {name} took over, so this one recorded nothing. "
-            "`skillpin sources` shows how that one ended.",
+            f"A newer sync, edit or disconnect of {name} took over, so this one recorded nothing.",
+            remedies.SEE_LATER_SYNC,
         )
 
 

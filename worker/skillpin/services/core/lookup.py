@@ -7,17 +7,18 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
 from skillpin_models import Agent, Credential, Destination, Skill, Source
 
 Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent)
 
 _LISTINGS = {
-    Skill: "skills",
-    Source: "sources",
-    Credential: "credential list",
-    Destination: "destination list",
-    Agent: "agent list",
+    Skill: remedies.LIST_SKILLS,
+    Source: remedies.LIST_SOURCES,
+    Credential: remedies.LIST_CREDENTIALS,
+    Destination: remedies.LIST_DESTINATIONS,
+    Agent: remedies.LIST_AGENTS,
 }
 _LONGEST_LABEL = 200
 
@@ -30,8 +31,9 @@ def find(session: Session, table: type[Named], name: str, lock: bool = False) ->
     noun = table.__name__.lower()
     names = list(session.scalars(select(table.name)))
     close = [other for other in names if other.endswith(f"/{name}")] or get_close_matches(name, names, n=1)
-    advice = f"Did you mean {close[0]}?" if close else f"`skillpin {_LISTINGS[table]}` lists them."
-    raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. {advice}")
+    if close:
+        raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. Did you mean {close[0]}?")
+    raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}.", _LISTINGS[table])
 
 
 def name_of(session: Session, table: type[Named], row_id: int, fate: str = "removed") -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import inspect, text
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.database import Database, advisory_lock, on_postgres
 from skillpin_models import SCHEMA_VERSION, Base
@@ -27,7 +28,7 @@ def require_current(db: Database) -> None:
         return
     if not db.embedded:
         state = f"is at version {version}, not {SCHEMA_VERSION}" if version else "has no tables yet"
-        raise Refusal("not_migrated", f"The database {state}. Run `skillpin migrate`.")
+        raise Refusal("not_migrated", f"The database {state}.", remedies.MIGRATE)
     migrate(db)
 
 

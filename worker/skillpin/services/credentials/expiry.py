@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.services.core.database import now
 from skillpin_models import Credential
 
@@ -15,10 +16,8 @@ def expiry_warning(credential: Credential | None) -> str | None:
     if not credential or not credential.expires_at or credential.expires_at > now() + _NOTICE:
         return None
     verb = "expires" if credential.expires_at > now() else "expired"
-    return (
-        f"The credential {credential.name} {verb} on {credential.expires_at:%Y-%m-%d}. "
-        f"Replace its token with `skillpin credential set {credential.name}`."
-    )
+    cause = f"The credential {credential.name} {verb} on {credential.expires_at:%Y-%m-%d}."
+    return remedies.REPLACE_TOKEN.about(credential=credential.name).after(cause)
 
 
 def expiry_warnings(session: Session) -> list[str]:

@@ -9,6 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Login, parse_host
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -87,7 +88,7 @@ def set_credential(
         credential = session.scalar(select(Credential).where(Credential.name == name))
         if not credential:
             if not host:
-                raise UsageError(f"There is no credential {name} yet. Say with --host which host it is for.")
+                raise UsageError(f"There is no credential {name} yet.", remedies.NAME_HOST)
             return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
         if host:
             require_host(credential, parse_host(host))
@@ -107,9 +108,7 @@ def remove_credential(workspace: Workspace, actor: Actor, name: str) -> Credenti
         view = view_of(session, credential)
         if view.sources:
             raise Refusal(
-                "credential_in_use",
-                f"{name} is used by {', '.join(view.sources)}. "
-                "First run `skillpin edit SOURCE` with --credential or --no-credential.",
+                "credential_in_use", f"{name} is used by {', '.join(view.sources)}.", remedies.STOP_USING_CREDENTIAL
             )
         _remove(session, actor, credential)
         return view

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import select, union, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
@@ -61,8 +62,8 @@ def rotate_key(workspace: Workspace, actor: Actor) -> Rotation:
         if settings.secret_key and len(keyring.keys) == 1:
             raise Refusal(
                 "no_new_key",
-                "The key comes from SKILLPIN_SECRET_KEY, which skillpin cannot change. Put the new key there "
-                "and the present one in SKILLPIN_OLD_SECRET_KEY, then run `skillpin key rotate` again.",
+                "The key comes from SKILLPIN_SECRET_KEY, which skillpin cannot change.",
+                remedies.SET_NEW_KEY,
             )
         for row, secret in zip(rows, secrets, strict=True):
             row.key_id, row.ciphertext = keyring.seal(secret, row.purpose)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState
 from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal
@@ -73,8 +74,8 @@ def missing_worker(workspace: Workspace, actor: Actor) -> str | None:
     with workspace.db.read() as session:
         if presence.alive(session, "worker"):
             return None
-    fix = "`skillpin worker`, and check Redis" if workspace.settings.redis_url else "`skillpin serve`"
-    return f"No worker is running, so the job stays queued. Start {fix}."
+    remedy = remedies.START_WORKER_AND_CHECK_REDIS if workspace.settings.redis_url else remedies.START_SERVER
+    return remedy.after("No worker is running, so the job stays queued.")
 
 
 def wait_for(workspace: Workspace, actor: Actor, job_id: int, progress: Progress, nudge: Callable[[], None]) -> Report:
@@ -90,7 +91,7 @@ def wait_for(workspace: Workspace, actor: Actor, job_id: int, progress: Progress
             if not (complaint := missing_worker(workspace, actor)):
                 last_alive = time.monotonic()
             elif time.monotonic() - last_alive > patience:
-                raise Refusal("no_worker", f"{complaint} `skillpin jobs show {job_id}` will have the result.")
+                raise Refusal("no_worker", complaint, remedies.SEE_JOB.about(job=job_id))
         time.sleep(_POLL)
     return job.report
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sources.refs import full_names
 from skillpin.domain.sources.webhooks import Hook, new_secret
 from skillpin.domain.sync.jobs import Trigger
@@ -101,4 +102,4 @@ def receive(workspace: Workspace, source_id: int, hook: Hook) -> Receipt:
 
 
 def no_such_hook() -> Refusal:
-    return Refusal("hook_not_found", "No webhook has this address. `skillpin webhook SOURCE` shows a source's.")
+    return Refusal("hook_not_found", "No webhook has this address.", remedies.SHOW_WEBHOOK_ADDRESS)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_owner
@@ -68,8 +69,7 @@ def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason
         if not any(
             session.scalar(select(table.id).filter_by(owner=owner or None).limit(1)) for table in (Skill, Source)
         ):
-            message = f"Nothing belongs to {owner or 'the admins'}. `skillpin show SKILL` names its owner."
-            raise Refusal("owner_not_found", message)
+            raise Refusal("owner_not_found", f"Nothing belongs to {owner or 'the admins'}.", remedies.SHOW_OWNER)
         return give_everything(session, actor, owner or None, owner_named(session, actor, to), reason)
 
 

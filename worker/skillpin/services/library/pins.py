@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState, settle, withdraw
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
@@ -129,5 +130,5 @@ def known_digest(session: Session, skill: Skill, given: str) -> str | None:
 def find_revision(session: Session, skill: Skill, given: str) -> str:
     if digest := known_digest(session, skill, given):
         return digest
-    message = f"{skill.name} has no revision {given}. `skillpin history {skill.name}` lists them."
-    raise Refusal("revision_not_found", message)
+    cause = f"{skill.name} has no revision {given}."
+    raise Refusal("revision_not_found", cause, remedies.LIST_REVISIONS.about(skill=skill.name))

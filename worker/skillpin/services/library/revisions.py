@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.frontmatter import stored_frontmatter
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.yaml_values import Value
@@ -45,4 +46,4 @@ def read_file(
         for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
             if file.path == path:
                 return file, read_contents(session, [file])[file.sha256]
-    raise Refusal("file_not_found", f"{name} has no file {path}. `skillpin show {name}` lists its files.")
+    raise Refusal("file_not_found", f"{name} has no file {path}.", remedies.LIST_FILES.about(skill=name))

@@ -3,6 +3,7 @@
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
@@ -25,8 +26,8 @@ def require_unused(session: Session, skill: Skill, act: str) -> None:
     if names := sorted(session.scalars(select(Agent.name).join(AgentSkill).where(AgentSkill.skill_id == skill.id))):
         raise Refusal(
             "skill_in_use",
-            f"{skill.name} cannot be {act} while it is enabled on {', '.join(names)}. "
-            f"Disable it there first: `skillpin agent disable {names[0]} {skill.name}`.",
+            f"{skill.name} cannot be {act} while it is enabled on {', '.join(names)}.",
+            remedies.DISABLE_FIRST.about(agent=names[0], skill=skill.name),
         )
 
 

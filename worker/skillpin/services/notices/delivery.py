@@ -11,6 +11,7 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import undefer
 
 from skillpin import logs
+from skillpin.domain.common import remedies
 from skillpin.domain.common.notices import Event, NoticeState
 from skillpin.errors import Refusal
 from skillpin.services.core import leases
@@ -91,7 +92,7 @@ def _outcome(notice: Notice, failure: Refusal | None) -> dict[str, Any]:
         log.info("The notice was sent.")
         return {"state": NoticeState.SENT.value, "finished_at": now(), "error": None}
     if failure.code == REJECTED or now() >= notice.give_up_at:
-        log.error("The notice is given up; `skillpin destination retry` sends it again. %s", failure.message)
+        log.error("%s %s", remedies.RETRY_NOTICE.after("The notice is given up."), failure.message)
         return {"state": NoticeState.FAILED.value, "finished_at": now(), "error": failure.message}
     wait = min(1 << min(notice.attempts - 1, 12), _LONGEST_WAIT)
     log.warning("The notice is tried again in %s s. %s", wait, failure.message)

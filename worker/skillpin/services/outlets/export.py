@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.revision import File
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
@@ -90,5 +91,5 @@ def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
 
 def _withheld(skill: Skill) -> Refusal:
     if skill.quarantined_at:
-        return Refusal("quarantined", f"{skill.name} is in quarantine. `skillpin release {skill.name}` ends that.")
-    return Refusal("not_approved", f"Nobody has approved {skill.name} yet. Read `skillpin diff {skill.name}`.")
+        return Refusal("quarantined", f"{skill.name} is in quarantine.", remedies.RELEASE.about(skill=skill.name))
+    return Refusal("not_approved", f"Nobody has approved {skill.name} yet.", remedies.READ_DIFF.about(skill=skill.name))

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -83,8 +84,8 @@ def _require_base(session: Session, proposal: Proposal, skill: Skill | None, bas
     if skill and not match_digest(base or proposal.base or "", [skill.pin]):
         raise Refusal(
             "stale_review",
-            f"{skill.name} has changed, and is now at {skill.pin}. Read `skillpin proposal show {proposal.id}`. "
-            "To apply it over that change, give the present pin as the base.",
+            f"{skill.name} has changed, and is now at {skill.pin}.",
+            remedies.READ_PROPOSAL.about(number=proposal.id),
         )
 
 

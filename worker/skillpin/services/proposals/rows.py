@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import func, select, true
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
@@ -63,7 +64,7 @@ def get_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalVie
 def view_of(session: Session, number: int, actor: Actor) -> ProposalView:
     found = _views(session, Proposal.id == number, Proposal.proposer == actor.name if actor.agent else true())
     if not found:
-        raise Refusal("proposal_not_found", f"There is no proposal {number}. `skillpin proposal list` lists them.")
+        raise Refusal("proposal_not_found", f"There is no proposal {number}.", remedies.LIST_PROPOSALS)
     return found[0]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.findings import Finding
@@ -33,8 +34,7 @@ def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, di
     if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
         why = " ".join(block.message for block in blocks)
         if not consent.override:
-            way_out = "An admin can adopt it all the same, with --override and a reason."
-            raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why} {way_out}")
+            raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why}", remedies.OVERRIDE)
         require_admin(actor, "override a check or a cooldown")
         if not (consent.reason or "").strip():
             raise UsageError("An override needs a reason. Say why this cannot wait.")
@@ -65,7 +65,7 @@ def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -
         named = ", ".join(places[:_MOST_NAMED]) + (", and more" if len(places) > _MOST_NAMED else "")
         raise Refusal(
             "danger_unacknowledged",
-            f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}. "
-            "Read the diff, then try again with an acknowledgement (--acknowledge).",
+            f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}.",
+            remedies.ACKNOWLEDGE,
         )
     return ", ".join(places)

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner, require_person
@@ -35,7 +36,9 @@ def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None
         if not (reason := (reason or "").strip()):
             raise UsageError("A quarantine needs a reason. Whoever meets this content again will read it.")
         if skill.quarantined_at:
-            raise Refusal("already_quarantined", f"{name} is in quarantine already. `skillpin release {name}` ends it.")
+            raise Refusal(
+                "already_quarantined", f"{name} is in quarantine already.", remedies.RELEASE.about(skill=name)
+            )
         skill.quarantined_at = at = now()
         # Of an unapproved skill, people are shown the newest revision.
         digest = skill.pin if skill.approved else skill.upstream or skill.pin

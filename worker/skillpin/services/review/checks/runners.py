@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Text, cast, exists, func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.revision import File
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -79,9 +80,7 @@ def post_verdict(
 
 def _require_runner(actor: Actor, check: str) -> None:
     if actor.check != check:
-        raise Forbidden(
-            f"This token is not for the check {check[:100]}. An admin makes one with `skillpin token create --check`."
-        )
+        raise Forbidden(f"This token is not for the check {check[:100]}.", remedies.CREATE_CHECK_TOKEN)
 
 
 def _names(checks: Any, check: str) -> ColumnElement[bool]:

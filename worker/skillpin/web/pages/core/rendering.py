@@ -1,7 +1,6 @@
 """Templates. Whatever they print is escaped, and its invisible characters are spelled out."""
 
 import json
-import re
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -12,9 +11,8 @@ from markupsafe import Markup, escape
 from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted, format_age, format_duration, format_size
 from skillpin.domain.skill.revision import short
+from skillpin.web.pages.core.messages import message_html
 from skillpin.web.pages.review.patches import marked_pair
-
-_QUOTED = re.compile(r"`([^`]+)`")
 
 
 def _shown(value: Any) -> Any:
@@ -35,10 +33,6 @@ def _age(at: datetime | None) -> Markup:
     return Markup('<time datetime="{0:%Y-%m-%dT%H:%M:%SZ}" title="{0:%Y-%m-%d %H:%M:%S} UTC">{1}</time>').format(
         at, words
     )
-
-
-def _message(text: str) -> Markup:
-    return Markup(_QUOTED.sub(r"<code>\1</code>", str(escape(visible(text)))))
 
 
 def _value(value: object) -> str:
@@ -62,7 +56,7 @@ _environment.filters |= {
     "counted": counted,
     "duration": format_duration,
     "exact": _exact,
-    "message": _message,
+    "message": message_html,
     "number": "{:,}".format,
     "quoted": lambda text: quote(text, errors="replace"),
     "short": short,
