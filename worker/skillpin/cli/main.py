@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search
-from skillpin.cli.commands.admin import operate, storage
+from skillpin.cli.commands.admin import processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import feeds, index, mcp, pull
 from skillpin.cli.commands.review import checks, decisions, quarantine
@@ -29,7 +29,7 @@ _PANELS = {
     "Review": [decisions, quarantine],
     "Library": [skills, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
-    "Operation": [operate, storage, notices],
+    "Operation": [processes, storage, notices],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):

@@ -3,8 +3,8 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from skillpin.web import api, failures, feed, machines, mcp, pages
-from skillpin.web.gate import Gate
+from skillpin.web import api, failures, feed, mcp, monitoring, pages
+from skillpin.web.middleware import Gate
 from skillpin.web.site import Site
 
 
@@ -14,7 +14,7 @@ def make_app(site: Site) -> FastAPI:
     app.add_middleware(Gate, settings=site.workspace.settings)
     failures.install(app)
     app.include_router(api.router)
-    app.include_router(machines.router, include_in_schema=False)
+    app.include_router(monitoring.router, include_in_schema=False)
     app.include_router(feed.router, include_in_schema=False)
     app.include_router(mcp.router, include_in_schema=False)
     app.include_router(pages.router, include_in_schema=False)

@@ -10,13 +10,13 @@ from skillpin.web.api import (
     audit,
     checks,
     credentials,
-    feeds,
     jobs,
+    library,
     notices,
+    outlets,
     proposals,
     review,
     search,
-    skills,
     sources,
     supply,
 )
@@ -33,8 +33,8 @@ ABOUT: dict[str, Any] = {
 
 router = APIRouter(prefix=PREFIX)
 for _module in (
-    *(review, proposals, checks, skills, search),
-    *(agents, supply, feeds),
+    *(review, proposals, checks, library, search),
+    *(agents, supply, outlets),
     *(sources, jobs, credentials, notices, accounts, audit),
 ):
     router.include_router(_module.routes.router)

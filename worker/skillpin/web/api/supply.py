@@ -9,8 +9,8 @@ from pydantic import Field
 
 from skillpin.domain.outlets.delivery import ServedSet, ServedSkill
 from skillpin.services.agents import supply
+from skillpin.web.api.library import FileEntry
 from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes
-from skillpin.web.api.skills import FileEntry
 
 routes = Routes("Delivery")
 

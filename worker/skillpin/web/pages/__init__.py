@@ -2,17 +2,17 @@
 
 from fastapi import APIRouter
 
-from skillpin.web.pages import agents, audit, credentials, feeds, jobs, notices, proposals, search
+from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
 from skillpin.web.pages.accounts import account, sign_in, users
-from skillpin.web.pages.library import editor, skill_acts, skills
+from skillpin.web.pages.library import actions, editor, skills
 from skillpin.web.pages.review import checks, decisions, queue
-from skillpin.web.pages.sources import connecting, manage
+from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
 for _module in (
-    *(sign_in, queue, decisions, skills, skill_acts, editor),
-    *(search, agents, feeds),
+    *(sign_in, queue, decisions, skills, actions, editor),
+    *(search, agents, outlets),
     *(proposals, checks),
-    *(manage, connecting, jobs, credentials, notices, users, account, audit),
+    *(manage, connect, jobs, credentials, notices, users, account, audit),
 ):
     router.include_router(_module.router)

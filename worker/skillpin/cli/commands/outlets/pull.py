@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.commands.admin.operate import stop_on_signal
+from skillpin.cli.commands.admin.processes import stop_on_signal
 from skillpin.cli.commands.outlets.index import Categories, Inject
 from skillpin.cli.context import Cli, Json, complete_agent, seconds_of, start
 from skillpin.cli.output import formats

@@ -55,8 +55,8 @@ def run(
     json: Json = False,
 ) -> None:
     """Run your command on each waiting revision and its pin, and post the verdicts. Use a disposable machine."""
+    from skillpin.check_runner import Runner
     from skillpin.client.connection import Connection
-    from skillpin.runner import Runner
 
     cli, results = start(context, json), []
     if not (login := read_login(cli, token_env, token_file, ask=False, username=None)):

@@ -105,7 +105,7 @@ def review(
     json: Json = False,
 ) -> None:
     """Walk the queue: read each diff, then adopt, reject or skip."""
-    from skillpin.cli.commands.review.dialogue import walk
+    from skillpin.cli.commands.review.interactive import walk
     from skillpin.services.proposals.rows import list_proposals
 
     cli = start(context, json)
