@@ -49,7 +49,7 @@ def start(context: typer.Context, json: bool) -> Cli:
     return cli
 
 
-def seconds_of(flag: str, duration: str) -> int:
+def duration_in_seconds(flag: str, duration: str) -> int:
     try:
         return parse_duration(duration)
     except ValueError as error:
@@ -84,6 +84,10 @@ SkillNames = Annotated[
     typer.Argument(metavar="[SKILL]...", help="Skills, by name.", autocompletion=complete_skill),
 ]
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="A source's name.", autocompletion=complete_source)]
-OfSource = Annotated[str | None, typer.Option("--source", help="Only this source's.", autocompletion=complete_source)]
-OfOwner = Annotated[str | None, typer.Option("--owner", help="Only this owner's.")]
-OfAgent = Annotated[str | None, typer.Option("--agent", help="Only this agent's set.", autocompletion=complete_agent)]
+SourceFilter = Annotated[
+    str | None, typer.Option("--source", help="Only this source's.", autocompletion=complete_source)
+]
+OwnerFilter = Annotated[str | None, typer.Option("--owner", help="Only this owner's.")]
+AgentFilter = Annotated[
+    str | None, typer.Option("--agent", help="Only this agent's set.", autocompletion=complete_agent)
+]

@@ -8,7 +8,7 @@ from skillpin.mcp.reader import Reader
 from skillpin.mcp.server import make_server
 
 
-class Exchange(Response):
+class McpResponse(Response):
     """Answers one request, by a server of its own: nothing of one caller is left for the next."""
 
     def __init__(self, reader: Reader) -> None:

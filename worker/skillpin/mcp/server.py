@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from skillpin.errors import Refusal
 from skillpin.mcp import resources
 from skillpin.mcp.reader import Reader
-from skillpin.mcp.tools import TOOLS, said
+from skillpin.mcp.tools import TOOLS, text_result
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def _handler(reader: Reader, work: Callable[[Reader, Params], Result]) -> Callab
 def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     tools = [
         types.Tool(
-            name=tool.called,
+            name=tool.tool_name,
             description=tool.describe(reader),
             input_schema={key: value for key, value in tool.model_json_schema().items() if key != "description"},
             annotations=types.ToolAnnotations(
@@ -89,17 +89,17 @@ def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) ->
 
 def _call_tool(reader: Reader, params: types.CallToolRequestParams) -> types.CallToolResult:
     """A mistake comes back as a result, which the agent can read and mend."""
-    tools = {tool.called: tool for tool in TOOLS}
+    tools = {tool.tool_name: tool for tool in TOOLS}
     if params.name not in tools:
         raise Refusal("tool_not_found", f"There is no tool {params.name[:100]!r}. Use {', '.join(tools)}.")
     try:
         call = tools[params.name].model_validate(params.arguments or {})
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:10])
-        return said(" ".join(faults), is_error=True)
+        return text_result(" ".join(faults), is_error=True)
     try:
         return call.run(reader)
     except Refusal as refusal:
         if refusal.code in _OUTAGES:
             raise
-        return said(refusal.message, is_error=True)
+        return text_result(refusal.message, is_error=True)

@@ -30,7 +30,7 @@ SkillName = Annotated[str, Field(description="The skill's name.")]
 class Tool(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    called: ClassVar[str]
+    tool_name: ClassVar[str]
     writes: ClassVar[bool] = False
 
     @classmethod
@@ -45,7 +45,7 @@ class LoadSkill(Tool):
     """Load a skill: its SKILL.md and the list of its other files. When a skill fits the task, load it first and
     follow it. Without a name, this lists the skills."""
 
-    called = "skill"
+    tool_name = "skill"
     name: SkillName = ""
     cursor: Annotated[str, Field(description="To go on with a list, the cursor that it ended with.")] = ""
 
@@ -65,18 +65,18 @@ class LoadSkill(Tool):
                 reader.workspace, reader.actor, Window(_LISTED_AT_ONCE, self.cursor), agent=reader.agent
             )
             more = [f"There are more. Call skill with the cursor {page.next_cursor}"] if page.next_cursor else []
-            return said(_listing(page) or "No skill is served here yet.", *more)
+            return text_result(_listing(page) or "No skill is served here yet.", *more)
         reading = catalog.read_stored(reader.workspace, reader.actor, self.name, agent=reader.agent)
         result = _content(self.name, reading, 0)
         if others := [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]:
-            result.content += said("\n".join([f"Other files of {self.name}, for skill_read:", *others])).content
+            result.content += text_result("\n".join([f"Other files of {self.name}, for skill_read:", *others])).content
         return result
 
 
 class ReadFile(Tool):
     """Read one file of a skill, such as a reference or a script that its instructions point to."""
 
-    called = "skill_read"
+    tool_name = "skill_read"
     name: SkillName
     path: Annotated[str, Field(description="Relative to the skill's folder, such as references/api.md.")]
     offset: Annotated[int, Field(ge=0, description="The character to begin at, in a long file.")] = 0
@@ -90,19 +90,19 @@ class Search(Tool):
     """Find the skills for a task, by searching their instructions and files. The best come first, each with
     fragments that give a path and a line."""
 
-    called = "skill_search"
+    tool_name = "skill_search"
     query: Annotated[str, Field(description="Words, or the task in a sentence.")]
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
 
     def run(self, reader: Reader) -> types.CallToolResult:
-        return structured({"hits": search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)})
+        return json_result({"hits": search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)})
 
 
 class Propose(Tool):
     """Propose a new skill, or a change to one that was written in this library. A person reviews it, and no agent
     gets it before that."""
 
-    called = "skill_propose"
+    tool_name = "skill_propose"
     writes = True
     name: Annotated[str, Field(max_length=200, description="Lower-case letters, digits and single hyphens.")]
     description: Annotated[str, Field(description="What it does and when to use it, in up to 1,024 characters.")]
@@ -112,18 +112,18 @@ class Propose(Tool):
 
     def run(self, reader: Reader) -> types.CallToolResult:
         wording = Wording(self.name, self.description, self.instructions)
-        return structured(propose(reader.workspace, reader.actor, wording, self.base or None, self.reason or None))
+        return json_result(propose(reader.workspace, reader.actor, wording, self.base or None, self.reason or None))
 
 
 TOOLS: list[type[Tool]] = [LoadSkill, ReadFile, Search, Propose]
 
 
-def said(*texts: str, is_error: bool = False) -> types.CallToolResult:
+def text_result(*texts: str, is_error: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=is_error)
 
 
-def structured(value: Any) -> types.CallToolResult:
-    result = said(json.dumps(plain(value), ensure_ascii=False))
+def json_result(value: Any) -> types.CallToolResult:
+    result = text_result(json.dumps(plain(value), ensure_ascii=False))
     result.structured_content = plain(value)
     return result
 
@@ -138,7 +138,9 @@ def _content(name: str, reading: catalog.Reading, offset: int) -> types.CallTool
         embedded = types.EmbeddedResource(resource=contents_of(uri_of(name, path), path, reading.content))
         return types.CallToolResult(content=[embedded])
     if offset > len(text):
-        return said(f"{path} has only {len(text)} characters. Give a smaller offset.", is_error=True)
+        return text_result(f"{path} has only {len(text)} characters. Give a smaller offset.", is_error=True)
     if (end := offset + _MOST_CHARACTERS) >= len(text):
-        return said(text[offset:])
-    return said(text[offset:end], f"{path} has {len(text)} characters. Go on with skill_read and the offset {end}.")
+        return text_result(text[offset:])
+    return text_result(
+        text[offset:end], f"{path} has {len(text)} characters. Go on with skill_read and the offset {end}."
+    )

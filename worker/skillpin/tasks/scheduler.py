@@ -43,14 +43,14 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         for at, (duty, every) in enumerate(duties):
             if time.monotonic() >= due[at]:
                 due[at] = time.monotonic() + every
-                if not carry_out(duty):
+                if not run_and_log_failure(duty):
                     rest = _REST_AFTER_FAILURE
         stop.wait(rest)
     with suppress(Refusal):
         presence.leave(workspace)
 
 
-def carry_out(duty: Callable[[], None]) -> bool:
+def run_and_log_failure(duty: Callable[[], None]) -> bool:
     """A long-running process outlives any failure; the duty comes round again."""
     try:
         duty()

@@ -22,7 +22,7 @@ from skillpin.services.jobs.execution import run_job
 from skillpin.services.notices.delivery import deliver
 from skillpin.settings import Settings
 from skillpin.tasks.broker import DELIVER_NOTICE, RUN_JOB, Sender, make_app
-from skillpin.tasks.scheduler import carry_out
+from skillpin.tasks.scheduler import run_and_log_failure
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ class Worker:
     def _briefly(self, duty: Callable[[Workspace], None]) -> None:
         """On a connection of its own, closed at once: the pool must not inherit one when it forks."""
         with closing(Workspace(self._settings)) as workspace:
-            carry_out(partial(duty, workspace))
+            run_and_log_failure(partial(duty, workspace))
 
     def _of_this_process(self) -> tuple[Workspace, Sender]:
         with self._lock:
@@ -129,11 +129,11 @@ class Worker:
         @app.task(name=RUN_JOB, shared=False)
         def run(job_id: int) -> None:
             with logs.about(job=job_id):
-                carry_out(partial(worker._run, job_id))
+                run_and_log_failure(partial(worker._run, job_id))
 
         @app.task(name=DELIVER_NOTICE, shared=False)
         def deliver_notice(notice_id: int) -> None:
-            carry_out(partial(worker._deliver, notice_id))
+            run_and_log_failure(partial(worker._deliver, notice_id))
 
         class Heartbeat(bootsteps.StartStopStep):
             """A part of the consumer, so that a worker which has lost its broker does not count as alive."""

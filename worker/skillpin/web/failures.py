@@ -32,33 +32,35 @@ _CODES = {
 _STATUSES = {code: status for status, codes in _CODES.items() for code in codes}
 
 
-def install(app: FastAPI) -> None:
+def add_error_handlers(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
     def refused(request: Request, refusal: Refusal) -> Response:
-        return answer(request, refusal)
+        return error_response(request, refusal)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
         """The values are not repeated: one may be a token."""
         faults = [f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:10]]
-        return answer(request, UsageError(" ".join(faults)))
+        return error_response(request, UsageError(" ".join(faults)))
 
     @app.exception_handler(HTTPException)
     def unrouted(request: Request, error: HTTPException) -> Response:
         if error.status_code == 404:
-            return answer(request, Refusal("no_route", "There is nothing at this address. Check it."))
+            return error_response(request, Refusal("no_route", "There is nothing at this address. Check it."))
         if error.status_code == 405:
             allowed = _methods(app, request.url.path)
-            return answer(request, Refusal("method_not_allowed", f"This address takes {allowed}."), {"Allow": allowed})
-        return answer(request, Refusal("bad_request", f"{error.detail}."))
+            return error_response(
+                request, Refusal("method_not_allowed", f"This address takes {allowed}."), {"Allow": allowed}
+            )
+        return error_response(request, Refusal("bad_request", f"{error.detail}."))
 
     @app.exception_handler(Exception)
     def crashed(request: Request, _error: Exception) -> Response:
         """The server goes on to log the traceback."""
-        return answer(request, Refusal("internal_error", "This is a fault in skillpin."))
+        return error_response(request, Refusal("internal_error", "This is a fault in skillpin."))
 
 
-def answer(request: Request, refusal: Refusal, headers: Mapping[str, str] | None = None) -> Response:
+def error_response(request: Request, refusal: Refusal, headers: Mapping[str, str] | None = None) -> Response:
     status = _STATUSES.get(refusal.code, 404 if refusal.code.endswith("_not_found") else 409)
     path = request.url.path
     if status >= 500 or path.startswith("/webhooks/"):

@@ -6,17 +6,17 @@ from skillpin.services.outlets import feed_archives
 from skillpin.services.outlets.feeds import PREFIX
 from skillpin.web.api.routing import json_response
 from skillpin.web.downloads import attachment
-from skillpin.web.site import site_of
+from skillpin.web.site import get_site
 
 router = APIRouter(prefix=PREFIX + "{secret}/.well-known/agent-skills")
 
 
 @router.api_route("/index.json", methods=["GET", "HEAD"])
 def feed_index(request: Request, secret: str) -> Response:
-    return json_response(feed_archives.read_index(site_of(request).workspace, secret))
+    return json_response(feed_archives.read_index(get_site(request).workspace, secret))
 
 
 @router.api_route("/{name}/{revision}.zip", methods=["GET", "HEAD"])
 def feed_archive(request: Request, secret: str, name: str, revision: str) -> Response:
-    content = feed_archives.read_archive(site_of(request).workspace, secret, name, revision)
+    content = feed_archives.read_archive(get_site(request).workspace, secret, name, revision)
     return attachment(f"{name}.zip", content, "application/zip")

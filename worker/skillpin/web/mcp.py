@@ -10,8 +10,8 @@ router = APIRouter()
 
 @router.post("/mcp")
 def mcp(call: AgentCall, agent: str | None = None) -> Response:
-    from skillpin.mcp.http import Exchange  # The SDK takes a second to load, and many servers never need it.
+    from skillpin.mcp.http import McpResponse  # The SDK takes a second to load, and many servers never need it.
 
     reader = Reader(call.workspace, call.actor, agent)
     reader.require_access()  # A wrong agent is refused when the client connects, not at its first tool.
-    return Exchange(reader)
+    return McpResponse(reader)

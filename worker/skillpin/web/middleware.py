@@ -21,7 +21,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class SecurityMiddleware:
     """Starlette's own limit would answer in plain text, not in the one error shape."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
@@ -44,7 +44,7 @@ class Gate:
         except ClientDisconnect:
             return None
         except Refusal as refusal:
-            return await failures.answer(Request(scope), refusal)(scope, receive, send_with_headers)
+            return await failures.error_response(Request(scope), refusal)(scope, receive, send_with_headers)
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()

@@ -136,7 +136,7 @@ def revoke_token(
 def _print_link(cli: Cli, invited: "Invited") -> None:
     if not cli.emit(invited):
         cli.say(formats.address(cli.settings, invited.link.path))
-        until = formats.moment(invited.link.expires_at)
+        until = formats.local_time(invited.link.expires_at)
         cli.hint(f"Give this link to {invited.user.name}. It sets their password once, until {until}.")
 
 
@@ -158,8 +158,8 @@ def _print_tokens(cli: Cli, views: Sequence["TokenView"]) -> None:
             str(view.id),
             view.holder,
             view.powers,
-            formats.relative(view.expires_at),
-            formats.relative(view.used_at),
+            formats.relative_time(view.expires_at),
+            formats.relative_time(view.used_at),
             view.name,
         ]
         for view in views

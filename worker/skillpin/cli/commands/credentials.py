@@ -122,7 +122,7 @@ def _print(cli: Cli, views: Sequence["CredentialView"]) -> None:
         rows = [
             [
                 *(view.name, view.host, "GitHub App" if view.app_id else " ".join(view.scopes) or formats.NONE),
-                *(formats.moment(view.expires_at)[:10], ", ".join(view.sources) or formats.NONE),
+                *(formats.local_time(view.expires_at)[:10], ", ".join(view.sources) or formats.NONE),
             ]
             for view in views
         ]

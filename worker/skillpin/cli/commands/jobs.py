@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, OfSource, start
+from skillpin.cli.context import Cli, Json, SourceFilter, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.reports import print_report
 from skillpin.cli.output.terminal import Line
@@ -54,7 +54,7 @@ def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
 @app.callback(invoke_without_command=True)
 def _list_by_default(
     context: typer.Context,
-    source: OfSource = None,
+    source: SourceFilter = None,
     state: Annotated[JobState | None, typer.Option(help="Only those in this state.")] = None,
     limit: Annotated[int, typer.Option(min=0, max=10**9, help="The newest so many; 0 for all.")] = 50,
     json: Json = False,
@@ -99,7 +99,11 @@ def _print_jobs(cli: Cli, jobs: Sequence["JobView"]) -> None:
     rows: list[Line] = [
         [
             *(str(job.id), job.kind, job.source, formats.status(job.state), job.requested_by),
-            *(formats.relative(job.created_at), str(job.attempts), job.error.code if job.error else job.progress or ""),
+            *(
+                formats.relative_time(job.created_at),
+                str(job.attempts),
+                job.error.code if job.error else job.progress or "",
+            ),
         ]
         for job in jobs
     ]

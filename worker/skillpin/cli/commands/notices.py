@@ -45,7 +45,7 @@ def notices(
         return
     rows: list[Line] = [
         [
-            formats.relative(view.created_at),
+            formats.relative_time(view.created_at),
             view.destination,
             formats.status(view.state),
             str(view.attempts),

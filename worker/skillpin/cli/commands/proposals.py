@@ -123,7 +123,7 @@ def print_proposals(cli: Cli, views: Sequence["ProposalView"]) -> None:
     rows: list[Line] = [
         [
             *(str(view.id), view.skill, "change" if view.base else "new", formats.status(view.state), view.proposer),
-            *(formats.relative(view.created_at), view.answer or view.reason or formats.NONE),
+            *(formats.relative_time(view.created_at), view.answer or view.reason or formats.NONE),
         ]
         for view in views
     ]

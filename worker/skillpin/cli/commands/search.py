@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, OfAgent, start
+from skillpin.cli.context import AgentFilter, Cli, Json, start
 from skillpin.cli.output import formats
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def search(
     context: typer.Context,
     query: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Words, or a task in a sentence.")],
     limit: Annotated[int, typer.Option(help="The best so many, up to 100.")] = 10,
-    agent: OfAgent = None,
+    agent: AgentFilter = None,
     json: Json = False,
 ) -> None:
     """Search the pinned skills' instructions and files."""

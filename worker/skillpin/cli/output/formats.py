@@ -53,11 +53,11 @@ def owner(name: str | None) -> str:
     return name or "(admins)"
 
 
-def moment(at: datetime | None) -> str:
+def local_time(at: datetime | None) -> str:
     return at.astimezone().strftime("%Y-%m-%d %H:%M:%S") if at else NONE
 
 
-def relative(at: datetime | None) -> str:
+def relative_time(at: datetime | None) -> str:
     return format_age(round((datetime.now(UTC) - at).total_seconds())) if at else NONE
 
 

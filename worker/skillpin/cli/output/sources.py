@@ -23,7 +23,7 @@ def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
             formats.folder(source.subpath),
             str(source.skills),
             formats.commit(source.commit),
-            formats.relative(source.last_success_at),
+            formats.relative_time(source.last_success_at),
             _every(source),
             (source.error.code, "red") if source.error else formats.status("ok"),
         ]
@@ -51,8 +51,8 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Owner": formats.owner(source.owner),
         "Credential": source.credential,
         "Every": _every(source),
-        "Last success": formats.relative(source.last_success_at),
-        "Next sync": source.next_sync_at and formats.relative(source.next_sync_at),
+        "Last success": formats.relative_time(source.last_success_at),
+        "Next sync": source.next_sync_at and formats.relative_time(source.next_sync_at),
         "Warning": source.warning,
         "Error": source.error and f"{source.error.code}: {source.error.message}",
     }

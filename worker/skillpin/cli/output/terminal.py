@@ -59,7 +59,7 @@ class Terminal:
     def say(self, *parts: Part) -> None:
         self.lines([parts])
 
-    def lines(self, lines: Iterable[Line], aside: bool = False) -> None:
+    def lines(self, lines: Iterable[Line], to_stderr: bool = False) -> None:
         from rich.segment import Segment, Segments
         from rich.style import Style
 
@@ -68,7 +68,7 @@ class Terminal:
             for text, style in map(_split, line):
                 segments.append(Segment(visible(text, keep="\t"), Style.parse(style) if style else None))
             segments.append(Segment.line())
-        (self._err if aside or self.json else self._out).print(Segments(segments), crop=False, end="")
+        (self._err if to_stderr or self.json else self._out).print(Segments(segments), crop=False, end="")
 
     def table(self, headings: Sequence[str], rows: Sequence[Line], indent: str = "") -> None:
         """Only the last column is ever shortened, and only on a terminal: names and digests get copied."""
@@ -87,13 +87,13 @@ class Terminal:
         self.lines(lines)
 
     def hint(self, text: str, command: str = "") -> None:
-        self.lines([[(f"{text} " if command else text, "dim"), (command, "cyan")]], aside=True)
+        self.lines([[(f"{text} " if command else text, "dim"), (command, "cyan")]], to_stderr=True)
 
     def warn(self, text: str) -> None:
-        self.lines([[("Warning: ", "bold yellow"), text]], aside=True)
+        self.lines([[("Warning: ", "bold yellow"), text]], to_stderr=True)
 
     def error(self, text: str) -> None:
-        self.lines([[("Error: ", "bold red"), text]], aside=True)
+        self.lines([[("Error: ", "bold red"), text]], to_stderr=True)
 
     def ask(self, question: str) -> str:
         """Raises EOFError when the input ends."""

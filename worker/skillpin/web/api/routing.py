@@ -17,7 +17,7 @@ from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.paging import Page, Window
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.rows import JobView
-from skillpin.web.site import Site, site_of
+from skillpin.web.site import Site, get_site
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -46,14 +46,14 @@ class Failure:
 class Caller:
     site: Site
     actor: Actor
-    afterwards: BackgroundTasks
+    background_tasks: BackgroundTasks
 
     @property
     def workspace(self) -> Workspace:
         return self.site.workspace
 
     def queued(self, job: JobView) -> Response:
-        self.site.wake_workers(self.afterwards)
+        self.site.wake_workers(self.background_tasks)
         response = json_response(job, 202)
         response.headers["Location"] = f"/api/v1/jobs/{job.id}"
         return response
@@ -61,12 +61,12 @@ class Caller:
 
 def _caller(
     request: Request,
-    afterwards: BackgroundTasks,
+    background_tasks: BackgroundTasks,
     token: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
 ) -> Caller:
     """The app's cookie counts for nothing here, so no other site can ride on it."""
-    site = site_of(request)
-    return Caller(site, bearer(site.workspace, token.credentials if token else None), afterwards)
+    site = get_site(request)
+    return Caller(site, bearer(site.workspace, token.credentials if token else None), background_tasks)
 
 
 async def _person(call: Annotated[Caller, Depends(_caller)]) -> Caller:

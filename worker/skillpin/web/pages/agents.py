@@ -17,7 +17,7 @@ _OFFERED = 10
 
 @router.get("/agents")
 def agents_page(visit: SignedIn) -> Response:
-    return visit.show(
+    return visit.render(
         "agents/agents.html", agents=manage.list_agents(visit.workspace, visit.actor, window=visit.window)
     )
 
@@ -26,7 +26,7 @@ def agents_page(visit: SignedIn) -> Response:
 def create(visit: SignedIn) -> Response:
     visit.on_refusal(agents_page)
     agent = manage.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]))
-    return visit.go(f"/agents/{agent.name}", f"Created {agent.name}.")
+    return visit.redirect(f"/agents/{agent.name}", f"Created {agent.name}.")
 
 
 @router.get("/agents/{name}")
@@ -65,8 +65,10 @@ def set_editors(visit: SignedIn, name: str) -> Response:
 @router.post("/agents/{name}/subagents")
 def add_subagent(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    made = manage.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name)
-    return _back(visit, name, f"Added {made.name}, which shares this set.")
+    created = manage.create_agent(
+        visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name
+    )
+    return _back(visit, name, f"Added {created.name}, which shares this set.")
 
 
 @router.post("/agents/{name}/tokens")
@@ -85,28 +87,30 @@ def revoke_token(visit: SignedIn, name: str, id: Id) -> Response:
 @router.post("/agents/{name}/delete")
 def delete(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
-    return visit.go("/agents", f"Deleted {manage.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}.")
+    return visit.redirect(
+        "/agents", f"Deleted {manage.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}."
+    )
 
 
-def _back(visit: Visit, name: str, said: str) -> Response:
-    return visit.go(visit.link(f"/agents/{name}"), said)
+def _back(visit: Visit, name: str, flash: str) -> Response:
+    return visit.redirect(visit.link(f"/agents/{name}"), flash)
 
 
-def _agent(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
+def _agent(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
     agent = sets.show_agent(visit.workspace, visit.actor, name)
     if not agent.is_editable_by(visit.actor):
-        return visit.show("agents/agent.html", agent=agent, may=False, made=None)
+        return visit.render("agents/agent.html", agent=agent, can_edit=False, created=None)
     enabled, skill_filter = (
         {skill.name for skill in agent.skills},
         skills.SkillFilter(text=visit.query.get("q", "")[:1000]),
     )
     found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _OFFERED + 1))
     offered = [skill for skill in found if skill.name not in enabled]
-    return visit.show(
+    return visit.render(
         "agents/agent.html",
         agent=agent,
-        may=True,
-        made=made,
+        can_edit=True,
+        created=created,
         offered=offered[:_OFFERED],
         more=len(offered) > _OFFERED,
         users=user_names(visit.workspace, visit.actor),

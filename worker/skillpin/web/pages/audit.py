@@ -14,7 +14,7 @@ router = APIRouter()
 
 @router.get("/audit")
 def audit_page(visit: SignedIn) -> Response:
-    return visit.show(
+    return visit.render(
         "admin/audit.html", entries=list_entries(visit.workspace, visit.actor, _trail(visit), visit.window)
     )
 

@@ -14,7 +14,7 @@ router = APIRouter()
 @router.get("/credentials")
 def credentials_page(visit: SignedIn) -> Response:
     found = store.list_credentials(visit.workspace, visit.actor, visit.window)
-    return visit.show("credentials/credentials.html", credentials=found)
+    return visit.render("credentials/credentials.html", credentials=found)
 
 
 @router.post("/credentials")
@@ -31,13 +31,13 @@ def replace(visit: SignedIn, id: Id) -> Response:
 @router.post("/credentials/{id}/check")
 def check(visit: SignedIn, id: Id) -> Response:
     view = forge_details.check_credential(visit.workspace, visit.actor, _named(visit, id))
-    return visit.go("/credentials", f"The forge accepts {view.name}.")
+    return visit.redirect("/credentials", f"The forge accepts {view.name}.")
 
 
 @router.post("/credentials/{id}/remove")
 def remove(visit: SignedIn, id: Id) -> Response:
     view = store.remove_credential(visit.workspace, visit.actor, _named(visit, id))
-    return visit.go("/credentials", f"Removed {view.name}.")
+    return visit.redirect("/credentials", f"Removed {view.name}.")
 
 
 def _named(visit: Visit, credential_id: int) -> str:
@@ -52,4 +52,4 @@ def _store(visit: Visit, name: str, host: str | None) -> Response:
         raise UsageError("The installation's id is a number. It ends the address of the installation's page.")
     secret = store.secret_from(**given, installation_id=int(number))
     view = store.set_credential(visit.workspace, visit.actor, name, secret, host)
-    return visit.go("/credentials", f"Stored {view.name}.")
+    return visit.redirect("/credentials", f"Stored {view.name}.")

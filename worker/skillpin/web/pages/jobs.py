@@ -10,14 +10,14 @@ from skillpin.services.jobs import watching
 from skillpin.services.sources import manage
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.sources.reports import listing
+from skillpin.web.pages.sources.reports import page_of_report
 
 router = APIRouter()
 
 
 @router.get("/jobs")
 def jobs_page(visit: SignedIn, source: str = "") -> Response:
-    return visit.show(
+    return visit.render(
         "jobs/jobs.html", jobs=watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window)
     )
 
@@ -28,13 +28,13 @@ def job_page(visit: SignedIn, id: Id) -> Response:
     is_open = job.state in OPEN_STATES
     with suppress(Refusal):
         source = manage.get_source(visit.workspace, visit.actor, job.report.source if job.report else job.source)
-    return visit.show(
-        "jobs/_job.html" if visit.live else "jobs/job.html",
+    return visit.render(
+        "jobs/_job.html" if visit.wants_fragment else "jobs/job.html",
         job=job,
         source=source,
         is_open=is_open,
         complaint=watching.missing_worker(visit.workspace, visit.actor) if is_open else None,
-        listing=listing(visit, job.report) if job.report else None,
+        listing=page_of_report(visit, job.report) if job.report else None,
     )
 
 
@@ -42,4 +42,4 @@ def job_page(visit: SignedIn, id: Id) -> Response:
 def cancel(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(job_page, id)
     watching.cancel(visit.workspace, visit.actor, id)
-    return visit.go(f"/jobs/{id}")
+    return visit.redirect(f"/jobs/{id}")

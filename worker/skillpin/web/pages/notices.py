@@ -23,25 +23,25 @@ def store(visit: SignedIn) -> Response:
     visit.on_refusal(_page)
     kind = DestinationKind.WEBHOOK if visit["kind"] == DestinationKind.WEBHOOK else DestinationKind.APPRISE
     view = destinations.set_destination(visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"])
-    return _page(visit, view) if view.secret else visit.go("/notices", f"Stored {view.name}.")
+    return _page(visit, view) if view.secret else visit.redirect("/notices", f"Stored {view.name}.")
 
 
 @router.post("/destinations/{id}/test")
 def try_out(visit: SignedIn, id: Id) -> Response:
     view = destinations.try_destination(visit.workspace, visit.actor, _named(visit, id))
-    return visit.go("/notices", f"{view.name} took the test notice.")
+    return visit.redirect("/notices", f"{view.name} took the test notice.")
 
 
 @router.post("/destinations/{id}/retry")
 def retry(visit: SignedIn, id: Id) -> Response:
     view = destinations.retry_destination(visit.workspace, visit.actor, _named(visit, id))
-    return visit.go("/notices", f"{view.name} has {counted(view.waiting, 'notice')} due.")
+    return visit.redirect("/notices", f"{view.name} has {counted(view.waiting, 'notice')} due.")
 
 
 @router.post("/destinations/{id}/remove")
 def remove(visit: SignedIn, id: Id) -> Response:
     view = destinations.remove_destination(visit.workspace, visit.actor, _named(visit, id))
-    return visit.go("/notices", f"Removed {view.name}.")
+    return visit.redirect("/notices", f"Removed {view.name}.")
 
 
 def _named(visit: Visit, destination_id: int) -> str:
@@ -49,12 +49,12 @@ def _named(visit: Visit, destination_id: int) -> str:
     return destinations.destination_name(visit.workspace, visit.actor, destination_id)
 
 
-def _page(visit: Visit, made: DestinationView | None = None) -> Response:
-    return visit.show(
+def _page(visit: Visit, created: DestinationView | None = None) -> Response:
+    return visit.render(
         "notices/notices.html",
         destinations=destinations.list_destinations(visit.workspace, visit.actor),
         notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
         users=user_names(visit.workspace, visit.actor),
         has_links=bool(visit.workspace.settings.public_url),
-        made=made,
+        created=created,
     )

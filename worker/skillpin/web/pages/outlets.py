@@ -23,11 +23,11 @@ def create_feed(visit: SignedIn) -> Response:
 @router.post("/feeds/{id}/revoke")
 def revoke_feed(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(feeds_page)
-    return visit.go("/feeds", f"Revoked {feeds.revoke_feed(visit.workspace, visit.actor, id).name}.")
+    return visit.redirect("/feeds", f"Revoked {feeds.revoke_feed(visit.workspace, visit.actor, id).name}.")
 
 
-def _feeds(visit: Visit, made: feeds.NewFeed | None) -> Response:
+def _feeds(visit: Visit, created: feeds.NewFeed | None) -> Response:
     choices = [("", "The whole library")] if visit.actor.is_admin else []
     choices += [(name, f"The agent {name}") for name in feeds.feedable_agents(visit.workspace, visit.actor)]
     listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
-    return visit.show("outlets/feeds.html", feeds=listed, choices=choices, made=made)
+    return visit.render("outlets/feeds.html", feeds=listed, choices=choices, created=created)

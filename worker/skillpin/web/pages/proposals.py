@@ -8,8 +8,8 @@ from skillpin.services.proposals import deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.library.editor import form_again, show_form, typed
-from skillpin.web.pages.review.decisions import consent, diff_context
+from skillpin.web.pages.library.editor import show_form, show_refused_form, submitted_wording
+from skillpin.web.pages.review.decisions import diff_context, submitted_consent
 
 router = APIRouter()
 
@@ -17,7 +17,7 @@ router = APIRouter()
 @router.get("/proposals")
 def proposals_page(visit: SignedIn, who: str = "") -> Response:
     found = rows.list_proposals(visit.workspace, visit.actor, own=who != "all", window=visit.window)
-    return visit.show("proposals/proposals.html", proposals=found, everyone=who == "all")
+    return visit.render("proposals/proposals.html", proposals=found, everyone=who == "all")
 
 
 @router.get("/propose")
@@ -31,33 +31,33 @@ def propose_page(visit: SignedIn, name: str = "") -> Response:
 
 @router.post("/propose")
 def create(visit: SignedIn) -> Response:
-    visit.on_refusal(form_again, visit["name"] if visit["base"] else None)
-    proposal = propose(visit.workspace, visit.actor, typed(visit), visit["base"] or None, visit.reason)
-    return visit.go(f"/proposals/{proposal.id}", "Proposed. The answer will be on this page.")
+    visit.on_refusal(show_refused_form, visit["name"] if visit["base"] else None)
+    proposal = propose(visit.workspace, visit.actor, submitted_wording(visit), visit["base"] or None, visit.reason)
+    return visit.redirect(f"/proposals/{proposal.id}", "Proposed. The answer will be on this page.")
 
 
 @router.get("/proposals/{id}")
 def proposal_page(visit: SignedIn, id: Id) -> Response:
     proposal = reading.read_proposal(visit.workspace, visit.actor, id)
-    return visit.show("proposals/proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
+    return visit.render("proposals/proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
 
 
 @router.post("/proposals/{id}/apply")
 def apply(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(proposal_page, id)
-    proposal = deciding.apply(visit.workspace, visit.actor, id, consent(visit), visit["base"] or None)
-    return visit.go(f"/skills/{proposal.skill}", f"Applied the proposal of {proposal.proposer}.")
+    proposal = deciding.apply(visit.workspace, visit.actor, id, submitted_consent(visit), visit["base"] or None)
+    return visit.redirect(f"/skills/{proposal.skill}", f"Applied the proposal of {proposal.proposer}.")
 
 
 @router.post("/proposals/{id}/reject")
 def reject(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(proposal_page, id)
     proposal = deciding.reject(visit.workspace, visit.actor, id, visit.reason)
-    return visit.go("/", f"Rejected the proposal of {proposal.proposer}.")
+    return visit.redirect("/", f"Rejected the proposal of {proposal.proposer}.")
 
 
 @router.post("/proposals/{id}/withdraw")
 def withdraw(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(proposal_page, id)
     deciding.withdraw(visit.workspace, visit.actor, id)
-    return visit.go("/proposals", "Your proposal is withdrawn.")
+    return visit.redirect("/proposals", "Your proposal is withdrawn.")

@@ -12,4 +12,6 @@ _HITS = 20
 
 @router.get("/search")
 def search_page(visit: SignedIn, q: str = "") -> Response:
-    return visit.show("search/search.html", hits=search(visit.workspace, visit.actor, q, _HITS), asked=bool(q.strip()))
+    return visit.render(
+        "search/search.html", hits=search(visit.workspace, visit.actor, q, _HITS), asked=bool(q.strip())
+    )

@@ -60,7 +60,7 @@ def restore(
         workspace = stack.enter_context(closing(Workspace(cli.settings)))
         done = restore(workspace, cli.actor, source, "The input" if file == "-" else file)
     if not cli.emit(done):
-        cli.say(f"Restored {counted(done.rows, 'row')}, as of {formats.moment(done.created_at)}.")
+        cli.say(f"Restored {counted(done.rows, 'row')}, as of {formats.local_time(done.created_at)}.")
     if done.missing_key_ids:
         cli.warn(
             f"Its secrets need a key that is not here (id {', '.join(done.missing_key_ids)}). "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, OfOwner, OfSource, SkillName, SkillNames, start
+from skillpin.cli.context import Cli, Json, OwnerFilter, SkillName, SkillNames, SourceFilter, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.folders import print_written
 from skillpin.cli.output.terminal import Line
@@ -26,9 +26,9 @@ app = typer.Typer()
 @app.command()
 def skills(
     context: typer.Context,
-    source: OfSource = None,
+    source: SourceFilter = None,
     state: Annotated[SkillState | None, typer.Option(help="Only those in this state.")] = None,
-    owner: OfOwner = None,
+    owner: OwnerFilter = None,
     json: Json = False,
 ) -> None:
     """List the library."""
@@ -134,7 +134,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
         return
     pins: list[Line] = [
         [
-            formats.moment(p.at),
+            formats.local_time(p.at),
             formats.digest(p.digest),
             formats.commit(p.commit),
             p.action,
@@ -146,7 +146,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     cli.table(("PINNED", "DIGEST", "COMMIT", "ACT", "BY", "REASON"), pins)
     updates: list[Line] = [
         [
-            *(formats.moment(u.staged_at), formats.digest(u.digest), formats.commit(u.commit)),
+            *(formats.local_time(u.staged_at), formats.digest(u.digest), formats.commit(u.commit)),
             *(formats.status(u.state), u.closed_by or formats.NONE, u.reason or ""),
         ]
         for u in found.updates
@@ -191,7 +191,7 @@ def _print_export(cli: Cli, result: "Export") -> None:
 def audit(
     context: typer.Context,
     skill: Annotated[str | None, typer.Option(help="Only this skill's, even a deleted one's.")] = None,
-    source: OfSource = None,
+    source: SourceFilter = None,
     actor: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
     action: Annotated[str | None, typer.Option(help="Only this kind of act, such as adopt.")] = None,
     limit: Annotated[int, typer.Option(min=0, max=10**9, help="The newest so many; 0 for all.")] = 200,
@@ -209,7 +209,7 @@ def audit(
         return
     rows: list[Line] = [
         [
-            formats.moment(e.at),
+            formats.local_time(e.at),
             e.actor,
             e.action,
             e.skill or e.source or formats.NONE,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import Json, OfAgent, start
+from skillpin.cli.context import AgentFilter, Json, start
 from skillpin.cli.output import formats
 
 app = typer.Typer(help="Secret addresses from which `npx skills` installs the pins.", no_args_is_help=True)
@@ -13,7 +13,7 @@ app = typer.Typer(help="Secret addresses from which `npx skills` installs the pi
 @app.command("create")
 def create_feed(
     context: typer.Context,
-    agent: OfAgent = None,
+    agent: AgentFilter = None,
     name: Annotated[str, typer.Option(help="What it is for.")] = "",
     json: Json = False,
 ) -> None:
@@ -38,7 +38,13 @@ def list_feeds(context: typer.Context, json: Json = False) -> None:
     if cli.emit({"feeds": listed}):
         return
     rows = [
-        [str(feed.id), feed.serves, formats.relative(feed.expires_at), formats.relative(feed.used_at), feed.name]
+        [
+            str(feed.id),
+            feed.serves,
+            formats.relative_time(feed.expires_at),
+            formats.relative_time(feed.used_at),
+            feed.name,
+        ]
         for feed in listed
     ]
     if rows:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import Json, OfAgent, start
+from skillpin.cli.context import AgentFilter, Json, start
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def index(
         Path | None, typer.Option("--dir", metavar="DIR", help="The folder where the agent finds the skills.")
     ] = None,
     categories: Categories = None,
-    agent: OfAgent = None,
+    agent: AgentFilter = None,
     json: Json = False,
 ) -> None:
     """List the skills' names by category, for a system prompt."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import Json, OfAgent, start
+from skillpin.cli.context import AgentFilter, Json, start
 
 app = typer.Typer()
 
@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command()
 def mcp(
     context: typer.Context,
-    agent: OfAgent = None,
+    agent: AgentFilter = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Leave out the tool that proposes skills.")] = False,
     json: Json = False,
 ) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from skillpin.cli.commands.admin.processes import stop_on_signal
 from skillpin.cli.commands.outlets.index import Categories, Inject
-from skillpin.cli.context import Cli, Json, complete_agent, seconds_of, start
+from skillpin.cli.context import Cli, Json, complete_agent, duration_in_seconds, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.folders import print_written
 from skillpin.cli.secret_input import read_login
@@ -66,7 +66,7 @@ def pull(
     if frozen and (watch or snapshot is not None):
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
     order = pulling.Order(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
-    seconds, supplier = seconds_of("--interval", interval), _supplier(cli, server, token_env, token_file)
+    seconds, supplier = duration_in_seconds("--interval", interval), _supplier(cli, server, token_env, token_file)
     if watch:
         _watch(cli, supplier, order, seconds)
         return

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, Reason, SkillName, seconds_of, start
+from skillpin.cli.context import Cli, Json, Reason, SkillName, duration_in_seconds, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.cli.secret_input import read_login
@@ -55,8 +55,8 @@ def run(
     json: Json = False,
 ) -> None:
     """Run your command on each waiting revision and its pin, and post the verdicts. Use a disposable machine."""
-    from skillpin.check_runner import Runner
     from skillpin.client.connection import Connection
+    from skillpin.runner import Runner
 
     cli, results = start(context, json), []
     if not (login := read_login(cli, token_env, token_file, ask=False, username=None)):
@@ -68,7 +68,9 @@ def run(
         for name, value in os.environ.items()
         if login.token not in value and not name.startswith("SKILLPIN_")
     }
-    for ran in Runner(connection, check, command, environment, seconds_of("--timeout", timeout)).run_waiting(again):
+    for ran in Runner(connection, check, command, environment, duration_in_seconds("--timeout", timeout)).run_waiting(
+        again
+    ):
         results.append(ran)
         outcome = (ran.error.message, "red") if ran.error else formats.verdict(ran.passed)
         cli.say((ran.skill, "bold"), " ", formats.digest(ran.digest), " ", outcome, f" {formats.scores(ran.scores)}")
@@ -85,7 +87,7 @@ def _print(cli: Cli, checks: "SkillChecks") -> None:
     rows: list[Line] = [
         [
             *(verdict.check, formats.digest(verdict.digest), formats.verdict(verdict.passed)),
-            *(formats.relative(verdict.at), formats.scores(verdict.scores)),
+            *(formats.relative_time(verdict.at), formats.scores(verdict.scores)),
         ]
         for verdict in checks.verdicts
     ]

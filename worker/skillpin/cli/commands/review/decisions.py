@@ -11,11 +11,11 @@ from skillpin.cli.context import (
     Acknowledge,
     Cli,
     Json,
-    OfOwner,
-    OfSource,
+    OwnerFilter,
     Reason,
     SkillName,
     SkillNames,
+    SourceFilter,
     complete_skill,
     start,
 )
@@ -38,7 +38,7 @@ Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
 
 
 @app.command()
-def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = None, json: Json = False) -> None:
+def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFilter = None, json: Json = False) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
     from skillpin.services.proposals.rows import list_proposals
     from skillpin.services.review.queue import QueueFilter, read_queue
@@ -53,7 +53,7 @@ def updates(context: typer.Context, source: OfSource = None, owner: OfOwner = No
         [
             *(item.skill, formats.status("update" if item.base else "new")),
             *(formats.status(item.severity or formats.NONE), formats.digest(item.base), formats.digest(item.digest)),
-            *(formats.commit(item.commit), formats.relative(item.staged_at), item.source or formats.NONE),
+            *(formats.commit(item.commit), formats.relative_time(item.staged_at), item.source or formats.NONE),
         ]
         for item in queue.worst_first()
     ]
@@ -99,8 +99,8 @@ def diff(
 def review(
     context: typer.Context,
     skills: SkillNames = None,
-    source: OfSource = None,
-    owner: OfOwner = None,
+    source: SourceFilter = None,
+    owner: OwnerFilter = None,
     full: Full = False,
     json: Json = False,
 ) -> None:

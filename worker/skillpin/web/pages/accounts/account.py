@@ -27,13 +27,15 @@ def create_token(visit: SignedIn) -> Response:
 @router.post("/tokens/{id}/revoke")
 def revoke_token(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(tokens_page)
-    return visit.go(visit.link("/tokens"), f"Revoked {tokens.revoke_token(visit.workspace, visit.actor, id).name}.")
+    return visit.redirect(
+        visit.link("/tokens"), f"Revoked {tokens.revoke_token(visit.workspace, visit.actor, id).name}."
+    )
 
 
 @router.get("/account")
 def account_page(visit: SignedIn) -> Response:
     browsers = sign_ins.list_sign_ins(visit.workspace, visit.actor, visit.secret)
-    return visit.show("accounts/account.html", browsers=browsers, shortest=passwords.SHORTEST)
+    return visit.render("accounts/account.html", browsers=browsers, shortest=passwords.SHORTEST)
 
 
 @router.post("/account/password")
@@ -41,16 +43,16 @@ def change_password(visit: SignedIn) -> Response:
     visit.on_refusal(account_page)
     new = new_password(visit)
     sign_ins.change_password(visit.workspace, visit.actor, visit.secret, visit["present"], new, visit.browser)
-    return visit.go("/account", "Your password is changed, and your other browsers are signed out.")
+    return visit.redirect("/account", "Your password is changed, and your other browsers are signed out.")
 
 
 @router.post("/account/browsers/{id}/sign-out")
 def end_sign_in(visit: SignedIn, id: Id) -> Response:
     sign_ins.end_sign_in(visit.workspace, visit.actor, id)
-    return visit.go("/account", "That browser is signed out.")
+    return visit.redirect("/account", "That browser is signed out.")
 
 
-def _tokens(visit: Visit, made: tokens.NewToken | None) -> Response:
+def _tokens(visit: Visit, created: tokens.NewToken | None) -> Response:
     everyone = visit.query.get("who") == "all"
     found = tokens.list_tokens(visit.workspace, visit.actor, None if everyone else visit.actor.name, visit.window)
-    return visit.show("accounts/tokens.html", tokens=found, made=made, everyone=everyone)
+    return visit.render("accounts/tokens.html", tokens=found, created=created, everyone=everyone)

@@ -15,28 +15,28 @@ router = APIRouter()
 @router.get("/sign-in")
 def sign_in_page(visit: Anyone) -> Response:
     if visit.actor.account and not visit.error:
-        return visit.go(_next(visit))
-    return visit.show("accounts/sign_in.html", first=invitations.needs_first_admin(visit.workspace))
+        return visit.redirect(_next(visit))
+    return visit.render("accounts/sign_in.html", first=invitations.needs_first_admin(visit.workspace))
 
 
 @router.post("/sign-in")
 def sign_in(visit: Anyone) -> Response:
     visit.on_refusal(sign_in_page)
     _sign_in(visit, visit["name"])
-    return visit.go(_next(visit))
+    return visit.redirect(_next(visit))
 
 
 @router.post("/sign-out")
 def sign_out(visit: Anyone) -> Response:
     sign_ins.sign_out(visit.workspace, visit.secret)
     visit.secret = secrets.token_hex()
-    return visit.go("/sign-in", "You are signed out.")
+    return visit.redirect("/sign-in", "You are signed out.")
 
 
 @router.get("/join/{secret}")
 def join_page(visit: Anyone, secret: str) -> Response:
     name = invitations.invitee(visit.workspace, secret)
-    return visit.show("accounts/join.html", name=name, secret=secret, shortest=passwords.SHORTEST)
+    return visit.render("accounts/join.html", name=name, secret=secret, shortest=passwords.SHORTEST)
 
 
 @router.post("/join/{secret}")
@@ -45,12 +45,12 @@ def join(visit: Anyone, secret: str) -> Response:
     name = invitations.accept(visit.workspace, secret, new_password(visit), visit["name"])
     visit.fallback = None
     _sign_in(visit, name)
-    return visit.go("/", f"Welcome, {name}.")
+    return visit.redirect("/", f"Welcome, {name}.")
 
 
 @router.get("/api/v1/docs")
 def api_viewer(visit: Anyone) -> Response:
-    return visit.show("core/api.html")
+    return visit.render("core/api.html")
 
 
 def new_password(visit: Visit) -> str:

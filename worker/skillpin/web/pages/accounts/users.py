@@ -31,18 +31,22 @@ def reset(visit: SignedIn, name: str) -> Response:
 def set_role(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(users_page)
     user = users.set_role(visit.workspace, visit.actor, name, _role(visit))
-    return visit.go("/" if user.name == visit.actor.name else "/users", f"The role of {user.name} is {user.role}.")
+    return visit.redirect(
+        "/" if user.name == visit.actor.name else "/users", f"The role of {user.name} is {user.role}."
+    )
 
 
 @router.post("/users/{name}/remove")
 def remove(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(users_page)
     user = users.remove_user(visit.workspace, visit.actor, name, visit["to"].strip())
-    return visit.go("/users", f"Removed {user.name}. Their skills belong to {visit['to'].strip() or 'the admins'}.")
+    return visit.redirect(
+        "/users", f"Removed {user.name}. Their skills belong to {visit['to'].strip() or 'the admins'}."
+    )
 
 
 def _users(visit: Visit, invited: invitations.Invited | None) -> Response:
-    return visit.show(
+    return visit.render(
         "accounts/users.html", users=users.list_users(visit.workspace, visit.actor, visit.window), invited=invited
     )
 

@@ -24,7 +24,7 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 _parser.add_render_rule("image", _image)
 
 
-def rendered(text: str, file_url: Callable[[str], str | None]) -> Markup | None:
+def render_markdown(text: str, file_url: Callable[[str], str | None]) -> Markup | None:
     """None for a text too long to render quickly. `file_url` gives the page of one of the skill's files."""
 
     def link(_tag: str, attribute: str, value: str) -> str | None:

@@ -22,11 +22,11 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.review.counts import Counts, count_waiting
 from skillpin.web.pages.core.rendering import render
-from skillpin.web.site import site_of
+from skillpin.web.site import get_site
 
 PAGE_SIZE = 50
-_LOGIN, _SAID = "skillpin_login", "skillpin_said"
-_STRANGER = Actor("")
+_LOGIN_COOKIE, _FLASH_COOKIE = "skillpin_login", "skillpin_said"
+_ANONYMOUS = Actor("")
 
 
 @dataclass
@@ -34,19 +34,19 @@ class Visit:
     request: Request
     secret: str
     """The cookie's. A stranger gets one too, for the sign-in form's sake."""
-    actor: Actor = _STRANGER
+    actor: Actor = _ANONYMOUS
     form: QueryParams = field(default_factory=QueryParams)
-    afterwards: BackgroundTasks = field(default_factory=BackgroundTasks)
+    background_tasks: BackgroundTasks = field(default_factory=BackgroundTasks)
     error: Refusal | None = None
     fallback: Callable[[], Response] | None = None
 
     @property
     def workspace(self) -> Workspace:
-        return site_of(self.request).workspace
+        return get_site(self.request).workspace
 
     @property
     def base_url(self) -> str:
-        return site_of(self.request).base_url(self.request)
+        return get_site(self.request).base_url(self.request)
 
     @property
     def query(self) -> QueryParams:
@@ -61,7 +61,7 @@ class Visit:
         return hmac.new(self.secret.encode(errors="replace"), b"form", hashlib.sha256).hexdigest()
 
     @property
-    def live(self) -> bool:
+    def wants_fragment(self) -> bool:
         """The page's script is asking, and wants only the part that changes."""
         return "x-live" in self.request.headers
 
@@ -77,14 +77,14 @@ class Visit:
     def __getitem__(self, name: str) -> str:
         return self.form.get(name, "")
 
-    def words(self, name: str) -> list[str]:
+    def list_field(self, name: str) -> list[str]:
         return self[name].replace(",", " ").split()
 
     @property
     def reason(self) -> str | None:
         return self["reason"].strip()[:2000] or None
 
-    def typed_into(self, action: str) -> QueryParams:
+    def refused_input(self, action: str) -> QueryParams:
         """What was sent to the form with this action, if that was refused."""
         refused = self.error and unquote(action.partition("?")[0]) == self.request.url.path
         return self.form if refused else QueryParams()
@@ -98,27 +98,27 @@ class Visit:
         """If this request is refused, show `page` again, with the error and what was typed."""
         self.fallback = partial(page, self, *arguments)
 
-    def show(self, template: str, **context: Any) -> Response:
-        said = "" if self.live else unquote(self.request.cookies.get(_SAID, ""))
-        response = HTMLResponse(render(template, visit=self, me=self.actor, said=said, **context))
-        if said:
-            response.delete_cookie(_SAID)
+    def render(self, template: str, **context: Any) -> Response:
+        flash = "" if self.wants_fragment else unquote(self.request.cookies.get(_FLASH_COOKIE, ""))
+        response = HTMLResponse(render(template, visit=self, me=self.actor, flash=flash, **context))
+        if flash:
+            response.delete_cookie(_FLASH_COOKIE)
         return self._with_login(response)
 
-    def go(self, url: str, said: str = "") -> Response:
-        """`said` is shown once, on the page that comes next."""
+    def redirect(self, url: str, flash: str = "") -> Response:
+        """`flash` is shown once, on the page that comes next."""
         response = RedirectResponse(url, 303)
-        if said:
-            self._set_cookie(response, _SAID, quote(said[:300], errors="replace"), 60)
+        if flash:
+            self._set_cookie(response, _FLASH_COOKIE, quote(flash[:300], errors="replace"), 60)
         return self._with_login(response)
 
-    def watch(self, job: JobView) -> Response:
-        site_of(self.request).wake_workers(self.afterwards)
-        return self.go(f"/jobs/{job.id}")
+    def redirect_to_job(self, job: JobView) -> Response:
+        get_site(self.request).wake_workers(self.background_tasks)
+        return self.redirect(f"/jobs/{job.id}")
 
     def _with_login(self, response: Response) -> Response:
-        if self.secret != self.request.cookies.get(_LOGIN):
-            self._set_cookie(response, _LOGIN, self.secret, int(sign_ins.LIFE.total_seconds()))
+        if self.secret != self.request.cookies.get(_LOGIN_COOKIE):
+            self._set_cookie(response, _LOGIN_COOKIE, self.secret, int(sign_ins.LIFE.total_seconds()))
         return response
 
     def _set_cookie(self, response: Response, name: str, value: str, seconds: int) -> None:
@@ -128,17 +128,17 @@ class Visit:
 
 
 def _arriving(request: Request) -> Visit:
-    return Visit(request, request.cookies.get(_LOGIN) or secrets.token_hex())
+    return Visit(request, request.cookies.get(_LOGIN_COOKIE) or secrets.token_hex())
 
 
 async def _form(request: Request) -> QueryParams:
     return QueryParams(await request.body())
 
 
-def _anyone(request: Request, afterwards: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]) -> Visit:
+def _anyone(request: Request, background_tasks: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]) -> Visit:
     request.state.visit = visit = _arriving(request)
-    visit.form, visit.afterwards = form, afterwards
-    visit.actor = sign_ins.signed_in(visit.workspace, visit.secret) or _STRANGER
+    visit.form, visit.background_tasks = form, background_tasks
+    visit.actor = sign_ins.signed_in(visit.workspace, visit.secret) or _ANONYMOUS
     return visit
 
 
@@ -162,13 +162,15 @@ SignedIn = Annotated[Visit, Depends(_signed_in)]
 
 def show_refusal(request: Request, refusal: Refusal, status: int) -> Response:
     visit: Visit = getattr(request.state, "visit", None) or _arriving(request)
-    if refusal.code == "unauthenticated" and request.method == "GET" and not visit.live:
+    if refusal.code == "unauthenticated" and request.method == "GET" and not visit.wants_fragment:
         wanted = quote(request.url.path) + (f"?{request.url.query}" if request.url.query else "")
-        return visit.go("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
+        return visit.redirect("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
     visit.error, response = refusal, None
-    if visit.fallback and not visit.live:
+    if visit.fallback and not visit.wants_fragment:
         with suppress(Refusal):  # What the page would show may be gone.
             response = visit.fallback()
-    response = response or visit.show("core/_error.html" if visit.live else "core/refused.html", status=status)
+    response = response or visit.render(
+        "core/_error.html" if visit.wants_fragment else "core/refused.html", status=status
+    )
     response.status_code = status
     return response

@@ -11,7 +11,7 @@ from skillpin.services.review.queue import QueueFilter, list_waiting
 from skillpin.services.sources import manage
 from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.library.skills import history_page, skill_page
-from skillpin.web.pages.review.decisions import consent
+from skillpin.web.pages.review.decisions import submitted_consent
 
 router = APIRouter()
 
@@ -20,50 +20,50 @@ router = APIRouter()
 def rollback(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(history_page, name)
     reviewed = decisions.Reviewed(name, visit["digest"], visit["base"] or None)
-    skill = decisions.rollback(visit.workspace, visit.actor, reviewed, consent(visit))
-    return visit.go(f"/skills/{name}/history", f"Rolled back. {name} is pinned to {short(skill.digest)}.")
+    skill = decisions.rollback(visit.workspace, visit.actor, reviewed, submitted_consent(visit))
+    return visit.redirect(f"/skills/{name}/history", f"Rolled back. {name} is pinned to {short(skill.digest)}.")
 
 
 @router.post("/skills/{name}/delete")
 def delete(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     ownership.delete_skill(visit.workspace, visit.actor, name, visit.reason)
-    return visit.go("/skills", f"Deleted {name}.")
+    return visit.redirect("/skills", f"Deleted {name}.")
 
 
 @router.post("/skills/{name}/transfer")
 def transfer(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     (skill,) = ownership.transfer(visit.workspace, visit.actor, [name], visit["to"], visit.reason)
-    return visit.go(f"/skills/{name}", f"{name} belongs to {skill.owner or 'the admins'}.")
+    return visit.redirect(f"/skills/{name}", f"{name} belongs to {skill.owner or 'the admins'}.")
 
 
 @router.post("/skills/{name}/keep")
 def keep(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     gone.keep(visit.workspace, visit.actor, name, visit.reason)
-    return visit.go(visit.link("/"), f"{name} stays as it is.")
+    return visit.redirect(visit.link("/"), f"{name} stays as it is.")
 
 
 @router.post("/skills/{name}/accept")
 def accept_rename(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     skill = renames.accept_rename(visit.workspace, visit.actor, name, visit["successor"] or None)
-    return visit.go(f"/review/{name}", f"{name} now follows {skill.path or 'the root'}, and its pin is the same.")
+    return visit.redirect(f"/review/{name}", f"{name} now follows {skill.path or 'the root'}, and its pin is the same.")
 
 
 @router.post("/skills/{name}/quarantine")
 def quarantine_skill(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason)
-    return visit.go(f"/skills/{name}", f"{name} is in quarantine.")
+    return visit.redirect(f"/skills/{name}", f"{name} is in quarantine.")
 
 
 @router.post("/skills/{name}/release")
 def release_skill(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(skill_page, name)
     quarantine.release(visit.workspace, visit.actor, name, visit.reason)
-    return visit.go(f"/skills/{name}", f"{name} is released.")
+    return visit.redirect(f"/skills/{name}", f"{name} is released.")
 
 
 @router.get("/skills/{name}/relink")
@@ -72,11 +72,13 @@ def relink_page(visit: SignedIn, name: str) -> Response:
     skill = skills.get_skill(visit.workspace, name)
     arrivals = list_waiting(visit.workspace, visit.actor, QueueFilter(source=skill.source, kind="new"), visit.window)
     known = manage.list_sources(visit.workspace, visit.actor, window=visit.window)
-    return visit.show("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
+    return visit.render("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
 
 
 @router.post("/skills/{name}/relink")
 def relink(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(relink_page, name)
     source, path = visit["source"].strip(), visit["path"]
-    return visit.watch(source_jobs.queue_relink(visit.workspace, visit.actor, name, source, path, visit.reason))
+    return visit.redirect_to_job(
+        source_jobs.queue_relink(visit.workspace, visit.actor, name, source, path, visit.reason)
+    )

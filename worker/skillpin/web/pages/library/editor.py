@@ -25,9 +25,9 @@ def new_skill_page(visit: SignedIn) -> Response:
 
 @router.post("/write")
 def create(visit: SignedIn) -> Response:
-    visit.on_refusal(form_again, None)
-    skill = local_skills.create(visit.workspace, visit.actor, typed(visit), reason=visit.reason)
-    return visit.go(f"/skills/{skill.name}", f"Created {skill.name}.")
+    visit.on_refusal(show_refused_form, None)
+    skill = local_skills.create(visit.workspace, visit.actor, submitted_wording(visit), reason=visit.reason)
+    return visit.redirect(f"/skills/{skill.name}", f"Created {skill.name}.")
 
 
 @router.get("/skills/{name}/edit")
@@ -39,23 +39,23 @@ def edit_page(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/edit")
 def save(visit: SignedIn, name: str) -> Response:
-    visit.on_refusal(form_again, name)
-    changes = vars(typed(visit))
+    visit.on_refusal(show_refused_form, name)
+    changes = vars(submitted_wording(visit))
     skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
-    return visit.go(f"/skills/{skill.name}", f"Saved {skill.name}.")
+    return visit.redirect(f"/skills/{skill.name}", f"Saved {skill.name}.")
 
 
-def typed(visit: Visit) -> Wording:
+def submitted_wording(visit: Visit) -> Wording:
     return Wording(visit["name"], visit["description"], visit["instructions"])
 
 
-def form_again(visit: Visit, name: str | None) -> Response:
+def show_refused_form(visit: Visit, name: str | None) -> Response:
     """What was typed stays, even if the skill is gone. The base moves only once the other change has been shown."""
     if name and visit.error and visit.error.code == "stale_edit":
         with suppress(Refusal):
             theirs = diffs.diff(visit.workspace, visit.actor, name, base=visit["base"], full=True)
-            return show_form(visit, typed(visit), name, theirs.digest, **diff_context(visit, theirs))
-    return show_form(visit, typed(visit), name, visit["base"])
+            return show_form(visit, submitted_wording(visit), name, theirs.digest, **diff_context(visit, theirs))
+    return show_form(visit, submitted_wording(visit), name, visit["base"])
 
 
 def show_form(
@@ -64,7 +64,7 @@ def show_form(
     """It saves, or under /propose it proposes."""
     proposing = visit.request.url.path == "/propose"
     agents = agents_with(visit.workspace, visit.actor, name) if name else {}
-    return visit.show(
+    return visit.render(
         "library/editor.html",
         agents=agents,
         wording=wording,

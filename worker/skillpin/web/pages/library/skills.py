@@ -14,7 +14,7 @@ from skillpin.services.library.usage import agents_with
 from skillpin.services.review.quarantine import present_quarantine
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
-from skillpin.web.pages.core.markdown import rendered
+from skillpin.web.pages.core.markdown import render_markdown
 from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.review.patches import source_rows
 
@@ -39,7 +39,7 @@ def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "",
     skill_filter = replace(
         _FILTERS[only][1] if only in _FILTERS else SkillFilter(), text=q[:1000], source=source, owner=owner
     )
-    return visit.show(
+    return visit.render(
         "library/library.html",
         skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window),
         filters=[(key, label) for key, (label, _) in _FILTERS.items()],
@@ -56,13 +56,13 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
     def file_url(path: str) -> str | None:
         return f"/skills/{name}/files/{quote(path)}?digest={shown.revision}" if path in paths else None
 
-    return visit.show(
+    return visit.render(
         "library/skill.html",
         skill=shown.skill,
         shown=shown,
         agents=agents_with(visit.workspace, visit.actor, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
-        instructions=rendered(shown.instructions, file_url),
+        instructions=render_markdown(shown.instructions, file_url),
         file_url=file_url,
         quarantine=present_quarantine(visit.workspace, visit.actor, name) if shown.skill.quarantined else None,
         owners=user_names(visit.workspace, visit.actor),
@@ -72,7 +72,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
 @router.get("/skills/{name}/history")
 def history_page(visit: SignedIn, name: str) -> Response:
     history = skills.history(visit.workspace, visit.actor, name)
-    return visit.show("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
+    return visit.render("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
 
 
 @router.get("/skills/{name}/files/{path:path}")
@@ -80,7 +80,7 @@ def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) 
     file, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
     text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
     rows = None if text is None else source_rows(text)
-    return visit.show(
+    return visit.render(
         "library/file.html", skill=skills.get_skill(visit.workspace, name), file=file, rows=rows, digest=digest
     )
 

@@ -18,8 +18,8 @@ def checks_page(visit: SignedIn, name: str) -> Response:
 @router.post("/skills/{name}/checks")
 def require(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(checks_page, name)
-    checks = requirements.require_checks(visit.workspace, visit.actor, name, visit.words("checks"))
-    return visit.go(f"/skills/{name}/checks", f"{name} requires {', '.join(checks.required) or 'no check'}.")
+    checks = requirements.require_checks(visit.workspace, visit.actor, name, visit.list_field("checks"))
+    return visit.redirect(f"/skills/{name}/checks", f"{name} requires {', '.join(checks.required) or 'no check'}.")
 
 
 @router.post("/skills/{name}/checks/token")
@@ -28,6 +28,8 @@ def create_runner_token(visit: SignedIn, name: str) -> Response:
     return _page(visit, name, tokens.create_runner_token(visit.workspace, visit.actor, visit["check"], "runner"))
 
 
-def _page(visit: Visit, name: str, made: tokens.NewToken | None) -> Response:
+def _page(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
     checks = requirements.show_checks(visit.workspace, visit.actor, name)
-    return visit.show("review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, made=made)
+    return visit.render(
+        "review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, created=created
+    )

@@ -16,8 +16,8 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.queue import waiting_names
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
-from skillpin.web.pages.review.patches import patches
-from skillpin.web.pages.review.queue import among
+from skillpin.web.pages.review.patches import render_patches
+from skillpin.web.pages.review.queue import queue_filter_of
 
 router = APIRouter()
 
@@ -33,11 +33,11 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     if since and diff.digest and since not in (diff.digest, diff.base):
         with suppress(Refusal):
             shown = diffs.diff(visit.workspace, visit.actor, name, diff.digest, since)
-    names = waiting_names(visit.workspace, visit.actor, among(visit))
+    names = waiting_names(visit.workspace, visit.actor, queue_filter_of(visit))
     if name not in names:
-        names = waiting_names(visit.workspace, visit.actor, replace(among(visit), mine=False, kind=None))
+        names = waiting_names(visit.workspace, visit.actor, replace(queue_filter_of(visit), mine=False, kind=None))
     at = names.index(name) if name in names else None
-    return visit.show(
+    return visit.render(
         "review/review.html",
         skill=skill,
         diff=diff,
@@ -57,16 +57,16 @@ def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = Non
     """With `file`, that one alone and uncut."""
     diff = diffs.compare_revisions(visit.workspace, visit.actor, name, digest, base or None, file)
     context = diff_context(visit, diff)
-    if visit.live:
-        return visit.show("review/_patches.html", **context)
-    return visit.show("library/compare.html", skill=skills.get_skill(visit.workspace, name), **context)
+    if visit.wants_fragment:
+        return visit.render("review/_patches.html", **context)
+    return visit.render("library/compare.html", skill=skills.get_skill(visit.workspace, name), **context)
 
 
 @router.post("/skills/{name}/adopt")
 def adopt(visit: SignedIn, name: str) -> Response:
     reviewed = _reviewed(visit, name)
     (skill,) = decisions.adopt(
-        visit.workspace, visit.actor, [reviewed], consent(visit), superseded=bool(visit["superseded"])
+        visit.workspace, visit.actor, [reviewed], submitted_consent(visit), superseded=bool(visit["superseded"])
     )
     return _onward(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
 
@@ -79,10 +79,15 @@ def reject(visit: SignedIn, name: str) -> Response:
 
 def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
     split = visit.query.get("view") == "split"
-    return {"shown": diff, "split": split, "patches": patches(diff.files, diff.findings, split), "unstored": False}
+    return {
+        "shown": diff,
+        "split": split,
+        "patches": render_patches(diff.files, diff.findings, split),
+        "unstored": False,
+    }
 
 
-def consent(visit: Visit) -> Consent:
+def submitted_consent(visit: Visit) -> Consent:
     return Consent(visit.reason, bool(visit["acknowledge"]), bool(visit["override"]))
 
 
@@ -98,6 +103,8 @@ def _review_again(visit: Visit, name: str) -> Response:
     return review_page(visit, name, visit["digest"] if same_pin else None)
 
 
-def _onward(visit: Visit, said: str) -> Response:
-    following = visit["next"] in waiting_names(visit.workspace, visit.actor, replace(among(visit), mine=False))
-    return visit.go(visit.link(f"/review/{visit['next']}" if following else "/", since=None), said)
+def _onward(visit: Visit, flash: str) -> Response:
+    following = visit["next"] in waiting_names(
+        visit.workspace, visit.actor, replace(queue_filter_of(visit), mine=False)
+    )
+    return visit.redirect(visit.link(f"/review/{visit['next']}" if following else "/", since=None), flash)

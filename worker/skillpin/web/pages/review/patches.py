@@ -51,7 +51,7 @@ def _excess(file: FileDiff) -> str | None:
     return counted(_MOST_LINES_OF_A_FILE, "line") if file.patch.count("\n") > _MOST_LINES_OF_A_FILE else None
 
 
-def patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
+def render_patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
     by_place: dict[str, dict[int, list[Numbered]]] = defaultdict(lambda: defaultdict(list))
     for number, finding in enumerate(findings):
         by_place[finding.path][finding.line or 0].append((number, finding))

@@ -21,7 +21,7 @@ def only_mine(visit: Visit) -> bool:
     return visit.query.get("who") != "all"
 
 
-def among(visit: Visit) -> QueueFilter:
+def queue_filter_of(visit: Visit) -> QueueFilter:
     kind = visit.query.get("kind")
     return QueueFilter(mine=only_mine(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
 
@@ -32,13 +32,13 @@ def queue_page(visit: SignedIn) -> Response:
     workspace, mine, kind = visit.workspace, only_mine(visit), visit.query.get("kind")
     window = visit.window if kind else _GLIMPSE
     everyone = count_waiting(workspace, visit.actor)
-    return visit.show(
+    return visit.render(
         "review/queue.html",
         kind=kind,
         mine=mine,
         everyone=everyone,
         counts=visit.own_counts if mine else everyone,
-        waiting=list_waiting(workspace, visit.actor, among(visit), visit.window)
+        waiting=list_waiting(workspace, visit.actor, queue_filter_of(visit), visit.window)
         if kind in (None, "update", "new")
         else [],
         proposals=list_proposals(workspace, visit.actor, "pending", to_decide=mine, window=window)
@@ -60,4 +60,4 @@ def adopt_several(visit: SignedIn) -> Response:
     adopted = decisions.adopt(
         visit.workspace, visit.actor, [decisions.Reviewed(*item) for item in chosen], Consent(visit.reason)
     )
-    return visit.go(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")
+    return visit.redirect(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")

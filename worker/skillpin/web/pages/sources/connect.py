@@ -33,7 +33,7 @@ def connect(visit: SignedIn) -> Response:
     # An empty field asks for the default.
     given = {name: value for name, value in vars(_options(visit)).items() if value}
     options = replace(SourceOptions(**given), commit=visit["commit"] or None)
-    return visit.watch(source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options))
+    return visit.redirect_to_job(source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options))
 
 
 @router.get("/sources/{id}/edit")
@@ -49,12 +49,12 @@ def edit(visit: SignedIn, id: Id) -> Response:
     same = {name: None for name in ("url", "credential") if getattr(options, name) == (getattr(source, name) or "")}
     options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
     result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
-    return visit.watch(result) if isinstance(result, JobView) else visit.go(f"/sources/{id}", "Saved.")
+    return visit.redirect_to_job(result) if isinstance(result, JobView) else visit.redirect(f"/sources/{id}", "Saved.")
 
 
 def _form(visit: Visit, source: SourceView | None) -> Response:
     stored = [credential.name for credential in store.list_credentials(visit.workspace, visit.actor)]
-    return visit.show(
+    return visit.render(
         "sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace, visit.actor)
     )
 
@@ -73,7 +73,7 @@ def _options(visit: Visit) -> SourceOptions:
         exclude=exclude,
         allow_large=bool(visit["allow_large"]),
         interval=text.get("interval") or None,
-        required_checks=tuple(visit.words("required_checks")),
+        required_checks=tuple(visit.list_field("required_checks")),
         cooldown=text.get("cooldown"),
         owner=text.get("owner"),
         login=login_from(visit["token"], text.get("username")),

@@ -8,7 +8,7 @@ from skillpin.services.sources import manage
 from skillpin.services.sources.manage import source_name
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.sources.reports import listing
+from skillpin.web.pages.sources.reports import page_of_report
 
 router = APIRouter()
 
@@ -19,43 +19,45 @@ _RECENT = Window(10)
 def sources_page(visit: SignedIn, q: str = "", failing: str = "", name: str = "") -> Response:
     """`name` leads to that source's own page."""
     if name:
-        return visit.go(f"/sources/{manage.get_source(visit.workspace, visit.actor, name).id}")
+        return visit.redirect(f"/sources/{manage.get_source(visit.workspace, visit.actor, name).id}")
     found = manage.list_sources(visit.workspace, visit.actor, q[:1000], bool(failing) or None, visit.window)
-    return visit.show("sources/sources.html", sources=found, filtered=bool(q or failing))
+    return visit.render("sources/sources.html", sources=found, filtered=bool(q or failing))
 
 
 @router.get("/sources/{id}")
 def source_page(visit: SignedIn, id: Id) -> Response:
     source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
-    return visit.show("sources/source.html", source=source, listing=listing(visit, report), jobs=jobs)
+    return visit.render("sources/source.html", source=source, listing=page_of_report(visit, report), jobs=jobs)
 
 
 @router.post("/sources/{id}/sync")
 def sync(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(source_page, id)
-    return visit.watch(requests.queue_syncs(visit.workspace, visit.actor, [source_name(visit.workspace, id)])[0])
+    return visit.redirect_to_job(
+        requests.queue_syncs(visit.workspace, visit.actor, [source_name(visit.workspace, id)])[0]
+    )
 
 
 @router.post("/sources/{id}/pause")
 def pause(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(source_page, id)
     source = pausing.set_paused(visit.workspace, visit.actor, source_name(visit.workspace, id), not visit["resume"])
-    return visit.go(f"/sources/{id}", f"{source.name} is {'paused' if source.paused else 'no longer paused'}.")
+    return visit.redirect(f"/sources/{id}", f"{source.name} is {'paused' if source.paused else 'no longer paused'}.")
 
 
 @router.post("/sources/{id}/disconnect")
 def disconnect(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(source_page, id)
     source = manage.disconnect(visit.workspace, visit.actor, source_name(visit.workspace, id), visit.reason)
-    return visit.go("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
+    return visit.redirect("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
 
 
 @router.post("/sources/{id}/import")
 def import_folder(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(source_page, id)
     source, name = source_name(visit.workspace, id), visit["name"].strip()
-    return visit.watch(
+    return visit.redirect_to_job(
         source_jobs.queue_import(visit.workspace, visit.actor, source, visit["path"], name, visit["digest"])
     )
 
@@ -68,4 +70,4 @@ def set_webhook_up(visit: SignedIn, id: Id) -> Response:
     hook = webhooks.set_up(
         visit.workspace, visit.actor, source.name, rotate=act == "rotate", register=act == "register"
     )
-    return visit.show("sources/webhook.html", source=source, hook=hook)
+    return visit.render("sources/webhook.html", source=source, hook=hook)

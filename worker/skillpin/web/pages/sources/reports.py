@@ -20,7 +20,7 @@ class Listing:
     next_start: int | None
 
 
-def listing(visit: Visit, report: Report) -> Listing:
+def page_of_report(visit: Visit, report: Report) -> Listing:
     outcome, start = visit.query.get("outcome"), visit.query.get("start", "")
     first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
     counts = Counter(entry.outcome for entry in report.entries)
