@@ -1,3 +1,5 @@
+"""Runs the command line for `python -m skillpin`."""
+
 from skillpin.cli.main import main
 
 if __name__ == "__main__":

@@ -13,21 +13,21 @@ from skillpin.redaction import redact
 from skillpin.settings import Settings
 
 _ANNOUNCER = "skillpin.announce"
-_subject: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("subject", default=())
+_context_fields: ContextVar[tuple[tuple[str, Any], ...]] = ContextVar("context_fields", default=())
 
 
 @contextmanager
 def about(**fields: Any) -> Iterator[None]:
     """Add these fields to every line that is logged inside the block."""
-    token = _subject.set((*_subject.get(), *fields.items()))
+    token = _context_fields.set((*_context_fields.get(), *fields.items()))
     try:
         yield
     finally:
-        _subject.reset(token)
+        _context_fields.reset(token)
 
 
 def announce(message: str, *values: str) -> None:
-    """A line that the operator must be able to read: at any log level, and not redacted."""
+    """Log a line that the operator must be able to read. It is not redacted, and shows at any log level."""
     logging.getLogger().handle(logging.LogRecord(_ANNOUNCER, logging.INFO, "", 0, message, values, None))
 
 
@@ -38,8 +38,10 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        message, fields = super().format(record), dict(_subject.get())
-        message = message if record.name == _ANNOUNCER else redact(message)
+        fields = dict(_context_fields.get())
+        message = super().format(record)
+        if record.name != _ANNOUNCER:
+            message = redact(message)
         if self._as_json:
             return json.dumps({"time": time, "level": record.levelname.lower(), "message": message, **fields})
         pairs = "".join(f" {key}={value}" for key, value in fields.items())
@@ -47,7 +49,10 @@ class _Formatter(logging.Formatter):
 
 
 def log_to_stderr(settings: Settings) -> None:
-    """Libraries are heard only from warnings up: below that they log requests and statements."""
+    """Send the log to standard error.
+
+    Libraries log only warnings and errors, since below that level they log requests and statements.
+    """
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(settings.log_format == "JSON"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,4 +1,4 @@
-"""The one redactor. Every error message and log line passes through it."""
+"""Mask secrets. Every error message and log line passes through here."""
 
 import base64
 import os
@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 MASK = "[redacted]"
 # Masking anything shorter would garble ordinary words, and so give the secret away.
 _SHORTEST_SECRET = 6
-_SHAPES = re.compile(
+_SECRET_PATTERNS = re.compile(
     r"(?<=://)[^/\s]+(?=@)"
     r"|(?<=authorization: )\w+ \S+"
     r"|\b(?:gh[opsur]_|github_pat_|glpat-|gldt-)[\w.-]{16,}"
@@ -25,13 +25,17 @@ os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_i
 
 
 def register(secret: str, lasting: bool = False) -> None:
-    """Mask `secret` from now on: as it is, URL-encoded and in base64. A setting's is `lasting`."""
+    """Mask `secret` from now on: as it is, URL-encoded and in base64.
+
+    A `lasting` secret, such as a setting, is never forgotten. Of the others only the most recent are kept.
+    """
     if len(secret) < _SHORTEST_SECRET:
         return
     raw = secret.encode(errors="replace")
     forms = (secret, quote(raw, safe=""), base64.b64encode(raw).decode())
     with _lock:
-        _lasting.update(forms if lasting else ())
+        if lasting:
+            _lasting.update(forms)
         for form in forms:
             _recent.pop(form, None)
             _recent[form] = None
@@ -40,13 +44,15 @@ def register(secret: str, lasting: bool = False) -> None:
 
 
 def register_password(url: str) -> None:
+    """Mask the password in `url` from now on, if it has one."""
     if password := re.match(r"[^/]+//[^:/@]*:(.+)@", url):
         register(unquote(password[1]), lasting=True)
 
 
 def redact(text: str) -> str:
+    """Replace every registered secret in `text`, and anything that looks like a token, with the mask."""
     with _lock:
         present = [secret for secret in (*_lasting, *_recent) if secret in text]
     for secret in sorted(present, key=len, reverse=True):
         text = text.replace(secret, MASK)
-    return _SHAPES.sub(MASK, text)
+    return _SECRET_PATTERNS.sub(MASK, text)

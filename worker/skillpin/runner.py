@@ -1,4 +1,4 @@
-"""A check's runner: it applies the operator's own command to the pinned and the staged revision."""
+"""Run a check: apply the operator's own command to the pinned and the staged revision, and post the verdicts."""
 
 import hashlib
 import io
@@ -21,11 +21,13 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.writing import Content, replace_folder
 
-_LAST_BYTES = 64 << 10
+_OUTPUT_TAIL_BYTES = 64 << 10
 
 
 @dataclass(frozen=True)
-class Ran:
+class CheckResult:
+    """The outcome of a check on one staged revision."""
+
     skill: str
     digest: str
     passed: bool | None
@@ -36,25 +38,27 @@ class Ran:
 
 @dataclass(frozen=True)
 class Runner:
+    """Runs one check's command on the revisions that a server has waiting for it."""
+
     server: Connection
     check: str
     command: Sequence[str]
     environment: Mapping[str, str]
     timeout: int
 
-    def run_waiting(self, again: bool) -> Iterator[Ran]:
-        """Trouble with one skill stops no other."""
-        for skill, digest, base in self._work(again):
+    def run_waiting(self, again: bool) -> Iterator[CheckResult]:
+        """Check each waiting revision and its pin. An error on one skill does not stop the others."""
+        for skill, digest, base in self._waiting_revisions(again):
             try:
-                pinned = self._judge(skill, base, "pinned", {}) if base else {}
-                staged = self._judge(skill, digest, "staged", pinned.get("scores", {}))
-                yield Ran(skill, digest, staged["passed"], staged["scores"])
+                pinned = self._check_revision(skill, base, "pinned", {}) if base else {}
+                staged = self._check_revision(skill, digest, "staged", pinned.get("scores", {}))
+                yield CheckResult(skill, digest, staged["passed"], staged["scores"])
             except Refusal as refusal:
                 if refusal.code in ("command_unusable", "unreachable"):
                     raise
-                yield Ran(skill, digest, None, {}, Fault.of(refusal))
+                yield CheckResult(skill, digest, None, {}, Fault.of(refusal))
 
-    def _work(self, again: bool) -> Iterator[tuple[str, str, str | None]]:
+    def _waiting_revisions(self, again: bool) -> Iterator[tuple[str, str, str | None]]:
         cursor = ""
         while cursor is not None:
             with self.server.reading():
@@ -63,17 +67,18 @@ class Runner:
                 cursor = page["next_cursor"]
             yield from work
 
-    def _judge(self, skill: str, digest: str, side: str, pinned_scores: dict[str, float]) -> Any:
-        told = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
+    def _check_revision(self, skill: str, digest: str, side: str, pinned_scores: dict[str, float]) -> Any:
+        variables = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
             files = self._download(skill, digest)
-            replace_folder(folder := Path(top, skill), files)
-            verdict = self._apply(folder, told | {"CHECK_PINNED_SCORES": json.dumps(pinned_scores)})
+            folder = Path(top, skill)
+            replace_folder(folder, files)
+            verdict = self._run_command(folder, variables | {"CHECK_PINNED_SCORES": json.dumps(pinned_scores)})
         with self.server.reading():
             return self.server.ask(self._path("verdicts"), verdict | {"skill": skill, "digest": digest})
 
     def _download(self, skill: str, digest: str) -> list[Content]:
-        """Nothing is written unless it is the revision that the digest names."""
+        """Download a revision's files, and refuse them unless they match the digest."""
         data = self.server.fetch(self._path(f"skills/{quote(skill, safe='')}/{quote(digest, safe='')}"))
         with self.server.reading():
             try:
@@ -91,12 +96,12 @@ class Runner:
             read_skill({"name": skill, "digest": digest, "files": files, "origin": origin})
         return [Content(path, content, mode == "100755") for path, mode, content in members]
 
-    def _apply(self, folder: Path, told: dict[str, str]) -> dict[str, Any]:
+    def _run_command(self, folder: Path, variables: dict[str, str]) -> dict[str, Any]:
         with tempfile.TemporaryFile() as output:
             try:
                 process = subprocess.Popen(
                     [*self.command, str(folder)],
-                    env={**self.environment, **told},
+                    env={**self.environment, **variables},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     start_new_session=True,
@@ -112,15 +117,16 @@ class Runner:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_BYTES))
-            return {"passed": code == 0} | _said(output.read())
+            size = output.seek(0, os.SEEK_END)
+            output.seek(max(0, size - _OUTPUT_TAIL_BYTES))
+            return {"passed": code == 0} | _parse_output(output.read())
 
     def _path(self, rest: str) -> str:
         return f"/checks/{quote(self.check, safe='', errors='replace')}/{rest}"
 
 
-def _said(output: bytes) -> dict[str, Any]:
-    """The last line: a JSON object with `scores`, `summary` and `url`, or else the summary."""
+def _parse_output(output: bytes) -> dict[str, Any]:
+    """Read the last line of output: a JSON object with `scores`, `summary` and `url`, or else a summary."""
     last = output.decode(errors="replace").strip().rpartition("\n")[2]
     try:
         return {key: value for key, value in json.loads(last).items() if key in ("scores", "summary", "url")}

@@ -15,21 +15,26 @@ _TYPES.add_type("text/markdown", ".md")
 
 
 def uri_of(name: str, path: str) -> str:
+    """Return the resource URI of one file of a skill."""
     return f"skill://{name}/{quote(path)}"
 
 
 def parse_uri(uri: str) -> tuple[str, str]:
-    """The skill's name and the file's path."""
-    if not (match := re.fullmatch(r"skill://([^/]+)/([^?#]+)", uri)):
+    """Split a resource URI into the skill's name and the file's path."""
+    match = re.fullmatch(r"skill://([^/]+)/([^?#]+)", uri)
+    if not match:
         raise Refusal("file_not_found", f"{uri[:200]!r} names no file of a skill. Use skill://NAME/PATH.")
     return match[1], unquote(match[2])
 
 
 def contents_of(uri: str, path: str, data: bytes) -> TextResourceContents | BlobResourceContents:
-    """Text only if encoding it again gives the same bytes, since hosts check each file's digest."""
-    kind = _TYPES.guess_type(f"/{path}")[0]
+    """Wrap a file as text if it is valid UTF-8, and otherwise as base64.
+
+    Hosts check each file's digest, so text must encode back to the same bytes.
+    """
+    media_type = _TYPES.guess_type(f"/{path}")[0]
     try:
-        return TextResourceContents(uri=uri, mime_type=kind or "text/plain", text=data.decode())
+        return TextResourceContents(uri=uri, mime_type=media_type or "text/plain", text=data.decode())
     except UnicodeDecodeError:
         blob = base64.b64encode(data).decode()
-        return BlobResourceContents(uri=uri, mime_type=kind or "application/octet-stream", blob=blob)
+        return BlobResourceContents(uri=uri, mime_type=media_type or "application/octet-stream", blob=blob)

@@ -9,7 +9,7 @@ from skillpin.mcp.server import make_server
 
 
 class McpResponse(Response):
-    """Answers one request, by a server of its own: nothing of one caller is left for the next."""
+    """Answers one request with an MCP server of its own, so that no state passes from one caller to the next."""
 
     def __init__(self, reader: Reader) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Whom a server answers."""
+"""The caller that an MCP server answers."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from skillpin.services.library.scope import readable_scope
 
 @dataclass(frozen=True)
 class Reader:
+    """The actor behind an MCP connection, and the library that they read."""
+
     workspace: Workspace
     actor: Actor
     agent: str | None = None

@@ -10,28 +10,28 @@ from skillpin.mcp.reader import Reader
 from skillpin.services.core.paging import Window
 from skillpin.services.outlets import catalog
 
-_PAGE = 100
+_PAGE_SIZE = 100
 
 
 def list_skills(reader: Reader, params: skills.ListSkillsRequestParams) -> skills.ListSkillsResult:
-    page = catalog.list_strict(reader.workspace, reader.actor, Window(_PAGE, params.cursor), agent=reader.agent)
+    """List a page of the served skills, each with its frontmatter and files."""
+    page = catalog.list_strict(reader.workspace, reader.actor, Window(_PAGE_SIZE, params.cursor), agent=reader.agent)
     return skills.ListSkillsResult(skills=list(map(_entry, page)), next_cursor=page.next_cursor)
 
 
 def get_skill(reader: Reader, params: skills.GetSkillRequestParams) -> skills.GetSkillResult:
+    """Return the skill whose SKILL.md has the given URI."""
     name, _ = parse_uri(params.uri)
     if params.uri != uri_of(name, MANIFEST):
         raise Refusal("skill_not_found", f"That is not a skill's URI. Use skill://NAME/{MANIFEST}.")
-    return skills.GetSkillResult(
-        skill=_entry(catalog.get_strict(reader.workspace, reader.actor, name, agent=reader.agent))
-    )
+    skill = catalog.get_strict(reader.workspace, reader.actor, name, agent=reader.agent)
+    return skills.GetSkillResult(skill=_entry(skill))
 
 
 def list_resources(reader: Reader, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
-    """Each skill's SKILL.md. Its other files are in its entry, and fit the template."""
-    page = catalog.list_offers(
-        reader.workspace, reader.actor, Window(_PAGE, params.cursor if params else None), agent=reader.agent
-    )
+    """List each skill's SKILL.md. Its other files are named in its entry, and fit the URI template."""
+    window = Window(_PAGE_SIZE, params.cursor if params else None)
+    page = catalog.list_offers(reader.workspace, reader.actor, window, agent=reader.agent)
     resources = [
         types.Resource(
             uri=uri_of(offer.name, MANIFEST), name=offer.name, description=offer.description, mime_type="text/markdown"
@@ -42,11 +42,13 @@ def list_resources(reader: Reader, params: types.PaginatedRequestParams | None) 
 
 
 def list_templates(_reader: Reader, _params: types.PaginatedRequestParams | None) -> types.ListResourceTemplatesResult:
+    """List the one URI template, which fits every file of every skill."""
     template = types.ResourceTemplate(uri_template="skill://{name}/{+path}", name="A file of a skill")
     return types.ListResourceTemplatesResult(resource_templates=[template])
 
 
 def read_resource(reader: Reader, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    """Return the contents of the file that the URI names."""
     name, path = parse_uri(params.uri)
     data = catalog.read_strict(reader.workspace, reader.actor, name, path, agent=reader.agent)
     return types.ReadResourceResult(contents=[contents_of(params.uri, path, data)])

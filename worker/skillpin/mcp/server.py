@@ -1,4 +1,4 @@
-"""The server for one reader, and the place where refusals become the protocol's errors."""
+"""Build the MCP server, and turn refusals into the protocol's errors."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -31,6 +31,7 @@ _OUTAGES = ("database_failed", "not_migrated", "newer_database")
 
 
 def make_server(reader: Reader) -> Server[Any]:
+    """Build a server whose tools and resources answer as `reader`."""
     server: Server[Any] = Server(
         "skillpin",
         version=version("skillpin"),
@@ -42,13 +43,14 @@ def make_server(reader: Reader) -> Server[Any]:
         on_list_resource_templates=_handler(reader, resources.list_templates),
         on_read_resource=_handler(reader, resources.read_resource),
     )
-    list_skills, get_skill = _handler(reader, resources.list_skills), _handler(reader, resources.get_skill)
+    list_skills = _handler(reader, resources.list_skills)
+    get_skill = _handler(reader, resources.get_skill)
     apply_extensions(server, [Skills(list_skills=list_skills, get_skill=get_skill)])
     return server
 
 
 def serve_stdio(reader: Reader) -> None:
-    """Until standard input ends."""
+    """Serve MCP over standard input and output until the input ends."""
 
     async def serve() -> None:
         server = make_server(reader)
@@ -59,6 +61,8 @@ def serve_stdio(reader: Reader) -> None:
 
 
 def _handler(reader: Reader, work: Callable[[Reader, Params], Result]) -> Callable[[Any, Params], Awaitable[Result]]:
+    """Wrap `work` as a request handler that runs it in a thread."""
+
     async def handle(_context: Any, params: Params) -> Result:
         try:
             return await anyio.to_thread.run_sync(work, reader, params)
@@ -88,7 +92,7 @@ def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) ->
 
 
 def _call_tool(reader: Reader, params: types.CallToolRequestParams) -> types.CallToolResult:
-    """A mistake comes back as a result, which the agent can read and mend."""
+    """Run a tool. A mistake in the call comes back as a result, so that the agent can read and correct it."""
     tools = {tool.tool_name: tool for tool in TOOLS}
     if params.name not in tools:
         raise Refusal("tool_not_found", f"There is no tool {params.name[:100]!r}. Use {', '.join(tools)}.")

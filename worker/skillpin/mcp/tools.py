@@ -20,14 +20,16 @@ from skillpin.services.outlets import catalog
 from skillpin.services.proposals.making import propose
 from skillpin.services.search import MOST_HITS, search
 
-_MOST_CHARACTERS = 60_000
-_MOST_DESCRIBED = 8000
-_LISTED_AT_ONCE = 100
+_MAX_READ_CHARACTERS = 60_000
+_MAX_DESCRIPTION_CHARACTERS = 8000
+_PAGE_SIZE = 100
 
 SkillName = Annotated[str, Field(description="The skill's name.")]
 
 
 class Tool(BaseModel):
+    """The base of all tools. A subclass declares its arguments as fields, and does its work in `run`."""
+
     model_config = ConfigDict(extra="forbid")
 
     tool_name: ClassVar[str]
@@ -35,10 +37,12 @@ class Tool(BaseModel):
 
     @classmethod
     def describe(cls, reader: Reader) -> str:
+        """Return the description that the agent reads: the docstring, on one line."""
         return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
 
     @abstractmethod
-    def run(self, reader: Reader) -> types.CallToolResult: ...
+    def run(self, reader: Reader) -> types.CallToolResult:
+        """Carry out the call with the validated arguments."""
 
 
 class LoadSkill(Tool):
@@ -51,24 +55,27 @@ class LoadSkill(Tool):
 
     @classmethod
     def describe(cls, reader: Reader) -> str:
-        """With the skills, or else their names, if there is room in the prompt."""
-        page = catalog.list_offers(reader.workspace, reader.actor, Window(_MOST_DESCRIBED // 20), agent=reader.agent)
+        """Add the list of skills to the description, or only their names, if the prompt has room."""
+        page = catalog.list_offers(
+            reader.workspace, reader.actor, Window(_MAX_DESCRIPTION_CHARACTERS // 20), agent=reader.agent
+        )
         if page and not page.next_cursor:
             for listing in (_listing(page), " ".join(offer.name for offer in page)):
-                if len(listing) <= _MOST_DESCRIBED:
+                if len(listing) <= _MAX_DESCRIPTION_CHARACTERS:
                     return f"{super().describe(reader)}\n\nSkills:\n{listing}"
         return f"{super().describe(reader)} Find one with skill_search."
 
     def run(self, reader: Reader) -> types.CallToolResult:
         if not self.name:
             page = catalog.list_offers(
-                reader.workspace, reader.actor, Window(_LISTED_AT_ONCE, self.cursor), agent=reader.agent
+                reader.workspace, reader.actor, Window(_PAGE_SIZE, self.cursor), agent=reader.agent
             )
             more = [f"There are more. Call skill with the cursor {page.next_cursor}"] if page.next_cursor else []
             return text_result(_listing(page) or "No skill is served here yet.", *more)
         reading = catalog.read_stored(reader.workspace, reader.actor, self.name, agent=reader.agent)
-        result = _content(self.name, reading, 0)
-        if others := [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]:
+        result = _file_result(self.name, reading, 0)
+        others = [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]
+        if others:
             result.content += text_result("\n".join([f"Other files of {self.name}, for skill_read:", *others])).content
         return result
 
@@ -83,7 +90,7 @@ class ReadFile(Tool):
 
     def run(self, reader: Reader) -> types.CallToolResult:
         reading = catalog.read_stored(reader.workspace, reader.actor, self.name, self.path, agent=reader.agent)
-        return _content(self.name, reading, self.offset)
+        return _file_result(self.name, reading, self.offset)
 
 
 class Search(Tool):
@@ -95,7 +102,8 @@ class Search(Tool):
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
 
     def run(self, reader: Reader) -> types.CallToolResult:
-        return json_result({"hits": search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)})
+        hits = search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)
+        return json_result({"hits": hits})
 
 
 class Propose(Tool):
@@ -119,10 +127,12 @@ TOOLS: list[type[Tool]] = [LoadSkill, ReadFile, Search, Propose]
 
 
 def text_result(*texts: str, is_error: bool = False) -> types.CallToolResult:
+    """Build a tool's result with one block for each text."""
     return types.CallToolResult(content=[types.TextContent(text=text) for text in texts], is_error=is_error)
 
 
 def json_result(value: Any) -> types.CallToolResult:
+    """Build a tool's result that holds `value` both as structured content and as JSON text."""
     result = text_result(json.dumps(plain(value), ensure_ascii=False))
     result.structured_content = plain(value)
     return result
@@ -132,14 +142,17 @@ def _listing(page: Page[catalog.Offer]) -> str:
     return "\n".join(f"- {offer.name}: {' '.join(offer.description.split())}" for offer in page)
 
 
-def _content(name: str, reading: catalog.Reading, offset: int) -> types.CallToolResult:
+def _file_result(name: str, reading: catalog.Reading, offset: int) -> types.CallToolResult:
+    """Return a binary file whole, or a part of a text file that begins at `offset`."""
     path = reading.file.path
-    if (text := as_text(path, reading.content, is_code(reading.file))) is None:
+    text = as_text(path, reading.content, is_code(reading.file))
+    if text is None:
         embedded = types.EmbeddedResource(resource=contents_of(uri_of(name, path), path, reading.content))
         return types.CallToolResult(content=[embedded])
     if offset > len(text):
         return text_result(f"{path} has only {len(text)} characters. Give a smaller offset.", is_error=True)
-    if (end := offset + _MOST_CHARACTERS) >= len(text):
+    end = offset + _MAX_READ_CHARACTERS
+    if end >= len(text):
         return text_result(text[offset:])
     return text_result(
         text[offset:end], f"{path} has {len(text)} characters. Go on with skill_read and the offset {end}."

@@ -1,4 +1,4 @@
-"""The Celery application, and sending to it. The broker is Redis, or memory inside `serve`."""
+"""Configure Celery and send it messages. The broker is Redis, or memory inside `serve`."""
 
 import logging
 import threading
@@ -15,13 +15,25 @@ from skillpin.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RUN_JOB, DELIVER_NOTICE = "skillpin.run_job", "skillpin.deliver_notice"
-URGENT, BACKGROUND = "skillpin.urgent", "skillpin.background"
+RUN_JOB = "skillpin.run_job"
+DELIVER_NOTICE = "skillpin.deliver_notice"
+URGENT = "skillpin.urgent"
+BACKGROUND = "skillpin.background"
 # A frozen Redis would otherwise hang the sender for good. The job's row is stored either way.
-_IMPATIENT = {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout": 2}
+_SEND_OPTIONS = {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout": 2}
+
+
+_REDIS_OPTIONS = {
+    "queue_order_strategy": "priority",
+    "socket_timeout": 10,
+    "socket_connect_timeout": 5,
+    "socket_keepalive": True,
+}
+_MEMORY_OPTIONS = {"polling_interval": 0.02}
 
 
 def make_app(settings: Settings) -> Celery:
+    """Build the Celery application, without its tasks."""
     on_redis = bool(settings.redis_url)
     url = settings.redis_url or "memory://localhost/"
     app = Celery("skillpin", set_as_current=False, fixups=[])
@@ -30,16 +42,7 @@ def make_app(settings: Settings) -> Celery:
         broker_read_url=url,
         broker_write_url=url,
         broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss:") and "?" not in url else False,
-        broker_transport_options=(
-            {
-                "queue_order_strategy": "priority",
-                "socket_timeout": 10,
-                "socket_connect_timeout": 5,
-                "socket_keepalive": True,
-            }
-            if on_redis
-            else {"polling_interval": 0.02}
-        ),
+        broker_transport_options=dict(_REDIS_OPTIONS if on_redis else _MEMORY_OPTIONS),
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_queues=[Queue(URGENT, routing_key=URGENT), Queue(BACKGROUND, routing_key=BACKGROUND)],
@@ -60,26 +63,28 @@ def make_app(settings: Settings) -> Celery:
 
 
 class Sender:
-    """One for each process; threads may share it."""
+    """Sends jobs and notices to the broker. Each process has one, which its threads may share."""
 
     def __init__(self, workspace: Workspace, app: Celery | None = None) -> None:
-        self._workspace, self._app = workspace, app or make_app(workspace.settings)
+        self._workspace = workspace
+        self._app = app or make_app(workspace.settings)
         self._lock = threading.Lock()
         self._connection: Any = None
         self._failing = False
 
     def dispatch(self, resend_all: bool = False) -> None:
+        """Send a message for each queued job that may start now."""
         self.send(dispatch(self._workspace, resend_all))
 
     def send(self, messages: Sequence[Message]) -> None:
-        """Never raises for the broker's sake: what is not sent now is sent by a later dispatch."""
+        """Send the messages. If the broker fails, nothing is raised, and a later dispatch sends the rest."""
         for sent, message in enumerate(messages):
             if not self._publish(RUN_JOB, message.job, URGENT if message.urgent else BACKGROUND):
                 take_back(self._workspace, [unsent.job for unsent in messages[sent:]])
                 return
 
     def dispatch_notices(self) -> None:
-        """A message that is not sent counts as lost, and is sent again after a lease's time."""
+        """Send a message for each due notice. One that fails is sent again when its lease ends."""
         for notice_id in due_notices(self._workspace):
             if not self._publish(DELIVER_NOTICE, notice_id, BACKGROUND):
                 return
@@ -87,7 +92,7 @@ class Sender:
     def _publish(self, task: str, row_id: int, queue: str) -> bool:
         with self._lock:
             try:
-                self._connection = self._connection or self._app.connection_for_write(transport_options=_IMPATIENT)
+                self._connection = self._connection or self._app.connection_for_write(transport_options=_SEND_OPTIONS)
                 self._app.send_task(
                     task, (row_id,), queue=queue, connection=self._connection, retry=False, ignore_result=True
                 )
@@ -103,6 +108,8 @@ class Sender:
             return True
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
+        """Drop the connection to the broker. The next message opens a new one."""
+        connection = self._connection
+        self._connection = None
         if connection:
             connection.collect()  # Unlike closing, this says nothing to a server that may not answer.

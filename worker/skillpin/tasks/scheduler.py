@@ -1,4 +1,4 @@
-"""The scheduler's loop."""
+"""The scheduler: it queues due sources, dispatches jobs and notices, and does the periodic upkeep."""
 
 import logging
 import threading
@@ -19,10 +19,11 @@ from skillpin.tasks.broker import Sender
 log = logging.getLogger(__name__)
 
 _TICK = 0.2
-_REST_AFTER_FAILURE = 2
+_PAUSE_AFTER_FAILURE = 2
 
 
 def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -> None:
+    """Run each duty at its interval, in seconds, until `stop` is set."""
     presence = Presence("scheduler")
     duties: list[tuple[Callable[[], None], float]] = [
         (partial(presence.beat, workspace), beat_interval(workspace.settings)),
@@ -36,22 +37,22 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (partial(clean_on_schedule, workspace), 3600),
         (Indexer(workspace).step, 2),
     ]
-    due = [0.0] * len(duties)
+    next_run = [0.0] * len(duties)
     log.info("The scheduler is running.")
     while not stop.is_set():
-        rest = _TICK
-        for at, (duty, every) in enumerate(duties):
-            if time.monotonic() >= due[at]:
-                due[at] = time.monotonic() + every
+        pause = _TICK
+        for position, (duty, interval) in enumerate(duties):
+            if time.monotonic() >= next_run[position]:
+                next_run[position] = time.monotonic() + interval
                 if not run_and_log_failure(duty):
-                    rest = _REST_AFTER_FAILURE
-        stop.wait(rest)
+                    pause = _PAUSE_AFTER_FAILURE
+        stop.wait(pause)
     with suppress(Refusal):
         presence.leave(workspace)
 
 
 def run_and_log_failure(duty: Callable[[], None]) -> bool:
-    """A long-running process outlives any failure; the duty comes round again."""
+    """Run `duty` and return whether it succeeded. A failure is logged, so that the process lives on."""
     try:
         duty()
     except Refusal as refusal:

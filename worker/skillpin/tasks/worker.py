@@ -26,20 +26,25 @@ from skillpin.tasks.scheduler import run_and_log_failure
 
 log = logging.getLogger(__name__)
 
-_ALONE: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
+_NO_CLUSTER_EVENTS: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
 _PRUNE_CACHE_EVERY = 3600
 
 
-def _silence_advice(**_: Any) -> None:
-    """Whenever Redis is lost, Celery urges a setting that `make_app` has chosen. Its set-up undoes earlier filters."""
+def _silence_reconnect_warning(**_: Any) -> None:
+    """Silence Celery's advice on a setting that `make_app` has already chosen.
+
+    Celery gives it whenever Redis is lost. Its set-up undoes earlier filters, so this runs afterwards.
+    """
     warnings.filterwarnings("ignore", "(?s).*cancel_long_running_tasks", CPendingDeprecationWarning)
 
 
 class Worker:
+    """Runs jobs and delivers notices, `slots` at a time."""
+
     def __init__(self, settings: Settings, slots: int) -> None:
         self._settings = settings
         self._presence = Presence("worker", slots)
-        self._own: dict[int, tuple[Workspace, Sender]] = {}
+        self._by_process: dict[int, tuple[Workspace, Sender]] = {}
         self._lock = threading.Lock()
         self._stopping = False
         self._app = self._make_app()
@@ -47,78 +52,91 @@ class Worker:
         self._thread: threading.Thread | None = None
 
     def run_processes(self) -> None:
-        """Until SIGTERM or Ctrl-C."""
+        """Run a pool of processes until SIGTERM or Ctrl-C."""
 
         def when_stopping(**_: Any) -> None:
             if not self._stopping:
                 self._stopping = True
-                deadline = threading.Timer(self._settings.shutdown_grace, self._abandon)
+                deadline = threading.Timer(self._settings.shutdown_grace, self._requeue_and_exit)
                 deadline.daemon = True
                 deadline.start()
 
         signals.worker_shutting_down.connect(when_stopping, weak=False)
         warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; messages are JSON.
-        signals.celeryd_after_setup.connect(_silence_advice, weak=False)
+        signals.celeryd_after_setup.connect(_silence_reconnect_warning, weak=False)
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 1)  # Celery prints its own notices there, past the log.
-        self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_ALONE).start()
-        self._briefly(self._leave)
+        self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_NO_CLUSTER_EVENTS).start()
+        self._with_new_connection(self._sign_off)
 
     def start_threads(self) -> None:
-        self._controller = self._app.WorkController(pool_cls="threads", concurrency=self._presence.slots, **_ALONE)
+        """Start a pool of threads in the background, for `serve`."""
+        self._controller = self._app.WorkController(
+            pool_cls="threads", concurrency=self._presence.slots, **_NO_CLUSTER_EVENTS
+        )
         self._thread = threading.Thread(target=self._controller.start, daemon=True)
         self._thread.start()
 
     def is_alive(self) -> bool:
+        """Return whether the pool of threads is still running."""
         return bool(self._thread and self._thread.is_alive())
 
     def stop_threads(self) -> None:
+        """Stop the pool of threads. If its jobs outlast the grace period, requeue them and exit."""
         self._stopping = True
         stopper = threading.Thread(target=self._controller.stop, daemon=True)
         stopper.start()
         stopper.join(self._settings.shutdown_grace)
         if stopper.is_alive():
-            self._abandon()
-        self._briefly(self._leave)
+            self._requeue_and_exit()
+        self._with_new_connection(self._sign_off)
 
-    def _abandon(self) -> None:
-        """Jobs that outlast the grace go back to the queue. The pool and Git end with this process."""
-        self._briefly(self._leave)
+    def _requeue_and_exit(self) -> None:
+        """Return the running jobs to the queue and exit. The pool and Git end with this process."""
+        self._with_new_connection(self._sign_off)
         logging.shutdown()
         os._exit(0)
 
-    def _leave(self, workspace: Workspace) -> None:
+    def _sign_off(self, workspace: Workspace) -> None:
         upkeep.hand_back(workspace, self._presence.id)
         self._presence.leave(workspace)
 
-    def _briefly(self, duty: Callable[[Workspace], None]) -> None:
-        """On a connection of its own, closed at once: the pool must not inherit one when it forks."""
+    def _with_new_connection(self, duty: Callable[[Workspace], None]) -> None:
+        """Run `duty` on a connection that is closed at once, so that no forked process inherits it."""
         with closing(Workspace(self._settings)) as workspace:
             run_and_log_failure(partial(duty, workspace))
 
-    def _of_this_process(self) -> tuple[Workspace, Sender]:
+    def _workspace_and_sender(self) -> tuple[Workspace, Sender]:
         with self._lock:
-            if os.getpid() not in self._own:
+            if os.getpid() not in self._by_process:
                 workspace = Workspace(self._settings)
-                self._own[os.getpid()] = workspace, Sender(workspace, self._app)
-            return self._own[os.getpid()]
+                self._by_process[os.getpid()] = workspace, Sender(workspace, self._app)
+            return self._by_process[os.getpid()]
 
     def _deliver(self, notice_id: int) -> None:
         if not self._stopping:
-            workspace, sender = self._of_this_process()
+            workspace, sender = self._workspace_and_sender()
             deliver(workspace, notice_id)
             sender.dispatch_notices()
 
     def _run(self, job_id: int) -> None:
         if self._stopping:
             return
-        workspace, sender = self._of_this_process()
-        # Redis serves the urgent queue first. In memory all messages share one line, so people's jobs cut in here.
-        while not self._settings.redis_url and (urgent := urgent_job(workspace)) and urgent != job_id:
-            sender.send(run_job(workspace, urgent, self._presence.id))
+        workspace, sender = self._workspace_and_sender()
+        if not self._settings.redis_url:
+            self._run_urgent_jobs_before(job_id)
             if self._stopping:
                 return
         sender.send(run_job(workspace, job_id, self._presence.id))
+
+    def _run_urgent_jobs_before(self, job_id: int) -> None:
+        """Run the jobs that people wait for. Redis serves those first, but in memory all messages share one queue."""
+        workspace, sender = self._workspace_and_sender()
+        while not self._stopping:
+            urgent = urgent_job(workspace)
+            if not urgent or urgent == job_id:
+                return
+            sender.send(run_job(workspace, urgent, self._presence.id))
 
     def _make_app(self) -> Celery:
         app = make_app(self._settings)
@@ -136,7 +154,7 @@ class Worker:
             run_and_log_failure(partial(worker._deliver, notice_id))
 
         class Heartbeat(bootsteps.StartStopStep):
-            """A part of the consumer, so that a worker which has lost its broker does not count as alive."""
+            """Reports that the worker is alive. As a step of the consumer, it stops when the broker is lost."""
 
             requires = ("celery.worker.consumer.tasks:Tasks",)
             timer: Any = None
@@ -154,10 +172,10 @@ class Worker:
             shutdown = stop
 
             def beat(self) -> None:
-                worker._briefly(worker._presence.beat)
+                worker._with_new_connection(worker._presence.beat)
                 if time.monotonic() >= self.next_prune:
                     self.next_prune = time.monotonic() + _PRUNE_CACHE_EVERY
-                    worker._briefly(upkeep.prune_cache)
+                    worker._with_new_connection(upkeep.prune_cache)
 
         app.steps["consumer"].add(Heartbeat)
         return app

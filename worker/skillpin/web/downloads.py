@@ -1,4 +1,4 @@
-"""Files to save. A browser shows and runs none of them."""
+"""Responses that a browser saves as files. It shows and runs none of them."""
 
 import csv
 import io
@@ -23,11 +23,13 @@ _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]{0,99}[=+\-@\uff1d\uff0b\uff0d\uff2
 
 
 def attachment(path: str, data: bytes, media_type: str = "application/octet-stream") -> Response:
+    """Send `data` as a download that is named after the last part of `path`."""
     return Response(data, media_type=media_type, headers=_headers(basename(path)))
 
 
-def audit_csv(workspace: Workspace, actor: Actor, trail: AuditFilter) -> Response:
-    first = list_entries(workspace, actor, trail, Window(_ROWS_AT_ONCE))  # Any refusal comes before the headers.
+def audit_csv(workspace: Workspace, actor: Actor, audit_filter: AuditFilter) -> Response:
+    """Stream the matching audit entries as CSV."""
+    first = list_entries(workspace, actor, audit_filter, Window(_ROWS_AT_ONCE))  # Any refusal comes before the headers.
 
     def chunks() -> Iterator[str]:
         page = first
@@ -36,14 +38,16 @@ def audit_csv(workspace: Workspace, actor: Actor, trail: AuditFilter) -> Respons
             yield _csv([list(plain(entry).values()) for entry in page])
             if not page.next_cursor:
                 return
-            page = list_entries(workspace, actor, trail, Window(_ROWS_AT_ONCE, page.next_cursor))
+            page = list_entries(workspace, actor, audit_filter, Window(_ROWS_AT_ONCE, page.next_cursor))
 
     return StreamingResponse(chunks(), media_type="text/csv", headers=_headers("audit.csv"))
 
 
 def _csv(rows: list[list[object]]) -> str:
+    """Format rows as CSV. A quote goes before anything that a spreadsheet would run as a formula."""
     cells = [[_FORMULA.sub("'", visible("" if cell is None else str(cell))) for cell in row] for row in rows]
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(cells)
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(cells)
     return text.getvalue()
 
 

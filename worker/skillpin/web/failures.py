@@ -1,4 +1,4 @@
-"""Turning whatever went wrong into an answer: the one JSON shape for programs, a page for people."""
+"""Turn errors into responses: JSON for programs, and a page for people."""
 
 import logging
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from skillpin.web.pages.core.visit import show_refusal
 
 log = logging.getLogger(__name__)
 
-_FOR_PROGRAMS = ("/api/", "/webhooks/", "/feed/", "/mcp", "/healthz", "/readyz", "/metrics")
+_JSON_PATHS = ("/api/", "/webhooks/", "/feed/", "/mcp", "/healthz", "/readyz", "/metrics")
 _CODES = {
     400: ("malformed_hook", "bad_request"),
     401: ("unauthenticated", "bad_signature"),
@@ -33,13 +33,15 @@ _STATUSES = {code: status for status, codes in _CODES.items() for code in codes}
 
 
 def add_error_handlers(app: FastAPI) -> None:
+    """Make every error in `app` answer through `error_response`."""
+
     @app.exception_handler(Refusal)
     def refused(request: Request, refusal: Refusal) -> Response:
         return error_response(request, refusal)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
-        """The values are not repeated: one may be a token."""
+        """Name each invalid field without repeating its value, which may be a token."""
         faults = [f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:10]]
         return error_response(request, UsageError(" ".join(faults)))
 
@@ -48,7 +50,7 @@ def add_error_handlers(app: FastAPI) -> None:
         if error.status_code == 404:
             return error_response(request, Refusal("no_route", "There is nothing at this address. Check it."))
         if error.status_code == 405:
-            allowed = _methods(app, request.url.path)
+            allowed = _allowed_methods(app, request.url.path)
             return error_response(
                 request, Refusal("method_not_allowed", f"This address takes {allowed}."), {"Allow": allowed}
             )
@@ -56,25 +58,29 @@ def add_error_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     def crashed(request: Request, _error: Exception) -> Response:
-        """The server goes on to log the traceback."""
+        """Answer an unexpected error. The server logs the traceback afterwards."""
         return error_response(request, Refusal("internal_error", "This is a fault in skillpin."))
 
 
 def error_response(request: Request, refusal: Refusal, headers: Mapping[str, str] | None = None) -> Response:
+    """Answer a refusal with the HTTP status of its code. The cause of a server error is only logged."""
     status = _STATUSES.get(refusal.code, 404 if refusal.code.endswith("_not_found") else 409)
     path = request.url.path
     if status >= 500 or path.startswith("/webhooks/"):
         log.warning("%s %s: %s", request.method, path[:200], refusal.message)
     if status >= 500 and refusal.code != "unhealthy":  # The others name hosts and files.
         refusal = Refusal(refusal.code, "skillpin could not do that just now. Its log has the cause.")
-    if path.startswith(_FOR_PROGRAMS):
+    if path.startswith(_JSON_PATHS):
         response = json_response({"error": Fault.of(refusal)}, status)
     else:
         response = show_refusal(request, refusal, status)
-    response.headers.update(headers or ({"WWW-Authenticate": "Bearer"} if response.status_code == 401 else {}))
+    if headers:
+        response.headers.update(headers)
+    elif response.status_code == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def _methods(app: FastAPI, path: str) -> str:
+def _allowed_methods(app: FastAPI, path: str) -> str:
     routes = [route for route in iter_route_contexts(app.routes) if compile_path(route.path or "")[0].match(path)]
     return ", ".join(sorted({method for route in routes for method in route.methods or ()})) or "GET"

@@ -13,10 +13,12 @@ router = APIRouter(prefix=PREFIX + "{secret}/.well-known/agent-skills")
 
 @router.api_route("/index.json", methods=["GET", "HEAD"])
 def feed_index(request: Request, secret: str) -> Response:
+    """List the feed's skills, with the address of each archive."""
     return json_response(feed_archives.read_index(get_site(request).workspace, secret))
 
 
 @router.api_route("/{name}/{revision}.zip", methods=["GET", "HEAD"])
 def feed_archive(request: Request, secret: str, name: str, revision: str) -> Response:
+    """Send one revision of a skill as a zip archive."""
     content = feed_archives.read_archive(get_site(request).workspace, secret, name, revision)
     return attachment(f"{name}.zip", content, "application/zip")

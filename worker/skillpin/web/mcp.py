@@ -10,6 +10,7 @@ router = APIRouter()
 
 @router.post("/mcp")
 def mcp(call: AgentCall, agent: str | None = None) -> Response:
+    """Answer one MCP request as the holder of the token."""
     from skillpin.mcp.http import McpResponse  # The SDK takes a second to load, and many servers never need it.
 
     reader = Reader(call.workspace, call.actor, agent)

@@ -1,4 +1,4 @@
-"""What holds for every request: a limit on its body, and headers that keep a browser from running or loading things."""
+"""Middleware that limits the size of each request, and adds security headers to each response."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
@@ -22,10 +22,14 @@ _HEADERS = {
 
 
 class SecurityMiddleware:
-    """Starlette's own limit would answer in plain text, not in the one error shape."""
+    """Refuses a body that is too large, and forbids browsers to run or load anything from elsewhere.
+
+    Starlette has a limit of its own, but it would answer in plain text and not in the shape of our errors.
+    """
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+        self._app = app
+        self._settings = settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -53,12 +57,13 @@ class SecurityMiddleware:
 
     async def _read_body(self, scope: Scope, receive: Receive) -> bytes:
         setting = "max_webhook_bytes" if scope["path"].startswith("/webhooks/") else "max_body_bytes"
-        limit, body = getattr(self._settings, setting), bytearray()
-        if int(Headers(scope=scope).get("content-length", 0)) <= limit:
-            async for chunk in Request(scope, receive).stream():
-                body += chunk
-                if len(body) > limit:
-                    break
-            else:
-                return bytes(body)
-        raise Refusal("too_large", f"The body is over {format_size(limit)}, which {VARIABLES[setting]} allows.")
+        limit = getattr(self._settings, setting)
+        too_large = Refusal("too_large", f"The body is over {format_size(limit)}, which {VARIABLES[setting]} allows.")
+        if int(Headers(scope=scope).get("content-length", 0)) > limit:
+            raise too_large
+        body = bytearray()
+        async for chunk in Request(scope, receive).stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+        return bytes(body)

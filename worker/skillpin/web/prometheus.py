@@ -1,4 +1,4 @@
-"""The figures, in Prometheus's format."""
+"""Format the installation's metrics for Prometheus."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,15 +14,17 @@ _RESULTS = ("ok", "unchanged", "failed")
 
 
 def render(figures: Figures) -> bytes:
-    return generate_latest(_Figures(figures))
+    """Return the figures in Prometheus's text format."""
+    return generate_latest(_Collector(figures))
 
 
-class _Figures(Collector):
+class _Collector(Collector):
     def __init__(self, figures: Figures) -> None:
         self._figures = figures
 
     def collect(self) -> Iterator[Metric]:
-        figures, sources = self._figures, self._figures.sources
+        figures = self._figures
+        sources = figures.sources
         yield from self._syncs()
         yield GaugeMetricFamily(
             "skillpin_queue_age_seconds", "How long the oldest queued job has waited.", figures.queue_age
@@ -47,14 +49,14 @@ class _Figures(Collector):
 
     def _syncs(self) -> Iterator[Metric]:
         total = CounterMetricFamily("skillpin_syncs", "Syncs that workers have run.", labels=["result"])
-        took = HistogramMetricFamily("skillpin_sync_duration_seconds", "How long they took.", labels=["result"])
+        duration = HistogramMetricFamily("skillpin_sync_duration_seconds", "How long they duration.", labels=["result"])
         for result in _RESULTS:
             rows = [(top, syncs, ms) for its_result, top, syncs, ms in self._figures.syncs if its_result == result]
             count = sum(syncs for _, syncs, _ in rows)
             buckets = [(str(end / 1000), sum(syncs for top, syncs, _ in rows if top <= end)) for end in BUCKETS_MS]
             total.add_metric([result], count)
-            took.add_metric([result], [*buckets, ("+Inf", count)], sum(ms for _, _, ms in rows) / 1000)
-        yield from (total, took)
+            duration.add_metric([result], [*buckets, ("+Inf", count)], sum(ms for _, _, ms in rows) / 1000)
+        yield from (total, duration)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Iterable[tuple[str, float]]) -> Metric:

@@ -28,12 +28,17 @@ def serve(
     port: int,
     stop: threading.Event,
     web_only: bool,
-    listening: Callable[[dict[str, str | None]], object],
+    on_listening: Callable[[dict[str, str | None]], object],
 ) -> None:
-    settings, sender = workspace.settings, Sender(workspace)
+    """Serve HTTP until `stop` is set. Unless `web_only`, run a worker and the scheduler too.
+
+    `on_listening` is given the server's address, and the link for the first admin if there is no admin yet.
+    """
+    settings = workspace.settings
+    sender = Sender(workspace)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        parts = []
+        liveness_checks = []
         if not web_only:
             worker = Worker(settings, settings.concurrency)
             worker.start_threads()
@@ -43,8 +48,8 @@ def serve(
             scheduler = threading.Thread(target=run_scheduler, args=(workspace, sender, stop), daemon=True)
             scheduler.start()
             stack.callback(scheduler.join, settings.shutdown_grace)
-            parts = [worker.is_alive, scheduler.is_alive]
-        app = make_app(Site(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in parts)))
+            liveness_checks = [worker.is_alive, scheduler.is_alive]
+        app = make_app(Site(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in liveness_checks)))
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -57,10 +62,11 @@ def serve(
         http = threading.Thread(target=server.run, args=([listener],), daemon=True)
         gc.freeze()  # Or each full collection would walk every loaded library, and hold a request for 200 ms.
         http.start()
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url_host = f"[{host}]" if ":" in host else host
+        url = f"http://{url_host}:{listener.getsockname()[1]}"
         setup_url = _invite_first_admin(workspace, url)
         log.info("Listening on %s. Ctrl-C stops.", url)
-        listening({"url": url, "setup_url": setup_url})
+        on_listening({"url": url, "setup_url": setup_url})
         while http.is_alive() and not stop.wait(1):
             pass
         stop.set()
@@ -69,10 +75,12 @@ def serve(
 
 
 def _invite_first_admin(workspace: Workspace, url: str) -> str | None:
-    if not (link := first_admin_link(workspace)):
+    link = first_admin_link(workspace)
+    if not link:
         return None
-    announce("There is no admin yet. Create one at this link, which works once: %s", link.url or url + link.path)
-    return link.url or url + link.path
+    setup_url = link.url or url + link.path
+    announce("There is no admin yet. Create one at this link, which works once: %s", setup_url)
+    return setup_url
 
 
 def _listen(host: str, port: int) -> socket.socket:

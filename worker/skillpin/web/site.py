@@ -1,4 +1,4 @@
-"""What every route may use."""
+"""The state that all routes share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,18 +12,22 @@ from skillpin.tasks.scheduler import run_and_log_failure
 
 @dataclass(frozen=True)
 class Site:
+    """The workspace of a running server, and its link to the workers."""
+
     workspace: Workspace
     dispatch: Callable[[], None]
     is_alive: Callable[[], bool]
 
     def wake_workers(self, background_tasks: BackgroundTasks) -> None:
-        """Once the answer is sent, so that nobody waits for Redis."""
+        """Dispatch queued jobs after the response is sent, so that nobody waits for Redis."""
         background_tasks.add_task(partial(run_and_log_failure, self.dispatch))
 
     def base_url(self, request: Request) -> str:
+        """Return the public address of this server, or else the one that the request used."""
         return self.workspace.settings.public_url or str(request.base_url).rstrip("/")
 
 
 def get_site(request: Request) -> Site:
+    """Return the site that serves this request."""
     site: Site = request.app.state.site
     return site

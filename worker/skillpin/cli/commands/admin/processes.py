@@ -1,4 +1,4 @@
-"""Commands that run and maintain an installation."""
+"""Commands that run the server's processes, diagnose them and migrate the database."""
 
 import gc
 import signal
@@ -30,7 +30,7 @@ def serve(
     cli, stop = _start_service(context, json, needs_redis=web_only)
     from skillpin.web.server import serve
 
-    serve(cli.workspace, host, port, stop, web_only, listening=cli.emit)
+    serve(cli.workspace, host, port, stop, web_only, on_listening=cli.emit)
 
 
 @app.command()
@@ -46,7 +46,8 @@ def worker(
     from skillpin.tasks.worker import Worker
 
     cli.workspace.close()  # The database is checked; the pool must not inherit its connections.
-    cli.emit({"slots": (slots := concurrency or cli.settings.concurrency)})
+    slots = concurrency or cli.settings.concurrency
+    cli.emit({"slots": slots})
     if not stop.is_set():
         Worker(cli.settings, slots).run_processes()
 
@@ -64,7 +65,7 @@ def scheduler(context: typer.Context, json: Json = False) -> None:
 
 
 def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tuple[Cli, threading.Event]:
-    """The event is set by SIGTERM or Ctrl-C, even while libraries are still loading."""
+    """Prepare a long-running command. SIGTERM or Ctrl-C sets the event, even while libraries still load."""
     from skillpin.logs import log_to_stderr
 
     cli = start(context, json)
@@ -77,7 +78,7 @@ def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tup
 
 
 def stop_on_signal() -> threading.Event:
-    """For a command that runs until stopped."""
+    """Return an event that SIGTERM or Ctrl-C sets, for a command that runs until stopped."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may have interrupted code that holds the event's lock.
@@ -99,7 +100,8 @@ def doctor(
     from skillpin.services.admin.doctor import NAMES, examine
 
     cli = start(context, json)
-    if unknown := set(only or ()) - set(NAMES):
+    unknown = set(only or ()) - set(NAMES)
+    if unknown:
         raise UsageError(f"There is no check {min(unknown)}. The checks are {', '.join(NAMES)}.")
     checks = examine(cli.settings, only or (), this_machine)
     ok = all(check.status != "failed" for check in checks)

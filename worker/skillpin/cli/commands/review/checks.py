@@ -30,7 +30,7 @@ def require(
     from skillpin.services.review.checks.requirements import require_checks
 
     cli = start(context, json)
-    _print(cli, require_checks(cli.workspace, cli.actor, skill, checks, reason))
+    _print_checks(cli, require_checks(cli.workspace, cli.actor, skill, checks, reason))
 
 
 @app.command()
@@ -39,7 +39,7 @@ def show(context: typer.Context, skill: SkillName, json: Json = False) -> None:
     from skillpin.services.review.checks.requirements import show_checks
 
     cli = start(context, json)
-    _print(cli, show_checks(cli.workspace, cli.actor, skill))
+    _print_checks(cli, show_checks(cli.workspace, cli.actor, skill))
 
 
 @app.command()
@@ -58,8 +58,9 @@ def run(
     from skillpin.client.connection import Connection
     from skillpin.runner import Runner
 
-    cli, results = start(context, json), []
-    if not (login := read_login(cli, token_env, token_file, ask=False, username=None)):
+    cli = start(context, json)
+    login = read_login(cli, token_env, token_file, ask=False, username=None)
+    if not login:
         raise UsageError("Give --token-env or --token-file. `skillpin token create --check NAME` makes the token.")
     settings = cli.settings
     connection = Connection(server, login.token, settings.http_timeout, settings.ca_file, settings.allow_http)
@@ -68,26 +69,36 @@ def run(
         for name, value in os.environ.items()
         if login.token not in value and not name.startswith("SKILLPIN_")
     }
-    for ran in Runner(connection, check, command, environment, duration_in_seconds("--timeout", timeout)).run_waiting(
-        again
-    ):
-        results.append(ran)
-        outcome = (ran.error.message, "red") if ran.error else formats.verdict(ran.passed)
-        cli.say((ran.skill, "bold"), " ", formats.digest(ran.digest), " ", outcome, f" {formats.scores(ran.scores)}")
+    runner = Runner(connection, check, command, environment, duration_in_seconds("--timeout", timeout))
+    results = []
+    for result in runner.run_waiting(again):
+        results.append(result)
+        outcome = (result.error.message, "red") if result.error else formats.verdict(result.passed)
+        cli.say(
+            (result.skill, "bold"),
+            " ",
+            formats.digest(result.digest),
+            " ",
+            outcome,
+            f" {formats.scores(result.scores)}",
+        )
     if not cli.emit({"results": results}) and not results:
         cli.say(f"Nothing waits for {check}.")
-    if any(ran.error for ran in results):
+    if any(result.error for result in results):
         raise typer.Exit(1)
 
 
-def _print(cli: Cli, checks: "SkillChecks") -> None:
+def _print_checks(cli: Cli, checks: "SkillChecks") -> None:
     if cli.emit(checks):
         return
     cli.say((checks.skill, "bold"), f" requires {', '.join(checks.required) or 'no check'}.")
     rows: list[Line] = [
         [
-            *(verdict.check, formats.digest(verdict.digest), formats.verdict(verdict.passed)),
-            *(formats.relative_time(verdict.at), formats.scores(verdict.scores)),
+            verdict.check,
+            formats.digest(verdict.digest),
+            formats.verdict(verdict.passed),
+            formats.relative_time(verdict.at),
+            formats.scores(verdict.scores),
         ]
         for verdict in checks.verdicts
     ]
