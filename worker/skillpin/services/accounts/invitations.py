@@ -18,11 +18,13 @@ from skillpin.services.core.user_names import clean_user_name, find_user
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Invitation, SignIn, User
 
-_LIFE = timedelta(days=3)
+_LIFETIME = timedelta(days=3)
 
 
 @dataclass(frozen=True)
 class Link:
+    """A one-time link at which a person sets their password."""
+
     path: str
     url: str | None
     """Known when SKILLPIN_PUBLIC_URL is set."""
@@ -31,53 +33,63 @@ class Link:
 
 @dataclass(frozen=True)
 class Invited:
+    """A user, with the link at which they set their password."""
+
     user: users.UserView
     link: Link
 
 
 def first_admin_link(workspace: Workspace) -> Link | None:
-    """None once there is an admin."""
+    """Issue a link that creates the first admin. Return None if there is an admin already."""
     with workspace.db.write() as session:
-        return None if _has_admin(session) else _issue(session, workspace, None)
+        return None if _has_admin(session) else _issue_link(session, workspace, None)
 
 
 def needs_first_admin(workspace: Workspace) -> bool:
+    """Tell whether the installation has no admin yet."""
     with workspace.db.read() as session:
         return not _has_admin(session)
 
 
 def invite(workspace: Workspace, actor: Actor, name: str, role: Role) -> Invited:
+    """Add a user, and issue the link at which they set their password."""
     require_admin(actor, "manage users")
     with workspace.db.write() as session:
         advisory_lock(session, "admins")
         user = users.create_user(session, actor, name, role)
-        return Invited(users.view_of(session, user), _issue(session, workspace, user))
+        return Invited(users.view_of(session, user), _issue_link(session, workspace, user))
 
 
 def reset(workspace: Workspace, actor: Actor, name: str) -> Invited:
-    """Earlier links stop working. The password works until the new link is used."""
+    """Issue a new link for a user, and cancel their earlier ones. Their password works until the link is used."""
     require_admin(actor, "manage users")
     with workspace.db.write() as session:
         user = find_user(session, name)
         session.execute(delete(Invitation).where(Invitation.user_id == user.id))
         audit.note(session, actor, "user.reset", after=user.name)
-        return Invited(users.view_of(session, user), _issue(session, workspace, user))
+        return Invited(users.view_of(session, user), _issue_link(session, workspace, user))
 
 
 def invitee(workspace: Workspace, secret: str) -> str | None:
-    """Whose link it is: None for the first admin's. Looking does not use it up, since chat apps look too."""
+    """Return the name of the user whom a link is for, or None if it is the first admin's.
+
+    This does not use the link up, because chat apps open links to preview them.
+    """
     with workspace.db.read() as session:
-        user = _open(session, secret)
+        user = _user_of_link(session, secret)
         return user.name if user else None
 
 
 def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> str:
-    """Set the password, and sign that user out everywhere. `name` is the first admin's. Returns the user's name."""
-    invitee(workspace, secret)  # A stranger does not get to start a costly hash.
+    """Use a link: set the password, sign the user out everywhere, and return their name.
+
+    `name` is needed only for the first admin, whose account is created here.
+    """
+    invitee(workspace, secret)  # Check the link first, so that a stranger cannot start the costly hash.
     password_hash = hash_password(password)
     with workspace.db.write() as session:
         advisory_lock(session, "admins")
-        user = _open(session, secret)
+        user = _user_of_link(session, secret)
         session.execute(delete(Invitation).where(Invitation.user_id == (user.id if user else None)))
         user = user or users.create_user(session, Actor(clean_user_name(name)), name, Role.ADMIN)
         user.password_hash = password_hash
@@ -86,13 +98,16 @@ def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> 
         return user.name
 
 
-def _issue(session: Session, workspace: Workspace, user: User | None) -> Link:
-    secret, until, base = new_secret("link"), now() + _LIFE, workspace.settings.public_url
+def _issue_link(session: Session, workspace: Workspace, user: User | None) -> Link:
+    secret = new_secret("link")
+    until = now() + _LIFETIME
+    base = workspace.settings.public_url
     session.add(Invitation(sha256=hashed(secret), user_id=user and user.id, expires_at=until))
     return Link(f"/join/{secret}", base and f"{base}/join/{secret}", until)
 
 
-def _open(session: Session, secret: str) -> User | None:
+def _user_of_link(session: Session, secret: str) -> User | None:
+    """Return the user of a valid link, or None for the first admin's. Refuse a used or expired link."""
     found = session.scalar(select(Invitation).where(Invitation.sha256 == hashed(secret), Invitation.expires_at > NOW))
     if not found or (not found.user_id and _has_admin(session)):
         raise Refusal("link_not_found", "This link was used already, or has expired. Ask an admin for a new one.")

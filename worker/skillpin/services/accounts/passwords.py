@@ -18,48 +18,62 @@ from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Guess
 
-SHORTEST, _LONGEST = 10, 1024
+SHORTEST = 10
+_LONGEST = 1024
 _WINDOW = timedelta(minutes=15)
 # The low limit is for one name from one address, so that a stranger cannot easily lock a person out.
-_MOST_FOR_BOTH, _MOST_FOR_EITHER = 5, 50
+_MAX_PER_NAME_AND_ADDRESS = 5
+_MAX_PER_NAME_OR_ADDRESS = 50
 _hasher = PasswordHasher()
-_at_once = threading.Semaphore(2)  # Each hash takes 64 MiB.
+_hash_slots = threading.Semaphore(2)  # Each hash takes 64 MiB.
 
 
 def hash_password(password: str) -> str:
+    """Hash a new password with Argon2. Refuse one that is too short or too long."""
     if not SHORTEST <= len(password) <= _LONGEST:
         raise Refusal("invalid_password", f"A password has {SHORTEST} to {_LONGEST:,} characters. Choose another.")
-    with _at_once:
+    with _hash_slots:
         return _hasher.hash(_as_bytes(password))
 
 
 def is_right(workspace: Workspace, name: str, address: str, password: str, stored: str | None) -> bool:
-    """An unknown name takes as long, and is throttled alike."""
-    who = hashed(name.strip().lower())
-    _count_guess(workspace, who, address)
+    """Check a password against its stored hash, and refuse after too many wrong guesses.
+
+    An unknown name takes as long and is throttled alike, so the answer does not reveal which names exist.
+    """
+    name_hash = hashed(name.strip().lower())
+    _count_guess(workspace, name_hash, address)
     decoy = _decoy()
     try:
-        with _at_once:
+        with _hash_slots:
             _hasher.verify(stored or decoy, _as_bytes(password))
     except VerificationError:
         return False
     with workspace.db.write() as session:
-        session.execute(delete(Guess).filter_by(name_sha256=who, address=address))
+        session.execute(delete(Guess).filter_by(name_sha256=name_hash, address=address))
     return True
 
 
-def _count_guess(workspace: Workspace, who: str, address: str) -> None:
-    """Before the check, so that guesses made in parallel count too."""
-    by_name, by_address = Guess.name_sha256 == who, Guess.address == address
-    limits = ((by_name & by_address, _MOST_FOR_BOTH), (by_name, _MOST_FOR_EITHER), (by_address, _MOST_FOR_EITHER))
+def _count_guess(workspace: Workspace, name_hash: str, address: str) -> None:
+    """Record a guess, or refuse if there were too many. It comes before the check, so parallel guesses count too."""
+    by_name = Guess.name_sha256 == name_hash
+    by_address = Guess.address == address
+    limits = (
+        (by_name & by_address, _MAX_PER_NAME_AND_ADDRESS),
+        (by_name, _MAX_PER_NAME_OR_ADDRESS),
+        (by_address, _MAX_PER_NAME_OR_ADDRESS),
+    )
     with workspace.db.write() as session:
         advisory_lock(session, "guesses")
         session.execute(delete(Guess).where(Guess.at < now() - _WINDOW))
-        for which, most in limits:
-            if at := session.scalar(select(Guess.at).where(which).order_by(Guess.at.desc()).offset(most - 1).limit(1)):
-                minutes = counted(math.ceil((at + _WINDOW - now()).total_seconds() / 60), "minute")
+        for condition, limit in limits:
+            newest_first = select(Guess.at).where(condition).order_by(Guess.at.desc())
+            oldest_counted = session.scalar(newest_first.offset(limit - 1).limit(1))
+            if oldest_counted:
+                wait = oldest_counted + _WINDOW - now()
+                minutes = counted(math.ceil(wait.total_seconds() / 60), "minute")
                 raise Refusal("throttled", f"Too many wrong passwords. Try again in {minutes}.")
-        session.add(Guess(name_sha256=who, address=address, at=now()))
+        session.add(Guess(name_sha256=name_hash, address=address, at=now()))
 
 
 def _as_bytes(password: str) -> bytes:
@@ -68,4 +82,5 @@ def _as_bytes(password: str) -> bytes:
 
 @cache
 def _decoy() -> str:
+    """Return a hash that no password matches, to check in place of an unknown user's."""
     return hash_password(secrets.token_hex())

@@ -14,15 +14,17 @@ _NOTE_USE_EVERY = timedelta(hours=1)
 
 
 def new_secret(kind: str) -> str:
-    """The redactor and secret scanners know them by their beginning."""
+    """Generate a secret, with a prefix by which the redactor and secret scanners recognize it."""
     return f"skillpin_{kind}_{secrets.token_hex(24)}"
 
 
 def hashed(secret: str) -> str:
+    """Return the hash under which a secret is stored."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def note_use(db: Database, row: Token | Feed) -> None:
+    """Record that a token or feed was used, at most once an hour."""
     if not row.used_at or row.used_at < now() - _NOTE_USE_EVERY:
         with db.write() as session:
             session.execute(update(type(row)).filter_by(id=row.id).values(used_at=now()))

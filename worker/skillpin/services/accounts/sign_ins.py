@@ -21,12 +21,16 @@ LIFE = timedelta(days=14)
 
 
 class Browser(NamedTuple):
+    """The network address and the user agent of a browser."""
+
     address: str
     name: str
 
 
 @dataclass(frozen=True)
 class SignInView:
+    """A browser in which a user is signed in."""
+
     id: int
     address: str
     browser: str
@@ -35,19 +39,19 @@ class SignInView:
 
 
 def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) -> str:
-    """Returns the secret for the browser's cookie."""
+    """Check the password and sign the browser in. Return the secret for its cookie."""
     wrong = Refusal("wrong_password", "The name or the password is wrong. If you forgot it, ask an admin for a link.")
     with workspace.db.read() as session:
         user = user_named(session, name)
     if not passwords.is_right(workspace, name, browser.address, password, user.password_hash if user else None):
         raise wrong
     assert user
-    secret, at = new_secret("login"), now()
+    secret = new_secret("login")
+    at = now()
     with workspace.db.write() as session:
         # A password that was replaced during the slow check must not outlive the sign-out that came with that.
-        if not session.scalar(
-            select(User.id).filter_by(id=user.id, password_hash=user.password_hash).with_for_update()
-        ):
+        same_password = select(User.id).filter_by(id=user.id, password_hash=user.password_hash)
+        if not session.scalar(same_password.with_for_update()):
             raise wrong
         where = {"address": browser.address, "browser": browser.name[:200]}
         session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + LIFE, **where))
@@ -55,6 +59,7 @@ def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) ->
 
 
 def signed_in(workspace: Workspace, secret: str) -> Actor | None:
+    """Return the user whom a cookie's secret stands for, or None if it is unknown or has expired."""
     query = select(User.name, User.role).join(SignIn).where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
     with workspace.db.read() as session:
         row = session.execute(query).first()
@@ -62,11 +67,13 @@ def signed_in(workspace: Workspace, secret: str) -> Actor | None:
 
 
 def sign_out(workspace: Workspace, secret: str) -> None:
+    """Sign out the browser that holds this secret."""
     with workspace.db.write() as session:
         session.execute(delete(SignIn).where(SignIn.sha256 == hashed(secret)))
 
 
 def list_sign_ins(workspace: Workspace, actor: Actor, secret: str) -> list[SignInView]:
+    """List the browsers in which the actor is signed in, newest first. The one that holds `secret` is current."""
     query = select(SignIn.id, SignIn.address, SignIn.browser, SignIn.created_at, SignIn.sha256 == hashed(secret))
     query = query.join(User).where(User.name == actor.account, SignIn.expires_at > NOW)
     with workspace.db.read() as session:
@@ -74,13 +81,13 @@ def list_sign_ins(workspace: Workspace, actor: Actor, secret: str) -> list[SignI
 
 
 def end_sign_in(workspace: Workspace, actor: Actor, sign_in_id: int) -> None:
-    """One of the actor's own. Ending it twice is no error."""
+    """Sign out one of the actor's own browsers. Doing so twice is no error."""
     with workspace.db.write() as session:
         session.execute(delete(SignIn).filter_by(id=sign_in_id, user_id=find_user(session, actor.name).id))
 
 
 def change_password(workspace: Workspace, actor: Actor, secret: str, old: str, new: str, browser: Browser) -> None:
-    """Every browser but the one that holds `secret` is signed out."""
+    """Change the actor's password, and sign out every browser but the one that holds `secret`."""
     with workspace.db.read() as session:
         stored = find_user(session, actor.name).password_hash
     if not passwords.is_right(workspace, actor.name, browser.address, old, stored):

@@ -24,6 +24,8 @@ from skillpin_models import Agent, Token, User
 
 @dataclass(frozen=True)
 class TokenView:
+    """An API token, without its secret. It belongs to a user, an agent or a check."""
+
     id: int
     name: str
     user: str | None
@@ -36,10 +38,14 @@ class TokenView:
 
     @property
     def holder(self) -> str:
-        return self.user or (f"the agent {self.agent}" if self.agent else f"the check {self.check}")
+        """Whom the token belongs to, in words."""
+        if self.user:
+            return self.user
+        return f"the agent {self.agent}" if self.agent else f"the check {self.check}"
 
     @property
     def powers(self) -> str:
+        """What the token may do, in words."""
         if self.check:
             return "read its work" if self.read_only else "read its work and post verdicts"
         if self.agent:
@@ -49,6 +55,8 @@ class TokenView:
 
 @dataclass(frozen=True)
 class NewToken(TokenView):
+    """A token that was just created, with its secret."""
+
     token: str
     """Shown only this once."""
 
@@ -64,7 +72,7 @@ _VIEW = (
 def create_token(
     workspace: Workspace, actor: Actor, user: str, name: str = "", read_only: bool = False, expires: str | None = None
 ) -> NewToken:
-    """Only the command line makes one for somebody else: it acts under their name."""
+    """Create a token that acts as `user`. Only the operator may create one for somebody else."""
     require_writer(actor)
     if not actor.operator and user != actor.account:
         raise Forbidden("You can make tokens only for yourself.")
@@ -75,6 +83,7 @@ def create_token(
 def create_agent_token(
     workspace: Workspace, actor: Actor, agent: str, name: str = "", read_only: bool = False, expires: str | None = None
 ) -> NewToken:
+    """Create a token that reads one agent's set and, unless it is read-only, makes proposals."""
     with workspace.db.write() as session:
         holder = editable_agent(session, actor, agent, "make tokens for")
         return _issue(session, actor, Token(agent_id=holder.id, read_only=read_only), name, expires)
@@ -83,6 +92,7 @@ def create_agent_token(
 def create_runner_token(
     workspace: Workspace, actor: Actor, check: str, name: str = "", read_only: bool = False, expires: str | None = None
 ) -> NewToken:
+    """Create a token with which a check's runner reads its work and posts verdicts."""
     require_admin(actor, "make a token for a check's runner")
     token = Token(check_name=require_library_name(check, "a check"), read_only=read_only)
     with workspace.db.write() as session:
@@ -90,7 +100,7 @@ def create_runner_token(
 
 
 def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Window = ALL_ROWS) -> Page[TokenView]:
-    """Everyone's, for no `user`."""
+    """List the tokens of `user`, or all tokens if it is None, newest first."""
     if not actor.answers_for(user):
         raise Forbidden("Only an admin may see other people's tokens.")
     with workspace.db.read() as session:
@@ -99,6 +109,7 @@ def list_tokens(workspace: Workspace, actor: Actor, user: str | None, window: Wi
 
 
 def list_agent_tokens(workspace: Workspace, actor: Actor, agent: str, window: Window = ALL_ROWS) -> Page[TokenView]:
+    """List the tokens of an agent, newest first."""
     with workspace.db.read() as session:
         holder = editable_agent(session, actor, agent, "see the tokens of", reading=True)
         query = _VIEW.where(Token.agent_id == holder.id)
@@ -106,10 +117,12 @@ def list_agent_tokens(workspace: Workspace, actor: Actor, agent: str, window: Wi
 
 
 def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView:
+    """Delete a token. One that the actor may not revoke is reported as missing."""
     require_writer(actor)
     with workspace.db.write() as session:
         token = session.get(Token, token_id, with_for_update=True)
-        if not token or not _may_revoke(session, actor, view := _view(session, token_id)):
+        view = _view(session, token_id) if token else None
+        if not view or not _may_revoke(session, actor, view):
             raise Refusal("token_not_found", f"You have no token {token_id}. It may be revoked already.")
         session.delete(token)
         audit.note(session, actor, "token.revoke", before=_describe(view))
@@ -117,7 +130,7 @@ def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView
 
 
 def bearer(workspace: Workspace, secret: str | None) -> Actor:
-    """Whoever a token stands for, in the role that they have now."""
+    """Return the actor that a token stands for, in their present role. Refuse an unknown or expired token."""
     holders = select(Token, User, Agent).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
         row = session.execute(holders.where(Token.sha256 == hashed(secret or ""))).first()
@@ -137,7 +150,9 @@ def bearer(workspace: Workspace, secret: str | None) -> Actor:
 
 def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> NewToken:
     secret = new_secret("token")
-    token.name, token.sha256, token.created_at = clean_label(name or "unnamed", "a token"), hashed(secret), now()
+    token.name = clean_label(name or "unnamed", "a token")
+    token.sha256 = hashed(secret)
+    token.created_at = now()
     # A token cannot make one that outlives it.
     token.expires_at = min(filter(None, (_expiry(expires), actor.until)), default=None)
     session.add(token)
@@ -148,7 +163,9 @@ def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str
 
 
 def _may_revoke(session: Session, actor: Actor, token: TokenView) -> bool:
-    return may_edit(session, actor, find(session, Agent, token.agent)) if token.agent else actor.answers_for(token.user)
+    if token.agent:
+        return may_edit(session, actor, find(session, Agent, token.agent))
+    return actor.answers_for(token.user)
 
 
 def _expiry(duration: str | None) -> datetime | None:

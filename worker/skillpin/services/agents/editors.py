@@ -1,4 +1,4 @@
-"""Who may change an agent: its editors, who for a subagent are its supervisor's, and the admins."""
+"""Permissions on an agent. Its editors and the admins may change it, and a subagent has its supervisor's editors."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -9,16 +9,21 @@ from skillpin_models import Agent, AgentEditor, User
 
 
 def editors_of(session: Session, agent: Agent) -> list[str]:
+    """List the names of an agent's editors."""
     query = select(User.name).join(AgentEditor).where(AgentEditor.agent_id == agent.head_id)
     return sorted(session.scalars(query))
 
 
 def may_edit(session: Session, actor: Actor, agent: Agent) -> bool:
+    """Tell whether the actor is an admin or one of the agent's editors."""
     return actor.is_admin or actor.account in editors_of(session, agent)
 
 
 def editable_agent(session: Session, actor: Actor, name: str, act: str, reading: bool = False) -> Agent:
-    """`act` reads well before the agent's name: `enable skills on`."""
+    """Return the agent with this name, or refuse an actor who may not edit it.
+
+    `act` goes before the agent's name in the refusal, as in "enable skills on".
+    """
     agent = find(session, Agent, name)
     if not may_edit(session, actor, agent):
         editors = editors_of(session, agent)

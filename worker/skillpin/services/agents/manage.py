@@ -24,6 +24,8 @@ from skillpin_models import Agent, AgentEditor, AgentSkill, Skill, User
 
 @dataclass(frozen=True)
 class AgentView:
+    """An agent, with its editors and subagents."""
+
     id: int
     name: str
     code_execution: bool
@@ -34,12 +36,13 @@ class AgentView:
     editors: list[str] = field(default_factory=list)
 
     def is_editable_by(self, actor: Actor) -> bool:
+        """Tell whether the actor is an admin or one of the agent's editors."""
         return actor.is_admin or actor.account in self.editors
 
 
 _OTHER = aliased(Agent)
-_COUNT = select(func.count()).where(AgentSkill.agent_id == HEAD_ID).correlate(Agent).scalar_subquery()
-_ROWS = select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _COUNT, Agent.created_at).outerjoin_from(
+_SKILL_COUNT = select(func.count()).where(AgentSkill.agent_id == HEAD_ID).correlate(Agent).scalar_subquery()
+_ROWS = select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _SKILL_COUNT, Agent.created_at).outerjoin_from(
     Agent, _OTHER, _OTHER.id == Agent.supervisor_id
 )
 _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.supervisor_id == Agent.id)
@@ -49,11 +52,13 @@ _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor
 def list_agents(
     workspace: Workspace, actor: Actor, skill: str | None = None, window: Window = ALL_ROWS
 ) -> Page[AgentView]:
-    """With `skill`, those that have it, subagents included."""
+    """List the agents by name. With `skill`, list only those that have it enabled, subagents included."""
     require_person(actor)
-    have_it = HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill))
+    conditions = []
+    if skill:
+        conditions.append(HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill)))
     with workspace.db.read() as session:
-        return _views(session, *([have_it] if skill else []), window=window)
+        return _views(session, *conditions, window=window)
 
 
 def create_agent(
@@ -64,7 +69,7 @@ def create_agent(
     supervisor: str | None = None,
     editors: Sequence[str] = (),
 ) -> AgentView:
-    """Whoever creates an agent is one of its editors. A subagent is added by its supervisor's."""
+    """Create an agent, with the actor as one of its editors. Only a supervisor's editors may add a subagent to it."""
     if not supervisor:
         require_editor(actor, "create an agent")
 
@@ -76,8 +81,10 @@ def create_agent(
         session.add(agent)
         session.flush()
         if editors or not head:
-            _set_editors(session, agent, [*editors, *filter(None, [actor.account])])
-        audit.note(session, actor, "agent.create", after=_describe(view := view_of(session, agent)))
+            creator = [actor.account] if actor.account else []
+            _set_editors(session, agent, [*editors, *creator])
+        view = view_of(session, agent)
+        audit.note(session, actor, "agent.create", after=_describe(view))
         return view
 
     return workspace.db.write_retrying(work)
@@ -90,7 +97,7 @@ def edit_agent(
     code_execution: bool | None = None,
     editors: Sequence[str] | None = None,
 ) -> AgentView:
-    """What is None stays as it is. `editors` replaces them all."""
+    """Change an agent's settings. An argument that is None changes nothing, and `editors` replaces the whole list."""
 
     def work(session: Session) -> AgentView:
         find(session, Agent, name, lock=True)
@@ -100,7 +107,8 @@ def edit_agent(
             agent.code_execution = code_execution
         if editors is not None and sorted(editors) != editors_of(session, agent):
             _set_editors(session, agent, editors)
-        if (view := view_of(session, agent)) != before:
+        view = view_of(session, agent)
+        if view != before:
             audit.note(session, actor, "agent.edit", before=_describe(before), after=_describe(view))
         return view
 
@@ -108,10 +116,11 @@ def edit_agent(
 
 
 def delete_agent(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> AgentView:
-    """Its tokens, feeds and snapshots end with it. Its skills stay in the library."""
+    """Delete an agent with its tokens, feeds and snapshots. Its skills stay in the library."""
     with workspace.db.write() as session:
         find(session, Agent, name, lock=True)
-        view = view_of(session, agent := editable_agent(session, actor, name, "delete"))
+        agent = editable_agent(session, actor, name, "delete")
+        view = view_of(session, agent)
         if view.subagents:
             raise Refusal("has_subagents", f"{name} supervises {', '.join(view.subagents)}. Delete those first.")
         audit.note(session, actor, "agent.delete", before=_describe(view), reason=reason)
@@ -120,18 +129,20 @@ def delete_agent(workspace: Workspace, actor: Actor, name: str, reason: str | No
 
 
 def view_of(session: Session, agent: Agent) -> AgentView:
+    """Return the view of one agent."""
     return _views(session, Agent.id == agent.id)[0]
 
 
 def _views(session: Session, *conditions: ColumnElement[bool], window: Window = ALL_ROWS) -> Page[AgentView]:
     rows = read_page(session, _ROWS.where(*conditions), [Agent.name], window, AgentView)
     shown = Agent.id.in_([row.id for row in rows])
-    subagents, editors = _names(session, _SUBAGENTS.where(shown)), _names(session, _EDITORS.where(shown))
+    subagents = _names_by_agent(session, _SUBAGENTS.where(shown))
+    editors = _names_by_agent(session, _EDITORS.where(shown))
     views = (replace(row, subagents=subagents[row.id], editors=editors[row.id]) for row in rows)
     return Page(views, rows.next_cursor)
 
 
-def _names(session: Session, pairs: Select[int, str]) -> dict[int, list[str]]:
+def _names_by_agent(session: Session, pairs: Select[int, str]) -> dict[int, list[str]]:
     names = defaultdict(list)
     for agent_id, name in sorted(session.execute(pairs)):
         names[agent_id].append(name)

@@ -25,6 +25,8 @@ from skillpin_models import Agent, AgentSkill, Skill
 
 @dataclass(frozen=True, kw_only=True)
 class EnabledSkill(SkillView):
+    """A skill in an agent's set, with what may keep it from working there."""
+
     scripts_blocked: bool
     """It has scripts, and this agent cannot run them."""
     lacks: list[str]
@@ -33,17 +35,21 @@ class EnabledSkill(SkillView):
 
 @dataclass(frozen=True, kw_only=True)
 class AgentWithSet(AgentView):
+    """An agent, with the skills that are enabled on it."""
+
     skills: list[EnabledSkill]
 
 
 def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
+    """Return an agent and its set. An agent's own token is shown only what is served to it."""
     require_reader(actor, name)
     with workspace.db.read() as session:
         agent = find(session, Agent, name)
         enabled = select(AgentSkill.skill_id).where(AgentSkill.agent_id == agent.head_id)
         if actor.agent:  # Not even the description of a skill in quarantine reaches an agent.
             enabled = select(served(scope_of_agent(agent.id)).subquery().c[0])
-        view, found = view_of(session, agent), list(views(session, Skill.id.in_(enabled)))
+        view = view_of(session, agent)
+        found = list(views(session, Skill.id.in_(enabled)))
     if actor.agent:  # A successor is an unreviewed skill outside its set.
         found = [replace(skill, successor=None) for skill in found]
     lacks = {} if actor.agent else lacking(workspace, [skill.name for skill in found])
@@ -61,11 +67,11 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
 def enable(
     workspace: Workspace, actor: Actor, name: str, skills: Sequence[str], reason: str | None = None
 ) -> AgentWithSet:
-    """All of them, or none. One that nobody has approved yet is adopted by this."""
+    """Enable skills on an agent: all of them, or none. A skill that nobody has approved yet is adopted by this."""
 
     def work(session: Session) -> None:
         agent = editable_agent(session, actor, name, "enable skills on")
-        for skill in _locked(session, skills):
+        for skill in _lock_named(session, skills):
             if session.get(AgentSkill, (agent.head_id, skill.id)):
                 continue
             if skill.quarantined_at:
@@ -84,11 +90,11 @@ def enable(
 def disable(
     workspace: Workspace, actor: Actor, name: str, skills: Sequence[str], reason: str | None = None
 ) -> AgentWithSet:
-    """Runs that have begun keep them."""
+    """Disable skills on an agent. Runs that have opened a snapshot keep them."""
 
     def work(session: Session) -> None:
         agent = editable_agent(session, actor, name, "disable skills on")
-        for skill in _locked(session, skills):
+        for skill in _lock_named(session, skills):
             removal = delete(AgentSkill).filter_by(agent_id=agent.head_id, skill_id=skill.id)
             if session.scalar(removal.returning(AgentSkill.skill_id)):
                 audit.note_skill(session, actor, "agent.disable", skill, before=name, reason=reason)
@@ -97,8 +103,8 @@ def disable(
     return show_agent(workspace, actor, name)
 
 
-def _locked(session: Session, names: Sequence[str]) -> list[Skill]:
-    """The lock keeps a rename or a deletion from slipping past."""
+def _lock_named(session: Session, names: Sequence[str]) -> list[Skill]:
+    """Lock the named skills, so that none is renamed or deleted meanwhile."""
     if not names:
         raise UsageError("No skill is named. Name one or more.")
     return lock_skills(session, list(dict.fromkeys(names)))

@@ -15,18 +15,20 @@ _LONGEST_KEY = 200
 
 
 def freeze(session: Session, agent: Agent, key: str, life: int) -> Snapshot:
-    """The snapshot under `key`, made now if there is none. It lives for `life` seconds from this call.
+    """Return the snapshot under `key`, and create it if there is none. It lives for `life` seconds from this call.
 
-    Two first callers meet at a unique index; the loser starts again and finds the winner's.
+    Two callers that both create it meet at a unique index. The loser starts again and finds the winner's.
     """
     if not 1 <= len(key) <= _LONGEST_KEY or not key.isprintable():
         raise UsageError(f"A snapshot's key is 1 to {_LONGEST_KEY} printable characters. Use the id of the run.")
     session.execute(delete(Snapshot).where(Snapshot.agent_id == agent.head_id, Snapshot.expires_at <= NOW))
     until = now() + timedelta(seconds=life)
-    if snapshot := session.scalar(select(Snapshot).filter_by(agent_id=agent.head_id, key=key).with_for_update()):
+    snapshot = session.scalar(select(Snapshot).filter_by(agent_id=agent.head_id, key=key).with_for_update())
+    if snapshot:
         snapshot.expires_at = until
         return snapshot
-    session.add(snapshot := Snapshot(agent_id=agent.head_id, key=key, created_at=now(), expires_at=until))
+    snapshot = Snapshot(agent_id=agent.head_id, key=key, created_at=now(), expires_at=until)
+    session.add(snapshot)
     session.flush()
     # One statement, so that an adoption of several skills is in it wholly or not at all.
     rows = select(literal(snapshot.id), *served(scope_of_agent(agent.id)).subquery().c)
@@ -35,6 +37,7 @@ def freeze(session: Session, agent: Agent, key: str, life: int) -> Snapshot:
 
 
 def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
+    """Return the agent's snapshot under `key`, or refuse if it is unknown or has expired."""
     query = select(Snapshot).filter_by(agent_id=agent.head_id, key=key).where(Snapshot.expires_at > NOW)
     if snapshot := session.scalar(query):
         return snapshot
@@ -42,5 +45,6 @@ def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
 
 
 def scope_of_snapshot(snapshot_id: int) -> Scope:
+    """Build the scope of the skills that a snapshot has frozen."""
     columns = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
     return columns.where(SnapshotSkill.snapshot_id == snapshot_id)

@@ -5,4 +5,5 @@ from skillpin_models import Source
 
 
 def address_of(source: Source) -> Address:
+    """Return the parsed address of a source's repository."""
     return stored_address(source.url, Provider(source.provider))

@@ -34,11 +34,14 @@ class Conflict(Refusal):
 
 
 class DatabaseFailure(Refusal):
+    """The database could not be reached, or failed to run a statement."""
+
     def __init__(self, message: str) -> None:
         super().__init__("database_failed", message)
 
 
 def now() -> datetime:
+    """Return the present time in UTC."""
     return datetime.now(UTC)
 
 
@@ -47,6 +50,8 @@ NOW = bindparam("now", callable_=now, type_=UtcTime())
 
 
 class Database:
+    """The connection pool, which hands out read and write transactions."""
+
     def __init__(self, settings: Settings) -> None:
         self.embedded = settings.database_url is None
         if self.embedded:
@@ -60,15 +65,15 @@ class Database:
         self._writer = self.engine.execution_options(skillpin_writes=True)
 
     def read(self) -> AbstractContextManager[Session]:
-        """One consistent view."""
+        """Open a read transaction, which sees one consistent state of the database."""
         return self._transaction(self._reader)
 
     def write(self) -> AbstractContextManager[Session]:
-        """A short transaction, with no network inside it. Lock a source before its skills."""
+        """Open a write transaction. Keep it short and off the network, and lock a source before its skills."""
         return self._transaction(self._writer)
 
     def write_retrying(self, work: Callable[[Session], T]) -> T:
-        """For work that a unique index may refuse: it starts again, and then sees the winner."""
+        """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""
         for _ in range(_RACE_TRIES):
             try:
                 with self.write() as session:
@@ -86,14 +91,16 @@ class Database:
             cause = getattr(error, "orig", None) or error
             if isinstance(error, exc.IntegrityError) or getattr(cause, "sqlstate", None) == _DEADLOCK:
                 raise Conflict from error
-            said = " ".join(str(cause).partition("\n")[0].split())
-            fix = (
-                "the file, its permissions and free space" if self.is_sqlite else "SKILLPIN_DATABASE_URL and the server"
-            )
-            raise DatabaseFailure(f"The database ({self.shown_url}) failed: {said}. Check {fix}.") from error
+            detail = " ".join(str(cause).partition("\n")[0].split())
+            if self.is_sqlite:
+                advice = "Check the file, its permissions and free space."
+            else:
+                advice = "Check SKILLPIN_DATABASE_URL and the server."
+            raise DatabaseFailure(f"The database ({self.shown_url}) failed: {detail}. {advice}") from error
 
 
 def make_home(settings: Settings) -> None:
+    """Create the data folder, readable only by this user, unless it exists."""
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -138,13 +145,13 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
 
 
 def _begin_sqlite(connection: Connection) -> None:
-    """A writer takes the lock up front. Upgrading later would fail at once, or lose an update."""
+    """Take a writer's lock up front. Upgrading a read lock later would fail at once, or lose an update."""
     writes = connection.get_execution_options().get("skillpin_writes")
     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
 def _prepare_postgres(connection: Any, _record: Any) -> None:
-    # The second frees the locks of a frozen process, and does so before the first gives up on them.
+    # The idle timeout is the shorter one, so a frozen process loses its locks before others give up waiting for them.
     connection.execute(
         f"SET lock_timeout = '{_LOCK_WAIT}s'; SET idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
     )
@@ -152,25 +159,26 @@ def _prepare_postgres(connection: Any, _record: Any) -> None:
 
 
 def batches(items: Collection[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T]]:
-    """By default, lists short enough for `IN`."""
+    """Split `items` into lists of at most `size`. The default size fits the parameters of an SQL `IN`."""
     everything = list(items)
     for start in range(0, len(everything), size):
         yield everything[start : start + size]
 
 
 def insert_rows(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
+    """Insert many rows with one statement."""
     if rows:
         session.execute(insert(Base.metadata.tables[table.__tablename__]), rows)
 
 
 def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
-    """Insert the rows that no unique index refuses."""
+    """Insert the rows, skipping those that conflict with a unique index."""
     if rows:
         session.execute(_insert(session, table).on_conflict_do_nothing(), rows)
 
 
 def upsert(session: Session, table: type[Base], row: Mapping[str, Any], otherwise: Mapping[str, Any]) -> None:
-    """Insert `row`, or if its key is there, make the changes `otherwise`."""
+    """Insert `row`, or apply the changes `otherwise` if its primary key exists."""
     statement = _insert(session, table)
     session.execute(statement.on_conflict_do_update(index_elements=statement.table.primary_key, set_=otherwise), row)
 
@@ -181,11 +189,15 @@ def _insert(session: Session, table: type[Base]) -> Any:
 
 
 def on_postgres(session: Session) -> bool:
+    """Tell whether the session is on PostgreSQL rather than SQLite."""
     return session.get_bind().dialect.name == "postgresql"
 
 
 def advisory_lock(session: Session, purpose: str, shared: bool = False) -> None:
-    """Wait until no other transaction has the same purpose, unless both share. On SQLite, writers take turns anyway."""
+    """Take the lock named `purpose` until the transaction ends.
+
+    Shared locks do not block each other. SQLite needs no lock, since it has one writer at a time.
+    """
     if on_postgres(session):
         lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
         session.execute(select(lock(zlib.crc32(f"skillpin {purpose}".encode()))))

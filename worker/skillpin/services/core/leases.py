@@ -22,6 +22,8 @@ IS_FREE = Source.lease_until.is_(None) | (Source.lease_until < NOW)
 
 
 class LeaseLost(Refusal):
+    """Another sync, edit or disconnect has taken the source's lease."""
+
     def __init__(self, name: str) -> None:
         super().__init__(
             "superseded",
@@ -58,7 +60,7 @@ class Lease:
 
 
 def take(workspace: Workspace, session: Session, source: Source) -> Lease:
-    """Take the lease on a locked source, from whoever may hold it."""
+    """Take the lease on a locked source, even if another sync holds it."""
     source.fence += 1
     source.lease_until = expiry(workspace)
     session.flush()
@@ -67,17 +69,19 @@ def take(workspace: Workspace, session: Session, source: Source) -> Lease:
 
 
 def revoke(source: Source) -> None:
-    """Whoever holds the lease on this locked source can record nothing any more."""
+    """End the lease on a locked source, so that its holder can no longer record anything."""
     source.fence += 1
     source.lease_until = None
 
 
 def expiry(workspace: Workspace) -> datetime:
+    """Return the time at which a lease that is taken or renewed now expires."""
     return now() + timedelta(seconds=workspace.settings.lease)
 
 
 @contextmanager
 def renewing(workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool]) -> Iterator[None]:
+    """Renew the lease of the row that matches `mine` from a background thread, while the block runs."""
     done = threading.Event()
 
     def renew() -> None:

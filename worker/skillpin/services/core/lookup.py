@@ -24,19 +24,23 @@ _LONGEST_LABEL = 200
 
 
 def find(session: Session, table: type[Named], name: str, lock: bool = False) -> Named:
+    """Return the row with this name, or refuse and suggest a similar name."""
     query = select(table).where(table.name == name)
-    row = session.scalar(query.with_for_update().execution_options(populate_existing=True) if lock else query)
+    if lock:
+        query = query.with_for_update().execution_options(populate_existing=True)
+    row = session.scalar(query)
     if row:
         return row
     noun = table.__name__.lower()
     names = list(session.scalars(select(table.name)))
-    close = [other for other in names if other.endswith(f"/{name}")] or get_close_matches(name, names, n=1)
-    if close:
-        raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. Did you mean {close[0]}?")
+    similar = [other for other in names if other.endswith(f"/{name}")] or get_close_matches(name, names, n=1)
+    if similar:
+        raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. Did you mean {similar[0]}?")
     raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}.", _LISTINGS[table])
 
 
 def name_of(session: Session, table: type[Named], row_id: int, fate: str = "removed") -> str:
+    """Return the name of the row with this id. `fate` is what the refusal says may have happened to a missing one."""
     if name := session.scalar(select(table.name).where(table.id == row_id)):
         return name
     noun = table.__name__.lower()
@@ -44,14 +48,16 @@ def name_of(session: Session, table: type[Named], row_id: int, fate: str = "remo
 
 
 def is_taken(session: Session, table: type[Named], name: str) -> bool:
+    """Tell whether a row of the table has this name."""
     return session.scalar(select(table.id).where(table.name == name)) is not None
 
 
 def free_name(session: Session, table: type[Named], wanted: str) -> str:
-    """`wanted`, or the first of `wanted-2`, `wanted-3`, ... that is free."""
+    """Return `wanted` if it is free, or else the first free one of `wanted-2`, `wanted-3` and so on."""
     stem = wanted[-_LONGEST_LABEL:].lstrip("-") or table.__name__.lower()
     taken = set(session.scalars(select(table.name).where(table.name.startswith(stem, autoescape=True))))
-    name, number = stem, 1
+    name = stem
+    number = 1
     while name in taken:
         number += 1
         name = f"{stem}-{number}"
@@ -59,7 +65,7 @@ def free_name(session: Session, table: type[Named], wanted: str) -> str:
 
 
 def clean_label(text: str, what: str) -> str:
-    """A name for a source, a credential or an owner."""
+    """Trim the name of a source, credential, token, destination or owner, and refuse one that is not valid."""
     label = text.strip()
     if not label.isprintable() or not re.fullmatch(rf"[^-(].{{0,{_LONGEST_LABEL - 1}}}", label):
         raise UsageError(
@@ -70,5 +76,6 @@ def clean_label(text: str, what: str) -> str:
 
 
 def names_beginning(session: Session, noun: str, prefix: str) -> list[str]:
+    """List the names of skills, sources or agents that begin with `prefix`, for shell completion."""
     name = {"skill": Skill.name, "source": Source.name, "agent": Agent.name}[noun]
     return sorted(session.scalars(select(name).where(name.startswith(prefix, autoescape=True))))

@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Window:
+    """The part of a list that is asked for: at most `limit` rows, beginning after `cursor`."""
+
     limit: int | None = None
     cursor: str | None = None
 
@@ -27,6 +29,8 @@ ALL_ROWS = Window()
 
 
 class Page(list[T]):
+    """The rows of one window, with the cursor of the next if more rows follow."""
+
     def __init__(self, items: Iterable[T] = (), next_cursor: str | None = None) -> None:
         super().__init__(items)
         self.next_cursor = next_cursor
@@ -40,38 +44,43 @@ def read_page(
     make: Callable[..., T],
     descending: bool = False,
 ) -> Page[T]:
-    """`order` tells every two rows apart. `make` is given a row's columns."""
+    """Run `query` for one window, and call `make` with the columns of each row.
+
+    The columns of `order` must be unique together, or rows could be skipped between pages.
+    """
     keys = [_in_byte_order(session, key) for key in order]
     if window.cursor:
-        here, last = tuple_(*keys), tuple_(*_place(window.cursor, keys))
+        here = tuple_(*keys)
+        last = tuple_(*_decode_cursor(window.cursor, keys))
         query = query.where(here < last if descending else here > last)
     query = query.add_columns(*(key.label(None) for key in keys))
     query = query.order_by(*(key.desc() if descending else key for key in keys))
     rows = session.execute(query.limit(window.limit + 1 if window.limit else None)).all()
     shown = rows[: window.limit]
-    cursor = _cursor(shown[-1][-len(keys) :]) if len(rows) > len(shown) else None
+    cursor = _encode_cursor(shown[-1][-len(keys) :]) if len(rows) > len(shown) else None
     return Page((make(*row[: -len(keys)]) for row in shown), cursor)
 
 
 def _in_byte_order(session: Session, key: Any) -> Any:
-    """As SQLite sorts, whatever PostgreSQL's locale."""
+    """Make a text column sort by its bytes, as on SQLite, whatever PostgreSQL's locale is."""
     is_text = isinstance(key.type, AnyText)
     return key.collate("C") if is_text and on_postgres(session) else key
 
 
-def _cursor(values: Sequence[Any]) -> str:
-    return base64.urlsafe_b64encode(json.dumps(list(values), default=datetime.isoformat).encode()).decode().rstrip("=")
+def _encode_cursor(values: Sequence[Any]) -> str:
+    as_json = json.dumps(list(values), default=datetime.isoformat)
+    return base64.urlsafe_b64encode(as_json.encode()).decode().rstrip("=")
 
 
-def _place(cursor: str, keys: Sequence[Any]) -> list[Any]:
+def _decode_cursor(cursor: str, keys: Sequence[Any]) -> list[Any]:
     try:
         values = json.loads(base64.urlsafe_b64decode(cursor + "=="))
-        return [_value(value, key.type) for value, key in zip(values, keys, strict=True)]
+        return [_sql_literal(value, key.type) for value, key in zip(values, keys, strict=True)]
     except (ValueError, TypeError, OverflowError, RecursionError):
         raise UsageError("The cursor is not one of this list's. Give its next_cursor unchanged, or none.") from None
 
 
-def _value(value: Any, kind: Any) -> Any:
+def _sql_literal(value: Any, kind: Any) -> Any:
     if isinstance(kind, UtcTime):
         return literal(datetime.fromisoformat(value).astimezone(UTC), kind)
     if isinstance(kind, Integer) and type(value) is int and abs(value) < 2**63:

@@ -1,4 +1,4 @@
-"""Which workers and schedulers are alive."""
+"""Heartbeats, which tell which workers and schedulers are alive."""
 
 import os
 import secrets
@@ -22,25 +22,31 @@ _MISSED_BEATS = 3
 
 
 def beat_interval(settings: Settings) -> float:
+    """Return the seconds between two heartbeats."""
     return min(settings.lease / _MISSED_BEATS, 5)
 
 
 @dataclass(frozen=True)
 class Presence:
+    """The heartbeat of one worker or scheduler."""
+
     role: Role
     slots: int = 0
     id: str = field(default_factory=lambda: f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}")
 
     def beat(self, workspace: Workspace) -> None:
+        """Record that this process is alive for the next few intervals."""
         until = {"expires_at": now() + timedelta(seconds=_MISSED_BEATS * beat_interval(workspace.settings))}
         row = {"id": self.id, "role": self.role, "machine": socket.gethostname(), "slots": self.slots}
         with workspace.db.write() as session:
             upsert(session, Process, row | until, until)
 
     def leave(self, workspace: Workspace) -> None:
+        """Record that this process has stopped."""
         with workspace.db.write() as session:
             session.execute(delete(Process).where(Process.id == self.id))
 
 
 def alive(session: Session, role: Role) -> Sequence[Process]:
+    """List the processes of this role whose heartbeat has not expired."""
     return session.scalars(select(Process).where(Process.role == role, Process.expires_at > NOW)).all()

@@ -17,13 +17,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Migration:
+    """The schema's version before and after a migration. `before` is None for an empty database."""
+
     before: str | None
     version: str
 
 
 def require_current(db: Database) -> None:
+    """Refuse a database whose schema is out of date. The embedded database is migrated instead."""
     with db.read() as session:
-        version = _version(session)
+        version = _stored_version(session)
     if version == SCHEMA_VERSION:
         return
     if not db.embedded:
@@ -33,16 +36,18 @@ def require_current(db: Database) -> None:
 
 
 def migrate(db: Database) -> Migration:
-    """All pending migrations in one transaction. Concurrent callers take turns."""
+    """Run all pending migrations in one transaction. Concurrent callers wait for each other."""
     with db.write() as session:
         return upgrade(session)
 
 
 def upgrade(session: Session, version: str = SCHEMA_VERSION) -> Migration:
+    """Migrate the schema to `version`, in the caller's transaction."""
     from alembic import command
 
     advisory_lock(session, "migrate")
-    before, config = _version(session), _config()
+    before = _stored_version(session)
+    config = _alembic_config()
     config.attributes["connection"] = session.connection()
     command.upgrade(config, version)
     return Migration(before, version)
@@ -57,12 +62,13 @@ def drop(session: Session) -> None:
 
 
 def versions() -> set[str]:
+    """Return every schema version that this release can migrate from."""
     from alembic.script import ScriptDirectory
 
-    return {script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()}
+    return {script.revision for script in ScriptDirectory.from_config(_alembic_config()).walk_revisions()}
 
 
-def _config() -> "Config":
+def _alembic_config() -> "Config":
     from alembic.config import Config
 
     config = Config()
@@ -70,7 +76,7 @@ def _config() -> "Config":
     return config
 
 
-def _version(session: Session) -> str | None:
+def _stored_version(session: Session) -> str | None:
     if not inspect(session.connection()).has_table("alembic_version"):
         return None
     version: str | None = session.scalar(text("SELECT version_num FROM alembic_version"))

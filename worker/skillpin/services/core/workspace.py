@@ -1,4 +1,4 @@
-"""What every use case is given: the installation, and who is acting."""
+"""The workspace, which every use case is given."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -15,11 +15,11 @@ Progress = Callable[[str], None]
 
 
 def silent(_step: str) -> None:
-    """Progress that nobody watches."""
+    """Ignore a report of progress."""
 
 
 class Workspace:
-    """One per process; threads may share it."""
+    """The settings, the database and the pooled HTTP connections. A process has one, and its threads share it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -27,7 +27,7 @@ class Workspace:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
-        """A workspace whose database is ready for use."""
+        """Open a workspace, and make sure that its database has the current schema."""
         workspace = cls(settings)
         try:
             schema.require_current(workspace.db)
@@ -38,11 +38,13 @@ class Workspace:
 
     @cached_property
     def http(self) -> "Http":
+        """The HTTP client. It is made on first use, since most commands need none."""
         from skillpin.upstream.net.http import Http
 
         return Http(self.settings)
 
     def close(self) -> None:
+        """Close the connections to the database and to other hosts."""
         self.db.engine.dispose()
         if "http" in vars(self):
             self.http.close()

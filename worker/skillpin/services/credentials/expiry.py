@@ -1,4 +1,4 @@
-"""Warning ahead of a token's end."""
+"""Warn admins before a credential expires."""
 
 from datetime import timedelta
 
@@ -9,11 +9,12 @@ from skillpin.domain.common import remedies
 from skillpin.services.core.database import now
 from skillpin_models import Credential
 
-_NOTICE = timedelta(days=14)
+_WARN_AHEAD = timedelta(days=14)
 
 
 def expiry_warning(credential: Credential | None) -> str | None:
-    if not credential or not credential.expires_at or credential.expires_at > now() + _NOTICE:
+    """Return a warning if the credential has expired or will within two weeks."""
+    if not credential or not credential.expires_at or credential.expires_at > now() + _WARN_AHEAD:
         return None
     verb = "expires" if credential.expires_at > now() else "expired"
     cause = f"The credential {credential.name} {verb} on {credential.expires_at:%Y-%m-%d}."
@@ -21,5 +22,7 @@ def expiry_warning(credential: Credential | None) -> str | None:
 
 
 def expiry_warnings(session: Session) -> list[str]:
+    """Return a warning for each credential that has expired or will soon."""
     credentials = session.scalars(select(Credential).where(Credential.expires_at.is_not(None)))
-    return [warning for credential in credentials if (warning := expiry_warning(credential))]
+    warnings = [expiry_warning(credential) for credential in credentials]
+    return [warning for warning in warnings if warning]

@@ -21,6 +21,7 @@ _APP_USER = "x-access-token"
 def login_for(
     workspace: Workspace, credential: Credential | None, address: Address, base_url: str | None
 ) -> Login | None:
+    """Return the login that a credential gives for this address. Refuse if the credential is for another host."""
     if not credential:
         return None
     store.require_host(credential, address.host)
@@ -32,8 +33,13 @@ def login_for(
 
 
 def _installation_token(workspace: Workspace, credential: Credential, private_key: str, site: Site) -> str:
-    """It lasts an hour. Renewing early lets a short outage of the API pass unnoticed."""
-    keyring, purpose, token = Keyring.load(workspace.settings), f"installation {credential.host}", None
+    """Return a GitHub App's installation token: the stored one, or a new one if that expires soon.
+
+    A token lasts an hour. Renewing it early lets a short outage of the API pass unnoticed.
+    """
+    keyring = Keyring.load(workspace.settings)
+    purpose = f"installation {credential.host}"
+    token = None
     if credential.minted and credential.minted_until and credential.minted_until > now():
         token = keyring.unseal(credential.key_id, credential.minted, purpose, f"The token of {credential.name}")
         if credential.minted_until > now() + _RENEW_AHEAD:
@@ -41,7 +47,8 @@ def _installation_token(workspace: Workspace, credential: Credential, private_ke
     from skillpin.upstream.forges.github import installation_token
 
     try:
-        app_id, installation_id = credential.app_id or "", credential.installation_id or 0
+        app_id = credential.app_id or ""
+        installation_id = credential.installation_id or 0
         token, until = site.call(lambda: installation_token(site, app_id, private_key, installation_id))
     except ForgeFailure as failure:
         if token:

@@ -26,6 +26,8 @@ from skillpin_models import Credential, Hold, Source
 
 @dataclass(frozen=True)
 class GitHubApp:
+    """The ids and the private key with which a GitHub App gets installation tokens."""
+
     app_id: str
     installation_id: int
     private_key: str = field(repr=False)
@@ -41,6 +43,8 @@ class GitHubApp:
 
 @dataclass(frozen=True)
 class CredentialView:
+    """A credential without its secret, and the sources that use it."""
+
     id: int
     name: str
     host: str
@@ -59,20 +63,25 @@ class CredentialView:
 def secret_from(
     token: str | None, username: str | None, app_id: str | None, installation_id: int | None, private_key: str | None
 ) -> Login | GitHubApp:
+    """Build a login or a GitHub App from the fields of a request. Refuse a mixture of the two."""
     if app_id and installation_id and private_key and not (token or username):
         return GitHubApp(app_id, installation_id, private_key)
-    if app_id or installation_id or private_key or not (login := login_from(token, username)):
+    has_app_field = app_id or installation_id or private_key
+    login = None if has_app_field else login_from(token, username)
+    if not login:
         raise UsageError("Give a token, or else a GitHub App's id, installation id and private key.")
     return login
 
 
 def credential_name(workspace: Workspace, actor: Actor, credential_id: int) -> str:
+    """Return the name of the credential with this id."""
     require_admin(actor, "manage credentials", reading=True)
     with workspace.db.read() as session:
         return name_of(session, Credential, credential_id)
 
 
 def list_credentials(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[CredentialView]:
+    """List the credentials by name."""
     require_admin(actor, "manage credentials", reading=True)
     with workspace.db.read() as session:
         rows = read_page(session, select(Credential), [Credential.name], window, lambda row: row)
@@ -92,7 +101,7 @@ def set_credential(
             return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
         if host:
             require_host(credential, parse_host(host))
-        _fill(session, workspace.settings, credential, secret)
+        _set_secret(session, workspace.settings, credential, secret)
         # A refused login holds the schedule back for long; a new token deserves a try at once.
         scheduled = (Source.credential_id == credential.id) & Source.next_sync_at.is_not(None)
         session.execute(update(Source).where(scheduled).values(next_sync_at=now()))
@@ -102,6 +111,7 @@ def set_credential(
 
 
 def remove_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
+    """Remove a credential. Refuse while a source uses it."""
     require_admin(actor, "manage credentials")
     with workspace.db.write() as session:
         credential = find(session, Credential, name, lock=True)
@@ -123,10 +133,13 @@ def create(
     name: str,
     named: bool = True,
 ) -> Credential:
-    """With `named` false, `name` is only a suggestion, and the credential goes with its last source."""
+    """Store a new credential. The caller checks the permission.
+
+    If `named` is false, `name` is only a suggestion, and the credential is removed with its last source.
+    """
     name = clean_label(name, "a credential") if named else free_name(session, Credential, name)
     credential = Credential(name=name, host=host, named=named)
-    _fill(session, settings, credential, secret)
+    _set_secret(session, settings, credential, secret)
     session.add(credential)
     session.flush()
     audit.note(session, actor, "credential.add", after=credential.name)
@@ -134,6 +147,7 @@ def create(
 
 
 def require_host(credential: Credential, host: str) -> None:
+    """Refuse to use a credential for any host but its own."""
     if credential.host != host:
         raise Refusal(
             "wrong_host",
@@ -143,13 +157,14 @@ def require_host(credential: Credential, host: str) -> None:
 
 
 def release(session: Session, actor: Actor, credential: Credential | None) -> None:
-    """A source has stopped using `credential`: remove it, unless it is shared or was named."""
+    """Remove a credential that a source has stopped using, unless a person named it or another source uses it."""
     session.flush()
     if credential and not credential.named and not view_of(session, credential).sources:
         _remove(session, actor, credential)
 
 
 def view_of(session: Session, row: Credential) -> CredentialView:
+    """Return the view of one credential."""
     return _views(session, [row])[0]
 
 
@@ -175,23 +190,29 @@ def _remove(session: Session, actor: Actor, credential: Credential) -> None:
     audit.note(session, actor, "credential.remove", before=credential.name)
 
 
-def _fill(session: Session, settings: Settings, row: Credential, secret: Login | GitHubApp) -> None:
+def _set_secret(session: Session, settings: Settings, row: Credential, secret: Login | GitHubApp) -> None:
+    """Encrypt `secret` into the row, and forget what was known about the previous one."""
     if isinstance(secret, GitHubApp):
-        text, row.username, row.app_id, row.installation_id = (
-            secret.private_key,
-            None,
-            secret.app_id,
-            secret.installation_id,
-        )
+        text = secret.private_key
+        row.username = None
+        row.app_id = secret.app_id
+        row.installation_id = secret.installation_id
     else:
-        text, row.username, row.app_id, row.installation_id = secret.token, secret.username or row.username, None, None
-    row.scopes, row.updated_at = [], now()
-    row.expires_at = row.checked_at = row.minted = row.minted_until = None
+        text = secret.token
+        row.username = secret.username or row.username
+        row.app_id = None
+        row.installation_id = None
+    row.updated_at = now()
+    row.scopes = []
+    row.expires_at = None
+    row.checked_at = None
+    row.minted = None
+    row.minted_until = None
     vault.seal(session, settings, row, text, replacing=bool(row.id))
 
 
 def login_from(token: str | None, username: str | None) -> Login | None:
-    """From the fields of a request, where empty means not given."""
+    """Build a login from the fields of a request. Return None if they are empty."""
     if token and token.strip():
         return Login(token.strip(), username or None)
     if username:

@@ -22,13 +22,19 @@ _NAMES = {Destination: "A destination's address", Webhook: "A webhook's secret",
 
 @dataclass(frozen=True)
 class Rotation:
+    """The id of the new key, and how many secrets were encrypted with it."""
+
     key_id: str
     credentials: int
     other_secrets: int
 
 
 def seal(session: Session, settings: Settings, row: Sealed, secret: str, replacing: bool = False) -> None:
-    """A new secret is refused under a key that opens none of the others. Replacing is how a lost key is overcome."""
+    """Encrypt `secret` into the row.
+
+    A new secret is refused if the present keys decrypt none of the stored ones. Replacing a secret is still allowed,
+    because that is how an installation recovers from a lost key.
+    """
     with session.no_autoflush:
         advisory_lock(session, "secrets")
         in_use = keys_in_use(session)
@@ -38,11 +44,13 @@ def seal(session: Session, settings: Settings, row: Sealed, secret: str, replaci
 
 
 def unseal(settings: Settings, row: Sealed) -> str:
+    """Decrypt the secret of a row."""
     what = f"The credential {row.name}" if isinstance(row, Credential) else _NAMES[type(row)]
     return Keyring.load(settings).unseal(row.key_id or "", row.ciphertext or b"", row.purpose, what)
 
 
 def keys_in_use(session: Session) -> set[str]:
+    """Return the ids of the keys that stored secrets are encrypted with."""
     return set(session.scalars(union(*(select(table.key_id).where(table.key_id.is_not(None)) for table in _TABLES))))
 
 
@@ -55,7 +63,8 @@ def rotate_key(workspace: Workspace, actor: Actor) -> Rotation:
         rows: list[Sealed] = []
         for table in _TABLES:
             rows += session.scalars(select(table).where(table.key_id.is_not(None)).with_for_update())
-        secrets, in_use = [unseal(settings, row) for row in rows], keys_in_use(session)
+        secrets = [unseal(settings, row) for row in rows]
+        in_use = keys_in_use(session)
         if not settings.secret_key:
             renew_key_file(settings, keep=in_use)
         keyring = Keyring.load(settings)

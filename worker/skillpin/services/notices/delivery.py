@@ -25,7 +25,7 @@ from skillpin_models import Destination, Notice
 log = logging.getLogger(__name__)
 
 _LONGEST_WAIT = 900
-_SLOTS_FOR_A_PLACE = 4
+_WORKER_SLOTS_PER_NOTICE = 4
 IS_WAITING = Notice.state == NoticeState.WAITING.value
 _IS_FREE = Notice.lease_until.is_(None) | (Notice.lease_until < NOW)
 _IS_FIRST = Notice.id.in_(select(func.min(Notice.id)).where(IS_WAITING).group_by(Notice.destination_id).correlate(None))
@@ -33,27 +33,34 @@ _CAN_START = IS_WAITING & _IS_FIRST & _IS_FREE & (Notice.due_at <= NOW)
 
 
 def due_notices(workspace: Workspace) -> list[int]:
-    """The messages to send now. Notices get a quarter of the slots, so a slow receiver holds up no sync."""
+    """Return the ids of the notices to queue now, and mark them as queued.
+
+    Notices get a quarter of the workers' slots, so a slow receiver holds up no sync.
+    """
     with workspace.db.read() as session:
         if not session.scalar(select(Notice.id).where(_CAN_START).limit(1)):
             return []
     lost_before = now() - timedelta(seconds=workspace.settings.lease)
-    on_its_way = Notice.published_at.is_not(None) & (Notice.published_at > lost_before)
+    is_queued = Notice.published_at.is_not(None) & (Notice.published_at > lost_before)
     with workspace.db.write() as session:
         advisory_lock(session, "notices")
         slots = sum(worker.slots for worker in alive(session, "worker"))
-        out = session.scalar(select(func.count()).where(IS_WAITING, on_its_way | ~_IS_FREE)) or 0
-        places = max(0, min(slots, max(1, slots // _SLOTS_FOR_A_PLACE)) - out)
-        due = list(
-            session.scalars(select(Notice.id).where(_CAN_START, ~on_its_way).order_by(Notice.due_at).limit(places))
-        )
+        busy_slots = session.scalar(select(func.count()).where(IS_WAITING, is_queued | ~_IS_FREE)) or 0
+        notice_slots = min(slots, max(1, slots // _WORKER_SLOTS_PER_NOTICE))
+        free_slots = max(0, notice_slots - busy_slots)
+        oldest_first = select(Notice.id).where(_CAN_START, ~is_queued).order_by(Notice.due_at)
+        due = list(session.scalars(oldest_first.limit(free_slots)))
         session.execute(update(Notice).where(Notice.id.in_(due)).values(published_at=now()))
     return due
 
 
 def deliver(workspace: Workspace, notice_id: int) -> None:
-    """One attempt. If the worker dies in it, the lease expires and the notice is due again."""
-    if not (started := _start(workspace, notice_id)):
+    """Make one attempt to send a notice.
+
+    If the worker dies meanwhile, the lease expires and the notice is due again.
+    """
+    started = _claim(workspace, notice_id)
+    if not started:
         return
     notice, destination = started
     mine = (Notice.id == notice.id) & (Notice.attempts == notice.attempts) & IS_WAITING
@@ -63,19 +70,24 @@ def deliver(workspace: Workspace, notice_id: int) -> None:
         # A success counts even if it came too late to keep the lease.
         ending = update(Notice).where(mine if failure else Notice.id == notice.id)
         with workspace.db.write() as session:
-            session.execute(ending.values(lease_until=None, **_outcome(notice, failure)))
+            session.execute(ending.values(lease_until=None, **_outcome_fields(notice, failure)))
 
 
-def _start(workspace: Workspace, notice_id: int) -> tuple[Notice, Destination] | None:
+def _claim(workspace: Workspace, notice_id: int) -> tuple[Notice, Destination] | None:
+    """Take the lease on a notice and count the attempt. Return None if it is not this notice's turn."""
     query = select(Notice).where(Notice.id == notice_id, _CAN_START).options(undefer(Notice.data)).with_for_update()
     with workspace.db.write() as session:
-        if not (notice := session.scalar(query)):
+        notice = session.scalar(query)
+        if not notice:
             return None
-        notice.attempts, notice.lease_until, notice.published_at = notice.attempts + 1, leases.expiry(workspace), None
+        notice.attempts += 1
+        notice.lease_until = leases.expiry(workspace)
+        notice.published_at = None
         return notice, session.get_one(Destination, notice.destination_id)
 
 
 def _attempt(workspace: Workspace, notice: Notice, destination: Destination) -> Refusal | None:
+    """Send the notice, and return the failure if there is one."""
     try:
         target = Target.of(workspace.settings, destination)
         target.send(workspace, notice.message_id, Event(notice.event), notice.data, notice.created_at)
@@ -87,7 +99,8 @@ def _attempt(workspace: Workspace, notice: Notice, destination: Destination) -> 
     return None
 
 
-def _outcome(notice: Notice, failure: Refusal | None) -> dict[str, Any]:
+def _outcome_fields(notice: Notice, failure: Refusal | None) -> dict[str, Any]:
+    """Log how an attempt ended, and return the columns that mark the notice as sent, failed or due again."""
     if not failure:
         log.info("The notice was sent.")
         return {"state": NoticeState.SENT.value, "finished_at": now(), "error": None}

@@ -24,25 +24,37 @@ MOST_PENDING = 50
 def propose(
     workspace: Workspace, actor: Actor, wording: Wording, base: str | None = None, reason: str | None = None
 ) -> ProposalView:
-    """With `base`, a change to the local skill of that name and pin. To repeat a proposal adds nothing."""
+    """Propose a new local skill or, with `base`, a change to the local skill of that name and pin.
+
+    If the actor has made the same proposal already and it still waits, that one is returned.
+    """
     if not actor.agent:
         require_person(actor)
     require_writer(actor)
     wording = wording.tidied()
 
     def work(session: Session) -> ProposalView:
-        skill = _target(session, workspace, actor, wording.name, base)
-        digest, pin = local_skills.store(session, workspace, wording), skill.pin if skill else None
+        skill = _skill_to_change(session, workspace, actor, wording.name, base)
+        digest = local_skills.store(session, workspace, wording)
+        pin = skill.pin if skill else None
         if digest == pin:
             raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
-        theirs = select(Proposal.id).where(IS_OPEN_PROPOSAL, Proposal.proposer == actor.name)
-        if same := session.scalar(theirs.filter_by(digest=digest, base=pin)):
+        own_pending = select(Proposal.id).where(IS_OPEN_PROPOSAL, Proposal.proposer == actor.name)
+        if same := session.scalar(own_pending.filter_by(digest=digest, base=pin)):
             return view_of(session, same, actor)
-        if session.execute(theirs.with_only_columns(func.count())).scalar_one() >= MOST_PENDING:
+        if session.execute(own_pending.with_only_columns(func.count())).scalar_one() >= MOST_PENDING:
             message = f"{MOST_PENDING} of your proposals wait already. Withdraw one, or wait for an answer."
             raise Refusal("too_many_proposals", message)
-        proposal = Proposal(name=wording.name, skill_id=skill.id if skill else None, digest=digest, base=pin)
-        proposal.proposer, proposal.reason, proposal.state, proposal.created_at = actor.name, reason, "pending", now()
+        proposal = Proposal(
+            name=wording.name,
+            skill_id=skill.id if skill else None,
+            digest=digest,
+            base=pin,
+            proposer=actor.name,
+            reason=reason,
+            state="pending",
+            created_at=now(),
+        )
         session.add(proposal)
         session.flush()
         audit.note(session, actor, "propose", skill=wording.name, before=pin, after=digest, reason=reason)
@@ -52,8 +64,11 @@ def propose(
     return workspace.db.write_retrying(work)
 
 
-def _target(session: Session, workspace: Workspace, actor: Actor, name: str, base: str | None) -> Skill | None:
-    """No refusal names another skill: an agent knows only its own set."""
+def _skill_to_change(session: Session, workspace: Workspace, actor: Actor, name: str, base: str | None) -> Skill | None:
+    """Return the skill that the proposal changes, or None if it adds one.
+
+    No refusal names another skill, because an agent may know only its own set.
+    """
     skill = session.scalar(select(Skill).where(Skill.name == name))
     if skill and not base:
         message = f"A skill is named {name} already. Choose another name, or give its digest as the base of a change."

@@ -1,4 +1,4 @@
-"""A proposal as its reviewer needs it."""
+"""Showing a proposal to its reviewer."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ _MOST_SIMILAR = 5
 
 @dataclass(frozen=True)
 class Similar:
+    """A skill of the library whose name and description resemble the proposal's."""
+
     skill: str
     description: str
     score: float
@@ -23,12 +25,15 @@ class Similar:
 
 @dataclass(frozen=True)
 class ProposalInFull(ProposalView):
+    """A proposal, with its diff and the skills that resemble it."""
+
     diff: Diff
     """While it waits, against the skill's present pin, which may have moved since `base`."""
     similar: list[Similar]
 
 
 def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalInFull:
+    """Return a proposal with what its reviewer needs: the diff, and similar skills in the library."""
     require_person(actor)
     with workspace.db.read() as session:
         view = view_of(session, number, actor)

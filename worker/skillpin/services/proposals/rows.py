@@ -20,6 +20,8 @@ State = Literal["pending", "applied", "rejected", "withdrawn"]
 
 @dataclass(frozen=True)
 class ProposalView:
+    """A proposal for a new local skill, or for a change to one."""
+
     id: int
     skill: str
     description: str
@@ -37,6 +39,7 @@ class ProposalView:
     """The reason that was given for applying or rejecting it."""
 
     def may_decide(self, actor: Actor) -> bool:
+        """Tell whether the actor may apply or reject it: the owner for a change, an editor for a new skill."""
         return actor.answers_for(self.owner) if self.base else actor.is_editor
 
 
@@ -48,21 +51,28 @@ def list_proposals(
     to_decide: bool = False,
     window: Window = ALL_ROWS,
 ) -> Page[ProposalView]:
-    """Newest first. People see all of them, and an agent sees its own."""
-    conditions = [Proposal.state == state] if state else []
-    conditions += [Proposal.proposer == actor.name] if own or actor.agent else []
-    conditions += [proposal_waits_for(actor)] if to_decide else []
+    """List proposals, newest first. People see all of them, and an agent sees its own."""
+    conditions = []
+    if state:
+        conditions.append(Proposal.state == state)
+    if own or actor.agent:
+        conditions.append(Proposal.proposer == actor.name)
+    if to_decide:
+        conditions.append(proposal_waits_for(actor))
     with workspace.db.read() as session:
         return _views(session, *conditions, window=window)
 
 
 def get_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalView:
+    """Return one proposal, without its diff."""
     with workspace.db.read() as session:
         return view_of(session, number, actor)
 
 
 def view_of(session: Session, number: int, actor: Actor) -> ProposalView:
-    found = _views(session, Proposal.id == number, Proposal.proposer == actor.name if actor.agent else true())
+    """Return the view of one proposal. To an agent, those of others are reported as missing."""
+    is_visible = Proposal.proposer == actor.name if actor.agent else true()
+    found = _views(session, Proposal.id == number, is_visible)
     if not found:
         raise Refusal("proposal_not_found", f"There is no proposal {number}.", remedies.LIST_PROPOSALS)
     return found[0]

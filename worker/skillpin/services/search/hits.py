@@ -1,4 +1,4 @@
-"""A search: catch up, rank, and quote."""
+"""Running a search: bring the index up to date, rank the skills, and quote the passages that match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ MOST_HITS = 100
 
 @dataclass(frozen=True)
 class Hit:
+    """A skill that matches a query, with the passages that match best."""
+
     skill: str
     description: str
     digest: str
@@ -37,15 +39,17 @@ def search(workspace: Workspace, actor: Actor, query: str, limit: int = 10, agen
 
 
 def search_scope(workspace: Workspace, query: str, limit: int = 10, scope: Scope | None = None) -> list[Hit]:
-    """Best first, among the library's pins or the part of `scope` that may be served."""
+    """Search the library's pins, or the part of `scope` that may be served. The best hit comes first."""
     if not 1 <= limit <= MOST_HITS:
         raise UsageError(f"A search returns 1 to {MOST_HITS} hits. Give a limit between those.")
-    if not (terms := query_terms(query)):
+    terms = query_terms(query)
+    if not terms:
         return []
     allowed = served(scope)
     while True:
         with workspace.db.read() as session:
-            if (ranked := rank_by_words(session, allowed, terms, limit)) is not None:
+            ranked = rank_by_words(session, allowed, terms, limit)
+            if ranked is not None:
                 return _hits(session, ranked)
         catch_up(workspace, allowed)
         tidy(workspace)  # An installation may run no scheduler.

@@ -17,7 +17,7 @@ from skillpin.services.search.documents import VERSION, Key, read_texts, searche
 from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 
 SEGMENT_BYTES = 8 << 20
-TURN = "search index"
+INDEX_LOCK = "search index"
 
 
 class _Document(NamedTuple):
@@ -27,13 +27,16 @@ class _Document(NamedTuple):
 
 
 def catch_up(workspace: Workspace, scope: Scope) -> None:
-    """Index all that `scope` lacks. It looks again after each segment, as others may be doing the same."""
+    """Index every skill of `scope` that has no document.
+
+    It checks again after each segment, as others may index too.
+    """
     while index_some(workspace, scope):
         pass
 
 
 def index_some(workspace: Workspace, scope: Scope, most: int = SLOTS) -> bool:
-    """Add at most one segment, and say whether there was anything to add."""
+    """Add at most one segment to the index. Return whether there was anything to add."""
     with workspace.db.read() as session:
         keys = unindexed(session, scope, most)
     if keys:
@@ -45,33 +48,37 @@ def add_segment(workspace: Workspace, keys: Sequence[Key], replacing: Collection
     """Index as many of `keys` as one segment holds, and drop the segments `replacing` in the same transaction."""
     with workspace.db.read() as session:
         files = searched_by_digest(session, {key.digest for key in keys})
-        sizes = _fitting(keys, files)
+        sizes = _sizes_that_fit(keys, files)
         texts = read_texts(session, {key.digest: files[key.digest] for key in sizes})
     buckets = pack([weigh(key.name, texts[key.digest], workspace.settings.limits) for key in sizes])
     documents = [_Document(key, size, candidates(texts[key.digest])) for key, size in sizes.items()]
     with workspace.db.write() as session:
-        advisory_lock(session, TURN)
+        advisory_lock(session, INDEX_LOCK)
         session.execute(delete(SearchSegment).where(SearchSegment.id.in_(replacing)))
         _store(session, documents, buckets)
 
 
-def _fitting(keys: Sequence[Key], files: Mapping[str, list[File]]) -> dict[Key, int]:
-    sizes, total = {}, 0
+def _sizes_that_fit(keys: Sequence[Key], files: Mapping[str, list[File]]) -> dict[Key, int]:
+    """Return the size of each of the first keys that fit into one segment."""
+    sizes = {}
+    total = 0
     for key in keys[:SLOTS]:
         sizes[key] = sum(file.size for file in files[key.digest])
-        if (total := total + sizes[key]) >= SEGMENT_BYTES:
+        total += sizes[key]
+        if total >= SEGMENT_BYTES:
             break
     return sizes
 
 
 def _store(session: Session, documents: Sequence[_Document], buckets: Mapping[int, bytes]) -> None:
-    """A document that someone else has indexed meanwhile leaves its slot empty."""
+    """Write a segment. A document that another process has indexed meanwhile leaves its slot empty."""
     same_digest = SearchDocument.digest.in_([document.key.digest for document in documents])
     known = select(SearchDocument.name, SearchDocument.digest).where(same_digest, SearchDocument.version == VERSION)
     present = {Key(*row) for row in session.execute(known)}
     if all(document.key in present for document in documents):
         return
-    session.add(segment := SearchSegment(slots=len(documents)))
+    segment = SearchSegment(slots=len(documents))
+    session.add(segment)
     session.flush()
     new = {id: each for id, each in enumerate(documents, segment.id * SLOTS) if each.key not in present}
     common = {"segment_id": segment.id, "version": VERSION, "indexed_at": now()}

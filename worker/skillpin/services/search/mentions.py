@@ -1,4 +1,4 @@
-"""Which skills refer to which."""
+"""Finding which skills mention each other by name."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -26,40 +26,43 @@ _OF_PINS = (
 
 @dataclass(frozen=True)
 class Mentions:
+    """The skills that one skill mentions, and those that mention it."""
+
     uses: list[str]
     used_by: list[str]
     """Of the pins that are indexed so far."""
 
 
 def mentions_of(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Mentions:
-    """`digest` is any revision of the skill; by default its pin."""
+    """Find the skills that a skill mentions and that mention it. `digest` picks a revision other than the pin."""
     require_person(actor)
     index_some(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         revision = find_revision(session, skill, digest) if digest else skill.pin
-        written = candidates(read_texts(session, searched_by_digest(session, [revision]))[revision])
-        naming = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
+        texts = read_texts(session, searched_by_digest(session, [revision]))
+        mentioned = candidates(texts[revision])
+        mentioning = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
         users = session.scalars(
-            select(Skill.name).join(SearchDocument, IS_OF_PIN).where(SearchDocument.id.in_(naming))
+            select(Skill.name).join(SearchDocument, IS_OF_PIN).where(SearchDocument.id.in_(mentioning))
         ).all()
         # A skill that was imported under another name still calls itself by its own.
-        uses = _in_library(session, written) - {name, skill.upstream_name}
+        uses = _in_library(session, mentioned) - {name, skill.upstream_name}
         namesakes = session.scalars(select(Skill.name).where(Skill.upstream_name == name))
         return Mentions(sorted(uses), sorted(set(users) - {name, *namesakes}))
 
 
 def lacking(workspace: Workspace, names: Collection[str]) -> dict[str, list[str]]:
-    """For each of these skills, the library's skills that it mentions and that are not among them."""
-    written: dict[str, set[str]] = {}
+    """For each of these skills, list the library's skills that it mentions and that are not among them."""
+    mentioned: dict[str, set[str]] = {}
     for batch in batches(names):
         catch_up(workspace, EVERY_PIN.where(Skill.name.in_(batch)))
         with workspace.db.read() as session:
             rows = session.execute(_OF_PINS.add_columns(Skill.upstream_name).where(Skill.name.in_(batch)))
-            written |= {name: set(listed.split()) - {own} for name, listed, own in rows}
+            mentioned |= {name: set(listed.split()) - {own} for name, listed, own in rows}
     with workspace.db.read() as session:
-        absent = _in_library(session, set().union(*written.values()).difference(names))
-    return {name: sorted(written.get(name, set()) & absent) for name in names}
+        absent = _in_library(session, set().union(*mentioned.values()).difference(names))
+    return {name: sorted(mentioned.get(name, set()) & absent) for name in names}
 
 
 def _in_library(session: Session, names: Collection[str]) -> set[str]:

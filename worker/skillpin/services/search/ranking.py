@@ -15,6 +15,8 @@ from skillpin_models import SearchBucket, SearchDocument
 
 
 class Ranked(NamedTuple):
+    """A document and its score for a query."""
+
     key: Key
     score: float
     terms: Mapping[str, float]
@@ -22,11 +24,12 @@ class Ranked(NamedTuple):
 
 
 def rank_by_words(session: Session, scope: Scope, terms: Sequence[str], limit: int) -> list[Ranked] | None:
-    """Best first, and by name where scores tie. None while part of the scope is not indexed."""
-    if (ids := _document_ids(session, scope)) is None:
+    """Rank the skills of `scope`, best first and by name where scores tie. Return None if some are not indexed."""
+    ids = _document_ids(session, scope)
+    if ids is None:
         return None
     segments = sorted({id // SLOTS for id in ids})
-    scores = Scores(_rows(session, segments, terms), _wanted(segments, ids))
+    scores = Scores(_term_weights(session, segments, terms), _slot_mask(segments, ids))
     best = scores.best(limit)
     places = {segments[place // SLOTS] * SLOTS + place % SLOTS: place for place in best}
     keys = _keys(session, places)
@@ -35,23 +38,28 @@ def rank_by_words(session: Session, scope: Scope, terms: Sequence[str], limit: i
 
 
 def _document_ids(session: Session, scope: Scope) -> list[int] | None:
-    """They come as one text: fetching a row for each would take longer than the rest of the search."""
-    _, name, digest = (rows := scope.subquery()).c
+    """Return the ids of the scope's documents, or None if some skill has none.
+
+    They are fetched as one text, because a row for each would take longer than the rest of the search.
+    """
+    rows = scope.subquery()
+    _, name, digest = rows.c
     query = select(func.count(), func.aggregate_strings(cast(SearchDocument.id, Text), " ")).select_from(rows)
     count, listed = session.execute(query.outerjoin(SearchDocument, is_document_of(name, digest))).one()
     ids = list(map(int, (listed or "").split()))
     return ids if len(ids) == count else None
 
 
-def _wanted(segments: Sequence[int], ids: Sequence[int]) -> bytes:
+def _slot_mask(segments: Sequence[int], ids: Sequence[int]) -> bytes:
+    """Build a mask with one byte for each slot of these segments, which is set for the documents `ids`."""
     slots = {segment: bytearray(SLOTS) for segment in segments}
     for id in ids:
         slots[id // SLOTS][id % SLOTS] = 255
     return b"".join(slots.values())
 
 
-def _rows(session: Session, segments: Sequence[int], terms: Sequence[str]) -> dict[str, bytes]:
-    """For each term, its weight in every slot of these segments."""
+def _term_weights(session: Session, segments: Sequence[int], terms: Sequence[str]) -> dict[str, bytes]:
+    """Return each term's weight in every slot of these segments."""
     hashes = {term: bucket_of(term) for term in terms}
     query = select(SearchBucket.segment_id, SearchBucket.bucket, SearchBucket.postings).where(
         SearchBucket.segment_id.in_(segments), SearchBucket.bucket.in_(hashes.values())
