@@ -92,7 +92,7 @@ def test_broken_markers_are_refused(lines, message):
         inject("\r\n".join(lines).encode(), "a")
 
 
-@pytest.mark.parametrize(("document", "index"), [("Text".encode("utf-16-le"), "a"), (b"\xff\xfex", "a"), (b"", END)])
+@pytest.mark.parametrize(("document", "index"), [("Text".encode("utf-16-le"), "a"), (b"\xff\xfex\0y", "a"), (b"", END)])
 def test_what_would_spoil_the_file_is_refused(document, index):
     with pytest.raises(Refusal):
         inject(document, index)

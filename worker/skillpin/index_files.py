@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.outlets.categories import DEFAULT_CATEGORIES, Category, Listed, group, parse_categories
 from skillpin.domain.outlets.markers import inject
@@ -64,7 +65,7 @@ def _read_categories(file: Path | None) -> Sequence[Category]:
     if not file:
         return DEFAULT_CATEGORIES
     with _about(file):
-        return parse_categories(file.read_bytes().decode(errors="replace"))
+        return parse_categories(decode(file.read_bytes()).text)
 
 
 def _present(path: Path) -> bytes:

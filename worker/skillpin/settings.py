@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from skillpin import redaction
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.units import parse_duration, parse_size
 from skillpin.errors import Refusal
@@ -158,8 +159,8 @@ def _read(environ: Mapping[str, str], name: str) -> str:
     if text:
         raise ValueError(f"{variable}_FILE is set too; keep one of the two")
     try:
-        text = _path(file).read_text(encoding="utf-8-sig").strip()
-    except (OSError, UnicodeError) as error:
+        text = decode(_path(file).read_bytes()).text.strip()
+    except OSError as error:
         raise ValueError(f"{variable}_FILE cannot be read as text ({error})") from None
     if not text:
         raise ValueError(f"{variable}_FILE names an empty file")

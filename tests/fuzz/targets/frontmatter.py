@@ -8,7 +8,7 @@ import yaml
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.names import library_name
 from skillpin.domain.common.problems import Invalid
-from skillpin.domain.common.text import storable, wide_encoding
+from skillpin.domain.common.text import storable
 from skillpin.domain.skill.frontmatter import read_frontmatter
 from skillpin.domain.skill.manifest import read_manifest
 from skillpin.domain.skill.yaml_repair import repair
@@ -49,7 +49,7 @@ def check(data):
     assert all(1 <= problem.line <= last_line for problem in manifest.problems), "a problem points into the file"
 
     fields = fields_of(data)
-    if not wide_encoding(data) and b"\r" not in data:
+    if not data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe", b"\xef\xbb\xbf")) and b"\r" not in data:
         assert fields_of(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")) == fields, "a Windows editor changes nothing"
     if isinstance(fields, str):
         return

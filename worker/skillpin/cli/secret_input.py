@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from skillpin.cli.context import Cli
-from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.sources.address import Login
 from skillpin.errors import Refusal, UsageError
 
@@ -56,4 +56,4 @@ def read_text(file: Path, option: str) -> str:
         data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
     except OSError as error:
         raise Refusal("file_unreadable", f"The file given to {option} cannot be read: {error.strerror}.") from None
-    return data.decode(wide_encoding(data) or "utf-8", errors="surrogateescape").removeprefix("\ufeff")
+    return decode(data).text

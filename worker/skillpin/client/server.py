@@ -4,6 +4,7 @@ from base64 import b64decode
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,6 +15,13 @@ _PAGE = 1000
 
 
 class Server(Connection):
+    """A `Supplier` that asks a server over HTTP."""
+
+    @cached_property
+    def encodings(self) -> dict[str, str]:
+        """The encodings, by SHA-256, that the server has named for fetched files that are not UTF-8."""
+        return {}
+
     def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
         with self.reading():
             if snapshot is not None:
@@ -27,6 +35,7 @@ class Server(Connection):
         body = {"agent": within.agent, "snapshot": within.snapshot, "skill": skill.name, "digest": skill.digest}
         with self.reading():
             answer = self.ask("/served/contents", body | {"hashes": list(hashes)})
+            self.encodings.update(answer.get("encodings", {}))
             return {sha256: b64decode(text) for sha256, text in answer["contents"].items()}
 
     def _page(self, agent: str | None, cursor: str | None) -> ServedSet:

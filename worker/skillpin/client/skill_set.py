@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Mapping
 from skillpin.client.listing import render_listing
 from skillpin.client.sandbox import Sandbox, place
 from skillpin.client.skill import Skill
-from skillpin.domain.common.text import wide_encoding
 from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, check_contents
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import EXECUTABLE, File, is_code
@@ -20,8 +19,13 @@ class SkillSet:
     """Made by `Client.snapshot` or `read_folders`. A file is fetched and checked when it is first needed."""
 
     def __init__(
-        self, served: ServedSet, fetch: Callable[[ServedSkill, Collection[str]], Mapping[str, bytes]], root: str
+        self,
+        served: ServedSet,
+        fetch: Callable[[ServedSkill, Collection[str]], Mapping[str, bytes]],
+        root: str,
+        encodings: Mapping[str, str] | None = None,
     ) -> None:
+        """`encodings` names, by SHA-256, the encoding of each fetched file that is not UTF-8."""
         if not root.startswith("/") or not root.isprintable():
             raise UsageError(f"The root {root!r} is no absolute path. Give one such as {DEFAULT_ROOT}.")
         self.root = _normal(root)
@@ -31,6 +35,7 @@ class SkillSet:
         self._served = {skill.name: skill for skill in served.skills}
         self._files = {self._path(skill, file.path): (skill, file) for skill in served.skills for file in skill.files}
         self._contents: dict[str, bytes] = {}
+        self._encodings = {} if encodings is None else encodings
 
     def listing(self) -> str:
         """The part of the system prompt that tells the model of its skills. Empty if there are none."""
@@ -57,11 +62,13 @@ class SkillSet:
         return self._contents[file.sha256]
 
     def read_file(self, path: str) -> str:
-        """A text file. Bytes that cannot be decoded become U+FFFD."""
+        """Return a file's text, read in the same encoding as the library reads it. A binary file is refused."""
         data = self.read_bytes(path)
-        if not (encoding := wide_encoding(data)) and b"\0" in data:
+        _, file = self._files[self._absolute(path)]
+        text = data.decode(self._encodings.get(file.sha256, "utf-8"), errors="replace")
+        if "\0" in text:
             raise Refusal("not_text", f"{self._absolute(path)} is a binary file. Use it from a sandbox.")
-        return data.decode(encoding or "utf-8", errors="replace").removeprefix("\ufeff")
+        return text.removeprefix("\ufeff")
 
     def place(self, sandbox: Sandbox) -> list[str]:
         """Put the files at their paths in a sandbox, and take out skills that an earlier call put there and that

@@ -21,4 +21,4 @@ class Client:
         An agent's token needs no `agent`. `root` is the absolute path under which the model sees the skills.
         """
         served = self._server.served(agent, str(key))
-        return SkillSet(served, partial(self._server.contents, served), root)
+        return SkillSet(served, partial(self._server.contents, served), root, self._server.encodings)

@@ -10,7 +10,7 @@ from pathlib import Path
 from skillpin.client.skill_set import DEFAULT_ROOT, SkillSet
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid
-from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill
+from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, other_encodings
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import EXECUTABLE, REGULAR, File, digest_of
 from skillpin.domain.skill.skill_files import check_paths
@@ -31,7 +31,7 @@ def read_folders(
         if (first := skills.setdefault(skill.name, skill)) is not skill:
             raise Refusal("name_taken", f"{first.origin.path} and {folder} are both named {skill.name}. Rename one.")
     served = ServedSet([skills[name] for name in sorted(skills)], None, None, code_execution, script_runners)
-    return SkillSet(served, lambda _skill, _hashes: contents, root)
+    return SkillSet(served, lambda _skill, _hashes: contents, root, other_encodings(contents))
 
 
 def _matches(pattern: str | Path) -> list[Path]:

@@ -1,25 +1,13 @@
-"""Text from a repository: decoding it, and making it safe to store and to show."""
+"""Make text from a repository safe to store and to show."""
 
-import codecs
 import re
 import unicodedata
 
-_WIDE_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _NOT_PLAIN = re.compile(r"[^ -~]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Letters and marks by category, yet they draw nothing: fillers, a joiner and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-
-
-def wide_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 encoding that a byte order mark announces."""
-    return next((name for mark, name in _WIDE_ENCODINGS if data.startswith(mark)), None)
 
 
 def storable(text: str) -> str:

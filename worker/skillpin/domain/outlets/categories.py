@@ -97,7 +97,7 @@ DEFAULT_CATEGORIES = (
 def parse_categories(text: str) -> tuple[Category, ...]:
     """Each TOML table is a category, named by its title, with any of the lists `tags`, `folders` and `keywords`."""
     try:
-        tables = tomllib.loads(text.removeprefix("\ufeff"))
+        tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise _invalid(f"The categories are not TOML: {error}.") from None
     if not tables:

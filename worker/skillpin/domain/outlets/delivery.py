@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.names import library_name
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.skill.discovery import manifest_among
@@ -87,6 +88,12 @@ def _text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     raise TypeError(f"{value!r:.100} is not text")
+
+
+def other_encodings(contents: Mapping[str, bytes]) -> dict[str, str]:
+    """Name the encoding of each content that is not UTF-8, so that a client needs no library to read it as we do."""
+    encodings = {sha256: decode(data).encoding for sha256, data in contents.items()}
+    return {sha256: encoding for sha256, encoding in encodings.items() if encoding != "utf-8"}
 
 
 def check_contents(name: str, files: Iterable[File], contents: Mapping[str, bytes]) -> None:

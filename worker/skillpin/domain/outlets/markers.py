@@ -1,9 +1,8 @@
 """Keeping a block between two markers in someone else's file."""
 
 import re
-from typing import NamedTuple
 
-from skillpin.domain.common.text import wide_encoding
+from skillpin.domain.common.decoding import decode
 from skillpin.errors import Refusal
 
 BEGIN = "<<<SKILL_INDEX_BEGIN>>>"
@@ -13,38 +12,30 @@ _DAMAGED = re.compile(r"<<+ *SKILL_INDEX_(?:BEGIN|END) *>*|<* *SKILL_INDEX_(?:BE
 _LINE_END = re.compile(r"\r\n|\n|\r")
 
 
-class _Codec(NamedTuple):
-    """Decodes so that encoding again gives the very same bytes."""
-
-    name: str
-    errors: str
-
-
 def inject(document: bytes, index: str) -> bytes:
-    """`document` with `index` between the markers, which are appended if it has none. No other byte changes."""
+    """Return `document` with `index` between the markers, which are appended if it has none. No other byte changes."""
     if _DAMAGED.search(index):
         raise Refusal("broken_markers", "The index itself holds a marker. Take it out of the root or the titles.")
-    text, codec = _decode(document)
-    first_end = _LINE_END.search(text)
-    newline = first_end[0] if first_end else "\n"
-    block = _LINE_END.sub(newline, f"\n{index.strip()}\n")
-    if span := _span(text):
-        return (text[: span[0]] + block + text[span[1] :]).encode(*codec)
-    gap = "" if text in ("", "\ufeff") else newline if text.endswith(("\n", "\r")) else newline * 2
-    return f"{text}{gap}{BEGIN}{block}{END}{newline}".encode(*codec)
-
-
-def _decode(document: bytes) -> tuple[str, _Codec]:
-    wide = wide_encoding(document)
-    codec = _Codec(wide, "surrogatepass") if wide else _Codec("utf-8", "surrogateescape")
-    try:
-        text = document.decode(*codec)
-    except UnicodeDecodeError:
-        raise Refusal("not_text", f"The file begins like {codec.name.upper()} but is not. Save it as UTF-8.") from None
+    text, encoding = decode(document)
     if "\0" in text:
-        message = "The file is binary, or UTF-16 without a byte order mark. Save it as UTF-8."
-        raise Refusal("not_text", message)
-    return text, codec
+        raise Refusal("not_text", "The file is binary, or UTF-16 without a byte order mark. Save it as UTF-8.")
+    byte_order_mark = document.removesuffix(text.encode(encoding))
+    return byte_order_mark + _with_index(text, index).encode(encoding, errors="backslashreplace")
+
+
+def _with_index(text: str, index: str) -> str:
+    """Put the index into the text, with the line ends that the text's first line has."""
+    first_line_end = _LINE_END.search(text)
+    newline = first_line_end[0] if first_line_end else "\n"
+    block = _LINE_END.sub(newline, f"\n{index.strip()}\n")
+    span = _span(text)
+    if span:
+        start, end = span
+        return text[:start] + block + text[end:]
+    if text and not text.endswith(("\n", "\r")):
+        text += newline
+    blank_line = newline if text else ""
+    return f"{text}{blank_line}{BEGIN}{block}{END}{newline}"
 
 
 def _span(text: str) -> tuple[int, int] | None:

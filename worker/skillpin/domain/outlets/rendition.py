@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
-from skillpin.domain.common.text import wide_encoding
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
 from skillpin.domain.skill.manifest import LONGEST_DESCRIPTION
@@ -87,7 +87,7 @@ def _other_fields(lenient: Frontmatter, fields: dict[str, Node]) -> dict[str, No
 
 def _body(data: bytes, lenient: Frontmatter) -> bytes:
     """The stored bytes, with their line ends, if they are UTF-8."""
-    if wide_encoding(data) or any(warning.code == "not_utf8" for warning in lenient.warnings):
+    if decode(data).encoding != "utf-8":
         return lenient.body.encode()
     if not lenient.body:
         return b""

@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import chain
 from typing import Literal
 
+from skillpin.domain.common.decoding import Decoded, decode
 from skillpin.domain.common.limits import Limits
-from skillpin.domain.common.text import wide_encoding
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.patch import unified
 from skillpin.domain.skill.discovery import manifest_among
@@ -20,9 +19,12 @@ from skillpin.domain.skill.yaml_values import Value
 
 _MOST_LINES = 2000
 _MOST_CHARACTERS = 200_000
+_SAMPLED_CHARACTERS = 8000
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat")
 _PLAIN_WORDS = re.compile(rb"[ -~]{20}")
-_ODD_CHARACTERS = re.compile("[\0-\x08\x0e-\x1a\udc80-\udcff]")
+# Less the bytes of É, ß and é, which stand before a closing quote in ordinary Windows-1252.
+_UTF8_CHARACTER = re.compile(rb"(?![\xc9\xdf\xe9])(?:[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2})")
+_CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1a]")
 
 
 class Kind(StrEnum):
@@ -142,18 +144,39 @@ def _tallied(lines: Iterator[str], signs: Counter[str]) -> Iterator[str]:
 
 
 def as_text(path: str, data: bytes, runnable: bool = False) -> str | None:
-    """The content as text with undecodable bytes spelled out, or None if it is binary.
+    """Return a file's text as reviewers, search and agents are shown it, or None if the file is binary.
 
-    Neither a stray NUL nor a false byte order mark may hide what an agent would read or run.
+    Neither a stray NUL nor a false encoding may hide what an agent would read or run.
     """
-    if (encoding := wide_encoding(data)) and not _PLAIN_WORDS.search(data):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    if not path.lower().endswith(".md") and not _is_script(path, data):
-        sample = data[:8000].decode(errors="surrogateescape")
-        if (b"\0" in data and not runnable) or len(_ODD_CHARACTERS.findall(sample)) * 8 > len(sample):
-            return None
-    return data.decode(errors="backslashreplace")
+    decoded = decode(data)
+    is_always_text = path.lower().endswith(".md") or _is_script(path, data)
+    if not is_always_text and _is_binary(decoded, runnable):
+        return None
+    if _hides_utf8_text(data, decoded):
+        return data.decode(errors="backslashreplace")
+    return decoded.text
+
+
+def _is_binary(decoded: Decoded, runnable: bool) -> bool:
+    """Tell whether a file is data. A shell passes over a NUL, so a NUL alone does not make a runnable file data."""
+    if "\0" in decoded.text and not runnable:
+        return True
+    sample = decoded.text[:_SAMPLED_CHARACTERS]
+    odd_characters = len(_CONTROL_CHARACTER.findall(sample))
+    if odd_characters and not decoded.is_unicode:
+        # Any bytes can be read as Windows-1252, so beside control characters its accents count as noise.
+        odd_characters += sum(not character.isascii() for character in sample)
+    return odd_characters * 8 > len(sample)
+
+
+def _hides_utf8_text(data: bytes, decoded: Decoded) -> bool:
+    """Tell whether a shell or an agent, which takes every file for UTF-8, would see text that `decoded` lacks.
+
+    A false byte order mark turns commands into ideographs. One stray byte turns invisible characters into accents.
+    """
+    if decoded.is_wide:
+        return bool(_PLAIN_WORDS.search(data))
+    return not decoded.is_unicode and bool(_UTF8_CHARACTER.search(data))
 
 
 def _is_script(path: str, data: bytes) -> bool:

@@ -3,22 +3,21 @@
 import re
 from dataclasses import dataclass
 
+from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid, Problem
-from skillpin.domain.common.text import wide_encoding
 from skillpin.domain.skill import yaml_values
 from skillpin.domain.skill.yaml_repair import repair
 from skillpin.domain.skill.yaml_values import Document, Malformed, Value
 
 _KNOWN_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools", "tags"}
 _LIST_KEYS = ("allowed-tools", "tags")
+_MOST_LINES_READ_SINGLY = 2000
 _PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->)*+", re.DOTALL)
 _OPENING = re.compile(r"---[^\S\n]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
 # A word, where a bracketed part such as `Bash(git add, git commit)` stays in one piece.
 _WORD = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)|[^\s,;])+")
-# Bytes that are not UTF-8 nearly always come from an editor that saved as Windows-1252.
-_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Frontmatter:
 
 def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     warnings: list[Problem] = []
-    text = _decode(data, warnings)
+    text = _read_text(data, warnings)
     block, first_line, body = _split(text, warnings)
     if len(block.encode()) > limits.max_frontmatter_bytes:
         raise yaml_values.too_big(limits, first_line)
@@ -64,20 +63,21 @@ def stored_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     try:
         return read_frontmatter(data, limits)
     except Invalid:
-        return Frontmatter({}, {}, _decode(data, []), [])
+        return Frontmatter({}, {}, _read_text(data, []), [])
 
 
-def _decode(data: bytes, warnings: list[Problem]) -> str:
-    if encoding := wide_encoding(data):
-        text = data.decode(encoding, "replace")
-    else:
-        try:
-            text = data.decode()
-        except UnicodeDecodeError as error:
-            text = data.decode(errors="surrogateescape").translate(_WINDOWS_1252)
-            message = "Some bytes are not UTF-8 and were read as Windows-1252. Save the file as UTF-8."
-            warnings.append(Problem.warning("not_utf8", message, data.count(b"\n", 0, error.start) + 1))
-    text = text.lstrip("\ufeff")
+def _read_text(data: bytes, warnings: list[Problem]) -> str:
+    """Return the file's text with LF line ends, and warn if it is not saved as Unicode."""
+    decoded = decode(data)
+    text = decoded.text
+    if not decoded.is_unicode:
+        # The warning names the first line at fault, and a line pasted from elsewhere must not spoil the others.
+        lines = [decode(line) for line in data.split(b"\n", _MOST_LINES_READ_SINGLY)]
+        first_line = next((number for number, line in enumerate(lines, start=1) if not line.is_unicode), 1)
+        message = "Some bytes are not UTF-8 and were read as Windows-1252. Save the file as UTF-8."
+        warnings.append(Problem.warning("not_utf8", message, first_line))
+        text = "\n".join(line.text for line in lines)
+    text = text.lstrip("\ufeff")  # Some editors add a second byte order mark.
     return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
 
 

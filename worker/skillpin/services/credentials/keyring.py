@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from skillpin import redaction
+from skillpin.domain.common.decoding import decode
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core.database import make_home
 from skillpin.settings import Settings
@@ -89,7 +90,7 @@ def wrong_key(what: str, key_id: str) -> SyncFailure:
 
 def _read_key_file(settings: Settings) -> str:
     try:
-        return settings.key_file.read_text(errors="replace")
+        return decode(settings.key_file.read_bytes()).text
     except FileNotFoundError:
         return ""
     except OSError as error:

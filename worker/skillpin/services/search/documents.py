@@ -13,7 +13,7 @@ from skillpin.services.library.contents import files_by_digest, read_contents
 from skillpin.services.library.served import Scope
 from skillpin_models import SearchDocument, Skill
 
-VERSION = f"1/{STEMMER_VERSION}"
+VERSION = f"2/{STEMMER_VERSION}"
 """Raise the number when terms, weights, postings or mentions change. Everything is then indexed afresh."""
 
 EVERY_PIN: Scope = select(Skill.id, Skill.name, Skill.pin)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, other_encodings
 from skillpin.services.agents import supply
 from skillpin.web.api.library import FileEntry
 from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes
@@ -45,6 +45,8 @@ class ContentsRequest(Body):
 class Contents:
     contents: dict[str, str]
     """Base64, by SHA-256."""
+    encodings: dict[str, str]
+    """The encoding in which to read each content that is not UTF-8, by SHA-256."""
 
 
 @routes("GET /served", response_model=PinnedSet)
@@ -63,4 +65,5 @@ def open_snapshot(call: AgentCall, body: SnapshotRequest) -> ServedSet:
 def read_contents(call: AgentCall, body: ContentsRequest) -> Contents:
     """Files of one served skill, in base64. It changes nothing."""
     contents = supply.read_served(call.workspace, call.actor, supply.Wanted(**body.model_dump()))
-    return Contents({sha256: b64encode(data).decode() for sha256, data in contents.items()})
+    encoded = {sha256: b64encode(data).decode() for sha256, data in contents.items()}
+    return Contents(encoded, other_encodings(contents))
