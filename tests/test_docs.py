@@ -1,12 +1,39 @@
 """The manual keeps up with the product."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from skillpin.settings import VARIABLES
 from tests.cli.test_commands import commands
+from tests.support.waiting import PATIENCE
 
 ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def prose(page):
+    """Return a page's text without its code blocks."""
+    return CODE_BLOCK.sub("", page.read_text())
+
+
+def links(page):
+    """Yield the file and the anchor of each link that stays in the repository."""
+    without_code = re.sub(r"`[^`\n]*`", "", prose(page))
+    for link in re.findall(r"\]\((?!https?://)([^)\s]+)\)", without_code):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        yield target.resolve(), anchor
+
+
+def anchors(page):
+    """Return the anchors that GitHub makes of a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_settings_page_names_every_setting_and_no_other():
@@ -21,9 +48,39 @@ def test_the_commands_page_names_every_command():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
-        for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+    broken = []
+    for page in PAGES:
+        for target, anchor in links(page):
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {target}#{anchor}")
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = DOCS / "README.md"
+    listed = {target for target, _ in links(index)}
+    assert [page for page in DOCS.rglob("*.md") if page != index and page.resolve() not in listed] == []
+
+
+def test_the_tutorial_runs_as_written_and_prints_what_it_shows(lite, tmp_path):
+    separator = "-- next step --"
+    commands_of_steps = []
+    shown_in_steps = []
+    for language, block in CODE_BLOCK.findall((DOCS / "tutorial.md").read_text()):
+        if language == "sh":
+            commands_of_steps.append(block)
+            shown_in_steps.append([])
+        else:
+            shown_in_steps[-1] += block.splitlines()
+    script = f"echo '{separator}'\n".join(commands_of_steps)
+    environment = lite.environment | {"TMPDIR": str(tmp_path)}
+    environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), environment["PATH"]])
+
+    answer_to_review = "a\n"
+    output = subprocess.check_output(
+        ["sh", "-ec", script], input=answer_to_review, env=environment, cwd=tmp_path, text=True, timeout=PATIENCE
+    )
+
+    assert any(shown_in_steps)
+    for shown, printed in zip(shown_in_steps, output.split(separator), strict=True):
+        assert [line for line in shown if line not in printed] == [], printed
