@@ -32,9 +32,21 @@ ABOUT: dict[str, Any] = {
 }
 
 router = APIRouter(prefix=PREFIX)
-for _module in (
-    *(review, proposals, checks, library, search),
-    *(agents, supply, outlets),
-    *(sources, jobs, credentials, notices, accounts, audit),
-):
+_MODULES = (
+    review,
+    proposals,
+    checks,
+    library,
+    search,
+    agents,
+    supply,
+    outlets,
+    sources,
+    jobs,
+    credentials,
+    notices,
+    accounts,
+    audit,
+)
+for _module in _MODULES:
     router.include_router(_module.routes.router)

@@ -1,4 +1,4 @@
-"""Users and tokens."""
+"""Routes for users and their tokens."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -15,21 +15,29 @@ routes = Routes("Accounts")
 
 @dataclass(frozen=True)
 class Me:
+    """The person for whom a token acts."""
+
     name: str
     role: Role | None
     read_only: bool
 
 
 class RoleChange(Body):
+    """A user's new role."""
+
     role: Role
 
 
 class NewUser(Body):
+    """A user to invite."""
+
     name: Label
     role: Role = Role.MEMBER
 
 
 class TokenRequest(Body):
+    """The name and limits of a new token."""
+
     name: Label = ""
     read_only: bool = False
     expires: Annotated[Label | None, Field(description="Such as 30d. Never later than the calling token.")] = None
@@ -37,53 +45,53 @@ class TokenRequest(Body):
 
 @routes("GET /me")
 def show_me(call: Call) -> Me:
-    """Whom the token stands for."""
+    """Show the user for whom the token acts."""
     return Me(call.actor.name, call.actor.role, call.actor.read_only)
 
 
 @routes("GET /users", key="users")
 def list_users(call: Call, window: Paging) -> Page[users.UserView]:
-    """By name."""
+    """List the users by name."""
     return users.list_users(call.workspace, call.actor, window)
 
 
 @routes("POST /users", status_code=201)
 def invite_user(call: Call, body: NewUser) -> invitations.Invited:
-    """With the one-time link that sets their password."""
+    """Add a user, and return the one-time link with which they set a password."""
     return invitations.invite(call.workspace, call.actor, body.name, body.role)
 
 
 @routes("PATCH /users/{name}")
 def set_role(call: Call, name: str, body: RoleChange) -> users.UserView:
-    """The last admin stays one."""
+    """Change a user's role. The last admin cannot be demoted."""
     return users.set_role(call.workspace, call.actor, name, body.role)
 
 
 @routes("POST /users/{name}/reset")
 def reset_password(call: Call, name: str) -> invitations.Invited:
-    """A one-time link that sets a new password."""
+    """Create a one-time link with which a user sets a new password."""
     return invitations.reset(call.workspace, call.actor, name)
 
 
 @routes("DELETE /users/{name}")
 def remove_user(call: Call, name: str, to: str | None = None) -> users.UserView:
-    """Their skills and sources go to the user `to`, or to the admins."""
+    """Remove a user. Their skills and sources go to the user `to`, or to the admins."""
     return users.remove_user(call.workspace, call.actor, name, to)
 
 
 @routes("GET /tokens", key="tokens")
 def list_tokens(call: Call, window: Paging, everyone: bool = False) -> Page[tokens.TokenView]:
-    """Your own; with `everyone`, which is for admins, all."""
+    """List your own tokens. With `everyone`, which is for admins, list all tokens."""
     return tokens.list_tokens(call.workspace, call.actor, None if everyone else call.actor.name, window)
 
 
 @routes("POST /tokens", status_code=201)
 def create_token(call: Call, body: TokenRequest) -> tokens.NewToken:
-    """One for yourself. It is shown only this once."""
+    """Create a token for yourself. It is shown only this once."""
     return tokens.create_token(call.workspace, call.actor, call.actor.name, **body.model_dump())
 
 
 @routes("DELETE /tokens/{id}")
 def revoke_token(call: Call, id: Id) -> tokens.TokenView:
-    """One of your own, or as an admin anyone's."""
+    """Revoke one of your own tokens or, as an admin, anyone's."""
     return tokens.revoke_token(call.workspace, call.actor, id)

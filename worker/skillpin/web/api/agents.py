@@ -1,4 +1,4 @@
-"""Agents, their sets and their tokens."""
+"""Routes for agents, their sets of skills and their tokens."""
 
 from typing import Annotated
 
@@ -16,6 +16,8 @@ Names = Annotated[list[Label], Field(max_length=1000)]
 
 
 class NewAgent(Body):
+    """An agent to create."""
+
     name: Label
     code_execution: bool = False
     supervisor: Annotated[Label | None, Field(description="Makes it a subagent, with that agent's set.")] = None
@@ -23,63 +25,67 @@ class NewAgent(Body):
 
 
 class AgentChange(Body):
+    """The settings of an agent to change."""
+
     code_execution: bool | None = None
     editors: Annotated[Names | None, Field(description="Replaces them all.")] = None
 
 
 class SetChange(ReasonBody):
+    """The skills to add to a set, or to take out of it."""
+
     skills: Names
 
 
 @routes("GET /agents", key="agents")
 def list_agents(call: Call, window: Paging, skill: str | None = None) -> Page[manage.AgentView]:
-    """By name. With `skill`, those that have it."""
+    """List the agents by name. With `skill`, list only those that have it."""
     return manage.list_agents(call.workspace, call.actor, skill, window)
 
 
 @routes("POST /agents", status_code=201)
 def create_agent(call: Call, body: NewAgent) -> manage.AgentView:
-    """For editors and admins. A subagent is added by its supervisor's editors."""
+    """Create an agent, as an editor or an admin. A subagent is added by its supervisor's editors."""
     return manage.create_agent(call.workspace, call.actor, **body.model_dump())
 
 
 @routes("GET /agents/{name}")
 def show_agent(call: AgentCall, name: str) -> sets.AgentWithSet:
-    """With its set. An agent's token sees only its own."""
+    """Show an agent with its set. An agent's token can see only its own agent."""
     return sets.show_agent(call.workspace, call.actor, name)
 
 
 @routes("PATCH /agents/{name}")
 def edit_agent(call: Call, name: str, body: AgentChange) -> manage.AgentView:
-    """What is left out stays as it is."""
+    """Change an agent's settings. What is left out stays as it is."""
     return manage.edit_agent(call.workspace, call.actor, name, **body.model_dump())
 
 
 @routes("DELETE /agents/{name}")
 def delete_agent(call: Call, name: str, reason: Reason = None) -> manage.AgentView:
-    """With its tokens, feeds and snapshots."""
+    """Delete an agent with its tokens, feeds and snapshots."""
     return manage.delete_agent(call.workspace, call.actor, name, reason)
 
 
 @routes("POST /agents/{name}/enable")
 def enable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
-    """All or none. This approves a skill that nobody has approved yet."""
+    """Add all of the skills to the set, or none. This approves a skill that nobody has approved yet."""
     return sets.enable(call.workspace, call.actor, name, body.skills, body.reason)
 
 
 @routes("POST /agents/{name}/disable")
 def disable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
-    """Snapshots keep them."""
+    """Take skills out of the set. Existing snapshots keep them."""
     return sets.disable(call.workspace, call.actor, name, body.skills, body.reason)
 
 
 @routes("GET /agents/{name}/tokens", key="tokens")
 def list_agent_tokens(call: Call, name: str, window: Paging) -> Page[tokens.TokenView]:
-    """For its editors, who may revoke them with `DELETE /tokens/{id}`."""
+    """List an agent's tokens for its editors, who may revoke them with `DELETE /tokens/{id}`."""
     return tokens.list_agent_tokens(call.workspace, call.actor, name, window)
 
 
 @routes("POST /agents/{name}/tokens", status_code=201)
 def create_agent_token(call: Call, name: str, body: TokenRequest) -> tokens.NewToken:
-    """It reads only this agent's set, and is shown only this once."""
+    """Create a token that reads only this agent's set. It is shown only this once."""
     return tokens.create_agent_token(call.workspace, call.actor, name, body.name, body.read_only, body.expires)

@@ -1,4 +1,4 @@
-"""The audit log."""
+"""Routes that read the audit log."""
 
 from typing import Annotated
 
@@ -15,12 +15,12 @@ Filters = Annotated[AuditFilter, Depends()]
 
 
 @routes("GET /audit", key="entries")
-def list_audit_entries(call: Call, window: Paging, trail: Filters) -> Page[AuditView]:
-    """Newest first. `since` and `until` are days in UTC, and both count."""
-    return list_entries(call.workspace, call.actor, trail, window)
+def list_audit_entries(call: Call, window: Paging, audit_filter: Filters) -> Page[AuditView]:
+    """List audit entries, newest first. `since` and `until` are days in UTC, and both are included."""
+    return list_entries(call.workspace, call.actor, audit_filter, window)
 
 
 @routes("GET /audit.csv", **download("text/csv"))
-def export_audit(call: Call, trail: Filters) -> Response:
-    """Every entry that matches."""
-    return audit_csv(call.workspace, call.actor, trail)
+def export_audit(call: Call, audit_filter: Filters) -> Response:
+    """Download every entry that matches as CSV."""
+    return audit_csv(call.workspace, call.actor, audit_filter)

@@ -1,4 +1,4 @@
-"""The tokens of private repositories."""
+"""Routes for the credentials of private repositories."""
 
 from typing import Annotated
 
@@ -14,6 +14,8 @@ routes = Routes("Credentials")
 
 
 class Secret(Body):
+    """A credential to store: a token, or a GitHub App's key."""
+
     name: Label
     host: Annotated[Label | None, Field(description="The one host that may receive it. A new one needs it.")] = None
     token: Label | None = None
@@ -25,7 +27,7 @@ class Secret(Body):
 
 @routes("GET /credentials", key="credentials")
 def list_credentials(call: Call, window: Paging) -> Page[CredentialView]:
-    """Tokens are never shown."""
+    """List the credentials. Their secrets are never shown."""
     return store.list_credentials(call.workspace, call.actor, window)
 
 
@@ -38,13 +40,13 @@ def set_credential(call: Call, body: Secret) -> CredentialView:
 
 @routes("POST /credentials/{id}/check")
 def check_credential(call: Call, id: Id) -> CredentialView:
-    """Ask the forge now for its scopes and expiry."""
+    """Ask the forge now for a credential's scopes and expiry."""
     name = store.credential_name(call.workspace, call.actor, id)
     return forge_details.check_credential(call.workspace, call.actor, name)
 
 
 @routes("DELETE /credentials/{id}")
 def remove_credential(call: Call, id: Id) -> CredentialView:
-    """For one that no source uses."""
+    """Remove a credential that no source uses."""
     name = store.credential_name(call.workspace, call.actor, id)
     return store.remove_credential(call.workspace, call.actor, name)

@@ -1,4 +1,4 @@
-"""The library."""
+"""Routes that read and change the library's skills."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -24,6 +24,8 @@ Owner = Annotated[str | None, Field(max_length=200, description="A user's name. 
 
 @dataclass(frozen=True)
 class FileEntry:
+    """One file of a revision."""
+
     path: str
     mode: str
     sha256: str
@@ -32,6 +34,8 @@ class FileEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class SkillInFull(SkillView):
+    """A skill with the contents of one revision."""
+
     revision: str
     frontmatter: dict[str, Any]
     instructions: str
@@ -39,12 +43,16 @@ class SkillInFull(SkillView):
 
 
 class NewSkill(ReasonBody):
+    """A local skill to create."""
+
     name: Label
     description: str
     instructions: str
 
 
 class Edit(ReasonBody):
+    """A change to a local skill. What is left out stays as it is."""
+
     base: Annotated[Digest, Field(description="The skill's `digest` when you read it.")]
     name: Label | None = None
     description: str | None = None
@@ -52,15 +60,21 @@ class Edit(ReasonBody):
 
 
 class Transfer(ReasonBody):
+    """A skill's new owner."""
+
     to: Owner
 
 
 class Transfers(Transfer):
+    """Several skills and their new owner."""
+
     skills: Annotated[list[Label], Field(max_length=1000, default_factory=list)]
     owner: Annotated[Label | None, Field(description="Instead of `skills`: all of this owner's, with sources.")] = None
 
 
 class Relink(ReasonBody):
+    """The folder that a skill is to follow."""
+
     source: Annotated[Label, Field(description="The source's name.")]
     path: Label
 
@@ -78,21 +92,21 @@ def list_skills(
     local: bool | None = None,
     quarantined: bool | None = None,
 ) -> Page[SkillView]:
-    """By name."""
+    """List the skills that match the filters, by name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined)
     return skills.list_skills(call.workspace, call.actor, skill_filter, window)
 
 
 @routes("POST /skills", status_code=201)
 def create_skill(call: Call, body: NewSkill) -> SkillView:
-    """Write a local skill. For editors and admins."""
+    """Create a local skill, as an editor or an admin."""
     wording = Wording(body.name, body.description, body.instructions)
     return local_skills.create(call.workspace, call.actor, wording, reason=body.reason)
 
 
 @routes("GET /skills/{name}")
 def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
-    """The pin, or the revision that `digest` names."""
+    """Show a skill at its pin, or at the revision that `digest` names."""
     shown = revisions.show(call.workspace, call.actor, name, digest)
     return SkillInFull(
         **vars(shown.skill),
@@ -111,25 +125,26 @@ def save_skill(call: Call, name: str, body: Edit) -> SkillView:
 
 @routes("DELETE /skills/{name}")
 def delete_skill(call: Call, name: str, reason: Reason = None) -> SkillView:
-    """Free the name. The skill's source does not import it again."""
+    """Delete a skill and free its name. Its source does not import it again."""
     return ownership.delete_skill(call.workspace, call.actor, name, reason)
 
 
 @routes("GET /skills/{name}/history")
 def show_history(call: Call, name: str) -> skills.History:
-    """Its pins and updates, oldest first."""
+    """List a skill's pins and updates, oldest first."""
     return skills.history(call.workspace, call.actor, name)
 
 
 @routes("GET /skills/{name}/files/{path:path}", **download("application/octet-stream"))
 def download_file(call: Call, name: str, path: str, digest: str | None = None) -> Response:
-    """The bytes of one file."""
-    return attachment(path, revisions.read_file(call.workspace, call.actor, name, path, digest)[1])
+    """Download one file of a skill."""
+    _, data = revisions.read_file(call.workspace, call.actor, name, path, digest)
+    return attachment(path, data)
 
 
 @routes("POST /skills/{name}/transfer")
 def transfer_skill(call: Call, name: str, body: Transfer) -> SkillView:
-    """Give it to another owner."""
+    """Give a skill to another owner."""
     return ownership.transfer(call.workspace, call.actor, [name], body.to or "", body.reason)[0]
 
 
@@ -146,4 +161,5 @@ def transfer_several(call: Call, body: Transfers) -> Skills:
 @routes("POST /skills/{name}/relink", **QUEUED)
 def relink_skill(call: Call, name: str, body: Relink) -> Response:
     """Point a gone or detached skill at a folder. Its pin stays, and any difference is staged."""
-    return call.queued(source_jobs.queue_relink(call.workspace, call.actor, name, body.source, body.path, body.reason))
+    job = source_jobs.queue_relink(call.workspace, call.actor, name, body.source, body.path, body.reason)
+    return call.queued(job)

@@ -1,4 +1,4 @@
-"""Notices and their destinations."""
+"""Routes for notices and their destinations."""
 
 from typing import Annotated
 
@@ -14,6 +14,8 @@ routes = Routes("Notices")
 
 
 class NewDestination(Body):
+    """A place to send notices to."""
+
     name: Label
     kind: DestinationKind
     url: Annotated[str, Field(description="An Apprise address, or for a webhook an HTTPS one.")]
@@ -22,7 +24,7 @@ class NewDestination(Body):
 
 @routes("GET /destinations", key="destinations")
 def list_destinations(call: Call, window: Paging) -> Page[DestinationView]:
-    """Addresses are never shown."""
+    """List the destinations. Their addresses are never shown."""
     return destinations.list_destinations(call.workspace, call.actor, window)
 
 
@@ -34,27 +36,27 @@ def set_destination(call: Call, body: NewDestination) -> DestinationView:
 
 @routes("POST /destinations/{id}/test")
 def try_destination(call: Call, id: Id) -> DestinationView:
-    """Send a test notice now. If it is not taken, the refusal says why."""
-    return destinations.try_destination(call.workspace, call.actor, _named(call, id))
+    """Send a test notice now. If it is not delivered, the error says why."""
+    return destinations.try_destination(call.workspace, call.actor, _destination_name(call, id))
 
 
 @routes("POST /destinations/{id}/retry")
 def retry_destination(call: Call, id: Id) -> DestinationView:
-    """Make its waiting and failed notices due at once."""
-    return destinations.retry_destination(call.workspace, call.actor, _named(call, id))
+    """Make a destination's waiting and failed notices due at once."""
+    return destinations.retry_destination(call.workspace, call.actor, _destination_name(call, id))
 
 
 @routes("DELETE /destinations/{id}")
 def remove_destination(call: Call, id: Id) -> DestinationView:
-    """Its notices go with it."""
-    return destinations.remove_destination(call.workspace, call.actor, _named(call, id))
+    """Remove a destination and its notices."""
+    return destinations.remove_destination(call.workspace, call.actor, _destination_name(call, id))
 
 
 @routes("GET /notices", key="notices")
 def list_notices(call: Call, window: Paging, destination: str | None = None) -> Page[NoticeView]:
-    """Newest first. `destination` is a name."""
+    """List notices, newest first. `destination` is a destination's name."""
     return destinations.list_notices(call.workspace, call.actor, destination, window)
 
 
-def _named(call: Call, destination_id: int) -> str:
+def _destination_name(call: Call, destination_id: int) -> str:
     return destinations.destination_name(call.workspace, call.actor, destination_id)

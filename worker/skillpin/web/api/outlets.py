@@ -1,4 +1,4 @@
-"""Feeds."""
+"""Routes that list, create and revoke feeds."""
 
 from typing import Annotated
 
@@ -12,23 +12,25 @@ routes = Routes("Feeds")
 
 
 class FeedRequest(Body):
+    """The name of a new feed, and the skills that it serves."""
+
     name: Label = ""
     agent: Annotated[Label | None, Field(description="Serve this agent's set. Null is the whole library.")] = None
 
 
 @routes("GET /feeds", key="feeds")
 def list_feeds(call: Call, window: Paging) -> Page[feeds.FeedView]:
-    """Those of the agents that you edit; for an admin, all."""
+    """List the feeds of the agents that you edit. An admin gets all feeds."""
     return feeds.list_feeds(call.workspace, call.actor, window)
 
 
 @routes("POST /feeds", status_code=201)
 def create_feed(call: Call, body: FeedRequest) -> feeds.NewFeed:
-    """Its `path` is a secret, and is shown only this once. It expires with the calling token."""
+    """Create a feed. Its `path` is a secret that is shown only this once. It expires with the calling token."""
     return feeds.create_feed(call.workspace, call.actor, body.agent, body.name)
 
 
 @routes("DELETE /feeds/{id}")
 def revoke_feed(call: Call, id: Id) -> feeds.FeedView:
-    """Its address stops working at once."""
+    """Revoke a feed. Its address stops working at once."""
     return feeds.revoke_feed(call.workspace, call.actor, id)

@@ -1,4 +1,4 @@
-"""Proposals."""
+"""Routes that make proposals and decide on them."""
 
 from typing import Annotated
 
@@ -18,15 +18,21 @@ routes = Routes("Proposals")
 
 
 class NewProposal(NewSkill):
+    """A proposed local skill, or a proposed change to one."""
+
     base: Annotated[Digest | None, Field(description="For a change: the skill's `digest` when you read it.")] = None
 
 
 class Application(ReasonBody):
+    """What a reviewer states in order to apply a proposal."""
+
     base: Annotated[Digest | None, Field(description="The pin that you compared it with. Default: its own.")] = None
     acknowledge: Acknowledge = False
 
 
 class Answer(Body):
+    """The reason for rejecting a proposal."""
+
     reason: Label
 
 
@@ -34,43 +40,47 @@ class Answer(Body):
 def list_proposals(
     call: AgentCall, window: Paging, state: rows.State | None = None, own: bool = False
 ) -> Page[ProposalView]:
-    """Newest first. An agent's token gets the agent's own."""
+    """List proposals, newest first. An agent's token gets only that agent's own."""
     return rows.list_proposals(call.workspace, call.actor, state, own, window=window)
 
 
 @routes("POST /proposals", status_code=201)
 def create_proposal(call: AgentCall, body: NewProposal) -> ProposalView:
-    """Propose a new local skill, or with `base` a change to one. For any user or agent."""
+    """Propose a new local skill, or with `base` a change to one. Any user or agent may do so."""
     wording = Wording(body.name, body.description, body.instructions)
     return propose(call.workspace, call.actor, wording, body.base, body.reason)
 
 
 @routes("GET /proposals/{id}")
 def show_proposal(call: AgentCall, id: Id) -> ProposalView:
-    """With the answer, once there is one."""
+    """Show a proposal, with its answer once there is one."""
     return rows.get_proposal(call.workspace, call.actor, id)
 
 
 @routes("GET /proposals/{id}/diff")
 def diff_proposal(call: Call, id: Id) -> reading.ProposalInFull:
-    """With its diff and findings, and the most similar skills."""
+    """Show a proposal with its diff, its findings and the most similar skills."""
     return reading.read_proposal(call.workspace, call.actor, id)
 
 
 @routes("POST /proposals/{id}/apply")
 def apply_proposal(call: Call, id: Id, body: Application | None = None) -> ProposalView:
-    """For an editor if the skill is new, else for its owner. 409 `stale_review` if the skill has changed."""
+    """Create or change the skill as proposed.
+
+    An editor may apply a new skill, and the owner a change. The answer is 409 `stale_review` if the skill has changed
+    meanwhile.
+    """
     body = body or Application()
     return deciding.apply(call.workspace, call.actor, id, Consent(body.reason, body.acknowledge), body.base)
 
 
 @routes("POST /proposals/{id}/reject")
 def reject_proposal(call: Call, id: Id, body: Answer) -> ProposalView:
-    """The proposer can read the reason."""
+    """Reject a proposal. The proposer can read the reason."""
     return deciding.reject(call.workspace, call.actor, id, body.reason)
 
 
 @routes("POST /proposals/{id}/withdraw")
 def withdraw_proposal(call: AgentCall, id: Id) -> ProposalView:
-    """For its proposer."""
+    """Withdraw a proposal of your own."""
     return deciding.withdraw(call.workspace, call.actor, id)

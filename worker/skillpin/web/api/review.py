@@ -1,4 +1,4 @@
-"""The queue, diffs and verdicts."""
+"""Routes for the review queue, diffs and decisions."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -19,50 +19,71 @@ Acknowledge = Annotated[bool, Field(description="You have read its findings of s
 
 @dataclass(frozen=True)
 class QueuePage(queue.Queue):
+    """One page of the review queue."""
+
     next_cursor: str | None
 
 
 @dataclass(frozen=True)
 class Skills:
+    """The skills that a request changed."""
+
     skills: list[SkillView]
 
 
 class Verdict(ReasonBody):
+    """The revision that a decision is about."""
+
     digest: Digest
     base: Annotated[Digest | None, Field(description="The pin that you compared it with.")] = None
 
 
 class Consenting(ReasonBody):
+    """What a reviewer states in order to get past findings, checks or a cooldown."""
+
     acknowledge: Acknowledge = False
     override: Annotated[bool, Field(description="For admins, with a reason: go past checks and a cooldown.")] = False
 
     def consent(self) -> Consent:
+        """Return these fields as the use cases take them."""
         return Consent(self.reason, self.acknowledge, self.override)
 
 
 class Adoption(Verdict, Consenting):
+    """The revision to adopt."""
+
     superseded: Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")] = False
 
 
 class Rollback(Verdict):
+    """The earlier revision to pin again."""
+
     acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content back.")] = False
 
 
 class Listed(Body):
+    """One reviewed revision among several."""
+
     skill: Label
     digest: Digest
     base: Digest | None = None
 
 
 class Acceptance(ReasonBody):
+    """The rename to accept."""
+
     successor: Annotated[Label | None, Field(description="Refuse unless this is still the one offered.")] = None
 
 
 class Quarantining(Body):
+    """The reason for a quarantine."""
+
     reason: Label
 
 
 class Adoptions(Consenting):
+    """Several revisions to adopt together."""
+
     skills: Annotated[list[Listed], Field(max_length=1000)]
 
 
@@ -75,27 +96,27 @@ def list_updates(
     mine: bool = False,
     kind: Literal["update", "new"] | None = None,
 ) -> QueuePage:
-    """Pending updates, and new skills that nobody has approved. `limit` counts both together."""
-    among = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind)
-    page = queue.list_waiting(call.workspace, call.actor, among, window)
+    """List pending updates, and new skills that nobody has approved. `limit` counts both together."""
+    queue_filter = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind)
+    page = queue.list_waiting(call.workspace, call.actor, queue_filter, window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
 
 @routes("GET /gone", key="gone")
 def list_gone(call: Call, window: Paging, mine: bool = False) -> Page[gone.Gone]:
-    """Skills that upstream no longer has, and that nobody has chosen to keep."""
+    """List the skills that upstream no longer has, and that nobody has chosen to keep."""
     return gone.list_gone(call.workspace, call.actor, mine, window)
 
 
 @routes("GET /collisions", key="collisions")
 def list_collisions(call: Call, window: Paging) -> Page[collisions.CollisionView]:
-    """Folders that were skipped because their name is taken."""
+    """List the folders that were skipped because their name is taken."""
     return collisions.list_collisions(call.workspace, call.actor, window=window)
 
 
 @routes("GET /skills/{name}/diff")
 def diff(call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False) -> diffs.Diff:
-    """What waits for review, against the pin. `digest` and `base` compare any two revisions."""
+    """Compare what waits for review with the pin. `digest` and `base` compare any two revisions."""
     return diffs.diff(call.workspace, call.actor, name, digest, base, full)
 
 
@@ -108,14 +129,14 @@ def adopt(call: Call, name: str, body: Adoption) -> SkillView:
 
 @routes("POST /adoptions")
 def adopt_several(call: Call, body: Adoptions) -> Skills:
-    """All of them, or none."""
+    """Adopt all of the listed revisions, or none of them."""
     reviewed = [Reviewed(item.skill, item.digest, item.base) for item in body.skills]
     return Skills(decisions.adopt(call.workspace, call.actor, reviewed, body.consent()))
 
 
 @routes("POST /skills/{name}/reject")
 def reject(call: Call, name: str, body: Verdict) -> SkillView:
-    """The revision is not staged again. Rejecting an unapproved skill deletes it."""
+    """Reject a revision, so that it is not staged again. Rejecting an unapproved skill deletes it."""
     return decisions.reject(call.workspace, call.actor, Reviewed(name, body.digest, body.base), body.reason)
 
 
@@ -134,17 +155,18 @@ def keep(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
 
 @routes("POST /skills/{name}/accept")
 def accept_rename(call: Call, name: str, body: Acceptance | None = None) -> SkillView:
-    """A gone skill follows the folder of its `successor`, and the difference is staged."""
-    return renames.accept_rename(call.workspace, call.actor, name, **(body or Acceptance()).model_dump())
+    """Make a gone skill follow the folder of its `successor`, and stage the difference."""
+    body = body or Acceptance()
+    return renames.accept_rename(call.workspace, call.actor, name, body.successor, body.reason)
 
 
 @routes("POST /skills/{name}/quarantine")
 def quarantine_skill(call: Call, name: str, body: Quarantining) -> SkillView:
-    """Take it out of every outlet at once. Nothing is deleted."""
+    """Take a skill out of every outlet at once. Nothing is deleted."""
     return quarantine.quarantine(call.workspace, call.actor, name, body.reason)
 
 
 @routes("POST /skills/{name}/release")
 def release_skill(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
-    """End its quarantine."""
+    """End a skill's quarantine."""
     return quarantine.release(call.workspace, call.actor, name, body.reason if body else None)

@@ -28,31 +28,39 @@ Reason = Annotated[str | None, Field(max_length=2000, description="Why, for the 
 
 
 class Body(BaseModel):
-    """A misspelt field is refused: to ignore `base`, say, would drop a guard."""
+    """The base of every request body. An unknown field is refused: to ignore a misspelt `base` would drop a guard."""
 
     model_config = ConfigDict(extra="forbid")
 
 
 class ReasonBody(Body):
+    """A request that may give a reason for the audit log."""
+
     reason: Reason = None
 
 
 @dataclass(frozen=True)
 class Failure:
+    """The body of every error response."""
+
     error: Fault
 
 
 @dataclass(frozen=True)
 class Caller:
+    """An API request whose token has been checked."""
+
     site: Site
     actor: Actor
     background_tasks: BackgroundTasks
 
     @property
     def workspace(self) -> Workspace:
+        """The library that this server works on."""
         return self.site.workspace
 
     def queued(self, job: JobView) -> Response:
+        """Answer 202 with the job, and wake the workers."""
         self.site.wake_workers(self.background_tasks)
         response = json_response(job, 202)
         response.headers["Location"] = f"/api/v1/jobs/{job.id}"
@@ -64,7 +72,7 @@ def _caller(
     background_tasks: BackgroundTasks,
     token: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
 ) -> Caller:
-    """The app's cookie counts for nothing here, so no other site can ride on it."""
+    """Identify the caller by their bearer token. The app's cookie is ignored, so that no other site can use it."""
     site = get_site(request)
     return Caller(site, bearer(site.workspace, token.credentials if token else None), background_tasks)
 
@@ -85,19 +93,21 @@ async def _window(limit: Annotated[int, Query(ge=1, le=1000)] = 100, cursor: str
 
 
 Call = Annotated[Caller, Depends(_person)]
+"""A request with a person's token."""
 AgentCall = Annotated[Caller, Depends(_person_or_agent)]
-"""For a route that keeps an agent's token to its own set, through `services.library.scope`."""
+"""A request with a person's or an agent's token. The use case keeps an agent to its own set."""
 RunnerCall = Annotated[Caller, Depends(_caller)]
-"""For a route whose service asks for the token of one check."""
+"""A request with any token. The use case requires the token of one check's runner."""
 Paging = Annotated[Window, Depends(_window)]
 
 
 def json_response(value: Any, status: int = 200) -> Response:
+    """Answer with `value` as JSON, in the same form as the command line's `--json`."""
     return Response(json.dumps(plain(value)), status, media_type="application/json")
 
 
 def download(media_type: str) -> dict[str, Any]:
-    """The options of a route that answers with a file."""
+    """Return the options of a route that answers with a file."""
     return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
 
 
@@ -109,12 +119,14 @@ _REFUSED = {
 
 
 class Routes:
+    """A decorator that adds routes under one OpenAPI tag. A function's name becomes its operation id."""
+
     def __init__(self, tag: str) -> None:
         failures: dict[int | str, Any] = {"4XX": _REFUSED, 401: {"model": Failure, "description": "No valid token."}}
         self.router = APIRouter(tags=[tag], responses=failures, generate_unique_id_function=lambda route: route.name)
 
     def __call__(self, route: str, key: str = "", **options: Any) -> Callable[[Endpoint], Endpoint]:
-        """`route` is a method and a path. A route that returns a `Page` names the `key` for its items."""
+        """Register `route`, a method and a path. A route that returns a `Page` names the `key` for its items."""
         method, path = route.split()
 
         def register(endpoint: Endpoint) -> Endpoint:

@@ -1,4 +1,4 @@
-"""Search and mentions."""
+"""Routes that search skills and show which skills mention which."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,6 +14,8 @@ routes = Routes("Library")
 
 @dataclass(frozen=True)
 class Hits:
+    """The results of a search, best first."""
+
     hits: list[Hit]
 
 
@@ -24,11 +26,11 @@ def search_skills(
     limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10,
     agent: Annotated[str | None, Query(description="Only this agent's set.")] = None,
 ) -> Hits:
-    """The best of what is served. An agent's token searches its own set."""
+    """Search the served skills. An agent's token searches its own set."""
     return Hits(search(call.workspace, call.actor, q, limit, agent))
 
 
 @routes("GET /skills/{name}/mentions")
 def show_mentions(call: Call, name: str, digest: str | None = None) -> Mentions:
-    """The skills that it names, and those whose pins name it."""
+    """List the skills that this one mentions, and those whose pins mention it."""
     return mentions_of(call.workspace, call.actor, name, digest)

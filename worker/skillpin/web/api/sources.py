@@ -1,4 +1,4 @@
-"""Sources. Whatever needs Git is a job."""
+"""Routes for sources. A request that needs Git is queued as a job."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -25,11 +25,14 @@ Globs = Annotated[tuple[Label, ...], Field(max_length=100)]
 
 @dataclass(frozen=True)
 class SourceInFull(SourceView):
+    """A source with its last complete report."""
+
     report: Report
-    """The last complete one."""
 
 
 class SourceSettings(Body):
+    """The settings of a source."""
+
     url: Label | None = None
     ref: Label | None = None
     subpath: Label | None = None
@@ -48,36 +51,49 @@ class SourceSettings(Body):
     credential: Annotated[Label | None, Field(description="A stored credential's name. Empty for none.")] = None
 
     def options(self) -> SourceOptions:
+        """Return these settings as the use cases take them."""
         given = self.model_dump(exclude={"token", "username", "dry_run"})
         return SourceOptions(**given, login=login_from(self.token, self.username))
 
 
 class FirstLook(SourceSettings):
+    """A repository to preview."""
+
     url: Label
 
 
 class Connection(FirstLook):
+    """A repository to connect."""
+
     commit: Annotated[Label | None, Field(description="The previewed commit. If the ref has moved on, it fails.")] = (
         None
     )
 
 
 class SourceEdit(SourceSettings):
+    """The settings of a source to change. What is left out stays as it is."""
+
     confirm_repository: bool = False
     dry_run: bool = False
 
 
 class Sync(Body):
+    """The options of a sync."""
+
     force: Annotated[bool, Field(description="Scan even if nothing is new.")] = False
 
 
 class Import(Body):
+    """The folder to import."""
+
     path: Label
     name: Annotated[Label | None, Field(description="Its name in the library, if not its own.")] = None
     digest: Digest | None = None
 
 
 class WebhookSetUp(Body):
+    """What to change about a source's webhook."""
+
     rotate: bool = False
     secret: Label | None = None
     register_with_forge: bool = False
@@ -85,38 +101,40 @@ class WebhookSetUp(Body):
 
 @routes("POST /previews", **QUEUED)
 def preview(call: Call, body: FirstLook) -> Response:
-    """What connecting would import. It stores nothing."""
-    return call.queued(
-        source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.PREVIEW, body.options())
-    )
+    """Report what connecting would import. Nothing is stored."""
+    job = source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.PREVIEW, body.options())
+    return call.queued(job)
 
 
 @routes("POST /sources", **QUEUED)
 def connect(call: Call, body: Connection) -> Response:
     """Connect a repository, and pin the skills that it has now."""
-    return call.queued(
-        source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.CONNECT, body.options())
-    )
+    job = source_jobs.queue_preview_or_connect(call.workspace, call.actor, JobKind.CONNECT, body.options())
+    return call.queued(job)
 
 
 @routes("GET /sources", key="sources")
 def list_sources(
     call: Call, window: Paging, q: Annotated[str | None, Query(max_length=1000)] = None, failing: bool | None = None
 ) -> Page[SourceView]:
-    """By name. `q` is a part of the name or the address."""
+    """List the sources by name. `q` is a part of the name or the address."""
     return manage.list_sources(call.workspace, call.actor, q, failing, window)
 
 
 @routes("GET /sources/{id}")
 def show_source(call: Call, id: Id) -> SourceInFull:
-    """With its last complete report."""
+    """Show a source with its last complete report."""
     view, report = manage.show_source(call.workspace, call.actor, source_name(call.workspace, id))
     return SourceInFull(**vars(view), report=report)
 
 
 @routes("PATCH /sources/{id}", response_model=SourceView, responses={202: {"model": JobView}})
 def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
-    """A dry run, a new credential or a change to what is scanned is a job (202). Anything else is done at once."""
+    """Change a source's settings.
+
+    A dry run, a new credential or a change to what is scanned is queued as a job (202). Anything else is done at
+    once.
+    """
     name = source_name(call.workspace, id)
     result = source_jobs.edit_or_queue(call.workspace, call.actor, name, body.options(), body.dry_run)
     return call.queued(result) if isinstance(result, JobView) else result
@@ -124,27 +142,29 @@ def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
 
 @routes("DELETE /sources/{id}")
 def disconnect(call: Call, id: Id, reason: Reason = None) -> SourceView:
-    """Its skills stay pinned, as detached."""
+    """Remove a source. Its skills stay pinned, as detached."""
     return manage.disconnect(call.workspace, call.actor, source_name(call.workspace, id), reason)
 
 
 @routes("POST /sources/{id}/sync", **QUEUED)
 def sync(call: Call, id: Id, body: Sync | None = None) -> Response:
     """Look upstream now, and stage what changed. No pin moves."""
-    names, force = [source_name(call.workspace, id)], bool(body and body.force)
-    return call.queued(requests.queue_syncs(call.workspace, call.actor, names, force)[0])
+    name = source_name(call.workspace, id)
+    force = bool(body and body.force)
+    (job,) = requests.queue_syncs(call.workspace, call.actor, [name], force)
+    return call.queued(job)
 
 
 @routes("POST /sources/{id}/pause")
 def pause(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
-    """Stop its schedule and webhooks."""
+    """Stop syncing a source on its schedule and on webhooks."""
     name = source_name(call.workspace, id)
     return pausing.set_paused(call.workspace, call.actor, name, True, body.reason if body else None)
 
 
 @routes("POST /sources/{id}/resume")
 def resume(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
-    """It is due at once."""
+    """Resume a paused source. It is due at once."""
     name = source_name(call.workspace, id)
     return pausing.set_paused(call.workspace, call.actor, name, False, body.reason if body else None)
 
@@ -158,8 +178,9 @@ def import_folder(call: Call, id: Id, body: Import) -> Response:
 
 @routes("POST /sources/{id}/webhook")
 def set_webhook_up(call: Call, id: Id, body: WebhookSetUp | None = None) -> webhooks.WebhookView:
-    """Its address and secret. The secret is made on first need."""
-    name, asked = source_name(call.workspace, id), body or WebhookSetUp()
+    """Return the address and secret of a source's webhook. The secret is created when first needed."""
+    name = source_name(call.workspace, id)
+    body = body or WebhookSetUp()
     return webhooks.set_up(
-        call.workspace, call.actor, name, rotate=asked.rotate, secret=asked.secret, register=asked.register_with_forge
+        call.workspace, call.actor, name, rotate=body.rotate, secret=body.secret, register=body.register_with_forge
     )

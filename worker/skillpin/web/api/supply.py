@@ -1,4 +1,4 @@
-"""What `pull` and the Python client read."""
+"""Routes that `pull` and the Python client read skills from."""
 
 from base64 import b64encode
 from collections.abc import Sequence
@@ -20,20 +20,28 @@ OfAgent = Annotated[Label | None, Field(description="An agent's token needs none
 # The schema of a named tuple would be an array, but a file is sent as an object.
 @dataclass(frozen=True)
 class PinnedSkill(ServedSkill):
+    """A served skill with its files."""
+
     files: Sequence[FileEntry]  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
 class PinnedSet(ServedSet):
+    """The skills that an agent, or the whole library, is served."""
+
     skills: Sequence[PinnedSkill]
 
 
 class SnapshotRequest(Body):
+    """The key of a snapshot to create or to read again."""
+
     key: Annotated[Label, Field(description="The id of the thread or run.")]
     agent: OfAgent = None
 
 
 class ContentsRequest(Body):
+    """The files to read from one served revision."""
+
     skill: Label
     digest: Annotated[str, Field(max_length=71, description="Whole, with `sha256:`.")]
     hashes: Annotated[list[Annotated[str, Field(max_length=64)]], Field(description="The files' `sha256`.")]
@@ -43,6 +51,8 @@ class ContentsRequest(Body):
 
 @dataclass(frozen=True)
 class Contents:
+    """The contents of the requested files."""
+
     contents: dict[str, str]
     """Base64, by SHA-256."""
     encodings: dict[str, str]
@@ -51,7 +61,7 @@ class Contents:
 
 @routes("GET /served", response_model=PinnedSet)
 def list_served(call: AgentCall, window: Paging, agent: str | None = None) -> ServedSet:
-    """The present pins of an agent's set, or of the library, by name. Nothing unapproved or in quarantine."""
+    """List the present pins of an agent's set or of the library, without unapproved or quarantined skills."""
     return supply.list_served(call.workspace, call.actor, agent, window)
 
 
@@ -63,7 +73,7 @@ def open_snapshot(call: AgentCall, body: SnapshotRequest) -> ServedSet:
 
 @routes("POST /served/contents")
 def read_contents(call: AgentCall, body: ContentsRequest) -> Contents:
-    """Files of one served skill, in base64. It changes nothing."""
+    """Read files of one served skill, in base64. This changes nothing."""
     contents = supply.read_served(call.workspace, call.actor, supply.Wanted(**body.model_dump()))
     encoded = {sha256: b64encode(data).decode() for sha256, data in contents.items()}
     return Contents(encoded, other_encodings(contents))

@@ -9,10 +9,26 @@ from skillpin.web.pages.review import checks, decisions, queue
 from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
-for _module in (
-    *(sign_in, queue, decisions, skills, actions, editor),
-    *(search, agents, outlets),
-    *(proposals, checks),
-    *(manage, connect, jobs, credentials, notices, users, account, audit),
-):
+_MODULES = (
+    sign_in,
+    queue,
+    decisions,
+    skills,
+    actions,
+    editor,
+    search,
+    agents,
+    outlets,
+    proposals,
+    checks,
+    manage,
+    connect,
+    jobs,
+    credentials,
+    notices,
+    users,
+    account,
+    audit,
+)
+for _module in _MODULES:
     router.include_router(_module.router)

@@ -1,4 +1,4 @@
-"""Agents, their sets and their tokens."""
+"""Pages for agents, their sets of skills and their tokens."""
 
 from fastapi import APIRouter, Response
 
@@ -12,18 +12,19 @@ from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
-_OFFERED = 10
+_MAX_SUGGESTIONS = 10
 
 
 @router.get("/agents")
 def agents_page(visit: SignedIn) -> Response:
-    return visit.render(
-        "agents/agents.html", agents=manage.list_agents(visit.workspace, visit.actor, window=visit.window)
-    )
+    """List the agents."""
+    agents = manage.list_agents(visit.workspace, visit.actor, window=visit.window)
+    return visit.render("agents/agents.html", agents=agents)
 
 
 @router.post("/agents")
 def create(visit: SignedIn) -> Response:
+    """Create an agent, and open its page."""
     visit.on_refusal(agents_page)
     agent = manage.create_agent(visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]))
     return visit.redirect(f"/agents/{agent.name}", f"Created {agent.name}.")
@@ -31,88 +32,96 @@ def create(visit: SignedIn) -> Response:
 
 @router.get("/agents/{name}")
 def agent_page(visit: SignedIn, name: str) -> Response:
-    return _agent(visit, name, None)
+    """Show an agent and its set."""
+    return _render_agent(visit, name, None)
 
 
 @router.post("/agents/{name}/enable")
 def enable(visit: SignedIn, name: str) -> Response:
+    """Add a skill to the agent's set."""
     visit.on_refusal(agent_page, name)
     sets.enable(visit.workspace, visit.actor, name, [visit["skill"]], visit.reason)
-    return _back(visit, name, f"Enabled {visit['skill']}. The next run gets it.")
+    return _back_to_agent(visit, name, f"Enabled {visit['skill']}. The next run gets it.")
 
 
 @router.post("/agents/{name}/disable")
 def disable(visit: SignedIn, name: str) -> Response:
+    """Take a skill out of the agent's set."""
     visit.on_refusal(agent_page, name)
     sets.disable(visit.workspace, visit.actor, name, [visit["skill"]])
-    return _back(visit, name, f"Disabled {visit['skill']}. Runs that have begun keep it.")
+    return _back_to_agent(visit, name, f"Disabled {visit['skill']}. Runs that have begun keep it.")
 
 
 @router.post("/agents/{name}/code-execution")
 def switch_code_execution(visit: SignedIn, name: str) -> Response:
+    """Record whether the agent can run the scripts of its skills."""
     visit.on_refusal(agent_page, name)
     agent = manage.edit_agent(visit.workspace, visit.actor, name, code_execution=bool(visit["on"]))
-    return _back(visit, name, f"Code execution is {'on' if agent.code_execution else 'off'}.")
+    return _back_to_agent(visit, name, f"Code execution is {'on' if agent.code_execution else 'off'}.")
 
 
 @router.post("/agents/{name}/editors")
 def set_editors(visit: SignedIn, name: str) -> Response:
+    """Replace the users who may change the agent."""
     visit.on_refusal(agent_page, name)
     agent = manage.edit_agent(visit.workspace, visit.actor, name, editors=visit.form.getlist("editor"))
-    return _back(visit, name, f"Its editors are {', '.join(agent.editors) or 'the admins alone'}.")
+    return _back_to_agent(visit, name, f"Its editors are {', '.join(agent.editors) or 'the admins alone'}.")
 
 
 @router.post("/agents/{name}/subagents")
 def add_subagent(visit: SignedIn, name: str) -> Response:
+    """Create a subagent that shares this agent's set."""
     visit.on_refusal(agent_page, name)
     created = manage.create_agent(
         visit.workspace, visit.actor, visit["name"].strip(), bool(visit["code_execution"]), name
     )
-    return _back(visit, name, f"Added {created.name}, which shares this set.")
+    return _back_to_agent(visit, name, f"Added {created.name}, which shares this set.")
 
 
 @router.post("/agents/{name}/tokens")
 def create_token(visit: SignedIn, name: str) -> Response:
+    """Create a token for the agent, and show it once."""
     visit.on_refusal(agent_page, name)
-    terms = visit["name"], bool(visit["read_only"]), visit["expires"]
-    return _agent(visit, name, tokens.create_agent_token(visit.workspace, visit.actor, name, *terms))
+    read_only = bool(visit["read_only"])
+    token = tokens.create_agent_token(visit.workspace, visit.actor, name, visit["name"], read_only, visit["expires"])
+    return _render_agent(visit, name, token)
 
 
 @router.post("/agents/{name}/tokens/{id}/revoke")
 def revoke_token(visit: SignedIn, name: str, id: Id) -> Response:
+    """Revoke one of the agent's tokens."""
     visit.on_refusal(agent_page, name)
-    return _back(visit, name, f"Revoked {tokens.revoke_token(visit.workspace, visit.actor, id).name}.")
+    token = tokens.revoke_token(visit.workspace, visit.actor, id)
+    return _back_to_agent(visit, name, f"Revoked {token.name}.")
 
 
 @router.post("/agents/{name}/delete")
 def delete(visit: SignedIn, name: str) -> Response:
+    """Delete the agent."""
     visit.on_refusal(agent_page, name)
-    return visit.redirect(
-        "/agents", f"Deleted {manage.delete_agent(visit.workspace, visit.actor, name, visit.reason).name}."
-    )
+    agent = manage.delete_agent(visit.workspace, visit.actor, name, visit.reason)
+    return visit.redirect("/agents", f"Deleted {agent.name}.")
 
 
-def _back(visit: Visit, name: str, flash: str) -> Response:
+def _back_to_agent(visit: Visit, name: str, flash: str) -> Response:
     return visit.redirect(visit.link(f"/agents/{name}"), flash)
 
 
-def _agent(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
+def _render_agent(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
     agent = sets.show_agent(visit.workspace, visit.actor, name)
     if not agent.is_editable_by(visit.actor):
         return visit.render("agents/agent.html", agent=agent, can_edit=False, created=None)
-    enabled, skill_filter = (
-        {skill.name for skill in agent.skills},
-        skills.SkillFilter(text=visit.query.get("q", "")[:1000]),
-    )
-    found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _OFFERED + 1))
+    enabled = {skill.name for skill in agent.skills}
+    skill_filter = skills.SkillFilter(text=visit.query.get("q", "")[:1000])
+    found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _MAX_SUGGESTIONS + 1))
     offered = [skill for skill in found if skill.name not in enabled]
     return visit.render(
         "agents/agent.html",
         agent=agent,
         can_edit=True,
         created=created,
-        offered=offered[:_OFFERED],
-        more=len(offered) > _OFFERED,
+        offered=offered[:_MAX_SUGGESTIONS],
+        more=len(offered) > _MAX_SUGGESTIONS,
         users=user_names(visit.workspace, visit.actor),
         tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
     )

@@ -1,4 +1,4 @@
-"""The audit log."""
+"""The audit log's page and its export."""
 
 from datetime import date
 
@@ -14,20 +14,22 @@ router = APIRouter()
 
 @router.get("/audit")
 def audit_page(visit: SignedIn) -> Response:
-    return visit.render(
-        "admin/audit.html", entries=list_entries(visit.workspace, visit.actor, _trail(visit), visit.window)
-    )
+    """List the audit entries that match the filters, newest first."""
+    entries = list_entries(visit.workspace, visit.actor, _audit_filter(visit), visit.window)
+    return visit.render("admin/audit.html", entries=entries)
 
 
 @router.get("/audit.csv")
 def export(visit: SignedIn) -> Response:
-    return audit_csv(visit.workspace, visit.actor, _trail(visit))
+    """Download the audit entries that match the filters as CSV."""
+    return audit_csv(visit.workspace, visit.actor, _audit_filter(visit))
 
 
-def _trail(visit: Visit) -> AuditFilter:
+def _audit_filter(visit: Visit) -> AuditFilter:
     given = {name: visit.query.get(name, "").strip() for name in AuditFilter.__dataclass_fields__}
     try:
-        since, until = (date.fromisoformat(day) if day else None for day in (given["since"], given["until"]))
+        since = date.fromisoformat(given["since"]) if given["since"] else None
+        until = date.fromisoformat(given["until"]) if given["until"] else None
     except ValueError:
         raise UsageError("A day is written like 2026-03-05.") from None
     return AuditFilter(given["skill"], given["source"], given["actor"], given["action"], since, until)

@@ -1,4 +1,4 @@
-"""The tokens of private repositories."""
+"""Pages for the credentials of private repositories."""
 
 from fastapi import APIRouter, Response
 
@@ -13,36 +13,42 @@ router = APIRouter()
 
 @router.get("/credentials")
 def credentials_page(visit: SignedIn) -> Response:
+    """List the credentials, without their secrets."""
     found = store.list_credentials(visit.workspace, visit.actor, visit.window)
     return visit.render("credentials/credentials.html", credentials=found)
 
 
 @router.post("/credentials")
 def add(visit: SignedIn) -> Response:
+    """Store a new credential."""
     visit.on_refusal(credentials_page)
     return _store(visit, visit["name"].strip(), visit["host"].strip())
 
 
 @router.post("/credentials/{id}/replace")
 def replace(visit: SignedIn, id: Id) -> Response:
-    return _store(visit, _named(visit, id), None)
+    """Replace a credential's secret."""
+    visit.on_refusal(credentials_page)
+    name = store.credential_name(visit.workspace, visit.actor, id)
+    return _store(visit, name, None)
 
 
 @router.post("/credentials/{id}/check")
 def check(visit: SignedIn, id: Id) -> Response:
-    view = forge_details.check_credential(visit.workspace, visit.actor, _named(visit, id))
+    """Ask the forge whether it still accepts a credential."""
+    visit.on_refusal(credentials_page)
+    name = store.credential_name(visit.workspace, visit.actor, id)
+    view = forge_details.check_credential(visit.workspace, visit.actor, name)
     return visit.redirect("/credentials", f"The forge accepts {view.name}.")
 
 
 @router.post("/credentials/{id}/remove")
 def remove(visit: SignedIn, id: Id) -> Response:
-    view = store.remove_credential(visit.workspace, visit.actor, _named(visit, id))
-    return visit.redirect("/credentials", f"Removed {view.name}.")
-
-
-def _named(visit: Visit, credential_id: int) -> str:
+    """Remove a credential that no source uses."""
     visit.on_refusal(credentials_page)
-    return store.credential_name(visit.workspace, visit.actor, credential_id)
+    name = store.credential_name(visit.workspace, visit.actor, id)
+    view = store.remove_credential(visit.workspace, visit.actor, name)
+    return visit.redirect("/credentials", f"Removed {view.name}.")
 
 
 def _store(visit: Visit, name: str, host: str | None) -> Response:

@@ -1,4 +1,4 @@
-"""Watching jobs."""
+"""Pages that list, follow and cancel jobs."""
 
 from contextlib import suppress
 
@@ -17,14 +17,16 @@ router = APIRouter()
 
 @router.get("/jobs")
 def jobs_page(visit: SignedIn, source: str = "") -> Response:
-    return visit.render(
-        "jobs/jobs.html", jobs=watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window)
-    )
+    """List the jobs, newest first."""
+    jobs = watching.list_jobs(visit.workspace, visit.actor, source, None, visit.window)
+    return visit.render("jobs/jobs.html", jobs=jobs)
 
 
 @router.get("/jobs/{id}")
 def job_page(visit: SignedIn, id: Id) -> Response:
-    job, source = watching.show_job(visit.workspace, visit.actor, id), None
+    """Show a job's progress, or its report once it has ended."""
+    job = watching.show_job(visit.workspace, visit.actor, id)
+    source = None
     is_open = job.state in OPEN_STATES
     with suppress(Refusal):
         source = manage.get_source(visit.workspace, visit.actor, job.report.source if job.report else job.source)
@@ -40,6 +42,7 @@ def job_page(visit: SignedIn, id: Id) -> Response:
 
 @router.post("/jobs/{id}/cancel")
 def cancel(visit: SignedIn, id: Id) -> Response:
+    """Cancel a job that is queued or running."""
     visit.on_refusal(job_page, id)
     watching.cancel(visit.workspace, visit.actor, id)
     return visit.redirect(f"/jobs/{id}")

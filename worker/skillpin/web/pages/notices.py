@@ -1,4 +1,4 @@
-"""Notices and their destinations."""
+"""Pages for notices and their destinations."""
 
 from fastapi import APIRouter, Response
 
@@ -15,41 +15,47 @@ router = APIRouter()
 
 @router.get("/notices")
 def notices_page(visit: SignedIn) -> Response:
-    return _page(visit)
+    """List the destinations and the latest notices."""
+    return _render_notices(visit)
 
 
 @router.post("/destinations")
 def store(visit: SignedIn) -> Response:
-    visit.on_refusal(_page)
+    """Add or replace a destination. A webhook's new signing secret is shown once."""
+    visit.on_refusal(_render_notices)
     kind = DestinationKind.WEBHOOK if visit["kind"] == DestinationKind.WEBHOOK else DestinationKind.APPRISE
     view = destinations.set_destination(visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"])
-    return _page(visit, view) if view.secret else visit.redirect("/notices", f"Stored {view.name}.")
+    return _render_notices(visit, view) if view.secret else visit.redirect("/notices", f"Stored {view.name}.")
 
 
 @router.post("/destinations/{id}/test")
-def try_out(visit: SignedIn, id: Id) -> Response:
-    view = destinations.try_destination(visit.workspace, visit.actor, _named(visit, id))
+def send_test_notice(visit: SignedIn, id: Id) -> Response:
+    """Send a test notice to a destination now."""
+    visit.on_refusal(notices_page)
+    name = destinations.destination_name(visit.workspace, visit.actor, id)
+    view = destinations.try_destination(visit.workspace, visit.actor, name)
     return visit.redirect("/notices", f"{view.name} took the test notice.")
 
 
 @router.post("/destinations/{id}/retry")
 def retry(visit: SignedIn, id: Id) -> Response:
-    view = destinations.retry_destination(visit.workspace, visit.actor, _named(visit, id))
+    """Make a destination's waiting and failed notices due at once."""
+    visit.on_refusal(notices_page)
+    name = destinations.destination_name(visit.workspace, visit.actor, id)
+    view = destinations.retry_destination(visit.workspace, visit.actor, name)
     return visit.redirect("/notices", f"{view.name} has {counted(view.waiting, 'notice')} due.")
 
 
 @router.post("/destinations/{id}/remove")
 def remove(visit: SignedIn, id: Id) -> Response:
-    view = destinations.remove_destination(visit.workspace, visit.actor, _named(visit, id))
+    """Remove a destination and its notices."""
+    visit.on_refusal(notices_page)
+    name = destinations.destination_name(visit.workspace, visit.actor, id)
+    view = destinations.remove_destination(visit.workspace, visit.actor, name)
     return visit.redirect("/notices", f"Removed {view.name}.")
 
 
-def _named(visit: Visit, destination_id: int) -> str:
-    visit.on_refusal(_page)
-    return destinations.destination_name(visit.workspace, visit.actor, destination_id)
-
-
-def _page(visit: Visit, created: DestinationView | None = None) -> Response:
+def _render_notices(visit: Visit, created: DestinationView | None = None) -> Response:
     return visit.render(
         "notices/notices.html",
         destinations=destinations.list_destinations(visit.workspace, visit.actor),

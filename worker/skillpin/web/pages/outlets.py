@@ -1,4 +1,4 @@
-"""Making and revoking feeds."""
+"""Pages that create and revoke feeds."""
 
 from fastapi import APIRouter, Response
 
@@ -11,22 +11,27 @@ router = APIRouter()
 
 @router.get("/feeds")
 def feeds_page(visit: SignedIn) -> Response:
-    return _feeds(visit, None)
+    """List the feeds that this user may manage."""
+    return _render_feeds(visit, None)
 
 
 @router.post("/feeds")
 def create_feed(visit: SignedIn) -> Response:
+    """Create a feed, and show its secret address once."""
     visit.on_refusal(feeds_page)
-    return _feeds(visit, feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"]))
+    feed = feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"])
+    return _render_feeds(visit, feed)
 
 
 @router.post("/feeds/{id}/revoke")
 def revoke_feed(visit: SignedIn, id: Id) -> Response:
+    """Revoke a feed, so that its address stops working."""
     visit.on_refusal(feeds_page)
-    return visit.redirect("/feeds", f"Revoked {feeds.revoke_feed(visit.workspace, visit.actor, id).name}.")
+    feed = feeds.revoke_feed(visit.workspace, visit.actor, id)
+    return visit.redirect("/feeds", f"Revoked {feed.name}.")
 
 
-def _feeds(visit: Visit, created: feeds.NewFeed | None) -> Response:
+def _render_feeds(visit: Visit, created: feeds.NewFeed | None) -> Response:
     choices = [("", "The whole library")] if visit.actor.is_admin else []
     choices += [(name, f"The agent {name}") for name in feeds.feedable_agents(visit.workspace, visit.actor)]
     listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)

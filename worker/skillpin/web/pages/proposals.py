@@ -1,4 +1,4 @@
-"""Making and deciding proposals."""
+"""Pages on which people make proposals and decide on them."""
 
 from fastapi import APIRouter, Response
 
@@ -16,13 +16,14 @@ router = APIRouter()
 
 @router.get("/proposals")
 def proposals_page(visit: SignedIn, who: str = "") -> Response:
+    """List this user's proposals, or everyone's."""
     found = rows.list_proposals(visit.workspace, visit.actor, own=who != "all", window=visit.window)
     return visit.render("proposals/proposals.html", proposals=found, everyone=who == "all")
 
 
 @router.get("/propose")
 def propose_page(visit: SignedIn, name: str = "") -> Response:
-    """`name` is of the local skill to change."""
+    """Show the form that proposes a new skill, or a change to the local skill `name`."""
     if not name:
         return show_form(visit, Wording("", "", ""))
     skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
@@ -31,6 +32,7 @@ def propose_page(visit: SignedIn, name: str = "") -> Response:
 
 @router.post("/propose")
 def create(visit: SignedIn) -> Response:
+    """Put a proposal in the review queue."""
     visit.on_refusal(show_refused_form, visit["name"] if visit["base"] else None)
     proposal = propose(visit.workspace, visit.actor, submitted_wording(visit), visit["base"] or None, visit.reason)
     return visit.redirect(f"/proposals/{proposal.id}", "Proposed. The answer will be on this page.")
@@ -38,12 +40,14 @@ def create(visit: SignedIn) -> Response:
 
 @router.get("/proposals/{id}")
 def proposal_page(visit: SignedIn, id: Id) -> Response:
+    """Show a proposal with its diff and findings."""
     proposal = reading.read_proposal(visit.workspace, visit.actor, id)
     return visit.render("proposals/proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
 
 
 @router.post("/proposals/{id}/apply")
 def apply(visit: SignedIn, id: Id) -> Response:
+    """Create or change the skill as proposed."""
     visit.on_refusal(proposal_page, id)
     proposal = deciding.apply(visit.workspace, visit.actor, id, submitted_consent(visit), visit["base"] or None)
     return visit.redirect(f"/skills/{proposal.skill}", f"Applied the proposal of {proposal.proposer}.")
@@ -51,6 +55,7 @@ def apply(visit: SignedIn, id: Id) -> Response:
 
 @router.post("/proposals/{id}/reject")
 def reject(visit: SignedIn, id: Id) -> Response:
+    """Reject a proposal, with a reason for the proposer."""
     visit.on_refusal(proposal_page, id)
     proposal = deciding.reject(visit.workspace, visit.actor, id, visit.reason)
     return visit.redirect("/", f"Rejected the proposal of {proposal.proposer}.")
@@ -58,6 +63,7 @@ def reject(visit: SignedIn, id: Id) -> Response:
 
 @router.post("/proposals/{id}/withdraw")
 def withdraw(visit: SignedIn, id: Id) -> Response:
+    """Withdraw one of this user's own proposals."""
     visit.on_refusal(proposal_page, id)
     deciding.withdraw(visit.workspace, visit.actor, id)
     return visit.redirect("/proposals", "Your proposal is withdrawn.")

@@ -1,4 +1,4 @@
-"""Searching instructions and files."""
+"""The page that searches the skills' instructions and files."""
 
 from fastapi import APIRouter, Response
 
@@ -7,11 +7,11 @@ from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
-_HITS = 20
+_MAX_HITS = 20
 
 
 @router.get("/search")
 def search_page(visit: SignedIn, q: str = "") -> Response:
-    return visit.render(
-        "search/search.html", hits=search(visit.workspace, visit.actor, q, _HITS), asked=bool(q.strip())
-    )
+    """Show the skills that best match the query `q`."""
+    hits = search(visit.workspace, visit.actor, q, _MAX_HITS)
+    return visit.render("search/search.html", hits=hits, asked=bool(q.strip()))

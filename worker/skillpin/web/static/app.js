@@ -1,38 +1,40 @@
 // Every form works without this file. It adds keys, live progress and a few conveniences.
 "use strict";
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const findAll = (selector, root = document) => [...root.querySelectorAll(selector)];
 const result = document.getElementById("result");
-const ask = (url, options) => fetch(url, { ...options, headers: { "X-Live": "1" } });
+const fetchFragment = (url, options) => fetch(url, { ...options, headers: { "X-Live": "1" } });
 
 // Live results: a job's part of the page is asked for again until the job ends.
 
-let turn = 0;
-let drawn = "";
+let latestRequest = 0;
+let shownHtml = "";
 
-function draw(html) {
-  if (html !== drawn) result.innerHTML = drawn = html;
+function showResult(html) {
+  if (html === shownHtml) return;
+  shownHtml = html;
+  result.innerHTML = html;
 }
 
-async function follow(request) {
-  const mine = ++turn;
+async function pollJob(request) {
+  const thisRequest = ++latestRequest;
   for (let wait = 150; ; wait = Math.min(wait * 1.3, 1500)) {
     try {
       const response = await request();
       const html = await response.text();
-      if (mine !== turn) return;
+      if (thisRequest !== latestRequest) return;
       if (response.redirected && !new URL(response.url).pathname.startsWith("/jobs/")) return location.assign(response.url);
-      draw(html);
+      showResult(html);
     } catch {
-      if (!result.querySelector("[data-poll]")) return draw('<p class="notice bad">skillpin did not answer. Try again.</p>');
+      if (!result.querySelector("[data-poll]")) return showResult('<p class="notice bad">skillpin did not answer. Try again.</p>');
     }
     const done = result.querySelector("[data-done]");
     if (done && document.getElementById("source")) return location.assign(done.dataset.done);
-    if (!document.getElementById("source")) all("[data-with-form]", result).forEach((button) => button.remove());
-    const open = result.querySelector("[data-poll]");
-    if (!open) return result.firstElementChild?.scrollIntoView({ block: "nearest" });
+    if (!document.getElementById("source")) findAll("[data-with-form]", result).forEach((button) => button.remove());
+    const runningJob = result.querySelector("[data-poll]");
+    if (!runningJob) return result.firstElementChild?.scrollIntoView({ block: "nearest" });
     await new Promise((resolve) => setTimeout(resolve, wait));
-    request = () => ask(open.dataset.poll);
+    request = () => fetchFragment(runningJob.dataset.poll);
   }
 }
 
@@ -41,25 +43,25 @@ document.addEventListener("submit", (event) => {
   if (!form.matches("[data-live]")) return;
   event.preventDefault();
   const body = new URLSearchParams(new FormData(form, event.submitter));
-  follow(() => ask(form.getAttribute("action"), { method: "POST", body }));
+  pollJob(() => fetchFragment(form.getAttribute("action"), { method: "POST", body }));
 });
 
 // A preview speaks only for the settings that it was made with.
 document.getElementById("source")?.addEventListener("input", () => {
-  turn++;
-  draw("");
+  latestRequest++;
+  showResult("");
 });
 
 const running = result?.querySelector("[data-poll]");
-if (running) follow(() => ask(running.dataset.poll));
+if (running) pollJob(() => fetchFragment(running.dataset.poll));
 
 // Small forms that open from a button.
 
-const closeAllBut = (kept) => all("details.pop[open]").forEach((pop) => (pop.open = pop === kept));
+const closeDialogsExcept = (kept) => findAll("details.pop[open]").forEach((pop) => (pop.open = pop === kept));
 const focusInside = (pop) => pop.querySelector(".panel :is(input:not([type=hidden]), select, button, a)")?.focus();
 
-function open(pop) {
-  closeAllBut(pop);
+function openDialog(pop) {
+  closeDialogsExcept(pop);
   pop.open = true;
   focusInside(pop);
 }
@@ -69,9 +71,9 @@ document.addEventListener("click", (event) => {
   const summary = on("details.pop > summary");
   if (summary && !summary.parentElement.open) {
     event.preventDefault();
-    open(summary.parentElement);
+    openDialog(summary.parentElement);
   }
-  closeAllBut(on("details.pop"));
+  closeDialogsExcept(on("details.pop"));
   if (on("[data-copy]")) copy(on("[data-copy]"));
   if (on("[data-theme-switch]")) switchTheme();
   if (on("[data-expand]")) {
@@ -83,10 +85,10 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") {
     document.querySelector("details.pop[open] > summary")?.focus();
-    return closeAllBut(null);
+    return closeDialogsExcept(null);
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input, textarea, select")) return;
-  const control = all("[data-key]").find((each) => each.dataset.key === event.key);
+  const control = findAll("[data-key]").find((each) => each.dataset.key === event.key);
   if (!control) return;
   event.preventDefault();
   control.click();
@@ -102,13 +104,14 @@ async function copy(button) {
 function switchTheme() {
   const root = document.documentElement;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.theme = root.dataset.theme = dark ? "light" : "dark";
+  root.dataset.theme = dark ? "light" : "dark";
+  localStorage.theme = root.dataset.theme;
 }
 
 async function expand(link) {
   const patch = link.closest(".patch");
   link.textContent = "Loading…";
-  const response = await ask(link.href).catch(() => null);
+  const response = await fetchFragment(link.href).catch(() => null);
   if (!response?.ok) return location.assign(link.href);
   const whole = document.createRange().createContextualFragment(await response.text());
   whole.firstElementChild.id = patch.id;
@@ -117,20 +120,20 @@ async function expand(link) {
 
 // Selecting several in the queue.
 
-for (const master of all("[data-tick-all]")) {
-  const boxes = all("[name=item]:enabled", master.form);
-  const button = master.form.querySelector("[data-needs-ticks]");
+for (const selectAll of findAll("[data-tick-all]")) {
+  const boxes = findAll("[name=item]:enabled", selectAll.form);
+  const button = selectAll.form.querySelector("[data-needs-ticks]");
   const count = () => {
     const ticked = boxes.filter((box) => box.checked).length;
     button.disabled = !ticked;
     button.classList.toggle("primary", ticked > 0);
     button.textContent = ticked ? `Adopt ${ticked} selected` : "Adopt selected";
-    master.checked = ticked > 0 && ticked === boxes.length;
-    master.indeterminate = ticked > 0 && !master.checked;
+    selectAll.checked = ticked > 0 && ticked === boxes.length;
+    selectAll.indeterminate = ticked > 0 && !selectAll.checked;
   };
-  master.hidden = false;
-  master.disabled = !boxes.length;
-  master.addEventListener("change", () => boxes.forEach((box) => (box.checked = master.checked)));
-  master.form.addEventListener("change", count);
+  selectAll.hidden = false;
+  selectAll.disabled = !boxes.length;
+  selectAll.addEventListener("change", () => boxes.forEach((box) => (box.checked = selectAll.checked)));
+  selectAll.form.addEventListener("change", count);
   count();
 }

@@ -1,4 +1,4 @@
-"""One's own tokens, browsers and password."""
+"""Pages for a user's own tokens, browsers and password."""
 
 from fastapi import APIRouter, Response
 
@@ -12,34 +12,38 @@ router = APIRouter()
 
 @router.get("/tokens")
 def tokens_page(visit: SignedIn) -> Response:
-    return _tokens(visit, None)
+    """List this user's API tokens, or for an admin everyone's."""
+    return _render_tokens(visit, None)
 
 
 @router.post("/tokens")
 def create_token(visit: SignedIn) -> Response:
+    """Create an API token for this user, and show it once."""
     visit.on_refusal(tokens_page)
-    actor, read_only = visit.actor, bool(visit["read_only"])
-    return _tokens(
-        visit, tokens.create_token(visit.workspace, actor, actor.name, visit["name"], read_only, visit["expires"])
-    )
+    user = visit.actor.name
+    read_only = bool(visit["read_only"])
+    token = tokens.create_token(visit.workspace, visit.actor, user, visit["name"], read_only, visit["expires"])
+    return _render_tokens(visit, token)
 
 
 @router.post("/tokens/{id}/revoke")
 def revoke_token(visit: SignedIn, id: Id) -> Response:
+    """Revoke an API token."""
     visit.on_refusal(tokens_page)
-    return visit.redirect(
-        visit.link("/tokens"), f"Revoked {tokens.revoke_token(visit.workspace, visit.actor, id).name}."
-    )
+    token = tokens.revoke_token(visit.workspace, visit.actor, id)
+    return visit.redirect(visit.link("/tokens"), f"Revoked {token.name}.")
 
 
 @router.get("/account")
 def account_page(visit: SignedIn) -> Response:
+    """Show the password form, and the browsers in which this user is signed in."""
     browsers = sign_ins.list_sign_ins(visit.workspace, visit.actor, visit.secret)
     return visit.render("accounts/account.html", browsers=browsers, shortest=passwords.SHORTEST)
 
 
 @router.post("/account/password")
 def change_password(visit: SignedIn) -> Response:
+    """Change this user's password, and sign their other browsers out."""
     visit.on_refusal(account_page)
     new = new_password(visit)
     sign_ins.change_password(visit.workspace, visit.actor, visit.secret, visit["present"], new, visit.browser)
@@ -48,11 +52,12 @@ def change_password(visit: SignedIn) -> Response:
 
 @router.post("/account/browsers/{id}/sign-out")
 def end_sign_in(visit: SignedIn, id: Id) -> Response:
+    """Sign one of this user's browsers out."""
     sign_ins.end_sign_in(visit.workspace, visit.actor, id)
     return visit.redirect("/account", "That browser is signed out.")
 
 
-def _tokens(visit: Visit, created: tokens.NewToken | None) -> Response:
+def _render_tokens(visit: Visit, created: tokens.NewToken | None) -> Response:
     everyone = visit.query.get("who") == "all"
     found = tokens.list_tokens(visit.workspace, visit.actor, None if everyone else visit.actor.name, visit.window)
     return visit.render("accounts/tokens.html", tokens=found, created=created, everyone=everyone)

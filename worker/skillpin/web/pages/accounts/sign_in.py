@@ -14,20 +14,23 @@ router = APIRouter()
 
 @router.get("/sign-in")
 def sign_in_page(visit: Anyone) -> Response:
+    """Show the sign-in form, or send on a user who is signed in already."""
     if visit.actor.account and not visit.error:
-        return visit.redirect(_next(visit))
+        return visit.redirect(_next_path(visit))
     return visit.render("accounts/sign_in.html", first=invitations.needs_first_admin(visit.workspace))
 
 
 @router.post("/sign-in")
 def sign_in(visit: Anyone) -> Response:
+    """Check the password, and go to the page that the user wanted."""
     visit.on_refusal(sign_in_page)
     _sign_in(visit, visit["name"])
-    return visit.redirect(_next(visit))
+    return visit.redirect(_next_path(visit))
 
 
 @router.post("/sign-out")
 def sign_out(visit: Anyone) -> Response:
+    """End this browser's sign-in."""
     sign_ins.sign_out(visit.workspace, visit.secret)
     visit.secret = secrets.token_hex()
     return visit.redirect("/sign-in", "You are signed out.")
@@ -35,12 +38,14 @@ def sign_out(visit: Anyone) -> Response:
 
 @router.get("/join/{secret}")
 def join_page(visit: Anyone, secret: str) -> Response:
+    """Show the form on which an invited user chooses a password."""
     name = invitations.invitee(visit.workspace, secret)
     return visit.render("accounts/join.html", name=name, secret=secret, shortest=passwords.SHORTEST)
 
 
 @router.post("/join/{secret}")
 def join(visit: Anyone, secret: str) -> Response:
+    """Accept an invitation, and sign its user in."""
     visit.on_refusal(join_page, secret)
     name = invitations.accept(visit.workspace, secret, new_password(visit), visit["name"])
     visit.fallback = None
@@ -50,10 +55,12 @@ def join(visit: Anyone, secret: str) -> Response:
 
 @router.get("/api/v1/docs")
 def api_viewer(visit: Anyone) -> Response:
+    """Show the API's interactive documentation."""
     return visit.render("core/api.html")
 
 
 def new_password(visit: Visit) -> str:
+    """Return the new password from the form, which must hold it twice."""
     if visit["password"] != visit["again"]:
         raise Refusal("invalid_password", "The two passwords differ. Type them again.")
     return visit["password"]
@@ -65,7 +72,7 @@ def _sign_in(visit: Visit, name: str) -> None:
     visit.secret = secret
 
 
-def _next(visit: Visit) -> str:
-    """Only a path on this site."""
+def _next_path(visit: Visit) -> str:
+    """Return where to go after signing in. Only a path on this site is accepted."""
     wanted = visit.query.get("next", "")
     return wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/"

@@ -1,4 +1,4 @@
-"""Managing users."""
+"""Pages on which admins manage users."""
 
 from fastapi import APIRouter, Response
 
@@ -12,25 +12,30 @@ router = APIRouter()
 
 @router.get("/users")
 def users_page(visit: SignedIn) -> Response:
-    return _users(visit, None)
+    """List the users."""
+    return _render_users(visit, None)
 
 
 @router.post("/users")
 def invite(visit: SignedIn) -> Response:
+    """Add a user, and show the one-time link with which they set a password."""
     visit.on_refusal(users_page)
-    return _users(visit, invitations.invite(visit.workspace, visit.actor, visit["name"], _role(visit)))
+    invited = invitations.invite(visit.workspace, visit.actor, visit["name"], _submitted_role(visit))
+    return _render_users(visit, invited)
 
 
 @router.post("/users/{name}/reset")
 def reset(visit: SignedIn, name: str) -> Response:
+    """Show a one-time link with which a user sets a new password."""
     visit.on_refusal(users_page)
-    return _users(visit, invitations.reset(visit.workspace, visit.actor, name))
+    return _render_users(visit, invitations.reset(visit.workspace, visit.actor, name))
 
 
 @router.post("/users/{name}/role")
 def set_role(visit: SignedIn, name: str) -> Response:
+    """Change a user's role."""
     visit.on_refusal(users_page)
-    user = users.set_role(visit.workspace, visit.actor, name, _role(visit))
+    user = users.set_role(visit.workspace, visit.actor, name, _submitted_role(visit))
     return visit.redirect(
         "/" if user.name == visit.actor.name else "/users", f"The role of {user.name} is {user.role}."
     )
@@ -38,20 +43,20 @@ def set_role(visit: SignedIn, name: str) -> Response:
 
 @router.post("/users/{name}/remove")
 def remove(visit: SignedIn, name: str) -> Response:
+    """Remove a user, and give their skills to another user or to the admins."""
     visit.on_refusal(users_page)
-    user = users.remove_user(visit.workspace, visit.actor, name, visit["to"].strip())
-    return visit.redirect(
-        "/users", f"Removed {user.name}. Their skills belong to {visit['to'].strip() or 'the admins'}."
-    )
+    new_owner = visit["to"].strip()
+    user = users.remove_user(visit.workspace, visit.actor, name, new_owner)
+    return visit.redirect("/users", f"Removed {user.name}. Their skills belong to {new_owner or 'the admins'}.")
 
 
-def _users(visit: Visit, invited: invitations.Invited | None) -> Response:
+def _render_users(visit: Visit, invited: invitations.Invited | None) -> Response:
     return visit.render(
         "accounts/users.html", users=users.list_users(visit.workspace, visit.actor, visit.window), invited=invited
     )
 
 
-def _role(visit: Visit) -> Role:
+def _submitted_role(visit: Visit) -> Role:
     try:
         return Role(visit["role"])
     except ValueError:

@@ -1,4 +1,4 @@
-"""A skill's Markdown as HTML that can load and run nothing."""
+"""Render a skill's Markdown as HTML that can load and run nothing."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from skillpin.domain.common.text import visible
 
-LONGEST = 200_000
+_MAX_CHARACTERS = 200_000
 _TAGS = {*"a blockquote br code em h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul".split()}  # noqa: SIM905
 
 
@@ -25,16 +25,20 @@ _parser.add_render_rule("image", _image)
 
 
 def render_markdown(text: str, file_url: Callable[[str], str | None]) -> Markup | None:
-    """None for a text too long to render quickly. `file_url` gives the page of one of the skill's files."""
+    """Render `text`, or return None if it is too long to render quickly.
+
+    `file_url` gives the page of one of the skill's files. Any other relative link is dropped.
+    """
 
     def link(_tag: str, attribute: str, value: str) -> str | None:
         if attribute != "href" or value.lower().startswith(("https://", "http://", "mailto:")):
             return value
         return file_url(posixpath.normpath(unquote(value.partition("#")[0])))
 
-    if len(text) > LONGEST:
+    if len(text) > _MAX_CHARACTERS:
         return None
-    tokens, depth = _parser.parse(text), 2
+    tokens = _parser.parse(text)
+    depth = 2
     for token in tokens:  # Headings go below the page's own, and skip no level.
         if token.type == "heading_open":
             depth = min(int(token.tag[1]) + 2, depth + 1, 6)

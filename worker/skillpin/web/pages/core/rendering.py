@@ -1,4 +1,4 @@
-"""Templates. Whatever they print is escaped, and its invisible characters are spelled out."""
+"""Render templates. Whatever they print is escaped, and its invisible characters are spelled out."""
 
 import json
 from datetime import UTC, datetime
@@ -15,14 +15,14 @@ from skillpin.web.pages.core.messages import message_html
 from skillpin.web.pages.review.patches import marked_pair
 
 
-def _shown(value: Any) -> Any:
+def _make_visible(value: Any) -> Any:
     if value is None:
         return ""
     return visible(value, keep="\n\t") if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _exact(text: str | None) -> Markup:
-    """For a form's values, which must come back as they went."""
+    """Escape a form's value without spelling anything out, so that it is submitted unchanged."""
     return escape(storable(text or ""))
 
 
@@ -36,7 +36,7 @@ def _age(at: datetime | None) -> Markup:
 
 
 def _value(value: object) -> str:
-    """Of a frontmatter key."""
+    """Format the value of a frontmatter key."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -45,7 +45,7 @@ def _value(value: object) -> str:
 _environment = Environment(
     loader=PackageLoader("skillpin.web"),
     autoescape=True,
-    finalize=_shown,
+    finalize=_make_visible,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -69,4 +69,5 @@ _environment.globals["marked_pair"] = marked_pair
 
 
 def render(template: str, **context: Any) -> str:
+    """Render the named template as HTML."""
     return _environment.get_template(template).render(context)

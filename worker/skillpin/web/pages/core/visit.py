@@ -1,4 +1,4 @@
-"""One request from a browser: who it is, what they typed, and the ways to answer."""
+"""One request from a browser: who sent it, what they typed, and the ways to answer it."""
 
 import hashlib
 import hmac
@@ -31,9 +31,11 @@ _ANONYMOUS = Actor("")
 
 @dataclass
 class Visit:
+    """A browser's request. `visit["name"]` is the submitted form field, or an empty string."""
+
     request: Request
     secret: str
-    """The cookie's. A stranger gets one too, for the sign-in form's sake."""
+    """The secret in the login cookie. An anonymous visitor has one too, which protects the sign-in form."""
     actor: Actor = _ANONYMOUS
     form: QueryParams = field(default_factory=QueryParams)
     background_tasks: BackgroundTasks = field(default_factory=BackgroundTasks)
@@ -42,56 +44,66 @@ class Visit:
 
     @property
     def workspace(self) -> Workspace:
+        """The library that this server works on."""
         return get_site(self.request).workspace
 
     @property
     def base_url(self) -> str:
+        """The address of this server, for links that leave the app."""
         return get_site(self.request).base_url(self.request)
 
     @property
     def query(self) -> QueryParams:
+        """The parameters in the request's address."""
         return self.request.query_params
 
     @property
     def window(self) -> Window:
+        """The page of a list that the request asks for."""
         return Window(PAGE_SIZE, self.query.get("cursor"))
 
     @property
     def csrf(self) -> str:
+        """The token that each form must send back, to prove that it came from this site."""
         return hmac.new(self.secret.encode(errors="replace"), b"form", hashlib.sha256).hexdigest()
 
     @property
     def wants_fragment(self) -> bool:
-        """The page's script is asking, and wants only the part that changes."""
+        """Whether the page's script is asking, and wants only the part of the page that changes."""
         return "x-live" in self.request.headers
 
     @property
     def browser(self) -> sign_ins.Browser:
+        """The address and user agent of the browser."""
         client = self.request.client
         return sign_ins.Browser(client.host if client else "", self.request.headers.get("user-agent", ""))
 
     @cached_property
     def own_counts(self) -> Counts:
+        """How much of each kind waits for this user."""
         return count_waiting(self.workspace, self.actor, mine=True)
 
     def __getitem__(self, name: str) -> str:
         return self.form.get(name, "")
 
     def list_field(self, name: str) -> list[str]:
+        """Split a form field at commas and spaces."""
         return self[name].replace(",", " ").split()
 
     @property
     def reason(self) -> str | None:
+        """The reason that the user typed, for the audit trail."""
         return self["reason"].strip()[:2000] or None
 
     def refused_input(self, action: str) -> QueryParams:
-        """What was sent to the form with this action, if that was refused."""
+        """Return what was typed into the form with this action if it was refused, and otherwise nothing."""
         refused = self.error and unquote(action.partition("?")[0]) == self.request.url.path
         return self.form if refused else QueryParams()
 
     def link(self, path: str, **changes: Any) -> str:
-        """`path` with this request's filters, from their first page. None drops one."""
-        kept = {name: value for name, value in ({**self.query, "cursor": None} | changes).items() if value}
+        """Link to the first page of `path` with this request's filters and `changes`. None drops a filter."""
+        parameters = {**self.query, "cursor": None, **changes}
+        kept = {name: value for name, value in parameters.items() if value}
         return f"{path}?{urlencode(kept)}" if kept else path
 
     def on_refusal(self, page: Callable[..., Response], *arguments: Any) -> None:
@@ -99,24 +111,26 @@ class Visit:
         self.fallback = partial(page, self, *arguments)
 
     def render(self, template: str, **context: Any) -> Response:
+        """Answer with a page. It shows the flash message of the last redirect, if there is one."""
         flash = "" if self.wants_fragment else unquote(self.request.cookies.get(_FLASH_COOKIE, ""))
         response = HTMLResponse(render(template, visit=self, me=self.actor, flash=flash, **context))
         if flash:
             response.delete_cookie(_FLASH_COOKIE)
-        return self._with_login(response)
+        return self._with_login_cookie(response)
 
     def redirect(self, url: str, flash: str = "") -> Response:
-        """`flash` is shown once, on the page that comes next."""
+        """Send the browser to `url`. The `flash` message is shown once, on that page."""
         response = RedirectResponse(url, 303)
         if flash:
             self._set_cookie(response, _FLASH_COOKIE, quote(flash[:300], errors="replace"), 60)
-        return self._with_login(response)
+        return self._with_login_cookie(response)
 
     def redirect_to_job(self, job: JobView) -> Response:
+        """Wake the workers, and send the browser to the page that shows the job's progress."""
         get_site(self.request).wake_workers(self.background_tasks)
         return self.redirect(f"/jobs/{job.id}")
 
-    def _with_login(self, response: Response) -> Response:
+    def _with_login_cookie(self, response: Response) -> Response:
         if self.secret != self.request.cookies.get(_LOGIN_COOKIE):
             self._set_cookie(response, _LOGIN_COOKIE, self.secret, int(sign_ins.LIFE.total_seconds()))
         return response
@@ -127,7 +141,7 @@ class Visit:
         response.set_cookie(name, value, seconds, httponly=True, samesite="lax", secure=secure)
 
 
-def _arriving(request: Request) -> Visit:
+def _anonymous_visit(request: Request) -> Visit:
     return Visit(request, request.cookies.get(_LOGIN_COOKIE) or secrets.token_hex())
 
 
@@ -135,14 +149,18 @@ async def _form(request: Request) -> QueryParams:
     return QueryParams(await request.body())
 
 
-def _anyone(request: Request, background_tasks: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]) -> Visit:
-    request.state.visit = visit = _arriving(request)
-    visit.form, visit.background_tasks = form, background_tasks
+def _identified_visit(
+    request: Request, background_tasks: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]
+) -> Visit:
+    visit = _anonymous_visit(request)
+    request.state.visit = visit
+    visit.form = form
+    visit.background_tasks = background_tasks
     visit.actor = sign_ins.signed_in(visit.workspace, visit.secret) or _ANONYMOUS
     return visit
 
 
-async def _from_this_site(visit: Annotated[Visit, Depends(_anyone)]) -> Visit:
+async def _require_csrf_token(visit: Annotated[Visit, Depends(_identified_visit)]) -> Visit:
     if visit.request.method == "POST":
         from_here = visit.request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
         if not from_here or not hmac.compare_digest(visit["csrf"].encode(errors="replace"), visit.csrf.encode()):
@@ -150,22 +168,27 @@ async def _from_this_site(visit: Annotated[Visit, Depends(_anyone)]) -> Visit:
     return visit
 
 
-async def _signed_in(visit: Annotated[Visit, Depends(_anyone)]) -> Visit:
+async def _require_sign_in(visit: Annotated[Visit, Depends(_identified_visit)]) -> Visit:
     if not visit.actor.account:
         raise Refusal("unauthenticated", "You are signed out. Sign in from another tab, then send this again.")
-    return await _from_this_site(visit)
+    return await _require_csrf_token(visit)
 
 
-Anyone = Annotated[Visit, Depends(_from_this_site)]
-SignedIn = Annotated[Visit, Depends(_signed_in)]
+Anyone = Annotated[Visit, Depends(_require_csrf_token)]
+SignedIn = Annotated[Visit, Depends(_require_sign_in)]
 
 
 def show_refusal(request: Request, refusal: Refusal, status: int) -> Response:
-    visit: Visit = getattr(request.state, "visit", None) or _arriving(request)
+    """Show a refusal on the page that it came from, or else on a page of its own.
+
+    A visitor who is not signed in is sent to the sign-in page instead.
+    """
+    visit: Visit = getattr(request.state, "visit", None) or _anonymous_visit(request)
     if refusal.code == "unauthenticated" and request.method == "GET" and not visit.wants_fragment:
         wanted = quote(request.url.path) + (f"?{request.url.query}" if request.url.query else "")
         return visit.redirect("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
-    visit.error, response = refusal, None
+    visit.error = refusal
+    response = None
     if visit.fallback and not visit.wants_fragment:
         with suppress(Refusal):  # What the page would show may be gone.
             response = visit.fallback()

@@ -1,4 +1,4 @@
-"""What an owner does to a skill outside a review."""
+"""What an owner or an admin does to a skill outside a review."""
 
 from fastapi import APIRouter, Response
 
@@ -18,6 +18,7 @@ router = APIRouter()
 
 @router.post("/skills/{name}/rollback")
 def rollback(visit: SignedIn, name: str) -> Response:
+    """Pin a revision that the skill had before."""
     visit.on_refusal(history_page, name)
     reviewed = decisions.Reviewed(name, visit["digest"], visit["base"] or None)
     skill = decisions.rollback(visit.workspace, visit.actor, reviewed, submitted_consent(visit))
@@ -26,6 +27,7 @@ def rollback(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/delete")
 def delete(visit: SignedIn, name: str) -> Response:
+    """Delete the skill, and free its name."""
     visit.on_refusal(skill_page, name)
     ownership.delete_skill(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect("/skills", f"Deleted {name}.")
@@ -33,6 +35,7 @@ def delete(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/transfer")
 def transfer(visit: SignedIn, name: str) -> Response:
+    """Give the skill to another owner."""
     visit.on_refusal(skill_page, name)
     (skill,) = ownership.transfer(visit.workspace, visit.actor, [name], visit["to"], visit.reason)
     return visit.redirect(f"/skills/{name}", f"{name} belongs to {skill.owner or 'the admins'}.")
@@ -40,6 +43,7 @@ def transfer(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/keep")
 def keep(visit: SignedIn, name: str) -> Response:
+    """Keep a skill that is gone upstream, and take it off the queue."""
     visit.on_refusal(skill_page, name)
     gone.keep(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect(visit.link("/"), f"{name} stays as it is.")
@@ -47,6 +51,7 @@ def keep(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/accept")
 def accept_rename(visit: SignedIn, name: str) -> Response:
+    """Make a gone skill follow the folder that it was renamed to."""
     visit.on_refusal(skill_page, name)
     skill = renames.accept_rename(visit.workspace, visit.actor, name, visit["successor"] or None)
     return visit.redirect(f"/review/{name}", f"{name} now follows {skill.path or 'the root'}, and its pin is the same.")
@@ -54,6 +59,7 @@ def accept_rename(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/quarantine")
 def quarantine_skill(visit: SignedIn, name: str) -> Response:
+    """Take the skill out of every outlet."""
     visit.on_refusal(skill_page, name)
     quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect(f"/skills/{name}", f"{name} is in quarantine.")
@@ -61,6 +67,7 @@ def quarantine_skill(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/release")
 def release_skill(visit: SignedIn, name: str) -> Response:
+    """End the skill's quarantine."""
     visit.on_refusal(skill_page, name)
     quarantine.release(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect(f"/skills/{name}", f"{name} is released.")
@@ -68,6 +75,7 @@ def release_skill(visit: SignedIn, name: str) -> Response:
 
 @router.get("/skills/{name}/relink")
 def relink_page(visit: SignedIn, name: str) -> Response:
+    """Show the form that points a gone or detached skill at another folder."""
     require_admin(visit.actor, "relink a skill")
     skill = skills.get_skill(visit.workspace, name)
     arrivals = list_waiting(visit.workspace, visit.actor, QueueFilter(source=skill.source, kind="new"), visit.window)
@@ -77,8 +85,8 @@ def relink_page(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/relink")
 def relink(visit: SignedIn, name: str) -> Response:
+    """Queue the job that points the skill at the chosen folder."""
     visit.on_refusal(relink_page, name)
-    source, path = visit["source"].strip(), visit["path"]
-    return visit.redirect_to_job(
-        source_jobs.queue_relink(visit.workspace, visit.actor, name, source, path, visit.reason)
-    )
+    source = visit["source"].strip()
+    job = source_jobs.queue_relink(visit.workspace, visit.actor, name, source, visit["path"], visit.reason)
+    return visit.redirect_to_job(job)

@@ -1,4 +1,4 @@
-"""Writing local skills."""
+"""The editor for local skills."""
 
 from contextlib import suppress
 from typing import Any
@@ -19,12 +19,14 @@ router = APIRouter()
 
 @router.get("/write")
 def new_skill_page(visit: SignedIn) -> Response:
+    """Show the empty editor."""
     require_editor(visit.actor, "write a new skill")
     return show_form(visit, Wording("", "", ""))
 
 
 @router.post("/write")
 def create(visit: SignedIn) -> Response:
+    """Create a local skill from the form."""
     visit.on_refusal(show_refused_form, None)
     skill = local_skills.create(visit.workspace, visit.actor, submitted_wording(visit), reason=visit.reason)
     return visit.redirect(f"/skills/{skill.name}", f"Created {skill.name}.")
@@ -32,6 +34,7 @@ def create(visit: SignedIn) -> Response:
 
 @router.get("/skills/{name}/edit")
 def edit_page(visit: SignedIn, name: str) -> Response:
+    """Show the editor with a local skill's present text."""
     skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
     require_owner(visit.actor, skill.owner, f"edit {name}")
     return show_form(visit, wording, name, skill.digest)
@@ -39,6 +42,7 @@ def edit_page(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/edit")
 def save(visit: SignedIn, name: str) -> Response:
+    """Save a change to a local skill, unless someone else has saved since the editor was opened."""
     visit.on_refusal(show_refused_form, name)
     changes = vars(submitted_wording(visit))
     skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
@@ -46,11 +50,15 @@ def save(visit: SignedIn, name: str) -> Response:
 
 
 def submitted_wording(visit: Visit) -> Wording:
+    """Return the name, description and instructions that were typed into the editor."""
     return Wording(visit["name"], visit["description"], visit["instructions"])
 
 
 def show_refused_form(visit: Visit, name: str | None) -> Response:
-    """What was typed stays, even if the skill is gone. The base moves only once the other change has been shown."""
+    """Show the editor again with what was typed, even if the skill is gone.
+
+    If someone else has saved meanwhile, their change is shown too. Only then does the form's base move to it.
+    """
     if name and visit.error and visit.error.code == "stale_edit":
         with suppress(Refusal):
             theirs = diffs.diff(visit.workspace, visit.actor, name, base=visit["base"], full=True)
@@ -59,9 +67,9 @@ def show_refused_form(visit: Visit, name: str | None) -> Response:
 
 
 def show_form(
-    visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **more: Any
+    visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **extra_context: Any
 ) -> Response:
-    """It saves, or under /propose it proposes."""
+    """Render the editor. Its form saves the skill or, under /propose, proposes it."""
     proposing = visit.request.url.path == "/propose"
     agents = agents_with(visit.workspace, visit.actor, name) if name else {}
     return visit.render(
@@ -71,5 +79,5 @@ def show_form(
         name=name,
         base=base,
         proposing=proposing,
-        **{"shown": None} | more,
+        **{"shown": None, **extra_context},
     )

@@ -1,4 +1,4 @@
-"""Reading the library."""
+"""Pages that show the library, its skills and their files."""
 
 from dataclasses import replace
 from urllib.parse import quote
@@ -20,7 +20,7 @@ from skillpin.web.pages.review.patches import source_rows
 
 router = APIRouter()
 
-_LONGEST_SHOWN = 1_000_000
+_MAX_SHOWN_BYTES = 1_000_000
 _FILTERS = {
     "update": ("Update", SkillFilter(state="update")),
     "new": ("New", SkillFilter(approved=False)),
@@ -36,9 +36,9 @@ _FILTERS = {
 
 @router.get("/skills")
 def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "") -> Response:
-    skill_filter = replace(
-        _FILTERS[only][1] if only in _FILTERS else SkillFilter(), text=q[:1000], source=source, owner=owner
-    )
+    """List the skills that match the filters."""
+    preset = _FILTERS[only][1] if only in _FILTERS else SkillFilter()
+    skill_filter = replace(preset, text=q[:1000], source=source, owner=owner)
     return visit.render(
         "library/library.html",
         skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window),
@@ -50,6 +50,7 @@ def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "",
 
 @router.get("/skills/{name}")
 def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Response:
+    """Show a skill at its pin, or at the revision that `digest` names."""
     shown = revisions.show(visit.workspace, visit.actor, name, digest)
     paths = {file.path for file in shown.files}
 
@@ -71,14 +72,16 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
 
 @router.get("/skills/{name}/history")
 def history_page(visit: SignedIn, name: str) -> Response:
+    """List a skill's pins and updates."""
     history = skills.history(visit.workspace, visit.actor, name)
     return visit.render("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
 
 
 @router.get("/skills/{name}/files/{path:path}")
 def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
+    """Show one file of a skill with line numbers, unless it is binary or too long."""
     file, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
-    text = as_text(path, data, is_code(file)) if file.size <= _LONGEST_SHOWN else None
+    text = as_text(path, data, is_code(file)) if file.size <= _MAX_SHOWN_BYTES else None
     rows = None if text is None else source_rows(text)
     return visit.render(
         "library/file.html", skill=skills.get_skill(visit.workspace, name), file=file, rows=rows, digest=digest
@@ -87,4 +90,6 @@ def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) 
 
 @router.get("/skills/{name}/raw/{path:path}")
 def download_file(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    return attachment(path, revisions.read_file(visit.workspace, visit.actor, name, path, digest)[1])
+    """Download one file of a skill."""
+    _, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
+    return attachment(path, data)

@@ -1,4 +1,4 @@
-"""A skill's checks, and the tokens of their runners."""
+"""Pages for a skill's checks and the tokens of their runners."""
 
 from fastapi import APIRouter, Response
 
@@ -12,11 +12,13 @@ router = APIRouter()
 
 @router.get("/skills/{name}/checks")
 def checks_page(visit: SignedIn, name: str) -> Response:
-    return _page(visit, name, None)
+    """Show the checks that a skill requires, and their verdicts."""
+    return _render_checks(visit, name, None)
 
 
 @router.post("/skills/{name}/checks")
 def require(visit: SignedIn, name: str) -> Response:
+    """Replace the checks that the skill itself requires."""
     visit.on_refusal(checks_page, name)
     checks = requirements.require_checks(visit.workspace, visit.actor, name, visit.list_field("checks"))
     return visit.redirect(f"/skills/{name}/checks", f"{name} requires {', '.join(checks.required) or 'no check'}.")
@@ -24,11 +26,13 @@ def require(visit: SignedIn, name: str) -> Response:
 
 @router.post("/skills/{name}/checks/token")
 def create_runner_token(visit: SignedIn, name: str) -> Response:
+    """Create a token for a check's runner, and show it once."""
     visit.on_refusal(checks_page, name)
-    return _page(visit, name, tokens.create_runner_token(visit.workspace, visit.actor, visit["check"], "runner"))
+    token = tokens.create_runner_token(visit.workspace, visit.actor, visit["check"], "runner")
+    return _render_checks(visit, name, token)
 
 
-def _page(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
+def _render_checks(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
     checks = requirements.show_checks(visit.workspace, visit.actor, name)
     return visit.render(
         "review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, created=created

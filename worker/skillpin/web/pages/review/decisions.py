@@ -1,4 +1,4 @@
-"""Reading a change, and deciding on it."""
+"""Pages on which a reviewer reads a change, and adopts or rejects it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -24,19 +24,23 @@ router = APIRouter()
 
 @router.get("/review/{name}")
 def review_page(visit: SignedIn, name: str, since: str | None = None) -> Response:
-    """`since` is a revision that the reviewer has read and upstream has replaced."""
+    """Show what waits for review in one skill.
+
+    `since` is a revision that the reviewer has read and that upstream has replaced. The page then shows only what
+    changed after it.
+    """
     skill = skills.get_skill(visit.workspace, name)
     # What upstream holds can be adopted even after it was rejected.
-    shown = diff = diffs.diff(
-        visit.workspace, visit.actor, name, skill.upstream_digest if skill.state == "behind" else None
-    )
+    rejected = skill.upstream_digest if skill.state == "behind" else None
+    diff = diffs.diff(visit.workspace, visit.actor, name, rejected)
+    shown = diff
     if since and diff.digest and since not in (diff.digest, diff.base):
         with suppress(Refusal):
             shown = diffs.diff(visit.workspace, visit.actor, name, diff.digest, since)
     names = waiting_names(visit.workspace, visit.actor, queue_filter_of(visit))
     if name not in names:
         names = waiting_names(visit.workspace, visit.actor, replace(queue_filter_of(visit), mine=False, kind=None))
-    at = names.index(name) if name in names else None
+    position = names.index(name) if name in names else None
     return visit.render(
         "review/review.html",
         skill=skill,
@@ -45,16 +49,16 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
         predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, visit.actor, name),
         since=None if shown is diff else shown.base,
-        place=None if at is None else (at + 1, len(names)),
-        before=names[at - 1] if at else None,
-        after=names[at + 1] if at is not None and at + 1 < len(names) else None,
+        place=None if position is None else (position + 1, len(names)),
+        before=names[position - 1] if position else None,
+        after=names[position + 1] if position is not None and position + 1 < len(names) else None,
         **diff_context(visit, replace(shown, findings=diff.findings)),
     )
 
 
 @router.get("/skills/{name}/compare")
 def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = None, file: str | None = None) -> Response:
-    """With `file`, that one alone and uncut."""
+    """Compare two revisions of a skill. With `file`, show that file alone and in full."""
     diff = diffs.compare_revisions(visit.workspace, visit.actor, name, digest, base or None, file)
     context = diff_context(visit, diff)
     if visit.wants_fragment:
@@ -64,20 +68,23 @@ def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = Non
 
 @router.post("/skills/{name}/adopt")
 def adopt(visit: SignedIn, name: str) -> Response:
+    """Move the pin to the reviewed revision, and go on to the next skill in the queue."""
     reviewed = _reviewed(visit, name)
     (skill,) = decisions.adopt(
         visit.workspace, visit.actor, [reviewed], submitted_consent(visit), superseded=bool(visit["superseded"])
     )
-    return _onward(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
+    return _redirect_to_next(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
 
 
 @router.post("/skills/{name}/reject")
 def reject(visit: SignedIn, name: str) -> Response:
+    """Reject the reviewed revision, and go on to the next skill in the queue."""
     skill = decisions.reject(visit.workspace, visit.actor, _reviewed(visit, name), visit.reason)
-    return _onward(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
+    return _redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
 
 
 def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
+    """Return the template variables that show `diff`, unified or side by side."""
     split = visit.query.get("view") == "split"
     return {
         "shown": diff,
@@ -88,6 +95,7 @@ def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
 
 
 def submitted_consent(visit: Visit) -> Consent:
+    """Return the reason, acknowledgement and override that the form gave."""
     return Consent(visit.reason, bool(visit["acknowledge"]), bool(visit["override"]))
 
 
@@ -97,14 +105,14 @@ def _reviewed(visit: Visit, name: str) -> decisions.Reviewed:
 
 
 def _review_again(visit: Visit, name: str) -> Response:
-    """What was read still counts only while the pin is the one that it was compared with."""
+    """Show the review again after a refusal. What was read counts only if the pin has not moved since."""
     skill = skills.get_skill(visit.workspace, name)
     same_pin = visit["base"] == (skill.digest if skill.approved else "")
     return review_page(visit, name, visit["digest"] if same_pin else None)
 
 
-def _onward(visit: Visit, flash: str) -> Response:
-    following = visit["next"] in waiting_names(
-        visit.workspace, visit.actor, replace(queue_filter_of(visit), mine=False)
-    )
-    return visit.redirect(visit.link(f"/review/{visit['next']}" if following else "/", since=None), flash)
+def _redirect_to_next(visit: Visit, flash: str) -> Response:
+    queue_filter = replace(queue_filter_of(visit), mine=False)
+    still_waits = visit["next"] in waiting_names(visit.workspace, visit.actor, queue_filter)
+    path = f"/review/{visit['next']}" if still_waits else "/"
+    return visit.redirect(visit.link(path, since=None), flash)

@@ -1,4 +1,4 @@
-"""Diffs and source text as table rows. They are built here, since a template takes ten times as long for each."""
+"""Render diffs and source text as table rows. A template would take ten times as long for each row."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,77 +19,90 @@ _MOST_CHARACTERS = 2_000_000
 # Past this, or the characters above, a file is not shown even by itself.
 _MOST_LINES_OF_A_FILE = 100_000
 _CLASSES = {"+": "add", "-": "del", " ": "same"}
-_UNENDED = '<span class="odd">no line break</span>'
+_NO_LINE_BREAK = '<span class="odd">no line break</span>'
 
 
-Numbered = tuple[int, Finding]
-"""With its place in the page's list of findings."""
+NumberedFinding = tuple[int, Finding]
+"""A finding, with its position in the page's list of findings."""
 
 
 @dataclass(frozen=True)
 class Patch:
+    """One file's diff, ready for a template."""
+
     file: FileDiff
     notes: list[str]
     rows: Markup | None
     """None if the page has no room for it."""
     findings: Markup
-    """Those that are on none of its rows."""
+    """The findings that belong to none of the rows."""
 
     @property
     def is_whole(self) -> bool:
+        """Whether the rows show the whole diff."""
         return self.rows is not None and not self.file.truncated
 
     @property
     def excess(self) -> str | None:
-        return _excess(self.file)
+        """The limit that makes this diff too large for any page, in words, or None."""
+        return _exceeded_limit(self.file)
 
 
-def _excess(file: FileDiff) -> str | None:
-    """The limit by which no page has room for this patch."""
+def _exceeded_limit(file: FileDiff) -> str | None:
+    """Name the limit that makes this diff too large for any page, or return None."""
     if len(file.patch) > _MOST_CHARACTERS:
         return counted(_MOST_CHARACTERS, "character")
     return counted(_MOST_LINES_OF_A_FILE, "line") if file.patch.count("\n") > _MOST_LINES_OF_A_FILE else None
 
 
 def render_patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
-    by_place: dict[str, dict[int, list[Numbered]]] = defaultdict(lambda: defaultdict(list))
+    """Render each file's diff with its findings, for as long as the page has room."""
+    by_place: dict[str, dict[int, list[NumberedFinding]]] = defaultdict(lambda: defaultdict(list))
     for number, finding in enumerate(findings):
         by_place[finding.path][finding.line or 0].append((number, finding))
-    shown, lines, characters = [], 0, 0
+    shown = []
+    lines = 0
+    characters = 0
     for file in files:
-        unplaced, notes, rows = by_place[file.path], list[str](), None
-        if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS and not _excess(file):
-            lines, characters = lines + file.patch.count("\n"), characters + len(file.patch)
+        unplaced = by_place[file.path]
+        notes: list[str] = []
+        rows = None
+        if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS and not _exceeded_limit(file):
+            lines += file.patch.count("\n")
+            characters += len(file.patch)
             notes, hunks = read_patch(file.patch)
             rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, split)))
-        shown.append(Patch(file, notes, rows, Markup("".join(map(_remarks, unplaced.values())))))
+        shown.append(Patch(file, notes, rows, Markup("".join(map(_findings_html, unplaced.values())))))
     return shown
 
 
 def source_rows(text: str) -> Markup:
+    """Render a file's text as numbered rows."""
     lines = enumerate(text.removesuffix("\n").split("\n"), 1)
     row = '<tr id="L{0}"><td class="n">{0}<td class="text">{1}'
     return Markup("".join(row.format(number, _text(line.removesuffix("\r"))) for number, line in lines))
 
 
 def marked_pair(old: str, new: str) -> tuple[Markup, Markup]:
+    """Render both texts, with the words that differ marked."""
     before, after = changed_words(old, new)
     return Markup(_marked(old, before)), Markup(_marked(new, after))
 
 
-def _rows(hunk: Hunk, unplaced: dict[int, list[Numbered]], split: bool) -> Iterator[str]:
-    """Each finding follows its line, and is taken out of `unplaced`."""
+def _rows(hunk: Hunk, unplaced: dict[int, list[NumberedFinding]], split: bool) -> Iterator[str]:
+    """Render a hunk's rows. Each finding follows its line, and is taken out of `unplaced`."""
     across = f'<td colspan="{4 if split else 3}">'
     yield f'<tr class="hunk">{across}{escape(hunk.header)}'
     for block in hunk.blocks:
         for old, new in block.pairs if split else ((None, line) for line in block.lines):
-            left = _number(new, new.old) if new and not split else _half(old, old.old if old else None)
-            yield f"<tr>{left}{_half(new, new.new if new else None)}"
+            old_cells = _line_cells(old, old.old if old else None)
+            left = _number_cell(new, new.old) if new and not split else old_cells
+            yield f"<tr>{left}{_line_cells(new, new.new if new else None)}"
             if new and new.new and new.new in unplaced:
-                yield f"<tr>{across}{_remarks(unplaced.pop(new.new))}"
+                yield f"<tr>{across}{_findings_html(unplaced.pop(new.new))}"
 
 
-def _remarks(findings: list[Numbered]) -> str:
+def _findings_html(findings: list[NumberedFinding]) -> str:
     return "".join(
         f'<p class="remark {one.severity}" id="finding-{number}">'
         f'<span class="badge {one.severity}">{one.severity.upper()}</span> {_text(one.message)}</p>'
@@ -97,15 +110,15 @@ def _remarks(findings: list[Numbered]) -> str:
     )
 
 
-def _number(line: Line, number: int | None) -> str:
+def _number_cell(line: Line, number: int | None) -> str:
     return f'<td class="n {_CLASSES[line.sign]}">{number or ""}'
 
 
-def _half(line: Line | None, number: int | None) -> str:
+def _line_cells(line: Line | None, number: int | None) -> str:
     if not line:
         return '<td class="n none"><td class="none">'
-    text = _marked(line.text, line.pieces) + (_UNENDED if line.unended else "")
-    return f'{_number(line, number)}<td class="text {_CLASSES[line.sign]}">{text}'
+    text = _marked(line.text, line.pieces) + (_NO_LINE_BREAK if line.unended else "")
+    return f'{_number_cell(line, number)}<td class="text {_CLASSES[line.sign]}">{text}'
 
 
 def _marked(text: str, pieces: list[Piece]) -> str:

@@ -1,5 +1,8 @@
 """The home page: everything that waits for a person."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from fastapi import APIRouter, Response
 
 from skillpin.domain.common.units import counted
@@ -14,50 +17,49 @@ from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
 
-_GLIMPSE = Window(10)
+_FIRST_FEW = Window(10)
 
 
 def only_mine(visit: Visit) -> bool:
+    """Return whether the request asks for the user's own part of the queue, which is the default."""
     return visit.query.get("who") != "all"
 
 
 def queue_filter_of(visit: Visit) -> QueueFilter:
-    kind = visit.query.get("kind")
-    return QueueFilter(mine=only_mine(visit), kind="new" if kind == "new" else "update" if kind == "update" else None)
+    """Return the part of the queue that the request's address asks for."""
+    kinds: dict[str, Literal["update", "new"]] = {"update": "update", "new": "new"}
+    return QueueFilter(mine=only_mine(visit), kind=kinds.get(visit.query.get("kind", "")))
 
 
 @router.get("/")
 def queue_page(visit: SignedIn) -> Response:
-    """With no kind chosen: a page of diffs to read, and the first few of each other kind."""
-    workspace, mine, kind = visit.workspace, only_mine(visit), visit.query.get("kind")
-    window = visit.window if kind else _GLIMPSE
-    everyone = count_waiting(workspace, visit.actor)
-    return visit.render(
-        "review/queue.html",
-        kind=kind,
-        mine=mine,
-        everyone=everyone,
-        counts=visit.own_counts if mine else everyone,
-        waiting=list_waiting(workspace, visit.actor, queue_filter_of(visit), visit.window)
-        if kind in (None, "update", "new")
-        else [],
-        proposals=list_proposals(workspace, visit.actor, "pending", to_decide=mine, window=window)
-        if kind in (None, "proposal")
-        else [],
-        gone=gone.list_gone(workspace, visit.actor, mine, window) if kind in (None, "gone") else [],
-        collisions=collisions.list_collisions(workspace, visit.actor, mine, window)
-        if kind in (None, "collision")
-        else [],
-    )
+    """Show the queue. With no kind chosen, show a page of updates and the first few of each other kind."""
+    workspace = visit.workspace
+    actor = visit.actor
+    mine = only_mine(visit)
+    kind = visit.query.get("kind")
+    window = visit.window if kind else _FIRST_FEW
+    everyone = count_waiting(workspace, actor)
+    lists: dict[str, Sequence[object]] = {"waiting": [], "proposals": [], "gone": [], "collisions": []}
+    if kind in (None, "update", "new"):
+        lists["waiting"] = list_waiting(workspace, actor, queue_filter_of(visit), visit.window)
+    if kind in (None, "proposal"):
+        lists["proposals"] = list_proposals(workspace, actor, "pending", to_decide=mine, window=window)
+    if kind in (None, "gone"):
+        lists["gone"] = gone.list_gone(workspace, actor, mine, window)
+    if kind in (None, "collision"):
+        lists["collisions"] = collisions.list_collisions(workspace, actor, mine, window)
+    counts = visit.own_counts if mine else everyone
+    return visit.render("review/queue.html", kind=kind, mine=mine, everyone=everyone, counts=counts, **lists)
 
 
 @router.post("/adopt")
 def adopt_several(visit: SignedIn) -> Response:
+    """Adopt all the ticked revisions, or none of them."""
     visit.on_refusal(queue_page)
     chosen = [item.split() for item in visit.form.getlist("item")]
     if not chosen or any(len(item) not in (2, 3) for item in chosen):
         raise UsageError("Nothing is selected. Tick what you have read, then adopt it.")
-    adopted = decisions.adopt(
-        visit.workspace, visit.actor, [decisions.Reviewed(*item) for item in chosen], Consent(visit.reason)
-    )
+    reviewed = [decisions.Reviewed(*item) for item in chosen]
+    adopted = decisions.adopt(visit.workspace, visit.actor, reviewed, Consent(visit.reason))
     return visit.redirect(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")

@@ -22,46 +22,54 @@ router = APIRouter()
 
 @router.get("/connect")
 def connect_page(visit: SignedIn) -> Response:
-    return _form(visit, None)
+    """Show the empty form for a new source."""
+    return _render_form(visit, None)
 
 
 @router.post("/connect")
 def connect(visit: SignedIn) -> Response:
-    """A preview, unless the button that follows one was pressed."""
+    """Queue a preview. If the button below a preview was pressed, queue the connection instead."""
     visit.on_refusal(connect_page)
     kind = JobKind.CONNECT if "commit" in visit.form else JobKind.PREVIEW
     # An empty field asks for the default.
-    given = {name: value for name, value in vars(_options(visit)).items() if value}
+    given = {name: value for name, value in vars(_submitted_options(visit)).items() if value}
     options = replace(SourceOptions(**given), commit=visit["commit"] or None)
-    return visit.redirect_to_job(source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options))
+    job = source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options)
+    return visit.redirect_to_job(job)
 
 
 @router.get("/sources/{id}/edit")
 def edit_page(visit: SignedIn, id: Id) -> Response:
-    return _form(visit, manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id)))
+    """Show the form with a source's present settings."""
+    name = source_name(visit.workspace, id)
+    return _render_form(visit, manage.get_source(visit.workspace, visit.actor, name))
 
 
 @router.post("/sources/{id}/edit")
 def edit(visit: SignedIn, id: Id) -> Response:
+    """Save a source's settings, or queue a job if the change needs a scan."""
     visit.on_refusal(edit_page, id)
-    source, options = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id)), _options(visit)
+    name = source_name(visit.workspace, id)
+    source = manage.get_source(visit.workspace, visit.actor, name)
+    options = _submitted_options(visit)
     # The form sends every setting, but naming the address or the credential anew would mean a change.
-    same = {name: None for name in ("url", "credential") if getattr(options, name) == (getattr(source, name) or "")}
+    same = {key: None for key in ("url", "credential") if getattr(options, key) == (getattr(source, key) or "")}
     options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
     result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
     return visit.redirect_to_job(result) if isinstance(result, JobView) else visit.redirect(f"/sources/{id}", "Saved.")
 
 
-def _form(visit: Visit, source: SourceView | None) -> Response:
+def _render_form(visit: Visit, source: SourceView | None) -> Response:
     stored = [credential.name for credential in store.list_credentials(visit.workspace, visit.actor)]
     return visit.render(
         "sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace, visit.actor)
     )
 
 
-def _options(visit: Visit) -> SourceOptions:
+def _submitted_options(visit: Visit) -> SourceOptions:
     text = {name: visit[name].strip() for name in visit.form}
-    include, exclude = (tuple(line.strip() for line in visit[name].splitlines()) for name in ("include", "exclude"))
+    include = tuple(line.strip() for line in visit["include"].splitlines())
+    exclude = tuple(line.strip() for line in visit["exclude"].splitlines())
     return SourceOptions(
         url=text.get("url"),
         ref=text.get("ref") or None,

@@ -1,4 +1,4 @@
-"""Looking at sources, and running them."""
+"""Pages that list sources, and sync, pause and disconnect them."""
 
 from fastapi import APIRouter, Response
 
@@ -17,15 +17,17 @@ _RECENT = Window(10)
 
 @router.get("/sources")
 def sources_page(visit: SignedIn, q: str = "", failing: str = "", name: str = "") -> Response:
-    """`name` leads to that source's own page."""
+    """List the sources that match the filters. With `name`, go to that source's own page."""
     if name:
-        return visit.redirect(f"/sources/{manage.get_source(visit.workspace, visit.actor, name).id}")
+        source = manage.get_source(visit.workspace, visit.actor, name)
+        return visit.redirect(f"/sources/{source.id}")
     found = manage.list_sources(visit.workspace, visit.actor, q[:1000], bool(failing) or None, visit.window)
     return visit.render("sources/sources.html", sources=found, filtered=bool(q or failing))
 
 
 @router.get("/sources/{id}")
 def source_page(visit: SignedIn, id: Id) -> Response:
+    """Show a source with its last complete report and, to admins, its latest jobs."""
     source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
     return visit.render("sources/source.html", source=source, listing=page_of_report(visit, report), jobs=jobs)
@@ -33,37 +35,44 @@ def source_page(visit: SignedIn, id: Id) -> Response:
 
 @router.post("/sources/{id}/sync")
 def sync(visit: SignedIn, id: Id) -> Response:
+    """Queue a sync of the source."""
     visit.on_refusal(source_page, id)
-    return visit.redirect_to_job(
-        requests.queue_syncs(visit.workspace, visit.actor, [source_name(visit.workspace, id)])[0]
-    )
+    name = source_name(visit.workspace, id)
+    (job,) = requests.queue_syncs(visit.workspace, visit.actor, [name])
+    return visit.redirect_to_job(job)
 
 
 @router.post("/sources/{id}/pause")
 def pause(visit: SignedIn, id: Id) -> Response:
+    """Pause or resume the source's schedule and webhooks."""
     visit.on_refusal(source_page, id)
-    source = pausing.set_paused(visit.workspace, visit.actor, source_name(visit.workspace, id), not visit["resume"])
+    name = source_name(visit.workspace, id)
+    source = pausing.set_paused(visit.workspace, visit.actor, name, not visit["resume"])
     return visit.redirect(f"/sources/{id}", f"{source.name} is {'paused' if source.paused else 'no longer paused'}.")
 
 
 @router.post("/sources/{id}/disconnect")
 def disconnect(visit: SignedIn, id: Id) -> Response:
+    """Remove the source. Its skills stay pinned."""
     visit.on_refusal(source_page, id)
-    source = manage.disconnect(visit.workspace, visit.actor, source_name(visit.workspace, id), visit.reason)
+    name = source_name(visit.workspace, id)
+    source = manage.disconnect(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
 
 
 @router.post("/sources/{id}/import")
 def import_folder(visit: SignedIn, id: Id) -> Response:
+    """Queue the import of a folder whose skill was deleted, or whose name collides."""
     visit.on_refusal(source_page, id)
-    source, name = source_name(visit.workspace, id), visit["name"].strip()
-    return visit.redirect_to_job(
-        source_jobs.queue_import(visit.workspace, visit.actor, source, visit["path"], name, visit["digest"])
-    )
+    source = source_name(visit.workspace, id)
+    name = visit["name"].strip()
+    job = source_jobs.queue_import(visit.workspace, visit.actor, source, visit["path"], name, visit["digest"])
+    return visit.redirect_to_job(job)
 
 
 @router.post("/sources/{id}/webhook")
-def set_webhook_up(visit: SignedIn, id: Id) -> Response:
+def set_up_webhook(visit: SignedIn, id: Id) -> Response:
+    """Show the source's webhook, after rotating its secret or registering it if the form asks for that."""
     visit.on_refusal(source_page, id)
     source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
     act = visit["act"]

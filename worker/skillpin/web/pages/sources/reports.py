@@ -1,4 +1,4 @@
-"""A report's folders, a page at a time, with those that need a look first."""
+"""Page through a report's folders, with those that need attention first."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from skillpin.domain.sync.report import Entry, FolderFinding, Outcome, Report
 from skillpin.web.pages.core.visit import Visit
 
-_PAGE = 200
+_PAGE_SIZE = 200
 _ORDER = (Outcome.INVALID, Outcome.COLLISION, *Outcome)
 _PLACES = {outcome: _ORDER.index(outcome) for outcome in Outcome}
 
 
 @dataclass(frozen=True)
 class Listing:
+    """One page of a report's folders, with the counts and findings of the whole report."""
+
     report: Report
     counts: dict[Outcome, int]
     entries: list[Entry]
@@ -21,17 +23,24 @@ class Listing:
 
 
 def page_of_report(visit: Visit, report: Report) -> Listing:
-    outcome, start = visit.query.get("outcome"), visit.query.get("start", "")
+    """Return the page of `report` that the request's `outcome` and `start` ask for."""
+    outcome = visit.query.get("outcome")
+    start = visit.query.get("start", "")
     first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
     counts = Counter(entry.outcome for entry in report.entries)
     entries = [entry for entry in report.entries if outcome in (None, entry.outcome)]
     findings = report.findings_by_folder()
     dangerous = {finding.folder for finding in report.findings if finding.severity == "danger"}
-    entries.sort(key=lambda e: (_PLACES[e.outcome], e.path not in dangerous, not e.problems and e.path not in findings))
+
+    def attention_first(entry: Entry) -> tuple[int, bool, bool]:
+        has_remarks = bool(entry.problems) or entry.path in findings
+        return _PLACES[entry.outcome], entry.path not in dangerous, not has_remarks
+
+    entries.sort(key=attention_first)
     return Listing(
         report,
         {each: counts[each] for each in _ORDER if counts[each]},
-        entries[first : first + _PAGE],
+        entries[first : first + _PAGE_SIZE],
         findings,
-        first + _PAGE if len(entries) > first + _PAGE else None,
+        first + _PAGE_SIZE if len(entries) > first + _PAGE_SIZE else None,
     )
