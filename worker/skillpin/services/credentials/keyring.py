@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from skillpin import redaction
+from skillpin.domain.common import remedies
 from skillpin.domain.common.decoding import decode
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core.database import make_home
@@ -23,6 +24,8 @@ _NONCE_BYTES = 12
 
 @dataclass(frozen=True)
 class Key:
+    """One encryption key, derived from a line of text."""
+
     text: str = field(repr=False)
 
     def _derive(self, purpose: bytes, length: int) -> bytes:
@@ -39,12 +42,13 @@ class Key:
 
 @dataclass(frozen=True)
 class Keyring:
-    """The first key encrypts; any of them decrypts."""
+    """The keys of this installation. The first one encrypts, and any of them decrypts."""
 
     keys: tuple[Key, ...]
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
+        """Load the keys from the settings, or else from the key file."""
         texts = f"{settings.secret_key or _read_key_file(settings)}\n{settings.old_secret_key or ''}"
         keys = tuple(Key(line.strip()) for line in texts.splitlines() if line.strip())
         for key in keys:
@@ -53,7 +57,7 @@ class Keyring:
 
     @classmethod
     def for_sealing(cls, settings: Settings) -> Self:
-        """Makes the embedded key on first need. Call it while holding the secrets' lock."""
+        """Load the keys, and create the key file if there is no key yet. The caller holds the secrets' lock."""
         if not settings.secret_key and not _read_key_file(settings).strip():
             renew_key_file(settings, keep=())
         return cls.load(settings)
@@ -63,11 +67,16 @@ class Keyring:
         return [key.id for key in self.keys]
 
     def seal(self, secret: str, purpose: str) -> tuple[str, bytes]:
-        """Key id and ciphertext. It opens only for the same `purpose`, such as a token's host."""
+        """Encrypt a secret, and return the key's id and the ciphertext.
+
+        It decrypts only for the same `purpose`, such as a token's host.
+        """
         nonce = os.urandom(_NONCE_BYTES)
-        return self.keys[0].id, nonce + self.keys[0].cipher.encrypt(nonce, secret.encode(), purpose.encode())
+        key = self.keys[0]
+        return key.id, nonce + key.cipher.encrypt(nonce, secret.encode(), purpose.encode())
 
     def unseal(self, key_id: str, sealed: bytes, purpose: str, what: str) -> str:
+        """Decrypt a secret and register it for redaction. `what` names it in an error."""
         key = next((key for key in self.keys if key.id == key_id), None)
         if not key:
             raise wrong_key(what, key_id)
@@ -80,11 +89,12 @@ class Keyring:
 
 
 def wrong_key(what: str, key_id: str) -> SyncFailure:
+    """Build the failure for a secret whose key this installation does not have."""
     return SyncFailure(
         "wrong_key",
         f"{what} is encrypted with another key (id {key_id}). Restore that key in SKILLPIN_SECRET_KEY or "
-        "SKILLPIN_HOME/secret.key. If it is lost, give each secret again with `skillpin credential set`, "
-        "`skillpin destination set` and `skillpin webhook --rotate`.",
+        "SKILLPIN_HOME/secret.key.",
+        remedy=remedies.GIVE_SECRETS_AGAIN,
     )
 
 
@@ -99,7 +109,7 @@ def _read_key_file(settings: Settings) -> str:
 
 
 def renew_key_file(settings: Settings, keep: Collection[str]) -> None:
-    """Put a new key first, and keep the keys with the ids `keep`, so that a crash loses no secret."""
+    """Write a new key to the top of the key file. The keys whose ids are in `keep` stay, so a crash loses no secret."""
     kept = [line for line in _read_key_file(settings).split() if Key(line).id in keep]
     make_home(settings)
     descriptor, draft = tempfile.mkstemp(dir=settings.home, prefix=".key-")

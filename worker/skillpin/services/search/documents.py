@@ -1,4 +1,4 @@
-"""What the index knows of a scope, and the texts behind it."""
+"""The documents of the search index. A document is one revision of a skill, under one name."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -20,11 +20,14 @@ EVERY_PIN: Scope = select(Skill.id, Skill.name, Skill.pin)
 
 
 class Key(NamedTuple):
+    """The name and the revision that identify a document."""
+
     name: str
     digest: str
 
 
 def is_document_of(name: object, digest: object) -> ColumnElement[bool]:
+    """Build the SQL condition for the document of this name and revision, in the present index version."""
     return and_(SearchDocument.digest == digest, SearchDocument.name == name, SearchDocument.version == VERSION)
 
 
@@ -32,15 +35,18 @@ IS_OF_PIN = is_document_of(Skill.name, Skill.pin)
 
 
 def unindexed(session: Session, scope: Scope, most: int | None = None) -> list[Key]:
+    """List the skills of `scope` that have no document yet, at most `most` of them."""
     _, name, digest = scope.subquery().c
     query = select(name, digest).outerjoin(SearchDocument, is_document_of(name, digest))
     return sorted({Key(*row) for row in session.execute(query.where(SearchDocument.digest.is_(None)).limit(most))})
 
 
 def searched_by_digest(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
+    """Return the files that search covers, for each of these revisions."""
     return {digest: searched_files(found) for digest, found in files_by_digest(session, digests).items()}
 
 
 def read_texts(session: Session, files: Mapping[str, list[File]]) -> dict[str, list[Text]]:
+    """Read these files of each revision as text."""
     contents = read_contents(session, (file for found in files.values() for file in found))
     return {digest: texts_of(found, contents) for digest, found in files.items()}
