@@ -22,6 +22,8 @@ from skillpin_models import SCHEMA_VERSION, Base
 
 @dataclass(frozen=True)
 class Backup:
+    """What a backup holds: its time, its schema version and its number of rows."""
+
     created_at: datetime
     version: str
     rows: int
@@ -30,6 +32,7 @@ class Backup:
 
 
 def back_up(workspace: Workspace, actor: Actor, file: IO[bytes]) -> Backup:
+    """Write every row of the database to `file`, as of one moment."""
     require_admin(actor, "make a backup", reading=True)
     header = Header(SCHEMA_VERSION, metadata.version("skillpin"), now())
     with workspace.db.read() as session:
@@ -43,7 +46,7 @@ def back_up(workspace: Workspace, actor: Actor, file: IO[bytes]) -> Backup:
 
 
 def back_up_to(workspace: Workspace, actor: Actor, path: Path) -> Backup:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup to a new file, which appears whole or not at all and which only its owner can read."""
     if os.path.lexists(path):
         raise Refusal("file_exists", f"{path} exists, and a backup replaces nothing. Name a new file.")
     try:

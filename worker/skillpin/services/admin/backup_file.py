@@ -23,6 +23,8 @@ _LONGEST_HEADER = 4096
 
 @dataclass(frozen=True)
 class Header:
+    """The first line of a backup, which says what made it and when."""
+
     schema: str
     release: str
     created_at: datetime
@@ -30,6 +32,8 @@ class Header:
 
 @dataclass(frozen=True)
 class Section:
+    """The rows of one table in a backup."""
+
     table: str
     columns: list[str]
     last_id: int | None
@@ -39,23 +43,24 @@ class Section:
 
 
 def write(file: IO[bytes], header: Header, sections: Iterable[Section]) -> int:
-    """Returns the number of rows."""
-    checksum, rows = hashlib.sha256(), 0
+    """Write a backup, and return the number of rows in it."""
+    checksum = hashlib.sha256()
+    rows = 0
     encoder = json.JSONEncoder(separators=(",", ":"), default=_as_text)
     with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as packed:
 
-        def put(value: object) -> None:
+        def write_line(value: object) -> None:
             line = f"{encoder.encode(value)}\n".encode()
             checksum.update(line)
             packed.write(line)
 
-        put({"format": _FORMAT, "version": _VERSION, **vars(header)})
+        write_line({"format": _FORMAT, "version": _VERSION, **vars(header)})
         for section in sections:
-            put({"table": section.table, "columns": section.columns, "last_id": section.last_id})
+            write_line({"table": section.table, "columns": section.columns, "last_id": section.last_id})
             for row in section.rows:
-                put(tuple(row))
+                write_line(tuple(row))
                 rows += 1
-        put({"sha256": checksum.hexdigest()})
+        write_line({"sha256": checksum.hexdigest()})
     return rows
 
 
@@ -64,7 +69,7 @@ def _as_text(value: bytes | datetime) -> str:
 
 
 class Reader:
-    """One pass. Nothing that it gives is proved whole until `sections` has ended."""
+    """Reads a backup in one pass. Its checksum is verified only when `sections` has ended."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self.name = name
@@ -78,6 +83,7 @@ class Reader:
         self._advance()
 
     def sections(self) -> Iterator[Section]:
+        """Yield each table's section. Read all rows of one before asking for the next."""
         while not self._ended:
             match self._next:
                 case {"table": str(table), "columns": list(columns), "last_id": int() | None as last_id}:
@@ -87,14 +93,17 @@ class Reader:
                     raise self.damaged("a line is out of place")
 
     def read_to_end(self) -> None:
+        """Skip the rest of the backup, to verify its checksum."""
         while not self._ended:
             self._advance()
 
     def damaged(self, cause: str) -> Refusal:
+        """Build the refusal for a damaged backup."""
         message = f"{self.name} is damaged: {cause}. Nothing was restored. Use another copy, or an earlier backup."
         return Refusal("backup_damaged", message)
 
     def newer(self) -> Refusal:
+        """Build the refusal for a backup that a newer release made."""
         return Refusal("newer_backup", f"A newer skillpin made {self.name}. Upgrade skillpin to restore it.")
 
     def _read_header(self) -> Header:
@@ -104,7 +113,8 @@ class Reader:
         except (EOFError, zlib.error):
             raise self.damaged("its beginning cannot be unpacked") from None
         except (gzip.BadGzipFile, ValueError, RecursionError):
-            line, found = b"", None
+            line = b""
+            found = None
         self._checksum.update(line)
         if not isinstance(found, dict) or found.get("format") != _FORMAT:
             raise Refusal("not_a_backup", f"{self.name} is not a backup.", remedies.GIVE_BACKUP)
@@ -116,12 +126,14 @@ class Reader:
             raise self.damaged("its header is incomplete") from None
 
     def _rows(self) -> Iterator[list[Any]]:
-        while isinstance(row := self._next, list):
+        while isinstance(self._next, list):
+            row = self._next
             self._advance()
             yield row
 
     def _advance(self) -> None:
-        if not (line := self._line()):
+        line = self._line()
+        if not line:
             raise self.damaged("it is cut short")
         try:
             self._next = json.loads(line)

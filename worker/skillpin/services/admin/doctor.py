@@ -28,34 +28,40 @@ _NEED_TABLES = ("key", "credentials", "workers", "scheduler")
 
 @dataclass(frozen=True)
 class Check:
+    """The result of one health check."""
+
     name: str
     status: Literal["ok", "warning", "failed", "skipped"]
     message: str
 
 
-class _Concern(Refusal):
-    """Worth mending, though everything that is running works."""
+class _Warning(Refusal):
+    """A problem that is worth fixing, though everything that is running works."""
 
     def __init__(self, message: str, remedy: Remedy | None = None) -> None:
         super().__init__("warning", message, remedy)
 
 
 def examine(settings: Settings, only: Collection[str] = (), this_machine: bool = False) -> list[Check]:
-    """With `this_machine`, only workers and schedulers that run here count, and their absence is a failure."""
+    """Run the health checks named in `only`, or all of them.
+
+    With `this_machine`, only workers and schedulers that run here count, and their absence is a failure.
+    """
     checks: list[Check] = []
     with closing(Workspace(settings)) as workspace:
         probes: dict[str, Callable[[], str]] = {
-            "git": partial(_git, settings),
-            "cache": partial(_cache, settings),
-            "database": partial(_database, workspace),
-            "migrations": partial(_migrations, workspace),
+            "git": partial(_check_git, settings),
+            "cache": partial(_check_cache, settings),
+            "database": partial(_check_database, workspace),
+            "migrations": partial(_check_migrations, workspace),
             "redis": partial(check_redis, settings),
-            "key": partial(_key, workspace),
-            "credentials": partial(_credentials, workspace),
-            "workers": partial(_running, workspace, "worker", this_machine),
-            "scheduler": partial(_running, workspace, "scheduler", this_machine),
+            "key": partial(_check_key, workspace),
+            "credentials": partial(_check_credentials, workspace),
+            "workers": partial(_check_running, workspace, "worker", this_machine),
+            "scheduler": partial(_check_running, workspace, "scheduler", this_machine),
         }
-        for name in (name for name in NAMES if name in only or not only):
+        wanted = [name for name in NAMES if name in only or not only]
+        for name in wanted:
             no_tables = any(c.status == "failed" and c.name in ("database", "migrations") for c in checks)
             if no_tables and name in ("migrations", *_NEED_TABLES):
                 checks.append(Check(name, "skipped", "It needs the database."))
@@ -68,10 +74,10 @@ def _run(name: str, probe: Callable[[], str]) -> Check:
     try:
         return Check(name, "ok", probe())
     except Refusal as refusal:
-        return Check(name, "warning" if isinstance(refusal, _Concern) else "failed", refusal.message)
+        return Check(name, "warning" if isinstance(refusal, _Warning) else "failed", refusal.message)
 
 
-def _git(settings: Settings) -> str:
+def _check_git(settings: Settings) -> str:
     from skillpin.upstream.git.process import GitFailed, GitRunner
 
     try:
@@ -83,7 +89,7 @@ def _git(settings: Settings) -> str:
     return said
 
 
-def _cache(settings: Settings) -> str:
+def _check_cache(settings: Settings) -> str:
     make_home(settings)
     try:
         settings.cache.mkdir(mode=0o700, exist_ok=True)
@@ -95,18 +101,19 @@ def _cache(settings: Settings) -> str:
     return f"{settings.cache} is writable."
 
 
-def _database(workspace: Workspace) -> str:
+def _check_database(workspace: Workspace) -> str:
     with workspace.db.read() as session:
         session.execute(text("SELECT 1"))
     return f"{workspace.db.shown_url} answers."
 
 
-def _migrations(workspace: Workspace) -> str:
+def _check_migrations(workspace: Workspace) -> str:
     schema.require_current(workspace.db)
     return f"The tables are at version {SCHEMA_VERSION}."
 
 
 def check_redis(settings: Settings) -> str:
+    """Check that Redis answers and keeps queued messages, and describe its state."""
     if not settings.redis_url:
         return "Not set, and a single server needs none."
     from redis import Redis, RedisError
@@ -119,34 +126,35 @@ def check_redis(settings: Settings) -> str:
             "redis_failed", f"Redis does not answer ({error}). Start it, or check SKILLPIN_REDIS_URL."
         ) from None
     if policy.startswith("allkeys"):
-        raise _Concern(f"Redis may evict queued messages ({policy}). Set its maxmemory-policy to noeviction.")
+        raise _Warning(f"Redis may evict queued messages ({policy}). Set its maxmemory-policy to noeviction.")
     return "It answers."
 
 
-def _key(workspace: Workspace) -> str:
+def _check_key(workspace: Workspace) -> str:
     from skillpin.services.credentials.keyring import Keyring, wrong_key
     from skillpin.services.credentials.vault import keys_in_use
 
-    settings, ids = workspace.settings, Keyring.load(workspace.settings).ids
+    settings = workspace.settings
+    ids = Keyring.load(settings).ids
     with workspace.db.read() as session:
         in_use = keys_in_use(session)
     if missing := in_use - set(ids):
         raise wrong_key("A stored secret", min(missing))
     if settings.redis_url and not settings.secret_key:
-        raise _Concern("Workers that share no disk cannot share secret.key. Give all of them SKILLPIN_SECRET_KEY.")
+        raise _Warning("Workers that share no disk cannot share secret.key. Give all of them SKILLPIN_SECRET_KEY.")
     if in_use - set(ids[:1]):
-        raise _Concern("Some secrets are still under an old key.", remedies.ROTATE_KEY)
+        raise _Warning("Some secrets are still under an old key.", remedies.ROTATE_KEY)
     return f"The key {ids[0]} opens every secret." if in_use else "No secret is stored yet."
 
 
-def _credentials(workspace: Workspace) -> str:
+def _check_credentials(workspace: Workspace) -> str:
     with workspace.db.read() as session:
         if warnings := expiry_warnings(session):
-            raise _Concern(" ".join(warnings))
+            raise _Warning(" ".join(warnings))
     return "None is known to expire soon."
 
 
-def _running(workspace: Workspace, role: presence.Role, this_machine: bool) -> str:
+def _check_running(workspace: Workspace, role: presence.Role, this_machine: bool) -> str:
     with workspace.db.read() as session:
         found = [p for p in presence.alive(session, role) if not this_machine or p.machine == socket.gethostname()]
     if found:
@@ -157,4 +165,4 @@ def _running(workspace: Workspace, role: presence.Role, this_machine: bool) -> s
     remedy = remedies.START_PROCESS.about(role=role) if scaled_out else remedies.START_SERVER
     if scaled_out or this_machine:
         raise Refusal(f"no_{role}", cause, remedy)
-    raise _Concern(cause, remedy)
+    raise _Warning(cause, remedy)

@@ -16,6 +16,8 @@ from skillpin_models import Credential, Destination, Job, Notice, Skill, Source,
 
 @dataclass(frozen=True)
 class SourceFigures:
+    """The health of one source, for monitoring."""
+
     name: str
     seconds_since_success: float
     failures: int
@@ -25,6 +27,8 @@ class SourceFigures:
 
 @dataclass(frozen=True)
 class Figures:
+    """Everything that the metrics endpoint reports."""
+
     syncs: list[tuple[str, int, int, int]]
     """Result, the bucket's upper end in ms, how many, and their ms together."""
     jobs: dict[str, int]
@@ -38,6 +42,8 @@ class Figures:
 
 
 def read_figures(workspace: Workspace) -> Figures:
+    """Read the present figures from the database, as of one moment."""
+
     def age(at: datetime | None) -> float:
         return (now() - at).total_seconds() if at else 0
 

@@ -31,17 +31,22 @@ _INCIDENTAL = {each.__tablename__ for each in (Guess, Invitation, Process)}
 
 @dataclass(frozen=True)
 class Restored(Backup):
+    """A backup that was restored, with the keys that it needs and this installation lacks."""
+
     missing_key_ids: list[str]
 
 
 def restore(workspace: Workspace, actor: Actor, file: IO[bytes], name: str) -> Restored:
-    """The workspace's database need not have tables. `name` is what messages call the file."""
+    """Restore a backup into an empty database, which need not have tables. `name` is what messages call the file."""
     require_admin(actor, "restore a backup")
-    reader, at_hand = Reader(file, name), Keyring.load(workspace.settings).ids
+    reader = Reader(file, name)
+    known_keys = Keyring.load(workspace.settings).ids
     header = reader.header
     if header.schema not in schema.versions():
         reader.read_to_end()
-        raise reader.newer() if header.schema > SCHEMA_VERSION else reader.damaged("no release had its version")
+        if header.schema > SCHEMA_VERSION:
+            raise reader.newer()
+        raise reader.damaged("no release had its version")
     with workspace.db.write() as session:
         tables.allow_pauses(session)
         schema.upgrade(session)
@@ -52,7 +57,7 @@ def restore(workspace: Workspace, actor: Actor, file: IO[bytes], name: str) -> R
         schema.upgrade(session)
         audit.note(session, actor, "restore", after=f"the backup of {header.created_at:%Y-%m-%d %H:%M:%S} UTC")
         keys = sorted(keys_in_use(session))
-    return Restored(header.created_at, header.schema, rows, keys, [key for key in keys if key not in at_hand])
+    return Restored(header.created_at, header.schema, rows, keys, [key for key in keys if key not in known_keys])
 
 
 def _require_empty(session: Session, shown_url: str) -> None:
@@ -68,10 +73,14 @@ def _require_empty(session: Session, shown_url: str) -> None:
 
 
 def _load(session: Session, reader: Reader) -> int:
-    found, rows = MetaData(), 0
+    """Insert every table of the backup, and return the number of rows."""
+    found = MetaData()
+    rows = 0
     for section in reader.sections():
         try:
-            rows += _fill(session, Table(section.table, found, autoload_with=session.connection()), section, reader)
+            rows += _load_table(
+                session, Table(section.table, found, autoload_with=session.connection()), section, reader
+            )
         except exc.OperationalError:
             raise
         except (exc.StatementError, exc.NoSuchTableError, KeyError, TypeError, ValueError, OverflowError) as error:
@@ -81,16 +90,19 @@ def _load(session: Session, reader: Reader) -> int:
     return rows
 
 
-def _fill(session: Session, table: Table, section: Section, reader: Reader) -> int:
+def _load_table(session: Session, table: Table, section: Section, reader: Reader) -> int:
+    """Insert the rows of one table, and return their number."""
     for column in table.c:
         if isinstance(column.type, JSON):
             column.type = JSON(none_as_null=bool(column.nullable))
     # A row may point to a later one of its own table, so those columns are set last.
-    inward = [key.parent.name for key in table.foreign_keys if key.references(table)]
-    links, count = [], 0
+    self_references = [key.parent.name for key in table.foreign_keys if key.references(table)]
+    links = []
+    count = 0
     for batch in _batches(table, section, reader):
         for row in batch:
-            if link := {name: row[name] for name in inward if row[name] is not None}:
+            link = {name: row[name] for name in self_references if row[name] is not None}
+            if link:
                 links.append(table.update().where(*(key == row[key.name] for key in table.primary_key)).values(link))
                 row.update(dict.fromkeys(link))
         session.execute(table.insert(), batch)
@@ -104,13 +116,15 @@ def _fill(session: Session, table: Table, section: Section, reader: Reader) -> i
 
 def _batches(table: Table, section: Section, reader: Reader) -> Iterator[list[dict[str, Any]]]:
     decoders = {name: decode for name in section.columns if (decode := _decoder(table.c[name]))}
-    batch, start = [], reader.position
+    batch = []
+    start = reader.position
     for values in section.rows:
         row = dict(zip(section.columns, values, strict=True))
         batch.append(row | {name: decode(row[name]) for name, decode in decoders.items() if row[name] is not None})
         if reader.position - start > _BATCH_BYTES:
             yield batch
-            batch, start = [], reader.position
+            batch = []
+            start = reader.position
     if batch:
         yield batch
 

@@ -34,6 +34,8 @@ class LeaseLost(Refusal):
 
 @dataclass(frozen=True)
 class Lease:
+    """The right to record the result of one sync of a source."""
+
     source: Source
     """As it was when the lease was taken, with its credential. Read it; never write to it."""
 
@@ -42,14 +44,14 @@ class Lease:
         return (Source.id == self.source.id) & (Source.fence == self.source.fence)
 
     def lock(self, session: Session) -> Source:
-        """The source's row, held to the end of the transaction, if the lease is still this one."""
+        """Lock and return the source's row. Raise `LeaseLost` if someone else has taken the lease."""
         if source := session.scalar(select(Source).where(self._mine).with_for_update()):
             return source
         raise LeaseLost(self.source.name)
 
     @contextmanager
     def kept(self, workspace: Workspace) -> Iterator[None]:
-        """Renew the lease while the block runs. Recording ends it; so does any error."""
+        """Renew the lease while the block runs. Recording the sync ends the lease, and so does any error."""
         try:
             with renewing(workspace, Source, self._mine):
                 yield

@@ -15,28 +15,33 @@ from skillpin_models import Blob, Revision, RevisionFile
 
 _BATCH_BYTES = 8 << 20
 STORING = "contents"
-"""Those who store share this turn, so that clean-up cannot drop what they have found to be there already."""
+"""The lock that writers of content share and clean-up takes alone, so it cannot drop what a writer relies on."""
 
 
 def stored_digests(session: Session, digests: Collection[str]) -> set[str]:
+    """Return those of `digests` whose revisions are stored."""
     query = select(Revision.digest)
     return {found for batch in batches(digests) for found in session.scalars(query.where(Revision.digest.in_(batch)))}
 
 
 def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snapshot) -> None:
-    """Rows go in by key, so that two syncs with the same content cannot deadlock."""
+    """Store the revisions of scanned folders that are not stored yet, with the contents of their files.
+
+    Rows are inserted in key order, so that two syncs with the same content cannot deadlock.
+    """
     by_digest = {folder.digest: folder.content for folder in folders if folder.digest}
     if not by_digest:
         return
     advisory_lock(session, STORING, shared=True)
     contents = {}
     for digest in sorted(by_digest.keys() - stored_digests(session, by_digest)):
-        if not (content := by_digest[digest]):
+        content = by_digest[digest]
+        if not content:
             raise Conflict
         contents[digest] = content
     hashes = {oid: file.sha256 for c in contents.values() for file, oid in zip(c.files, c.oids, strict=True)}
     _store_blobs(session, hashes, snapshot)
-    revisions = [_revision(digest, content.description, content.files) for digest, content in contents.items()]
+    revisions = [_revision_row(digest, content.description, content.files) for digest, content in contents.items()]
     insert_missing(session, Revision, revisions)
     files = [
         {"digest": digest, "position": position, **file._asdict()}
@@ -47,56 +52,59 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
 
 
 def store_manifest(session: Session, data: bytes, description: str) -> str:
-    """A revision of nothing but a SKILL.md. Returns its digest."""
+    """Store a revision that consists of one SKILL.md, and return its digest."""
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
     advisory_lock(session, STORING, shared=True)
     insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
-    insert_missing(session, Revision, [_revision(digest, description, [file])])
+    insert_missing(session, Revision, [_revision_row(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
     return digest
 
 
-def _revision(digest: str, description: str, files: Iterable[File]) -> dict[str, object]:
+def _revision_row(digest: str, description: str, files: Iterable[File]) -> dict[str, object]:
     return {"digest": digest, "description": description, "code_execution": any(map(is_code, files)), "seen_at": now()}
 
 
 def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -> None:
+    """Store the contents that are missing. `hashes` maps Git's object ids to SHA-256 hashes."""
     stored = {
         found
         for batch in batches(hashes.values())
         for found in session.scalars(select(Blob.sha256).where(Blob.sha256.in_(batch)))
     }
-    rows, size = [], 0
-    for oid, data in snapshot.read(
-        sorted((oid for oid in hashes if hashes[oid] not in stored), key=hashes.__getitem__)
-    ):
+    missing = [oid for oid, sha256 in hashes.items() if sha256 not in stored]
+    missing.sort(key=lambda oid: hashes[oid])
+    rows = []
+    size = 0
+    for oid, data in snapshot.read(missing):
         rows.append({"sha256": hashes[oid], "content": data})
-        if (size := size + len(data)) > _BATCH_BYTES:
+        size += len(data)
+        if size > _BATCH_BYTES:
             insert_missing(session, Blob, rows)
-            rows, size = [], 0
+            rows = []
+            size = 0
     insert_missing(session, Blob, rows)
 
 
 def files_of(session: Session, digest: str | None) -> list[File]:
-    """In path order; none for no revision."""
+    """List the files of a revision in path order. The list is empty if `digest` is None."""
     return files_by_digest(session, [digest])[digest] if digest else []
 
 
 def files_by_digest(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
-    """Each in path order; none for a digest that is not stored."""
+    """List the files of each revision in path order. The list is empty for a digest that is not stored."""
     found: dict[str, list[File]] = {digest: [] for digest in digests}
     query = select(RevisionFile.digest, RevisionFile.path, RevisionFile.mode, RevisionFile.sha256, RevisionFile.size)
     for batch in batches(digests):
-        for digest, *file in session.execute(
-            query.where(RevisionFile.digest.in_(batch)).order_by(RevisionFile.position)
-        ):
+        in_path_order = query.where(RevisionFile.digest.in_(batch)).order_by(RevisionFile.position)
+        for digest, *file in session.execute(in_path_order):
             found[digest].append(File._make(file))
     return found
 
 
 def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:
-    """By SHA-256. The files of a revision or two fit in memory."""
+    """Return the contents of these files by their SHA-256. All of them are held in memory at once."""
     query = select(Blob.sha256, Blob.content)
     return {
         sha256: content
@@ -106,16 +114,16 @@ def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:
 
 
 def manifest_of(files: Sequence[File]) -> File:
-    """Of a stored revision, which always has one."""
+    """Return the SKILL.md among the files of a stored revision, which always has one."""
     path = manifest_among(file.path for file in files)
     return next(file for file in files if file.path == path)
 
 
 def read_manifests(session: Session, revisions: Iterable[Sequence[File]]) -> Callable[[File], bytes]:
-    """A reader that knows the SKILL.md of each."""
+    """Load the SKILL.md of each revision, and return a function that gives the content of any of them."""
     contents = read_contents(session, [manifest_of(files) for files in revisions if files])
     return lambda file: contents[file.sha256]
 
 
 Pair = tuple[str, str]
-"""A base, empty for none, and a digest."""
+"""A change, as the digests before and after it. The first is empty for a new skill."""

@@ -11,9 +11,12 @@ from skillpin_models import Skill, Source
 
 
 def lock_skills_where(session: Session, which: ColumnElement[bool]) -> Sequence[Skill]:
-    """Even an act that leaves the source alone needs its row: PostgreSQL locks it to check the foreign key."""
-    theirs = Source.id.in_(select(Skill.source_id).where(which))
-    sources = session.scalars(select(Source.id).where(theirs).order_by(Source.id).with_for_update()).all()
+    """Lock the skills that match `which`, after their sources, and return them by id.
+
+    Even an act that leaves the source alone needs its row, because PostgreSQL locks it to check the foreign key.
+    """
+    is_their_source = Source.id.in_(select(Skill.source_id).where(which))
+    sources = session.scalars(select(Source.id).where(is_their_source).order_by(Source.id).with_for_update()).all()
     query = select(Skill).where(which).order_by(Skill.id).with_for_update()
     skills = session.scalars(query.execution_options(populate_existing=True)).all()
     if {skill.source_id for skill in skills} - {None, *sources}:
@@ -22,7 +25,7 @@ def lock_skills_where(session: Session, which: ColumnElement[bool]) -> Sequence[
 
 
 def lock_skills(session: Session, names: Sequence[str]) -> list[Skill]:
-    """In the order of `names`."""
+    """Lock the named skills, and return them in the order of `names`. Refuse an unknown name."""
     locked = {skill.name: skill for skill in lock_skills_where(session, Skill.name.in_(names))}
     for name in names:
         if name not in locked:
@@ -32,4 +35,5 @@ def lock_skills(session: Session, names: Sequence[str]) -> list[Skill]:
 
 
 def lock_skill(session: Session, name: str) -> Skill:
+    """Lock the named skill and return it. Refuse an unknown name."""
     return lock_skills(session, [name])[0]

@@ -13,13 +13,15 @@ from skillpin_models import Quarantine
 
 
 def quarantined_in(session: Session, limits: Limits, base: str | None, digest: str) -> list[Finding]:
+    """Return the findings for quarantined content that the change from `base` to `digest` brings back."""
     pair = (base or "", digest)
     return recurrences(session, limits, [pair]).get(pair, [])
 
 
 def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:
-    """The changes that bring quarantined content back."""
-    if not pairs or not (known := quarantine_marks(session, limits)):
+    """Return the findings of each change that brings quarantined content back. Other changes are left out."""
+    known = quarantine_marks(session, limits) if pairs else {}
+    if not known:
         return {}
     files = files_by_digest(session, {digest for pair in pairs for digest in pair})
     read = read_manifests(session, files.values())
@@ -30,6 +32,7 @@ def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> di
 
 
 def quarantine_marks(session: Session, limits: Limits) -> dict[str, str]:
+    """Return the fingerprints of all quarantined content, each with where, when and why it was quarantined."""
     quarantines = session.scalars(select(Quarantine).order_by(Quarantine.id)).all()
     files = files_by_digest(session, {quarantine.digest for quarantine in quarantines})
     read = read_manifests(session, files.values())

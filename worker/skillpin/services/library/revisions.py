@@ -18,6 +18,8 @@ from skillpin_models import Skill
 
 @dataclass(frozen=True)
 class Shown:
+    """One revision of a skill, with its frontmatter, instructions and list of files."""
+
     skill: SkillView
     revision: str
     frontmatter: dict[str, Value]
@@ -26,6 +28,7 @@ class Shown:
 
 
 def show(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Shown:
+    """Return a skill's pinned revision, or the revision `digest`."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
@@ -40,10 +43,12 @@ def show(workspace: Workspace, actor: Actor, name: str, digest: str | None = Non
 def read_file(
     workspace: Workspace, actor: Actor, name: str, path: str, digest: str | None = None
 ) -> tuple[File, bytes]:
+    """Return one file and its content, from the pinned revision or from the revision `digest`."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        for file in files_of(session, find_revision(session, skill, digest) if digest else skill.pin):
+        revision = find_revision(session, skill, digest) if digest else skill.pin
+        for file in files_of(session, revision):
             if file.path == path:
                 return file, read_contents(session, [file])[file.sha256]
     raise Refusal("file_not_found", f"{name} has no file {path}.", remedies.LIST_FILES.about(skill=name))

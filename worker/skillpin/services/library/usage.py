@@ -14,7 +14,7 @@ _WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).jo
 
 
 def agents_with(workspace: Workspace, actor: Actor, skill: str) -> dict[str, bool]:
-    """Whether each has code execution, by name. Subagents count; a skill that does not exist has none."""
+    """Map each agent that has the skill enabled, subagents included, to whether it can execute code."""
     require_person(actor)
     with workspace.db.read() as session:
         agents = session.scalars(_WITH_SKILLS.where(Skill.name == skill))
@@ -22,8 +22,9 @@ def agents_with(workspace: Workspace, actor: Actor, skill: str) -> dict[str, boo
 
 
 def require_unused(session: Session, skill: Skill, act: str) -> None:
-    """For a locked skill. Agents' prompts and paths hold its name."""
-    if names := sorted(session.scalars(select(Agent.name).join(AgentSkill).where(AgentSkill.skill_id == skill.id))):
+    """Refuse to rename or delete a skill that an agent has enabled, since its prompts and paths hold the name."""
+    names = sorted(session.scalars(select(Agent.name).join(AgentSkill).where(AgentSkill.skill_id == skill.id)))
+    if names:
         raise Refusal(
             "skill_in_use",
             f"{skill.name} cannot be {act} while it is enabled on {', '.join(names)}.",
@@ -32,6 +33,11 @@ def require_unused(session: Session, skill: Skill, act: str) -> None:
 
 
 def drop_from_snapshots(session: Session, skill: Skill, but: str | None = None) -> None:
-    """For a skill whose quarantine ends. Runs get back only the revision `but`, not one that may have caused it."""
+    """Remove a skill from frozen runs as its quarantine ends, except where they froze the revision `but`.
+
+    Any other revision may be the one that caused the quarantine.
+    """
     frozen = delete(SnapshotSkill).where(SnapshotSkill.skill_id == skill.id)
-    session.execute(frozen.where(SnapshotSkill.digest != but) if but else frozen)
+    if but:
+        frozen = frozen.where(SnapshotSkill.digest != but)
+    session.execute(frozen)

@@ -18,23 +18,25 @@ from skillpin_models import Credential, Destination, Notice, Proposal, Skill, So
 KEEP_TRYING = timedelta(days=3)
 _FAILURES_IN_A_ROW = 3
 # These do not mend by themselves, and after a refused login the next try is hours away.
-_LASTING = ("auth_failed", "repository_replaced")
+_PERMANENT_FAILURES = ("auth_failed", "repository_replaced")
 
 Concerns = Callable[[str | None], bool]
 """Whether a destination hears of what belongs to this owner. None stands for the admins."""
-Telling = Callable[[Concerns], tuple[Event, Data] | None]
+Composer = Callable[[Concerns], tuple[Event, Data] | None]
 
 
-def _announce(session: Session, telling: Telling) -> bool:
-    """Write one notice for each destination that `telling` has something for, and say whether there was any."""
+def _announce(session: Session, compose: Composer) -> bool:
+    """Write a notice for each destination that `compose` has one for. Return whether any was written."""
     # The shared lock keeps a destination's removal from failing this transaction.
     query = (
         select(Destination.id, Destination.owner).order_by(Destination.id).with_for_update(read=True, key_share=True)
     )
-    rows, at = [], now()
+    rows = []
+    at = now()
     for destination_id, audience in session.execute(query).all():
-        if told := telling(_concerns(audience)):
-            event, data = told
+        composed = compose(_concerns(audience))
+        if composed:
+            event, data = composed
             rows.append(
                 {"destination_id": destination_id, "message_id": new_message_id(), "state": NoticeState.WAITING.value}
                 | {"event": event.value, "title": title_of(event, data), "data": data}
@@ -49,6 +51,7 @@ def _announce_to(session: Session, owner: str | None, event: Event, data: Data) 
 
 
 def new_message_id() -> str:
+    """Generate the id by which a receiver recognizes a notice that is delivered twice."""
     return f"msg_{secrets.token_hex(16)}"
 
 
@@ -57,14 +60,18 @@ def _concerns(audience: str | None) -> Concerns:
 
 
 def announce_sync(session: Session, source: Source, news: Mapping[str, str | None]) -> None:
-    """After a good sync of a locked source. `news` has each skill's newly waiting digest, or None if it went."""
-    recovered, source.failure_announced = source.failure_announced, False
+    """Announce the result of a successful sync. The caller has locked the source.
+
+    `news` maps each skill's name to the digest that now waits for review, or to None if the skill is gone.
+    """
+    recovered = source.failure_announced
+    source.failure_announced = False
     if news or recovered:
         _announce_news(session, source, news, recovered)
 
 
 def announce_staged(session: Session, skill: Skill, digest: str) -> None:
-    """For a revision that a person's act has staged."""
+    """Announce a revision that was staged by a person's act rather than by a sync."""
     if skill.source_id and (source := session.get(Source, skill.source_id)):
         _announce_news(session, source, {skill.name: digest}, recovered=False)
 
@@ -72,46 +79,58 @@ def announce_staged(session: Session, skill: Skill, digest: str) -> None:
 def _announce_news(session: Session, source: Source, news: Mapping[str, str | None], recovered: bool) -> None:
     columns = select(Skill.name, Skill.owner, Skill.approved, Skill.pin)
     rows = [row for batch in batches(news) for row in session.execute(columns.where(Skill.name.in_(batch)))]
-    skills = [_entry(*row, news[row.name]) for row in sorted(rows, key=lambda row: row.name)]
-    about = _about(source) | {"commit": source.commit}
+    skills = [_skill_change(*row, news[row.name]) for row in sorted(rows, key=lambda row: row.name)]
+    about = _source_fields(source) | {"commit": source.commit}
 
-    def telling(concerns: Concerns) -> tuple[Event, Data] | None:
-        mended = recovered and concerns(source.owner)
-        if theirs := [skill for skill in skills if concerns(skill["owner"])]:
-            return Event.REVIEW, about | {"recovered": mended, "skills": theirs}
-        return (Event.RECOVERED, about) if mended else None
+    def compose(concerns: Concerns) -> tuple[Event, Data] | None:
+        has_recovered = recovered and concerns(source.owner)
+        theirs = [skill for skill in skills if concerns(skill["owner"])]
+        if theirs:
+            return Event.REVIEW, about | {"recovered": has_recovered, "skills": theirs}
+        return (Event.RECOVERED, about) if has_recovered else None
 
-    _announce(session, telling)
+    _announce(session, compose)
 
 
-def _entry(name: str, owner: str | None, approved: bool, pin: str, digest: str | None) -> dict[str, Any]:
-    change = "gone" if not digest else "update" if approved else "new"
+def _skill_change(name: str, owner: str | None, approved: bool, pin: str, digest: str | None) -> dict[str, Any]:
+    if not digest:
+        change = "gone"
+    elif approved:
+        change = "update"
+    else:
+        change = "new"
     return {"skill": name, "change": change, "digest": digest, "base": pin if approved else None, "owner": owner}
 
 
 def announce_proposal(session: Session, proposal: Proposal, owner: str | None) -> None:
-    """`owner` is that of the skill that it would change."""
+    """Announce a new proposal to the `owner` of the skill that it would change."""
     data = {"proposal": proposal.id, "skill": proposal.name, "proposer": proposal.proposer, "owner": owner}
     _announce_to(session, owner, Event.PROPOSAL, data | {"digest": proposal.digest, "base": proposal.base})
 
 
 def announce_failure(session: Session, source: Source) -> None:
-    """After a failed sync of a locked source. One run of failures is announced once."""
-    if not source.failure_announced and (source.failures >= _FAILURES_IN_A_ROW or source.error_code in _LASTING):
+    """Announce that a source keeps failing, once for each run of failures. The caller has locked the source."""
+    if not source.failure_announced and (
+        source.failures >= _FAILURES_IN_A_ROW or source.error_code in _PERMANENT_FAILURES
+    ):
         error = {"code": source.error_code, "message": source.error_message}
-        data = _about(source) | {"failures": source.failures, "error": error}
+        data = _source_fields(source) | {"failures": source.failures, "error": error}
         source.failure_announced = _announce_to(session, source.owner, Event.FAILING, data)
 
 
-def _about(source: Source) -> dict[str, Any]:
+def _source_fields(source: Source) -> dict[str, Any]:
     return {"source": source.name, "source_id": source.id}
 
 
 def announce_expiries(workspace: Workspace) -> None:
-    """The scheduler's duty. Each date of a credential is announced once."""
-    untold = Credential.expires_at.is_not(None) & Credential.expires_at.is_distinct_from(Credential.expiry_announced)
+    """Announce each credential that expires soon, once for each expiry date. The scheduler calls this."""
+    unannounced = Credential.expires_at.is_not(None) & Credential.expires_at.is_distinct_from(
+        Credential.expiry_announced
+    )
     with workspace.db.write() as session:
-        for credential in session.scalars(select(Credential).where(untold).with_for_update(skip_locked=True)).all():
+        for credential in session.scalars(
+            select(Credential).where(unannounced).with_for_update(skip_locked=True)
+        ).all():
             if expiry_warning(credential) and _announce_expiry(session, credential):
                 credential.expiry_announced = credential.expires_at
 

@@ -1,4 +1,4 @@
-"""A destination's sealed address, and one attempt to reach it. Never call `check` or `send` inside a transaction."""
+"""Sending one notice to a destination. `check` and `send` use the network, so never call them inside a transaction."""
 
 import json
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ from skillpin_models import Destination
 
 @dataclass(frozen=True)
 class Target:
+    """The decrypted address of a destination, with its signing secret."""
+
     kind: DestinationKind
     url: str = field(repr=False)
     secret: str = field(repr=False)
@@ -29,17 +31,22 @@ class Target:
 
     @classmethod
     def of(cls, settings: Settings, row: Destination) -> Self:
+        """Decrypt the target that a destination's row holds."""
         return cls(DestinationKind(row.kind), *json.loads(vault.unseal(settings, row)))
 
     def seal(self, session: Session, settings: Settings, row: Destination) -> None:
+        """Encrypt this target into a destination's row."""
         row.kind = self.kind.value
         vault.seal(session, settings, row, json.dumps([self.url, self.secret]), replacing=bool(row.id))
 
     def check(self, settings: Settings) -> str:
-        """Refuses an address that is malformed or unsafe. Returns what may be shown of it."""
-        return (webhook.check if self.kind == DestinationKind.WEBHOOK else apprise.check)(self.url, settings)
+        """Refuse an address that is malformed or unsafe, and return the part of it that may be shown."""
+        if self.kind == DestinationKind.WEBHOOK:
+            return webhook.check(self.url, settings)
+        return apprise.check(self.url, settings)
 
     def send(self, workspace: Workspace, message_id: str, event: Event, data: Data, at: datetime) -> None:
+        """Make one attempt to deliver a notice, and raise a refusal if it fails."""
         settings = workspace.settings
         linked = with_links(event, data, settings.public_url)
         if self.kind == DestinationKind.WEBHOOK:

@@ -25,6 +25,8 @@ from skillpin_models import Revision
 
 @dataclass(frozen=True)
 class Offer:
+    """A skill that is served, as a listing shows it."""
+
     name: str
     digest: str
     description: str
@@ -32,7 +34,7 @@ class Offer:
 
 @dataclass(frozen=True)
 class Reading:
-    """One stored file, and all the files of its skill."""
+    """One stored file with its content, and the list of all files of its skill."""
 
     file: File
     content: bytes
@@ -41,7 +43,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class StrictSkill:
-    """A skill's rendition. Only `manifest` can differ from what is stored."""
+    """A skill as clients that follow the specification strictly need it.
+
+    Only `manifest` can differ from what is stored.
+    """
 
     name: str
     frontmatter: dict[str, Any]
@@ -50,6 +55,7 @@ class StrictSkill:
 
 
 def list_offers(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[Offer]:
+    """List the skills that are served, by name."""
     scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         return _page(session, scope, window)
@@ -58,35 +64,38 @@ def list_offers(workspace: Workspace, actor: Actor, window: Window, agent: str |
 def read_stored(
     workspace: Workspace, actor: Actor, name: str, path: str = MANIFEST, agent: str | None = None
 ) -> Reading:
-    """SKILL.md stands for the manifest in any letter case."""
+    """Read one file of a served skill as it is stored. The path SKILL.md finds the manifest in any letter case."""
     scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         files = files_of(session, find_offer(session, scope, name).digest)
-        file = manifest_of(files) if path == MANIFEST else _file(name, files, path)
+        file = manifest_of(files) if path == MANIFEST else _find_file(name, files, path)
         return Reading(file, read_contents(session, [file])[file.sha256], files)
 
 
 def list_strict(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[StrictSkill]:
+    """List the skills that are served, each in its strict form."""
     scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         offers = _page(session, scope, window)
-        return Page(_strict(workspace, session, offers), offers.next_cursor)
+        return Page(_strict_skills(workspace, session, offers), offers.next_cursor)
 
 
 def get_strict(workspace: Workspace, actor: Actor, name: str, agent: str | None = None) -> StrictSkill:
+    """Return one served skill in its strict form."""
     scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
-        return _strict(workspace, session, [find_offer(session, scope, name)])[0]
+        return _strict_skills(workspace, session, [find_offer(session, scope, name)])[0]
 
 
 def read_strict(workspace: Workspace, actor: Actor, name: str, path: str, agent: str | None = None) -> bytes:
+    """Read one file of a served skill, with SKILL.md in its strict form."""
     if path == MANIFEST:
         return get_strict(workspace, actor, name, agent).manifest
     return read_stored(workspace, actor, name, path, agent).content
 
 
 def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:
-    """The refusal is the same for a skill that is withheld as for one that does not exist."""
+    """Return the served skill with this name. A withheld skill is refused just like one that does not exist."""
     query = _offers(scope)
     if row := session.execute(query.where(query.selected_columns[0] == name)).first():
         return Offer(*row)
@@ -103,15 +112,18 @@ def _page(session: Session, scope: Scope | None, window: Window) -> Page[Offer]:
     return read_page(session, query, [query.selected_columns[0]], window, Offer)
 
 
-def _file(name: str, files: Sequence[File], path: str) -> File:
-    """A path is only ever compared with the revision's own, so none can lead out of the skill."""
+def _find_file(name: str, files: Sequence[File], path: str) -> File:
+    """Find a file by its path.
+
+    The path is only compared with the revision's own, so it cannot lead out of the skill.
+    """
     for file in files:
         if file.path == path.removeprefix("./"):
             return file
     raise Refusal("file_not_found", f"{name} has no file {path[:200]!r}. Give a path from its list of files.")
 
 
-def _strict(workspace: Workspace, session: Session, offers: Sequence[Offer]) -> list[StrictSkill]:
+def _strict_skills(workspace: Workspace, session: Session, offers: Sequence[Offer]) -> list[StrictSkill]:
     files = files_by_digest(session, {offer.digest for offer in offers})
     contents = read_contents(session, map(manifest_of, files.values()))
     skills = []

@@ -23,8 +23,8 @@ from skillpin_models import ArchiveEntry
 _SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 _VERSION = f"1/{yaml.__version__}"
 """Raise the number if a rendition's bytes ever have to change. Clients then see an update of those skills."""
-_AT_ONCE = 200
-_BYTES_AT_ONCE = 16 << 20
+_BATCH_SIZE = 200
+_BATCH_BYTES = 16 << 20
 
 
 class _Archive(NamedTuple):
@@ -35,15 +35,17 @@ class _Archive(NamedTuple):
 
 
 def read_index(workspace: Workspace, secret: str) -> dict[str, Any]:
+    """Return a feed's discovery index, which lists each served skill with the hash of its archive."""
     scope = scope_of_feed(workspace, secret)
     while True:
         with workspace.db.read() as session:
             rows = _entries(session, scope)
-        if not (missing := [(digest, name) for digest, name, sha256, _ in rows if not sha256]):
+        missing = [(digest, name) for digest, name, sha256, _ in rows if not sha256]
+        if not missing:
             break
         # A batch at a time and in key order, so that the work outlasts a client that gives up, and cannot deadlock.
-        for batch in batches(missing, _AT_ONCE):
-            _note(workspace, sorted(batch))
+        for batch in batches(missing, _BATCH_SIZE):
+            _store_hashes(workspace, sorted(batch))
     skills = [
         {
             "name": name,
@@ -58,10 +60,14 @@ def read_index(workspace: Workspace, secret: str) -> dict[str, Any]:
 
 
 def read_archive(workspace: Workspace, secret: str, name: str, revision: str) -> bytes:
-    """`revision` is the hex of its digest. An address gives the same bytes for as long as it gives any."""
+    """Build the zip archive of a skill's pin.
+
+    `revision` is its digest in hex, so one address always gives the same bytes.
+    """
     scope = scope_of_feed(workspace, secret)
     with workspace.db.read() as session:
-        if (digest := find_offer(session, scope, name).digest) != f"sha256:{revision}":
+        digest = find_offer(session, scope, name).digest
+        if digest != f"sha256:{revision}":
             raise Refusal("revision_not_found", f"That is not the pin of {name}. Read the feed's index again.")
         (archive,) = _build(session, [(digest, name)], workspace.settings.limits)
     return archive.content
@@ -74,7 +80,8 @@ def _entries(session: Session, scope: Scope | None) -> Sequence[tuple[str, str, 
     return session.execute(query).all()
 
 
-def _note(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None:
+def _store_hashes(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None:
+    """Build the archives of these revisions, and store their hashes."""
     with workspace.db.read() as session:
         rows = [
             {
@@ -93,7 +100,9 @@ def _note(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None:
 def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) -> Iterator[_Archive]:
     files = files_by_digest(session, {digest for digest, _ in keys})
     every_file = [file for found in files.values() for file in found]
-    together = read_contents(session, every_file) if sum(file.size for file in every_file) < _BYTES_AT_ONCE else None
+    fits_in_memory = sum(file.size for file in every_file) < _BATCH_BYTES
+    all_contents = read_contents(session, every_file) if fits_in_memory else None
     for digest, name in keys:
-        rendition = render(name, files[digest], together or read_contents(session, files[digest]), limits)
+        contents = all_contents or read_contents(session, files[digest])
+        rendition = render(name, files[digest], contents, limits)
         yield _Archive(digest, name, rendition.description, zip_of(rendition.files))

@@ -25,6 +25,8 @@ PREFIX = "/feed/"
 
 @dataclass(frozen=True)
 class FeedView:
+    """A feed, without its secret address."""
+
     id: int
     name: str
     agent: str | None
@@ -36,11 +38,14 @@ class FeedView:
 
     @property
     def serves(self) -> str:
+        """What the feed serves, in words."""
         return f"the agent {self.agent}" if self.agent else "the library"
 
 
 @dataclass(frozen=True)
 class NewFeed(FeedView):
+    """A feed that was just created, with its secret address."""
+
     path: str
     """It holds the secret, and is shown only this once."""
 
@@ -51,12 +56,14 @@ _VIEW = select(
 
 
 def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, name: str = "") -> NewFeed:
-    """A feed that a token makes expires with that token."""
+    """Create a feed of an agent's set, or of the whole library. A feed that a token creates expires with that token."""
     secret = new_secret("feed")
     with workspace.db.write() as session:
-        feed = Feed(agent_id=_managed(session, actor, agent, "make a feed of"), sha256=hashed(secret))
+        feed = Feed(agent_id=_require_manager(session, actor, agent, "make a feed of"), sha256=hashed(secret))
         feed.name = clean_label(name or "unnamed", "a feed")
-        feed.created_by, feed.created_at, feed.expires_at = actor.name, now(), actor.until
+        feed.created_by = actor.name
+        feed.created_at = now()
+        feed.expires_at = actor.until
         session.add(feed)
         session.flush()
         view = _view(session, feed.id)
@@ -65,30 +72,36 @@ def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, na
 
 
 def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[FeedView]:
-    """Those that the actor may revoke, newest first."""
+    """List the feeds that the actor may revoke, newest first."""
     query = _VIEW if actor.is_admin else _VIEW.where(Agent.id.in_(_edited_by(actor).with_only_columns(Agent.id)))
     with workspace.db.read() as session:
         return read_page(session, query, [Feed.id], window, FeedView, descending=True)
 
 
 def feedable_agents(workspace: Workspace, actor: Actor) -> list[str]:
+    """List the names of the agents of which the actor may create a feed."""
     with workspace.db.read() as session:
         return sorted(session.scalars(select(Agent.name) if actor.is_admin else _edited_by(actor)))
 
 
 def revoke_feed(workspace: Workspace, actor: Actor, feed_id: int) -> FeedView:
+    """Delete a feed, so that its address stops working."""
     with workspace.db.write() as session:
-        if not (feed := session.get(Feed, feed_id, with_for_update=True)):
+        feed = session.get(Feed, feed_id, with_for_update=True)
+        if not feed:
             raise Refusal("feed_not_found", f"There is no feed {feed_id}. It may be revoked already.")
         view = _view(session, feed_id)
-        _managed(session, actor, view.agent, "revoke a feed of")
+        _require_manager(session, actor, view.agent, "revoke a feed of")
         session.delete(feed)
         audit.note(session, actor, "feed.revoke", before=_describe(view))
         return view
 
 
 def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
-    """None is the whole library."""
+    """Return the scope that a feed's secret opens, where None is the whole library.
+
+    Refuse an unknown or expired one.
+    """
     with workspace.db.read() as session:
         feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
     if not feed or (feed.expires_at and feed.expires_at <= now()):
@@ -97,8 +110,8 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
     return scope_of_agent(feed.agent_id) if feed.agent_id else None
 
 
-def _managed(session: Session, actor: Actor, agent: str | None, act: str) -> int | None:
-    """The agent's id, if the actor may manage its feeds."""
+def _require_manager(session: Session, actor: Actor, agent: str | None, act: str) -> int | None:
+    """Refuse an actor who may not manage these feeds. Return the agent's id, or None for the whole library."""
     require_person(actor)
     if agent is not None:
         return editable_agent(session, actor, agent, act).id

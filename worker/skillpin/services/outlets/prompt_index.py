@@ -12,6 +12,7 @@ from skillpin_models import Blob, RevisionFile, Skill
 
 
 def listed_skills(workspace: Workspace, actor: Actor, agent: str | None = None) -> list[Listed]:
+    """List the served skills, each with what the prompt index says about it."""
     scope = readable_scope(workspace, actor, agent)
     skill_id, name, digest = served(scope).subquery().c
     query = (

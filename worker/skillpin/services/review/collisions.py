@@ -13,6 +13,8 @@ from skillpin_models import Collision, Source
 
 @dataclass(frozen=True)
 class CollisionView:
+    """A folder upstream that was not imported because its name is taken."""
+
     name: str
     source_id: int
     source: str
@@ -27,7 +29,7 @@ class CollisionView:
 def list_collisions(
     workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS
 ) -> Page[CollisionView]:
-    """Only admins can import, so each collision is theirs."""
+    """List the collisions, oldest first. Only admins can import, so with `mine` nobody else has any."""
     require_person(actor)
     if mine and not actor.is_admin:
         return Page()

@@ -24,6 +24,8 @@ from skillpin_models import Pin, Skill, Source, Update
 
 @dataclass(frozen=True)
 class Diff:
+    """The changes to a skill from the revision `base` to the revision `digest`."""
+
     skill: str
     base: str | None
     digest: str | None
@@ -48,11 +50,16 @@ def diff(
     base: str | None = None,
     full: bool = False,
 ) -> Diff:
-    """By default what waits for review, against the pin, or against nothing if the skill is unapproved."""
+    """Compare two revisions of a skill.
+
+    By default, the revision that waits for review is compared with the pin, or with nothing if the skill is unapproved.
+    """
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        old = find_revision(session, skill, base) if base else skill.pin if skill.approved else None
+        old = skill.pin if skill.approved else None
+        if base:
+            old = find_revision(session, skill, base)
         new = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
         if digest:
             new = find_revision(session, skill, digest)
@@ -66,20 +73,22 @@ def diff(
 def compare_revisions(
     workspace: Workspace, actor: Actor, name: str, digest: str, base: str | None, path: str | None = None
 ) -> Diff:
-    """Against nothing, for no `base`. With `path`, that file alone and uncut."""
+    """Compare `digest` with `base`, or with nothing if that is None. With `path`, give only that file, uncut."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        old, new = base and find_revision(session, skill, base), find_revision(session, skill, digest)
+        old = base and find_revision(session, skill, base)
+        new = find_revision(session, skill, digest)
     return _compare(workspace, skill, old, new, full=path is not None, only=path)
 
 
 def compare_stored(
     workspace: Workspace, name: str, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
-    """Of any two revisions, whether or not a skill has had them."""
+    """Compare any two stored revisions, whether or not a skill has had them."""
     with workspace.db.read() as session:
-        before, after = ([f for f in files_of(session, digest) if only in (None, f.path)] for digest in (old, new))
+        before = [file for file in files_of(session, old) if only in (None, file.path)]
+        after = [file for file in files_of(session, new) if only in (None, file.path)]
         # An unchanged SKILL.md is read too when a second letter case of it changes.
         manifests = {file for file in after if manifest_among([file.path])}
         contents = read_contents(session, set(before) ^ set(after) | manifests)
@@ -91,9 +100,11 @@ def compare_stored(
 def _compare(
     workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
+    """Compare two revisions of a skill, and add its checks, its commits and links to the forge."""
     changes = compare_stored(workspace, skill.name, old, new, full, only)
     with workspace.db.read() as session:
-        origin, checks = _Origin(session, skill, old, new), checks_of(session, skill, old, new)
+        origin = _Origin(session, skill, old, new)
+        checks = checks_of(session, skill, old, new)
         blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
     return replace(
         changes,
@@ -106,24 +117,33 @@ def _compare(
 
 
 class _Origin:
-    """Where on its forge a skill's two revisions came from."""
+    """The commits that a skill's two revisions came from, and the links to them on the forge."""
 
     def __init__(self, session: Session, skill: Skill, old: str | None, new: str) -> None:
         source = session.get(Source, skill.source_id) if skill.source_id else None
-        self._links, self._folder = Links(address_of(source)) if source else None, skill.path or ""
+        self._links = Links(address_of(source)) if source else None
+        self._folder = skill.path or ""
         pinned = select(Pin.digest, Pin.commit).where(Pin.skill_id == skill.id).order_by(Pin.id)
         staged = select(Update.digest, Update.commit).where(Update.skill_id == skill.id).order_by(Update.id)
-        seen_at = dict([*session.execute(pinned).all(), *session.execute(staged).all(), (skill.pin, skill.pin_commit)])
-        self._old, self._new = seen_at.get(old or ""), seen_at.get(new)
+        commit_by_digest = dict(
+            [*session.execute(pinned).all(), *session.execute(staged).all(), (skill.pin, skill.pin_commit)]
+        )
+        self._old_commit = commit_by_digest.get(old or "")
+        self._new_commit = commit_by_digest.get(new)
         known = select(Update.commits).where(
             Update.skill_id == skill.id, Update.digest == new, Update.commits.is_not(None)
         )
-        self.commits = tuple(map(Commit.from_json, session.scalar(known.order_by(Update.id.desc()).limit(1)) or ()))
+        commits = session.scalar(known.order_by(Update.id.desc()).limit(1)) or ()
+        self.commits = tuple(Commit.from_json(commit) for commit in commits)
 
     @property
     def compare_url(self) -> str | None:
-        return self._links.comparison(self._old, self._new) if self._links and self._old and self._new else None
+        return (
+            self._links.comparison(self._old_commit, self._new_commit)
+            if self._links and self._old_commit and self._new_commit
+            else None
+        )
 
     def file_url(self, file: FileDiff) -> str | None:
-        commit = self._new if file.new else self._old
+        commit = self._new_commit if file.new else self._old_commit
         return self._links.file(commit, join(self._folder, file.path)) if self._links and commit else None

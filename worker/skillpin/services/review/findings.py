@@ -20,10 +20,15 @@ from skillpin_models import Summary
 
 
 def findings_of(session: Session, limits: Limits, base: str | None, digest: str) -> list[Finding]:
-    """Worst first. The rules' are kept with the change's summary; a quarantine may be newer than that."""
+    """Return the findings for the change from `base` to `digest`, worst first.
+
+    The rules' findings come from the change's summary if it has one. Quarantined content is always looked for afresh,
+    because a quarantine may be newer than the summary.
+    """
     kept = session.scalar(select(Summary.findings).filter_by(base=base or "", digest=digest, version=SUMMARY_VERSION))
     if kept is None:
-        old, new = files_of(session, base), files_of(session, digest)
+        old = files_of(session, base)
+        new = files_of(session, digest)
         contents = read_contents(session, [*old, *new])
         found = find(old or None, new, lambda file: contents[file.sha256], limits)
     else:
@@ -32,32 +37,34 @@ def findings_of(session: Session, limits: Limits, base: str | None, digest: str)
 
 
 def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snapshot) -> tuple[FolderFinding, ...]:
-    """For each folder that a sync would import or stage, or that a person could import under another name."""
+    """Return the findings for each folder that a sync would import or stage, or that has a name collision."""
     limits = workspace.settings.limits
     with workspace.db.read() as session:
         known = quarantine_marks(session, limits)
     found: list[FolderFinding] = []
     for step in steps:
-        if not (folder := step.folder) or step.entry.outcome not in (Outcome.NEW, Outcome.CHANGED, Outcome.COLLISION):
+        folder = step.folder
+        if not folder or step.entry.outcome not in (Outcome.NEW, Outcome.CHANGED, Outcome.COLLISION):
             continue
         old: list[File] = []
-        new, contents = (list(folder.content.files), folder.content.read(snapshot)) if folder.content else ([], {})
+        new = list(folder.content.files) if folder.content else []
+        contents = folder.content.read(snapshot) if folder.content else {}
         if step.skill or not new:
             with workspace.db.read() as session:
-                old, new = (
-                    files_of(session, step.skill.pin if step.skill else None),
-                    new or files_of(session, folder.digest),
-                )
+                old = files_of(session, step.skill.pin if step.skill else None)
+                new = new or files_of(session, folder.digest)
                 contents |= read_contents(session, [file for file in (*old, *new) if file.sha256 not in contents])
-        found += [FolderFinding(**vars(one), folder=folder.path) for one in _all(old, new, contents, limits, known)]
+        found += [
+            FolderFinding(**vars(one), folder=folder.path) for one in _find_all(old, new, contents, limits, known)
+        ]
     return tuple(found)
 
 
-def _all(
+def _find_all(
     old: list[File], new: list[File], contents: dict[str, bytes], limits: Limits, known: dict[str, str]
 ) -> list[Finding]:
     def read(file: File) -> bytes:
         return contents[file.sha256]
 
-    back = quarantined_content.recurrences(old, new, read, limits, known) if known else []
-    return back + find(old or None, new, read, limits)
+    quarantined = quarantined_content.recurrences(old, new, read, limits, known) if known else []
+    return quarantined + find(old or None, new, read, limits)

@@ -19,7 +19,10 @@ from skillpin_models import Skill
 def accept_rename(
     workspace: Workspace, actor: Actor, name: str, successor: str | None = None, reason: str | None = None
 ) -> SkillView:
-    """The skill follows its successor's folder, and the difference is staged. `successor` is the one that was seen."""
+    """Make a gone skill follow the folder of its successor, and stage the difference for review.
+
+    `successor` is the one that the person saw. If another is offered by now, the request is refused.
+    """
 
     def work(session: Session) -> SkillView:
         offered = view_of(session, find(session, Skill, name)).successor
@@ -38,7 +41,7 @@ def accept_rename(
 
 
 def predecessor_of(workspace: Workspace, actor: Actor, name: str) -> str | None:
-    """The gone skill that this one is offered to."""
+    """Return the name of the gone skill of which this new skill may be a rename."""
     require_person(actor)
     with workspace.db.read() as session:
         offered_to = Skill.successor_id == find(session, Skill, name).id
@@ -46,9 +49,13 @@ def predecessor_of(workspace: Workspace, actor: Actor, name: str) -> str | None:
 
 
 def _take_over(session: Session, actor: Actor, skill: Skill, newcomer: Skill, reason: str | None) -> None:
+    """Link `skill` to the newcomer's folder, and delete the newcomer."""
     audit.note_skill(session, actor, "accept", skill, before=skill.path, after=newcomer.path, reason=reason)
-    skill.upstream_name, skill.path, skill.upstream = newcomer.upstream_name, newcomer.path, newcomer.upstream
-    skill.successor_id = skill.gone_at = None
+    skill.upstream_name = newcomer.upstream_name
+    skill.path = newcomer.path
+    skill.upstream = newcomer.upstream
+    skill.successor_id = None
+    skill.gone_at = None
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
     pins.restage(session, skill)

@@ -9,7 +9,10 @@ from skillpin_models import Skill, Update
 
 
 def offer_successors(session: Session, source_id: int) -> None:
-    """Part of recording a sync. Each gone skill is compared as upstream last had it, which may be past its pin."""
+    """Record, for each gone skill of a source, the new skill that looks like a rename of it.
+
+    A gone skill is compared as upstream last had it, which may be newer than its pin.
+    """
     own = Skill.source_id == source_id
     last_staged = select(Update.digest).filter_by(skill_id=Skill.id).order_by(Update.id.desc()).limit(1)
     missing = select(Skill.id, Skill.pin, last_staged.scalar_subquery()).where(Skill.approved, own)
@@ -24,11 +27,12 @@ def offer_successors(session: Session, source_id: int) -> None:
 
 
 def _match(session: Session, gone: dict[int, str], new: dict[int, str]) -> dict[int, int]:
-    from skillpin.domain.review.renames import (
-        sketch,  # Few syncs need its library.
-        successors,
-    )
+    """Map the id of each gone skill to the id of the new skill that resembles it, if one does."""
+    # Imported here, since few syncs need the library behind it.
+    from skillpin.domain.review.renames import sketch, successors
 
     files = files_by_digest(session, {*gone.values(), *new.values()})
     read = read_manifests(session, files.values())
-    return successors(*({key: sketch(files[digest], read) for key, digest in side.items()} for side in (gone, new)))
+    gone_sketches = {skill_id: sketch(files[digest], read) for skill_id, digest in gone.items()}
+    new_sketches = {skill_id: sketch(files[digest], read) for skill_id, digest in new.items()}
+    return successors(gone_sketches, new_sketches)

@@ -1,4 +1,4 @@
-"""The gist of each change that waits, worked out once so that the queue can list it cheaply."""
+"""A summary of each change that waits for review, worked out once so that the queue can list it cheaply."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,6 +21,7 @@ _BATCH_BYTES = 32 << 20
 
 
 def summarise_waiting(workspace: Workspace, most: int | None = None) -> None:
+    """Work out and store the summaries that are missing, at most `most` of them."""
     lacking = waiting(select(BASE, WAITING_DIGEST)).where(Summary.digest.is_(None))
     with workspace.db.read() as session:
         pairs = sorted({(base, digest) for base, digest in session.execute(lacking.limit(most))})
@@ -29,24 +30,27 @@ def summarise_waiting(workspace: Workspace, most: int | None = None) -> None:
         with workspace.db.read() as session:
             contents = read_contents(session, [file for pair in batch for digest in pair for file in files[digest]])
             flagged = recurrences(session, workspace.settings.limits, batch)
-        rows = [_summary(pair, files, contents, workspace.settings.limits, pair in flagged) for pair in batch]
+        rows = [_summary_row(pair, files, contents, workspace.settings.limits, pair in flagged) for pair in batch]
         with workspace.db.write() as session:
             insert_missing(session, Summary, rows)
 
 
 def _batches(pairs: Sequence[Pair], files: dict[str, list[File]]) -> Iterator[list[Pair]]:
+    """Split the changes into batches whose files fit in memory together."""
     batch: list[Pair] = []
     size = 0
     for pair in pairs:
         batch.append(pair)
-        if (size := size + sum(file.size for digest in pair for file in files[digest])) > _BATCH_BYTES:
+        size += sum(file.size for digest in pair for file in files[digest])
+        if size > _BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
 
-def _summary(
+def _summary_row(
     pair: Pair, files: dict[str, list[File]], contents: dict[str, bytes], limits: Limits, flagged: bool
 ) -> dict[str, Any]:
     base, digest = pair

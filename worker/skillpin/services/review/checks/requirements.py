@@ -21,6 +21,8 @@ _MOST_LISTED = 100
 
 @dataclass(frozen=True)
 class SkillChecks:
+    """The checks that a skill requires, and their verdicts."""
+
     skill: str
     own: list[str]
     required: list[str]
@@ -30,6 +32,7 @@ class SkillChecks:
 
 
 def show_checks(workspace: Workspace, actor: Actor, name: str) -> SkillChecks:
+    """Return the checks that a skill requires, with their latest verdicts."""
     require_person(actor)
     with workspace.db.read() as session:
         return _view(session, find(session, Skill, name))
@@ -38,7 +41,7 @@ def show_checks(workspace: Workspace, actor: Actor, name: str) -> SkillChecks:
 def require_checks(
     workspace: Workspace, actor: Actor, name: str, checks: Iterable[str], reason: str | None = None
 ) -> SkillChecks:
-    """Replaces the skill's own. An owner may add to them; to drop one would be an override."""
+    """Replace the checks that a skill requires itself. Its owner may add one, but only an admin may drop one."""
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"require checks of {name}")
@@ -48,7 +51,8 @@ def require_checks(
         if wanted and not skill.repository:
             raise Refusal("local_skill", f"{name} is written here. Checks guard what comes from a repository.")
         if wanted != skill.required_checks:
-            before, after = ", ".join(skill.required_checks), ", ".join(wanted)
+            before = ", ".join(skill.required_checks)
+            after = ", ".join(wanted)
             audit.note_skill(session, actor, "checks.require", skill, before=before, after=after, reason=reason)
             skill.required_checks = wanted
         return _view(session, skill)

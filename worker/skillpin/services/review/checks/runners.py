@@ -25,19 +25,21 @@ from skillpin_models import Skill, Source, Verdict
 
 @dataclass(frozen=True)
 class Work:
+    """A revision that waits for a check's verdict."""
+
     skill: str
     digest: str
     base: str | None
 
 
 def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, window: Window = ALL_ROWS) -> Page[Work]:
-    """What waits for review and lacks this check's verdict; with `again`, a pass."""
+    """List the waiting revisions that have no verdict from this check. With `again`, list the failed ones too."""
     _require_runner(actor, check)
     judged = exists().where(Verdict.skill_id == Skill.id, Verdict.digest == WAITING_DIGEST, Verdict.check_name == check)
     query = (
         waiting(select(Skill.name, WAITING_DIGEST, func.nullif(BASE, "")))
         .outerjoin(Source, Source.id == Skill.source_id)
-        .where(_names(Skill.required_checks, check) | _names(Source.required_checks, check))
+        .where(_includes(Skill.required_checks, check) | _includes(Source.required_checks, check))
         .where(~(judged.where(Verdict.passed) if again else judged))
     )
     with workspace.db.read() as session:
@@ -45,9 +47,10 @@ def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, windo
 
 
 def read_revision(workspace: Workspace, actor: Actor, check: str, name: str, digest: str) -> list[tuple[File, bytes]]:
+    """Return the files of a revision with their contents, for a runner to check."""
     _require_runner(actor, check)
     with workspace.db.read() as session:
-        files = files_of(session, _revision(session, _under(session, check, name), digest))
+        files = files_of(session, _find_revision(session, _skill_requiring(session, check, name), digest))
         contents = read_contents(session, files)
     return [(file, contents[file.sha256]) for file in files]
 
@@ -63,15 +66,18 @@ def post_verdict(
     summary: str | None,
     url: str | None,
 ) -> VerdictView:
-    """It replaces the check's earlier verdict on that digest."""
+    """Record a check's verdict on a revision, in place of any earlier one."""
     _require_runner(actor, check)
     require_writer(actor)
     if url and not url.startswith(("https://", "http://")):
         raise UsageError("A verdict's link must begin with https:// or http://.")
     with workspace.db.write() as session:
-        skill = lock_skill(session, _under(session, check, name).name)
-        row = Verdict(skill_id=skill.id, digest=_revision(session, skill, digest), check_name=check, passed=passed)
-        row.scores, row.summary, row.url, row.at = dict(scores), summary or None, url or None, now()
+        skill = lock_skill(session, _skill_requiring(session, check, name).name)
+        row = Verdict(skill_id=skill.id, digest=_find_revision(session, skill, digest), check_name=check, passed=passed)
+        row.scores = dict(scores)
+        row.summary = summary or None
+        row.url = url or None
+        row.at = now()
         session.merge(row)
         action = "checks.pass" if passed else "checks.fail"
         audit.note_skill(session, actor, action, skill, after=row.digest, reason=row.summary)
@@ -83,20 +89,23 @@ def _require_runner(actor: Actor, check: str) -> None:
         raise Forbidden(f"This token is not for the check {check[:100]}.", remedies.CREATE_CHECK_TOKEN)
 
 
-def _names(checks: Any, check: str) -> ColumnElement[bool]:
-    """A check's name needs no escape in JSON, and the two databases search a list in different ways."""
+def _includes(checks: Any, check: str) -> ColumnElement[bool]:
+    """Build the SQL condition that a JSON list of checks holds `check`.
+
+    It searches the text, because the two databases search lists differently and a check's name needs no escaping.
+    """
     return cast(checks, Text).contains(f'"{check}"', autoescape=True)
 
 
-def _under(session: Session, check: str, name: str) -> Skill:
-    """The refusal tells a runner nothing of other skills."""
+def _skill_requiring(session: Session, check: str, name: str) -> Skill:
+    """Return the named skill if it requires the check. The refusal tells a runner nothing about other skills."""
     skill = session.scalar(select(Skill).where(Skill.name == name))
     if not skill or check not in required_of(session, skill):
         raise Refusal("skill_not_found", f"No skill named {name[:100]} requires the check {check}.")
     return skill
 
 
-def _revision(session: Session, skill: Skill, given: str) -> str:
+def _find_revision(session: Session, skill: Skill, given: str) -> str:
     if digest := known_digest(session, skill, given):
         return digest
     raise Refusal("revision_not_found", f"{skill.name} has no revision {given}. Give a digest from the list of work.")

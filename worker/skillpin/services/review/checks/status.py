@@ -1,4 +1,4 @@
-"""How a revision stands with the checks and the cooldown that its skill is under."""
+"""Whether a revision has passed the checks and the cooldown that its skill requires."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from skillpin_models import Revision, Skill, Source, Verdict
 
 @dataclass(frozen=True)
 class VerdictView:
+    """A check's verdict on one revision."""
+
     check: str
     digest: str
     passed: bool
@@ -30,41 +32,53 @@ class VerdictView:
 
 @dataclass(frozen=True)
 class CheckView:
+    """A required check, with its verdicts on the two revisions of a diff."""
+
     name: str
     old: VerdictView | None
     new: VerdictView | None
 
     @property
     def score_names(self) -> list[str]:
+        """The names of the scores that either verdict has."""
         return sorted({name for verdict in (self.old, self.new) if verdict for name in verdict.scores})
 
 
 def required_of(session: Session, skill: Skill) -> list[str]:
+    """List the checks that a skill or its source requires."""
     of_source = session.scalar(select(Source.required_checks).where(Source.id == skill.source_id))
     return sorted({*skill.required_checks, *(of_source or ())})
 
 
 def checks_of(session: Session, skill: Skill, base: str | None, digest: str) -> list[CheckView]:
-    if not (names := required_of(session, skill)):
+    """List a skill's required checks, each with its verdicts on `base` and on `digest`."""
+    names = required_of(session, skill)
+    if not names:
         return []
     rows = session.scalars(
         select(Verdict).where(Verdict.skill_id == skill.id, Verdict.digest.in_([base or "", digest]))
     )
-    said = {(row.check_name, row.digest): VerdictView.of(row) for row in rows}
-    return [CheckView(name, said.get((name, base or "")), said.get((name, digest))) for name in names]
+    verdicts = {(row.check_name, row.digest): VerdictView.of(row) for row in rows}
+    return [CheckView(name, verdicts.get((name, base or "")), verdicts.get((name, digest))) for name in names]
 
 
 def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
-    """Why each skill, by name, cannot adopt the digest given for it yet."""
+    """Return what keeps each skill from adopting a revision: missing or failed checks, and a cooldown.
+
+    `digests` maps each skill's name to that revision.
+    """
     blocks: dict[str, list[Fault]] = {name: [] for name in digests}
     for batch in batches(digests):
         is_detached = Skill.state == SkillState.DETACHED.value
-        terms = select(Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds, is_detached)
-        rows = session.execute(terms.outerjoin_from(Skill, Source).where(Skill.name.in_(batch))).all()
-        if not (guarded := [(name, digests[name]) for name, *demands in rows if any(demands)]):
+        requirements = select(
+            Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds, is_detached
+        )
+        rows = session.execute(requirements.outerjoin_from(Skill, Source).where(Skill.name.in_(batch))).all()
+        guarded = [(name, digests[name]) for name, *demands in rows if any(demands)]
+        if not guarded:
             continue
-        first_sights = select(Revision.digest, Revision.seen_at).where(Revision.digest.in_([d for _, d in guarded]))
-        seen = dict(session.execute(first_sights).all())
+        first_seen = select(Revision.digest, Revision.seen_at).where(Revision.digest.in_([d for _, d in guarded]))
+        seen = dict(session.execute(first_seen).all())
         verdicts = select(Skill.name, Verdict.check_name, Verdict.passed).join_from(Verdict, Skill)
         found = session.execute(verdicts.where(tuple_(Skill.name, Verdict.digest).in_(guarded)))
         passed = {(name, check): outcome for name, check, outcome in found}
@@ -72,12 +86,18 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
             # Its source's checks are gone with the source, but a failure is still known.
             judged = [check for skill, check in passed if skill == name] if detached else []
             checks = sorted({*own, *(of_source or ()), *judged})
-            blocks[name] += [
-                _unmet(check, passed.get((name, check))) for check in checks if not passed.get((name, check))
-            ]
-            if cooldown and (until := seen[digests[name]] + timedelta(seconds=cooldown)) > now():
-                blocks[name].append(Fault("cooling_down", f"Its cooldown runs until {until:%Y-%m-%d %H:%M:%S} UTC."))
+            for check in checks:
+                if not passed.get((name, check)):
+                    blocks[name].append(_unmet(check, passed.get((name, check))))
+            if cooldown:
+                until = seen[digests[name]] + timedelta(seconds=cooldown)
+                if until > now():
+                    blocks[name].append(_cooling_down(until))
     return blocks
+
+
+def _cooling_down(until: datetime) -> Fault:
+    return Fault("cooling_down", f"Its cooldown runs until {until:%Y-%m-%d %H:%M:%S} UTC.")
 
 
 def _unmet(check: str, passed: bool | None) -> Fault:
