@@ -10,7 +10,7 @@ import pytest
 from skillpin.domain.sources.address import Login, Provider, parse_address
 from skillpin.settings import Settings
 from skillpin.upstream.forges.adapters import open_forge
-from skillpin.upstream.forges.interface import LONGEST_LOG, ForgeFailure, Repository, Site
+from skillpin.upstream.forges.interface import MAX_LIST_ITEMS, ForgeFailure, Repository, Site
 from tests.support.forges import reply
 from tests.support.http_server import HttpServer, Response
 from tests.support.repos import skill
@@ -68,7 +68,7 @@ def test_an_endless_list_is_not_followed_for_ever(forge, adapter):
     forge.intercept = lambda request: reply(
         [item] * 40, headers={"Link": f'<{forge.url}{request.path}?page=2>; rel="next"'}
     )
-    assert len(adapter().log("1" * 40, "x")) == LONGEST_LOG
+    assert len(adapter().log("1" * 40, "x")) == MAX_LIST_ITEMS
 
 
 @pytest.mark.parametrize("signature", ["verified", "unverified", "unsigned"])

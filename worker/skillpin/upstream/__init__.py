@@ -1,1 +1,1 @@
-"""Reading repositories. Library exceptions end here and leave as `SyncFailure`."""
+"""Everything that talks to other servers. Their libraries' exceptions are translated here into our own."""

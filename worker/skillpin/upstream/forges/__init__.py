@@ -1,1 +1,1 @@
-"""What GitHub and GitLab know and Git does not. No sync depends on an answer."""
+"""The APIs of GitHub and GitLab, for what Git cannot tell us. No sync depends on their answers."""

@@ -5,6 +5,7 @@ from skillpin.upstream.forges.interface import Forge, Site
 
 
 def open_forge(site: Site) -> Forge:
+    """Open the API of the site's forge. Each adapter is imported on first use, because its library is slow to load."""
     if site.address.provider == Provider.GITHUB:
         from skillpin.upstream.forges.github import GitHub
 

@@ -1,4 +1,4 @@
-"""Both forges' libraries read a reply to its end. A hook on their sessions reads it first, within bounds."""
+"""Limits for the HTTP sessions of the forges' libraries, which would read a reply of any size."""
 
 import io
 import time
@@ -10,8 +10,10 @@ from skillpin.upstream.net.replies import read_body
 
 
 def bound_replies(session: requests.Session) -> None:
-    session.hooks["response"].append(_read)
+    """Make a session read each reply within our limits on size and time, before its library sees the reply."""
+    session.hooks["response"].append(_read_within_limits)
 
 
-def _read(response: requests.Response, **options: Any) -> None:
-    response.raw = io.BytesIO(read_body(response.raw, time.monotonic() + options["timeout"]))
+def _read_within_limits(response: requests.Response, **options: Any) -> None:
+    deadline = time.monotonic() + options["timeout"]
+    response.raw = io.BytesIO(read_body(response.raw, deadline))

@@ -3,24 +3,28 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Commit import Commit as GitHubCommit
+from github.GithubObject import NotSet
+from github.PullRequest import PullRequest
 from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester
 
 from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
 from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
-    LONGEST_LOG,
-    PAGE,
+    MAX_LIST_ITEMS,
+    PAGE_SIZE,
     Repository,
     Site,
     TokenFacts,
     checked_repository,
-    one_line,
+    first_line,
+    main_request,
+    utc_timestamp,
 )
 from skillpin.upstream.net.remote import trusted_authorities
 
@@ -32,22 +36,27 @@ _SIGNATURES: dict[str, Signature] = {
 }
 
 
-def _bounded(connection: Any) -> Any:
-    class Bounded(connection):  # type: ignore[misc]
+def _with_reply_limits(connection_class: Any) -> Any:
+    """Subclass one of PyGithub's connection classes, so that its session limits the size of replies."""
+
+    class Connection(connection_class):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options)
             bound_replies(self.session)
 
-    return Bounded
+    return Connection
 
 
-# PyGithub offers no other way to its sessions. Taking this one also stops it from reusing connections.
-Requester.injectConnectionClasses(_bounded(HTTPRequestsConnectionClass), _bounded(HTTPSRequestsConnectionClass))
+# PyGithub offers no other way to its sessions. Injecting also turns off its reuse of connections, so the
+# second line turns that back on.
+Requester.injectConnectionClasses(
+    _with_reply_limits(HTTPRequestsConnectionClass), _with_reply_limits(HTTPSRequestsConnectionClass)
+)
 Requester._Requester__persist = True  # type: ignore[attr-defined]
 
 
-def _options(site: Site) -> dict[str, Any]:
-    """By default PyGithub sleeps through a rate limit, for up to an hour, and spaces its requests."""
+def _client_options(site: Site) -> dict[str, Any]:
+    """Return options that stop PyGithub from pausing between requests and from sleeping through a rate limit."""
     return {
         "base_url": site.api_url,
         "timeout": site.timeout,
@@ -55,86 +64,102 @@ def _options(site: Site) -> dict[str, Any]:
         "retry": None,
         "seconds_between_requests": None,
         "seconds_between_writes": None,
-        "per_page": PAGE,
+        "per_page": PAGE_SIZE,
         "user_agent": "skillpin",
     }
 
 
 @contextmanager
-def _translated(site: Site) -> Iterator[None]:
+def _api_call(site: Site) -> Iterator[None]:
+    """Run a block that sends requests, and turn PyGithub's exceptions into ForgeFailure."""
     with site.guarded():
         try:
             yield
         except GithubException as error:
-            raise site.refused(error.status, error.headers or {}, str(error.data)) from None
+            raise site.failure_from(error.status, error.headers or {}, str(error.data)) from None
 
 
 def installation_token(site: Site, app_id: str, private_key: str, installation_id: int) -> tuple[str, datetime]:
-    """A GitHub App's token, and when it expires."""
+    """Request a token for an installation of a GitHub App. Return it with its expiry."""
     auth = Auth.AppAuth(app_id, private_key)
-    with _translated(site), closing(GithubIntegration(auth=auth, **_options(site))) as app:
+    with _api_call(site), closing(GithubIntegration(auth=auth, **_client_options(site))) as app:
         granted = app.get_access_token(installation_id)
         return granted.token, granted.expires_at
 
 
 class GitHub:
+    """Implements `Forge` for GitHub."""
+
     def __init__(self, site: Site) -> None:
         login = site.address.login
-        self._site, self._links = site, Links(site.address)
-        self._client = Github(auth=Auth.Token(login.token) if login else None, lazy=True, **_options(site))
+        auth = Auth.Token(login.token) if login else None
+        self._site = site
+        self._links = Links(site.address)
+        self._client = Github(auth=auth, lazy=True, **_client_options(site))
         self._repo = self._client.get_repo(site.path)
 
     def repository(self, by_id: int | None = None) -> Repository:
-        with _translated(self._site):
+        with _api_call(self._site):
             # A lazy object answers with the name or id that it was given; its raw data is the server's.
             data = self._client.get_repo(by_id or self._site.path).raw_data
             return checked_repository(data["id"], data["full_name"])
 
     def log(self, commit: str, path: str) -> list[Commit]:
-        with _translated(self._site):
-            listed = self._repo.get_commits(sha=commit, path=path) if path else self._repo.get_commits(sha=commit)
-            return [self._commit(each) for each in islice(listed, LONGEST_LOG)]
+        with _api_call(self._site):
+            listed = self._repo.get_commits(sha=commit, path=path or NotSet)
+            return [self._to_commit(each) for each in islice(listed, MAX_LIST_ITEMS)]
 
-    def _commit(self, listed: GitHubCommit) -> Commit:
+    def _to_commit(self, listed: GitHubCommit) -> Commit:
         commit = listed.commit
         reason = commit.verification.reason if commit.verification else "gpgverify_unavailable"
         return Commit(
-            id=one_line(listed.sha),
-            title=one_line(commit.message),
-            author=one_line(commit.author.name),
-            authored_at=commit.author.date.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            id=first_line(listed.sha),
+            title=first_line(commit.message),
+            author=first_line(commit.author.name),
+            authored_at=utc_timestamp(commit.author.date),
             signature=_SIGNATURES.get(reason, "unverified"),
             url=self._links.commit(listed.sha),
         )
 
     def detail(self, commit: Commit) -> Commit:
-        with _translated(self._site):
-            pulls = islice(self._repo.get_commit(commit.id).get_pulls(), PAGE)
-            found = [
-                Request(pull.number, one_line(pull.title), pull.merged_at is not None, self._links.request(pull.number))
-                for pull in pulls
-            ]
-        return replace(commit, request=max(found, key=lambda request: request.merged, default=None))
+        with _api_call(self._site):
+            pulls = islice(self._repo.get_commit(commit.id).get_pulls(), PAGE_SIZE)
+            requests = [self._to_request(pull) for pull in pulls]
+        return replace(commit, request=main_request(requests))
+
+    def _to_request(self, pull: PullRequest) -> Request:
+        is_merged = pull.merged_at is not None
+        return Request(pull.number, first_line(pull.title), is_merged, self._links.request(pull.number))
 
     def token(self) -> TokenFacts:
-        """Any answer carries these headers. This one costs no quota, and is a 404 where limits are off."""
-        with _translated(self._site):
+        # Every response describes the token in its headers. This one costs no quota, and is a 404 where limits are off.
+        with _api_call(self._site):
             status, headers, body = self._client.requester.requestJson("GET", "/rate_limit")
             if status not in (200, 404):
-                raise self._site.refused(status, headers, body)
-            scopes = [one_line(scope.strip()) for scope in headers.get("x-oauth-scopes", "").split(",")]
-            expiry = headers.get("github-authentication-token-expiration", "").replace("UTC", "+0000")
-            expires_at = datetime.strptime(expiry, "%Y-%m-%d %H:%M:%S %z") if expiry else None
-            return TokenFacts([scope for scope in scopes if scope], expires_at)
+                raise self._site.failure_from(status, headers, body)
+            return TokenFacts(_scopes(headers), _expiry(headers))
 
     def register_webhook(self, url: str, secret: str) -> None:
         config = {"url": url, "secret": secret, "content_type": "json", "insecure_ssl": "0"}
-        with _translated(self._site):
-            hooks = islice(self._repo.get_hooks(), LONGEST_LOG)
-            if hook := next((hook for hook in hooks if hook.config.get("url") == url), None):
-                hook.edit(config=config, events=["push"], active=True)
+        with _api_call(self._site):
+            hooks = islice(self._repo.get_hooks(), MAX_LIST_ITEMS)
+            existing = next((hook for hook in hooks if hook.config.get("url") == url), None)
+            if existing:
+                existing.edit(config=config, events=["push"], active=True)
             else:
                 self._repo.create_hook("web", config, events=["push"], active=True)
 
     def close(self) -> None:
         self._client.close()
+
+
+def _scopes(headers: dict[str, str]) -> list[str]:
+    scopes = [first_line(scope.strip()) for scope in headers.get("x-oauth-scopes", "").split(",")]
+    return [scope for scope in scopes if scope]
+
+
+def _expiry(headers: dict[str, str]) -> datetime | None:
+    text = headers.get("github-authentication-token-expiration")
+    if not text:
+        return None
+    return datetime.strptime(text.replace("UTC", "+0000"), "%Y-%m-%d %H:%M:%S %z")

@@ -16,25 +16,27 @@ from skillpin.domain.sources.address import Login, is_same_host
 from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
 from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
-    LONGEST_LOG,
-    PAGE,
+    MAX_LIST_ITEMS,
+    PAGE_SIZE,
     ForgeFailure,
     Repository,
     Site,
     TokenFacts,
     checked_repository,
-    one_line,
+    first_line,
+    main_request,
+    utc_timestamp,
 )
 from skillpin.upstream.net.remote import trusted_authorities
 
 # Without this on every call, python-gitlab sleeps through a rate limit.
-_AT_ONCE: dict[str, Any] = {"obey_rate_limit": False}
-_PAGED: dict[str, Any] = {"iterator": True, "per_page": PAGE, **_AT_ONCE}
-_VERIFIED = ("verified", "verified_system", "verified_ca")
+_NO_SLEEP: dict[str, Any] = {"obey_rate_limit": False}
+_PAGED: dict[str, Any] = {"iterator": True, "per_page": PAGE_SIZE, **_NO_SLEEP}
+_VERIFIED_STATUSES = ("verified", "verified_system", "verified_ca")
 
 
 class _Session(requests.Session):
-    """Keeps redirects and page links on the forge's host, and the headers that the library's errors lack."""
+    """Refuses to leave the forge's host, and keeps the last response's headers, which the library's errors lack."""
 
     def __init__(self, root: str) -> None:
         super().__init__()
@@ -55,10 +57,14 @@ def _is_deploy_token(login: Login) -> bool:
 
 
 class GitLab:
+    """Implements `Forge` for GitLab."""
+
     def __init__(self, site: Site) -> None:
         login = site.address.login
-        self._site, self._links, self._session = site, Links(site.address), _Session(site.root)
-        # The API refuses a deploy token, and too many refusals ban the address. It is asked without one.
+        self._site = site
+        self._links = Links(site.address)
+        self._session = _Session(site.root)
+        # The API refuses a deploy token, and bans an IP address after too many refusals, so such a token is not sent.
         self._token = login.token if login and not _is_deploy_token(login) else None
         self._client = Gitlab(
             site.root,
@@ -72,64 +78,68 @@ class GitLab:
         self._project = self._client.projects.get(site.path, lazy=True)
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
+    def _api_call(self) -> Iterator[None]:
+        """Run a block that sends requests, and turn python-gitlab's exceptions into ForgeFailure."""
         with self._site.guarded():
             try:
                 yield
             except GitlabError as error:
                 if not error.response_code:
                     raise
-                raise self._site.refused(error.response_code, self._session.last_headers) from None
+                raise self._site.failure_from(error.response_code, self._session.last_headers) from None
 
     def repository(self, by_id: int | None = None) -> Repository:
-        with self._translated():
-            project = self._client.projects.get(by_id or self._site.path, **_AT_ONCE)
+        with self._api_call():
+            project = self._client.projects.get(by_id or self._site.path, **_NO_SLEEP)
             return checked_repository(project.id, project.path_with_namespace)
 
     def log(self, commit: str, path: str) -> list[Commit]:
-        # As a keyword, `path` would replace the request's own path.
-        query = {"ref_name": commit, "per_page": PAGE} | ({"path": path} if path else {})
-        with self._translated():
+        query = {"ref_name": commit, "per_page": PAGE_SIZE}
+        if path:
+            query["path"] = path  # As a keyword argument, it would replace the request's own path.
+        with self._api_call():
             listed = self._project.commits.list(query_parameters=query, **_PAGED)
-            return [self._commit(each) for each in islice(listed, LONGEST_LOG)]
+            return [self._to_commit(each) for each in islice(listed, MAX_LIST_ITEMS)]
 
-    def _commit(self, listed: ProjectCommit) -> Commit:
+    def _to_commit(self, listed: ProjectCommit) -> Commit:
         return Commit(
-            id=one_line(listed.id),
-            title=one_line(listed.title),
-            author=one_line(listed.author_name),
-            authored_at=datetime.fromisoformat(listed.authored_date).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            id=first_line(listed.id),
+            title=first_line(listed.title),
+            author=first_line(listed.author_name),
+            authored_at=utc_timestamp(datetime.fromisoformat(listed.authored_date)),
             signature="unknown",
             url=self._links.commit(listed.id),
         )
 
     def detail(self, commit: Commit) -> Commit:
-        with self._translated():
-            remote = self._project.commits.get(commit.id, lazy=True)
-            listed: Any = remote.merge_requests(**_AT_ONCE)
-            found = [
-                Request(int(mr["iid"]), one_line(mr["title"]), mr["state"] == "merged", self._links.request(mr["iid"]))
-                for mr in listed
-            ]
-            request = max(found, key=lambda request: request.merged, default=None)
-            return replace(commit, signature=_signature(remote), request=request)
+        with self._api_call():
+            api_commit = self._project.commits.get(commit.id, lazy=True)
+            merge_requests: Any = api_commit.merge_requests(**_NO_SLEEP)
+            candidates = [self._to_request(merge_request) for merge_request in merge_requests]
+            return replace(commit, signature=_signature(api_commit), request=main_request(candidates))
+
+    def _to_request(self, merge_request: dict[str, Any]) -> Request:
+        number = int(merge_request["iid"])
+        is_merged = merge_request["state"] == "merged"
+        return Request(number, first_line(merge_request["title"]), is_merged, self._links.request(number))
 
     def token(self) -> TokenFacts:
         if not self._token:
             return TokenFacts([], None)
-        with self._translated():
-            token = self._client.personal_access_tokens.get("self", **_AT_ONCE)
+        with self._api_call():
+            token = self._client.personal_access_tokens.get("self", **_NO_SLEEP)
             expires_at = datetime.fromisoformat(token.expires_at).replace(tzinfo=UTC) if token.expires_at else None
-            return TokenFacts([one_line(scope) for scope in token.scopes], expires_at)
+            return TokenFacts([first_line(scope) for scope in token.scopes], expires_at)
 
     def register_webhook(self, url: str, secret: str) -> None:
         wanted = {"url": url, "token": secret, "push_events": True, "tag_push_events": True}
-        with self._translated():
-            hooks = islice(self._project.hooks.list(**_PAGED), LONGEST_LOG)
-            if hook := next((hook for hook in hooks if hook.url == url), None):
-                self._project.hooks.update(hook.id, wanted, **_AT_ONCE)
+        with self._api_call():
+            hooks = islice(self._project.hooks.list(**_PAGED), MAX_LIST_ITEMS)
+            existing = next((hook for hook in hooks if hook.url == url), None)
+            if existing:
+                self._project.hooks.update(existing.id, wanted, **_NO_SLEEP)
             else:
-                self._project.hooks.create(wanted, **_AT_ONCE)
+                self._project.hooks.create(wanted, **_NO_SLEEP)
 
     def close(self) -> None:
         self._session.close()
@@ -137,9 +147,9 @@ class GitLab:
 
 def _signature(commit: ProjectCommit) -> Signature:
     try:
-        signature: Any = commit.signature(**_AT_ONCE)
+        signature: Any = commit.signature(**_NO_SLEEP)
     except GitlabError as error:
         if error.response_code == 404:
             return "unsigned"
         raise
-    return "verified" if signature["verification_status"] in _VERIFIED else "unverified"
+    return "verified" if signature["verification_status"] in _VERIFIED_STATUSES else "unverified"

@@ -1,75 +1,83 @@
-"""The interface that both forges stand behind."""
+"""The interface that every forge adapter implements, and what the adapters share."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from skillpin.domain.common.text import storable
 from skillpin.domain.sources.address import Address, Provider
-from skillpin.domain.sources.provenance import Commit
+from skillpin.domain.sources.provenance import Commit, Request
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.net import failures
-from skillpin.upstream.net.deadline import within
+from skillpin.upstream.net.deadline import run_with_deadline
 from skillpin.upstream.net.remote import checked_ips
 
-PAGE = 50
-LONGEST_LOG = 100
-_LONGEST_WAIT = 10
-_REQUESTS_IN_A_CALL = 3
+PAGE_SIZE = 50
+MAX_LIST_ITEMS = 100
+_MAX_TIMEOUT = 10
+_REQUESTS_PER_CALL = 3
 
 T = TypeVar("T")
 
 
 class ForgeFailure(SyncFailure):
-    """Its codes are those of a sync: `auth_failed`, `not_found`, `rate_limited`, `moved`, `unreachable` and so on."""
+    """A call to a forge's API failed. It has one of a sync's codes, such as `auth_failed` or `rate_limited`."""
 
 
 @dataclass(frozen=True)
 class Repository:
+    """A repository as its forge knows it. The id stays the same when the repository is renamed."""
+
     id: int
     path: str
 
 
 @dataclass(frozen=True)
 class TokenFacts:
+    """A token's scopes and expiry, as its forge reports them."""
+
     scopes: list[str]
     expires_at: datetime | None
 
 
 class Forge(Protocol):
-    """One repository's forge. The libraries are not thread-safe, so each sync opens its own."""
+    """The forge's API for one repository. The libraries are not thread-safe, so each sync opens its own."""
 
     def repository(self, by_id: int | None = None) -> Repository:
-        """The repository at this address, after any rename; or the one with that id."""
+        """Look up the repository at this address, following a rename, or the repository with the id `by_id`."""
 
     def log(self, commit: str, path: str) -> list[Commit]:
-        """The newest commits that touched `path`, up to `commit`."""
+        """List the newest commits that touched `path`, from `commit` backwards."""
 
     def detail(self, commit: Commit) -> Commit:
-        """With its signature and its pull or merge request."""
+        """Return `commit` with the state of its signature and its pull or merge request filled in."""
 
-    def token(self) -> TokenFacts: ...
+    def token(self) -> TokenFacts:
+        """Look up the scopes and expiry of the token in use."""
 
     def register_webhook(self, url: str, secret: str) -> None:
         """Create the hook for `url`, or bring the one that exists up to date."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connections to the API."""
 
 
 @dataclass(frozen=True)
 class Site:
-    """Where a repository's forge answers."""
+    """The URLs of a repository's forge, and the error handling for calls to its API."""
 
     address: Address
     base_url: str | None
+    """The forge's URL, if it is installed below a path."""
     settings: Settings
 
     @property
     def root(self) -> str:
+        """The URL of the forge's front page."""
         return self.base_url or f"{self.address.scheme}://{self.address.host}"
 
     @property
@@ -78,24 +86,31 @@ class Site:
 
     @property
     def path(self) -> str:
+        """The repository's path as the API spells it, such as `acme/skills`."""
         return self.address.path.removeprefix(self._prefix).removesuffix(".git")
 
     @property
     def api_url(self) -> str:
+        """The URL that the API's paths are relative to."""
         host = self.address.host
         if self.address.provider == Provider.GITLAB:
             return f"{self.root}/api/v4"
-        return f"https://api.{host}" if host == "github.com" or host.endswith(".ghe.com") else f"{self.root}/api/v3"
+        if host == "github.com" or host.endswith(".ghe.com"):
+            return f"https://api.{host}"
+        return f"{self.root}/api/v3"
 
     @property
     def timeout(self) -> int:
-        return min(self.settings.http_timeout, _LONGEST_WAIT)
+        """The seconds that one request may take."""
+        return min(self.settings.http_timeout, _MAX_TIMEOUT)
 
     def address_of(self, repository: Repository) -> Address:
+        """Return the Git address of a repository on this forge."""
         return replace(self.address, path=f"{self._prefix}{repository.path}.git")
 
-    def refused(self, status: int, headers: Mapping[str, str], said: str = "") -> ForgeFailure:
-        failure = failures.from_status(self.api_url, status, headers, True, said)
+    def failure_from(self, status: int, headers: Mapping[str, str], body: str = "") -> ForgeFailure:
+        """Return the failure that an unsuccessful response of the API stands for."""
+        failure = failures.from_status(self.api_url, status, headers, has_login=True, body=body)
         advice = {
             "auth_failed": "Check that the token is valid, and that its scopes allow this.",
             "not_found": "Check --provider and --base-url, and that the token may do this.",
@@ -103,20 +118,20 @@ class Site:
         return ForgeFailure(failure.code, f"{self.api_url} answered HTTP {status}. {advice}", failure.retry_after)
 
     def call(self, work: Callable[[], T]) -> T:
-        """One question, which may take a few requests, under one deadline."""
+        """Run one call to an adapter, which may take a few requests, under a single deadline."""
         with self.contained():
-            return within(_REQUESTS_IN_A_CALL * self.timeout, work)
+            return run_with_deadline(_REQUESTS_PER_CALL * self.timeout, work)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """For whatever sends a request: the destination is checked first."""
+        """Check the API's host with the address guard, then run a block that sends requests."""
         with self.contained():
             checked_ips(self.api_url, self.settings)
             yield
 
     @contextmanager
     def contained(self) -> Iterator[None]:
-        """Let nothing but a ForgeFailure out."""
+        """Turn every exception in the block into a ForgeFailure."""
         try:
             yield
         except SyncFailure as failure:
@@ -126,15 +141,27 @@ class Site:
             raise ForgeFailure("unreachable", failures.unreachable(self.api_url, cause).message) from None
 
 
-def one_line(text: object) -> str:
-    return storable(str(text or "").partition("\n")[0][:200])
+def first_line(text: object) -> str:
+    """Return the first line of a text from the API, shortened and safe to store."""
+    line = str(text or "").partition("\n")[0]
+    return storable(line[:200])
+
+
+def utc_timestamp(moment: datetime) -> str:
+    """Format a time from the API as it is stored with a commit."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def main_request(requests: list[Request]) -> Request | None:
+    """Choose one of the pull or merge requests that hold a commit: the first that was merged, or else the first."""
+    return max(requests, key=lambda request: request.merged, default=None)
 
 
 def checked_repository(id: object, path: object) -> Repository:
-    """The path becomes part of a source's address."""
-    parts = str(path).split("/")
+    """Validate the id and path that the API gave for a repository, since the path becomes a source's address."""
     if not isinstance(id, int) or not 0 < id < 1 << 63 or not isinstance(path, str):
         raise ValueError("the repository has no id or path")
-    if len(path) > 1024 or not path.isprintable() or {"", ".", ".."} & set(parts):
+    has_bad_segment = any(segment in ("", ".", "..") for segment in path.split("/"))
+    if len(path) > 1024 or not path.isprintable() or has_bad_segment:
         raise ValueError("the repository's path is malformed")
     return Repository(id, path)

@@ -8,8 +8,11 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def within(seconds: float, work: Callable[[], T]) -> T:
-    """Raises TimeoutError at the deadline. The work cannot be stopped, and ends when its server does."""
+def run_with_deadline(seconds: float, work: Callable[[], T]) -> T:
+    """Return the result of `work`, or raise TimeoutError if it takes longer than `seconds`.
+
+    The work runs in a thread that cannot be stopped. After a timeout it goes on until its server hangs up.
+    """
     outcome: Future[T] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""Turn what servers and Git say into error codes."""
+"""Classifying HTTP statuses and Git's error output as sync failures."""
 
 import re
 import time
@@ -7,17 +7,21 @@ from email.utils import parsedate_to_datetime
 
 from skillpin.errors import SyncFailure
 
-_NETWORK = re.compile(
+_HTTP_STATUS = re.compile(r"(?:returned error:|RPC failed; HTTP) ([345]\d\d)")
+_NETWORK_ERROR = re.compile(
     r"unable to access|RPC failed|could not resolve|timed out|too slow|connection (?:reset|refused)", re.IGNORECASE
 )
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|no such remote ref")
+_MAX_DIGITS = 12
 _GIVE_TOKEN = "give a token with --token-env, --token-file, --ask-token or --credential"
 
 
-def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool, said: str = "") -> SyncFailure:
+def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool, body: str = "") -> SyncFailure:
+    """Return the failure that an unsuccessful HTTP response stands for."""
     wait = retry_after(headers)
-    # GitHub's secondary limit may come as a bare 403, known only by its words.
-    if status == 429 or (status == 403 and (wait is not None or "rate limit" in said.lower())):
+    # GitHub's secondary rate limit may come as a 403 that only its body identifies.
+    names_rate_limit = wait is not None or "rate limit" in body.lower()
+    if status == 429 or (status == 403 and names_rate_limit):
         advice = f"Try again in {wait:.0f} s." if wait else "Try again later."
         return SyncFailure("rate_limited", f"The server of {url} is limiting requests. {advice}", wait)
     if status in (401, 403):
@@ -37,24 +41,31 @@ def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bo
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds to wait, as GitHub and GitLab announce them."""
-    found = {name.lower(): value.strip() for name, value in headers.items()}
+    """Return the seconds that a server asks us to wait, from Retry-After or a forge's rate limit headers."""
+    values = {name.lower(): value.strip() for name, value in headers.items()}
+    seconds_or_date = values.get("retry-after", "")
     try:
-        if (asked := found.get("retry-after", "")).isdigit():
-            return int(asked[:12])
-        if asked:
-            return max(0.0, parsedate_to_datetime(asked).timestamp() - time.time())
+        if seconds_or_date.isdigit():
+            return int(seconds_or_date[:_MAX_DIGITS])
+        if seconds_or_date:
+            return _seconds_until(parsedate_to_datetime(seconds_or_date).timestamp())
         for prefix in ("x-ratelimit-", "ratelimit-"):
-            if found.get(f"{prefix}remaining") == "0":
-                return max(0.0, int(found.get(f"{prefix}reset", "")[:12]) - time.time())
+            if values.get(f"{prefix}remaining") == "0":
+                reset = values.get(f"{prefix}reset", "")
+                return _seconds_until(int(reset[:_MAX_DIGITS]))
     except (ValueError, OverflowError):
         pass
     return None
 
 
+def _seconds_until(timestamp: float) -> float:
+    return max(0.0, timestamp - time.time())
+
+
 def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
-    """The failure, if the remote is plainly its cause. Otherwise it may be the cache."""
-    if status := re.search(r"(?:returned error:|RPC failed; HTTP) ([345]\d\d)", stderr):
+    """Return the failure that Git's output blames on the remote. Return None if the cache could be the cause."""
+    status = _HTTP_STATUS.search(stderr)
+    if status:
         return from_status(url, int(status[1]), {}, has_login, stderr)
     if "could not read Username" in stderr or "Authentication failed" in stderr:
         return from_status(url, 401, {}, has_login)
@@ -62,10 +73,13 @@ def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
         return from_status(url, 404, {}, has_login)
     if _NO_SUCH_REF.search(stderr):
         return SyncFailure("ref_not_found", f"{url} does not have that ref or commit. Check --ref.")
-    return unreachable(url, last_words(stderr)) if _NETWORK.search(stderr) else None
+    if _NETWORK_ERROR.search(stderr):
+        return unreachable(url, last_words(stderr))
+    return None
 
 
 def unreachable(url: str, cause: str) -> SyncFailure:
+    """Return the failure for a server that gave no usable answer."""
     advice = "Check the address and the network, and try again."
     if "certificate" in cause.lower():
         advice = "If its certificate comes from a private authority, set SKILLPIN_CA_FILE."
@@ -73,6 +87,8 @@ def unreachable(url: str, cause: str) -> SyncFailure:
 
 
 def last_words(stderr: str) -> str:
+    """Shorten Git's error output to its first two errors."""
     lines = [line.strip() for line in stderr.splitlines() if line.strip()]
     errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
-    return "; ".join((errors or lines)[:2])[:400] or "Git failed without a word"
+    summary = "; ".join((errors or lines)[:2])
+    return summary[:400] or "Git failed without a word"

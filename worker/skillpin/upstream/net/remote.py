@@ -1,4 +1,4 @@
-"""A repository to read from, and how Git is told to reach it."""
+"""A server to contact: its URL, login, checked IP addresses and proxy, and the same as options for Git."""
 
 import base64
 import os
@@ -16,12 +16,13 @@ from skillpin.domain.sources.address import Address, Login, Provider, check_dest
 from skillpin.settings import Settings
 from skillpin.upstream.net.failures import unreachable
 
-_USERNAMES = {Provider.GITHUB: "x-access-token", Provider.GITLAB: "oauth2", Provider.GIT: "oauth2"}
+_DEFAULT_USERNAMES = {Provider.GITHUB: "x-access-token", Provider.GITLAB: "oauth2", Provider.GIT: "oauth2"}
+_LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 
 
 @dataclass(frozen=True)
 class Access:
-    """What Git needs to reach a remote. It travels in the environment, never in arguments or files."""
+    """The options that Git needs to reach a remote. They are passed in its environment, never in arguments or files."""
 
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -29,8 +30,11 @@ class Access:
 
 @dataclass(frozen=True)
 class Remote:
+    """A URL that has passed the address guard, with what it takes to connect to it."""
+
     url: str
     authorization: str | None
+    """The value of the Authorization header, if there is a login."""
     ips: tuple[str, ...] = ()
     """The host's checked addresses. No other is contacted, whatever its name resolves to later."""
     proxy: str | None = None
@@ -40,24 +44,30 @@ class Remote:
 
     @classmethod
     def of(cls, address: Address, login: Login | None, settings: Settings) -> Self:
+        """Resolve a repository's host and check its IP addresses. Raise SyncFailure if it may not be contacted."""
         if address.is_local:
             return cls(address.url, None)
         authorization = None
         if login:
-            pair = f"{login.username or _USERNAMES[address.provider]}:{login.token}"
+            username = login.username or _DEFAULT_USERNAMES[address.provider]
+            pair = f"{username}:{login.token}"
             redaction.register(pair)
             authorization = f"Basic {base64.b64encode(pair.encode()).decode()}"
         return cls(address.url, authorization, checked_ips(address.url, settings), proxy_for(address.url))
 
     @property
     def port(self) -> int:
+        """The URL's port, or the default for its scheme."""
         parts = urlsplit(self.url)
-        return parts.port or (443 if parts.scheme == "https" else 80)
+        default = 443 if parts.scheme == "https" else 80
+        return parts.port or default
 
     def moved_to(self, url: str) -> Self:
+        """Return this remote at another URL on the same host, after a redirect."""
         return replace(self, url=url)
 
     def access(self, settings: Settings) -> Access:
+        """Return the configuration and environment with which Git reaches this remote and no other."""
         parts = urlsplit(self.url)
         config = {"remote.origin.url": self.url, "protocol.version": "2"}
         environment = {"GIT_ALLOW_PROTOCOL": parts.scheme}
@@ -65,7 +75,7 @@ class Remote:
             config["remote.origin.uploadpack"] = "git -c uploadpack.allowFilter=true upload-pack"
             return Access(config, environment)
         config |= {
-            # Git would send the header below to wherever a redirect leads.
+            # Git would send the Authorization header to wherever a redirect leads.
             "http.followRedirects": "false",
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": str(settings.http_timeout),
@@ -77,40 +87,55 @@ class Remote:
             config["http.curloptResolve"] = f"{parts.hostname}:{self.port}:{ips}"
         if self.authorization:
             config["http.extraHeader"] = f"Authorization: {self.authorization}"
-        if ca_file := trusted_authorities(settings):
+        ca_file = trusted_authorities(settings)
+        if ca_file:
             config["http.sslCAInfo"] = ca_file
         return Access(config, environment)
 
 
 def trusted_authorities(settings: Settings) -> str | None:
-    """One file for Git and every HTTP client, which otherwise each have their own idea."""
-    return str(settings.ca_file) if settings.ca_file else ssl.get_default_verify_paths().cafile
+    """Return the file of certificate authorities for Git and every HTTP client, whose own defaults differ."""
+    if settings.ca_file:
+        return str(settings.ca_file)
+    return ssl.get_default_verify_paths().cafile
 
 
 def proxy_for(url: str) -> str | None:
-    """From the usual variables: HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Loopback is never proxied."""
+    """Return the proxy for `url`, from HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Loopback is never proxied."""
     parts = urlsplit(url)
     proxy = os.environ.get(f"{parts.scheme}_proxy") or os.environ.get(f"{parts.scheme.upper()}_PROXY")
-    if not proxy or re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "") or proxy_bypass(parts.netloc):
+    if not proxy or _LOOPBACK.fullmatch(parts.hostname or "") or proxy_bypass(parts.netloc):
         return None
     redaction.register_password(proxy)
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def checked_ips(url: str, settings: Settings) -> tuple[str, ...]:
-    """None behind a proxy: it resolves names itself, so only a literal address can be checked."""
+    """Return the IP addresses of the URL's host, or raise SyncFailure if the address guard refuses one.
+
+    Behind a proxy the result is empty. A proxy resolves names itself, so only a literal address can be checked.
+    """
     host = urlsplit(url).hostname or ""
     if proxy_for(url):
-        try:
-            literal = [str(found[4][0]) for found in socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)]
-        except OSError:
-            literal = []
-        check_destination(url, literal, settings.allow_http)
+        check_destination(url, _literal_ips(host), settings.allow_http)
         return ()
     try:
-        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        ips = _look_up(host)
     except OSError as error:
         raise unreachable(url, f"the name {host} does not resolve ({error.strerror})") from None
-    ips = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     check_destination(url, ips, settings.allow_http)
     return tuple(ips)
+
+
+def _literal_ips(host: str) -> list[str]:
+    """Return the address that `host` spells out, or nothing if it is a name."""
+    try:
+        return _look_up(host, socket.AI_NUMERICHOST)
+    except OSError:
+        return []
+
+
+def _look_up(host: str, flags: int = 0) -> list[str]:
+    entries = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=flags)
+    ips = [str(socket_address[0]) for *_, socket_address in entries]
+    return list(dict.fromkeys(ips))

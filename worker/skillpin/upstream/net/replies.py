@@ -1,4 +1,4 @@
-"""Reading the body of an HTTP reply, which a server may never end."""
+"""Reading the body of an HTTP reply, with limits on its size and on the time that it takes."""
 
 import time
 
@@ -7,20 +7,19 @@ import urllib3
 from skillpin.domain.common.units import format_size
 from skillpin.errors import SyncFailure
 
-_LONGEST = 16 << 20
-_CHUNK = 1 << 16
+_MAX_BODY_BYTES = 16 << 20
+_CHUNK_BYTES = 1 << 16
 
 
 def read_body(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
-    """Decompressed. `deadline` is on the monotonic clock."""
+    """Read and decompress a response's body by `deadline`, which is a time on the monotonic clock."""
     content = bytearray()
     try:
-        while chunk := response.read1(_CHUNK, decode_content=True):
+        while chunk := response.read1(_CHUNK_BYTES, decode_content=True):
             content += chunk
-            if len(content) > _LONGEST:
-                message = (
-                    f"The server's reply is over {format_size(_LONGEST)}. Check that the address is a repository's."
-                )
+            if len(content) > _MAX_BODY_BYTES:
+                limit = format_size(_MAX_BODY_BYTES)
+                message = f"The server's reply is over {limit}. Check that the address is a repository's."
                 raise SyncFailure("limit_exceeded", message)
             if time.monotonic() > deadline:
                 raise urllib3.exceptions.TimeoutError("the reply did not end in time")
