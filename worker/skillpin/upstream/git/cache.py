@@ -1,4 +1,4 @@
-"""Folders for bare repositories. Any of them may be deleted at any time."""
+"""The cache of bare repositories, one folder for each repository and ref. Any of them may be deleted at any time."""
 
 import fcntl
 import hashlib
@@ -10,53 +10,60 @@ from itertools import count
 from pathlib import Path
 
 
-def _folder(root: Path, repository: str, ref: str) -> Path:
-    return root / hashlib.sha256(f"{repository}\0{ref}".encode()).hexdigest()[:32]
-
-
 @contextmanager
 def borrow(root: Path, repository: str, ref: str) -> Iterator[Path]:
-    """A path for this caller alone. If the usual one is in use, a spare serves, so nobody waits."""
-    usual = _folder(root, repository, ref)
-    for spare in count():
-        folder = usual.with_suffix(f".{spare}") if spare else usual
-        with _locked(folder) as mine:
-            if mine:
-                try:
-                    yield folder / "git"
-                finally:
-                    if spare:
-                        wipe(folder)
-                return
+    """Lock the cache folder of a repository and ref, and yield the path of the bare repository in it.
+
+    If another process holds the folder, a temporary one is used in its place, so nobody waits.
+    """
+    usual_folder = _folder(root, repository, ref)
+    for attempt in count():
+        is_temporary = attempt > 0
+        folder = usual_folder.with_suffix(f".{attempt}") if is_temporary else usual_folder
+        with _try_lock(folder) as is_locked:
+            if not is_locked:
+                continue
+            try:
+                yield folder / "git"
+            finally:
+                if is_temporary:
+                    wipe(folder)
+            return
 
 
 def discard(root: Path, repository: str, ref: str) -> None:
-    """Remove a repository's folder, unless it is in use."""
-    _discard(_folder(root, repository, ref))
+    """Remove the folder of a repository and ref, unless it is in use."""
+    _remove_if_unused(_folder(root, repository, ref))
 
 
 def discard_all_but(root: Path, kept: Iterable[tuple[str, str]]) -> None:
-    """`kept` are pairs of repository and ref."""
-    for folder in set(root.glob("*")) - {_folder(root, *pair) for pair in kept}:
-        _discard(folder)
-
-
-def _discard(folder: Path) -> None:
-    with suppress(OSError), _locked(folder) as mine:
-        if mine:
-            wipe(folder)
+    """Remove every folder that is not in use, except those of the (repository, ref) pairs in `kept`."""
+    kept_folders = {_folder(root, repository, ref) for repository, ref in kept}
+    for folder in set(root.glob("*")) - kept_folders:
+        _remove_if_unused(folder)
 
 
 def wipe(path: Path) -> None:
+    """Delete whatever is at `path`: a folder, a file, a link or nothing."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
 
 
+def _folder(root: Path, repository: str, ref: str) -> Path:
+    return root / hashlib.sha256(f"{repository}\0{ref}".encode()).hexdigest()[:32]
+
+
+def _remove_if_unused(folder: Path) -> None:
+    with suppress(OSError), _try_lock(folder) as is_locked:
+        if is_locked:
+            wipe(folder)
+
+
 @contextmanager
-def _locked(folder: Path) -> Iterator[bool]:
-    """The kernel drops the lock with its process, so a crash leaves none behind."""
+def _try_lock(folder: Path) -> Iterator[bool]:
+    """Create the folder, and yield whether its lock was acquired. The kernel releases the lock after a crash."""
     for path in (folder.parent, folder):
         if path.is_file():
             path.unlink()
@@ -65,9 +72,10 @@ def _locked(folder: Path) -> Iterator[bool]:
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            mine = os.path.samestat(os.fstat(descriptor), folder.stat())
+            # The previous holder may have deleted the folder since it was opened.
+            is_locked = os.path.samestat(os.fstat(descriptor), folder.stat())
         except (BlockingIOError, FileNotFoundError):
-            mine = False
-        yield mine
+            is_locked = False
+        yield is_locked
     finally:
         os.close(descriptor)

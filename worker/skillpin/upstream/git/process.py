@@ -1,4 +1,4 @@
-"""Running Git through GitPython: a clean environment, a deadline, a cap on memory, and no process left behind."""
+"""Running Git through GitPython: a clean environment, a deadline, a memory limit, and no process left behind."""
 
 import os
 import re
@@ -18,8 +18,8 @@ from skillpin.domain.common.units import format_size
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.upstream.net.remote import Access
 
-_INHERITED = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "GIT_EXEC_PATH", "SSL_CERT_DIR")
-_FIXED = {
+_INHERITED_VARIABLES = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "GIT_EXEC_PATH", "SSL_CERT_DIR")
+_FIXED_VARIABLES = {
     "LC_ALL": "C",
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -29,31 +29,31 @@ _FIXED = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_ALLOW_PROTOCOL": "none",
 }
-_CONFIG = {
+_FIXED_CONFIG = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
-    "core.fsync": "none",  # The cache is checked when it is read, and fetched again if a crash tore it.
-    "core.bigFileThreshold": "32m",  # Larger files pass through in pieces.
-    "pack.threads": "2",  # Each has a cache of its own, and all count against the cap on memory.
+    "core.fsync": "none",  # The cache is checked when it is read, and fetched again if a crash damaged it.
+    "core.bigFileThreshold": "32m",  # Larger files are streamed.
+    "pack.threads": "2",  # Each has a cache of its own, and all count against the memory limit.
     "gc.auto": "0",
     "maintenance.auto": "false",
 }
 _OUT_OF_MEMORY = re.compile(
     r"^(?:fatal|error): .*(?:out of memory|cannot allocate memory)", re.IGNORECASE | re.MULTILINE
 )
-_WATCH_EVERY = 0.1
-_KEPT_STDERR = 8192
-_DRAIN_WAIT = 5
+_WATCH_INTERVAL = 0.1
+_KEPT_STDERR_BYTES = 8192
+_THREAD_JOIN_SECONDS = 5
 # Room for Git to unpack ahead of the reader.
 _PIPE_BYTES = 1 << 18
 
 
 class GitFailed(Exception):
-    """Git ended with an error, and this is what it said."""
+    """Git exited with an error. The message is its standard error."""
 
 
 class GitStarved(SyncFailure):
-    """Git met its cap on memory. A damaged size in the cache can bring that about too."""
+    """Git reached its memory limit. A corrupt size field in the cache can cause this too."""
 
 
 @cache
@@ -67,21 +67,24 @@ def _git_class() -> Any:
 
 @dataclass(frozen=True)
 class GitRunner:
+    """Runs Git commands with one set of limits and options."""
+
     timeout: int
     git_dir: Path | None = None
     access: Access = field(default_factory=Access)
     watch: Callable[[], Refusal | None] | None = None
-    """Asked while Git runs; a refusal from it ends the call."""
+    """Called repeatedly while Git runs. If it returns a refusal, Git is killed and the refusal is raised."""
     memory: int | None = None
-    """For each of Git's processes. Git keeps a list of refs or a tree in memory, however long it is."""
+    """The bytes that each Git process may use. Git holds a list of refs or a tree in memory, however long it is."""
 
     def run(self, *args: str, feed: bytes = b"") -> bytes:
+        """Run Git with `feed` on its standard input, and return its output. Raise GitFailed if it fails."""
         with self.stream(*args, feed=feed) as output:
             return output.read()
 
     @contextmanager
     def stream(self, *args: str, feed: bytes = b"") -> Iterator[IO[bytes]]:
-        """Git's output. Read it to its end: whether Git succeeded is checked on leaving."""
+        """Run Git and yield its output as a stream. Read it to its end: the exit status is checked afterwards."""
         git = _git_class()("/")
         with ExitStack() as stack:
             stdin = stack.enter_context(tempfile.TemporaryFile())
@@ -91,107 +94,127 @@ class GitRunner:
             environment = self._environment()
             # GitPython always passes this process's variables on, secrets included; env(1) drops them.
             dropped = [name for name in os.environ if name and name not in environment]
+            unset_options = [word for name in dropped for word in ("-u", name)]
             handle = git.execute(
-                ["env", *(word for name in dropped for word in ("-u", name)), *self._program(), *args],
+                ["env", *unset_options, *self._program(), *args],
                 istream=stdin,
                 as_process=True,
                 env=dict.fromkeys(dropped, "") | environment,
                 process_group=group,
                 pipesize=_PIPE_BYTES,
             )
-            call = _Call(handle.proc, group, self)
+            supervisor = _Supervisor(handle.proc, group, self)
             try:
                 yield handle.proc.stdout
                 handle.proc.wait()
             except Exception as error:
-                call.finish()
-                raise call.stopped or self._starved(call.said) or error from None
+                supervisor.finish()
+                raise self._exceeded_limit(supervisor) or error from None
             finally:
-                call.finish()
+                supervisor.finish()
             if handle.proc.returncode:
-                raise call.stopped or self._starved(call.said) or GitFailed(call.said)
+                raise self._exceeded_limit(supervisor) or GitFailed(supervisor.stderr)
 
     def _program(self) -> list[str]:
         if not self.memory:
             return ["git"]
-        # A lower cap that the system has set stays, and the shell's complaint about it is dropped.
-        # Past a cap on the size of files, the signal would end Git without a word.
-        return ["/bin/sh", "-c", f'ulimit -d {self.memory >> 10} 2>/dev/null; trap "" XFSZ; exec git "$@"', "git"]
+        # If the system has set a lower limit, that one stays, and the shell's error about it is dropped.
+        limit_memory = f"ulimit -d {self.memory >> 10} 2>/dev/null"
+        # At a limit on the size of files, this signal would end Git without an error message.
+        ignore_signal = 'trap "" XFSZ'
+        return ["/bin/sh", "-c", f'{limit_memory}; {ignore_signal}; exec git "$@"', "git"]
 
-    def _starved(self, said: str) -> GitStarved | None:
-        if not self.memory or not _OUT_OF_MEMORY.search(said):
-            return None
-        return GitStarved(
-            "limit_exceeded",
-            f"Git ran out of memory over what the server sent; it may use {format_size(self.memory)}. "
-            "Check the repository, or raise SKILLPIN_GIT_MEMORY.",
-        )
+    def _exceeded_limit(self, supervisor: "_Supervisor") -> Refusal | None:
+        """Return the reason if one of our own limits ended Git."""
+        if supervisor.kill_reason:
+            return supervisor.kill_reason
+        if self.memory and _OUT_OF_MEMORY.search(supervisor.stderr):
+            return GitStarved(
+                "limit_exceeded",
+                f"Git ran out of memory over what the server sent; it may use {format_size(self.memory)}. "
+                "Check the repository, or raise SKILLPIN_GIT_MEMORY.",
+            )
+        return None
 
     def _environment(self) -> dict[str, str]:
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment |= _FIXED | dict(self.access.environment)
+        environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
+        environment |= _FIXED_VARIABLES | dict(self.access.environment)
         if self.git_dir:
             environment["GIT_DIR"] = str(self.git_dir)
-        config = _CONFIG | dict(self.access.config)
+        config = _FIXED_CONFIG | dict(self.access.config)
         environment["GIT_CONFIG_COUNT"] = str(len(config))
         for number, (key, value) in enumerate(config.items()):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            environment[f"GIT_CONFIG_KEY_{number}"] = key
+            environment[f"GIT_CONFIG_VALUE_{number}"] = value
         return environment
 
 
 @contextmanager
 def _process_group() -> Iterator[int]:
-    """A new group whose leader kills it when a pipe from here closes, as it does even on `kill -9`."""
+    """Start a process group that cannot outlive this process, and yield its id.
+
+    Its leader kills the group when a pipe from this process closes, which happens even on `kill -9`.
+    """
     command = ["/bin/sh", "-c", "read _; kill -s KILL 0"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env={}, process_group=0) as leader:
         yield leader.pid
 
 
-class _Call:
-    """Drains a running Git's stderr, and kills its group at the deadline."""
+class _Supervisor:
+    """Collects a running Git's standard error, and kills it at the deadline or when the runner's `watch` says so."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", group: int, runner: GitRunner) -> None:
-        self.stderr = b""
-        self.stopped: Refusal | None = None
-        self._process, self._group, self._runner = process, group, runner
-        self._done = threading.Event()
-        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._drain, self._guard)]
+        self.kill_reason: Refusal | None = None
+        self._process = process
+        self._group = group
+        self._runner = runner
+        self._stderr_tail = b""
+        self._finished = threading.Event()
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._read_stderr, self._watch)]
         for thread in self._threads:
             thread.start()
 
     @property
-    def said(self) -> str:
-        return self.stderr.decode(errors="replace").strip()
+    def stderr(self) -> str:
+        """The end of what Git wrote to standard error."""
+        return self._stderr_tail.decode(errors="replace").strip()
 
     def finish(self) -> None:
-        self._done.set()
+        """Kill whatever is left of Git, and close its pipes."""
+        self._finished.set()
         self._kill()
         self._process.wait()
         for thread in self._threads:
-            thread.join(_DRAIN_WAIT)
+            thread.join(_THREAD_JOIN_SECONDS)
         for pipe in (self._process.stdout, self._process.stderr):
             if pipe:
                 pipe.close()
 
     def _kill(self) -> None:
-        # The leader is reaped only after this call ends, so the number cannot be another group's.
+        # The leader is reaped only after this call ends, so the id cannot be another group's.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._group, signal.SIGKILL)
 
-    def _drain(self) -> None:
-        while self._process.stderr and (chunk := self._process.stderr.read(_KEPT_STDERR)):
-            self.stderr = (self.stderr + chunk)[-_KEPT_STDERR:]
+    def _read_stderr(self) -> None:
+        assert self._process.stderr
+        while chunk := self._process.stderr.read(_KEPT_STDERR_BYTES):
+            self._stderr_tail = (self._stderr_tail + chunk)[-_KEPT_STDERR_BYTES:]
 
-    def _guard(self) -> None:
+    def _watch(self) -> None:
         deadline = time.monotonic() + self._runner.timeout
-        while not self.stopped and not self._done.wait(_WATCH_EVERY):
-            if time.monotonic() > deadline:
-                self.stopped = SyncFailure(
-                    "unreachable",
-                    f"Git did not finish within {self._runner.timeout} s and was stopped. "
-                    "Try again, or raise SKILLPIN_GIT_TIMEOUT.",
-                )
-            elif self._runner.watch:
-                self.stopped = self._runner.watch()
-        if self.stopped:
-            self._kill()
+        while not self._finished.wait(_WATCH_INTERVAL):
+            self.kill_reason = self._reason_to_kill(deadline)
+            if self.kill_reason:
+                self._kill()
+                return
+
+    def _reason_to_kill(self, deadline: float) -> Refusal | None:
+        if time.monotonic() > deadline:
+            return SyncFailure(
+                "unreachable",
+                f"Git did not finish within {self._runner.timeout} s and was stopped. "
+                "Try again, or raise SKILLPIN_GIT_TIMEOUT.",
+            )
+        if self._runner.watch:
+            return self._runner.watch()
+        return None

@@ -1,49 +1,70 @@
-"""The two forms in which refs arrive: protocol v2's `ls-refs`, and `git ls-remote`'s output."""
+"""The two forms in which refs arrive: protocol v2's `ls-refs`, and the output of `git ls-remote`.
+
+Git's protocol is made of packets. Each begins with its own length, as four hexadecimal digits.
+"""
 
 import re
 from collections.abc import Iterable
 
 from skillpin.domain.sources.refs import Refs
 
-_OID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_LENGTH = re.compile(rb"[0-9a-f]{4}")
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_PACKET_LENGTH = re.compile(rb"[0-9a-f]{4}")
+_LENGTH_DIGITS = 4
+_DELIMITER_PACKET = b"0001"
+_FLUSH_PACKET = b"0000"
 
 
 def ls_refs_request(names: Iterable[str]) -> bytes:
-    def packet(line: str) -> bytes:
-        return b"%04x%s\n" % (len(line.encode()) + 5, line.encode())
-
+    """Build the body of a request for the refs that begin with one of `names`."""
     arguments = ["peel", "symrefs", *(f"ref-prefix {name}" for name in names)]
-    return packet("command=ls-refs") + b"0001" + b"".join(map(packet, arguments)) + b"0000"
+    packets = [_packet("command=ls-refs"), _DELIMITER_PACKET, *map(_packet, arguments), _FLUSH_PACKET]
+    return b"".join(packets)
+
+
+def _packet(line: str) -> bytes:
+    payload = f"{line}\n".encode()
+    return b"%04x%s" % (_LENGTH_DIGITS + len(payload), payload)
 
 
 def parse_ls_refs(reply: bytes) -> Refs | None:
-    """None unless the reply is whole and well-formed: half a list would make a ref look deleted."""
+    """Read the reply to `ls-refs`. Return None if it is cut off or malformed, since a missing ref looks deleted."""
     commits: dict[str, str] = {}
-    default, at = None, 0
-    while _LENGTH.match(reply, at):
-        length = int(reply[at : at + 4], 16)
-        if length == 0:
-            return Refs(commits, default)
-        oid, *words = reply[at + 4 : at + length].decode(errors="replace").removesuffix("\n").split(" ")
-        if not _OID.fullmatch(oid) or not words:
+    default_branch = None
+    offset = 0
+    while _PACKET_LENGTH.match(reply, offset):
+        if reply.startswith(_FLUSH_PACKET, offset):
+            return Refs(commits, default_branch)
+        length = int(reply[offset : offset + _LENGTH_DIGITS], 16)
+        payload = reply[offset + _LENGTH_DIGITS : offset + length]
+        words = payload.decode(errors="replace").removesuffix("\n").split(" ")
+        if len(words) < 2:
             return None
-        attributes = dict(word.partition(":")[::2] for word in words[1:])
-        commits[words[0]] = attributes.get("peeled", oid)
-        if not _OID.fullmatch(commits[words[0]]):
+        object_id, name, *rest = words
+        attributes = _parse_attributes(rest)
+        commit = attributes.get("peeled", object_id)
+        if not _OBJECT_ID.fullmatch(object_id) or not _OBJECT_ID.fullmatch(commit):
             return None
-        if words[0] == "HEAD":
-            default = attributes.get("symref-target")
-        at += length
+        commits[name] = commit
+        if name == "HEAD":
+            default_branch = attributes.get("symref-target")
+        offset += length
     return None
 
 
+def _parse_attributes(words: list[str]) -> dict[str, str]:
+    pairs = (word.partition(":") for word in words)
+    return {key: value for key, _, value in pairs}
+
+
 def parse_ls_remote(output: bytes) -> Refs:
-    commits, default = {}, None
+    """Read the output of `git ls-remote`."""
+    commits = {}
+    default_branch = None
     for line in output.decode(errors="replace").split("\n"):
         value, _, name = line.partition("\t")
         if name == "HEAD" and value.startswith("ref: "):
-            default = value.removeprefix("ref: ")
-        elif _OID.fullmatch(value):
-            commits[name.removesuffix("^{}")] = value  # A peeled tag follows the tag itself.
-    return Refs(commits, default)
+            default_branch = value.removeprefix("ref: ")
+        elif _OBJECT_ID.fullmatch(value):
+            commits[name.removesuffix("^{}")] = value  # A tag's commit comes after the tag, and replaces it.
+    return Refs(commits, default_branch)

@@ -13,29 +13,34 @@ from skillpin.upstream.net import failures
 from skillpin.upstream.net.http import Http, Reply
 from skillpin.upstream.net.remote import Remote
 
-_UPLOAD_PACK, _INFO_REFS = "/git-upload-pack", "/info/refs"
-_V2 = {"Git-Protocol": "version=2"}
+_UPLOAD_PACK = "/git-upload-pack"
+_INFO_REFS = "/info/refs"
+_PROTOCOL_V2 = {"Git-Protocol": "version=2"}
 _REQUEST_TYPE = {"Content-Type": "application/x-git-upload-pack-request"}
 _REDIRECTS = (301, 302, 303, 307, 308)
-# Asking a second way would change nothing, and would count as a second failed login or request.
-_FINAL = (401, 429, 502, 503, 504)
-_MOST_REDIRECTS = 5
+# After one of these, a second request would fail too, and would count as another failed login or request.
+_FINAL_STATUSES = (401, 429, 502, 503, 504)
+_MAX_REDIRECTS = 5
 
 
 @dataclass(frozen=True)
 class Head:
+    """A ref that has been resolved to a commit, and the server to fetch it from."""
+
     address: Address
-    """With the login that was used."""
+    """The repository's address, with the login that was used."""
     remote: Remote
-    """After any redirect."""
+    """Where the repository answered, after any redirect."""
     choice: Choice
+    """The ref and its commit."""
 
 
 def resolve(http: Http, settings: Settings, address: Address, login: Login | None, ref: str | None) -> Head:
+    """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default."""
+    names = names_to_ask(ref, address.browsed)
     try:
-        remote, refs = _list_refs(
-            http, settings, Remote.of(address, login, settings), names_to_ask(ref, address.browsed)
-        )
+        remote = Remote.of(address, login, settings)
+        remote, refs = _list_refs(http, settings, remote, names)
     except SyncFailure as failure:
         # The forges want `.git` appended; some plain servers know a repository only without it.
         if failure.code == "not_found" and address.suffix_added and address.provider == Provider.GIT:
@@ -46,49 +51,60 @@ def resolve(http: Http, settings: Settings, address: Address, login: Login | Non
 
 
 def _list_refs(http: Http, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
+    """Return the remote that answered, after any redirect, and its refs that begin with one of `names`."""
     if not remote.url.startswith("http"):
         return remote, _ls_remote(settings, remote, names)
-    for _ in range(_MOST_REDIRECTS):
-        reply = http.post(remote, _UPLOAD_PACK, ls_refs_request(names), _V2 | _REQUEST_TYPE)
-        if reply.status == 200 and _is_git(reply) and (refs := parse_ls_refs(reply.body)):
+    for _ in range(_MAX_REDIRECTS):
+        reply = http.post(remote, _UPLOAD_PACK, ls_refs_request(names), _PROTOCOL_V2 | _REQUEST_TYPE)
+        refs = _refs_in(reply)
+        if refs:
             return remote, refs
-        if reply.status not in _FINAL and not _destination(remote, reply).endswith(_UPLOAD_PACK):
-            # Ask as Git would. Git itself hides where a redirect leads and how long to wait.
-            reply = http.get(remote, f"{_INFO_REFS}?service=git-upload-pack", _V2)
+        has_moved = _redirect_target(remote, reply).endswith(_UPLOAD_PACK)
+        if reply.status not in _FINAL_STATUSES and not has_moved:
+            # Send Git's own first request. Running Git would hide where a redirect leads and how long to wait.
+            reply = http.get(remote, f"{_INFO_REFS}?service=git-upload-pack", _PROTOCOL_V2)
         if reply.status == 200:
-            _require_git(remote, reply)
+            _require_smart_http(remote, reply)
             return remote, _ls_remote(settings, remote, names)
         if reply.status not in _REDIRECTS:
-            said = reply.body[:2000].decode(errors="replace")
-            raise failures.from_status(remote.url, reply.status, reply.headers, bool(remote.authorization), said)
-        remote = _follow(remote, _destination(remote, reply))
+            body = reply.body[:2000].decode(errors="replace")
+            raise failures.from_status(remote.url, reply.status, reply.headers, bool(remote.authorization), body)
+        remote = _follow_redirect(remote, _redirect_target(remote, reply))
     raise SyncFailure("moved", f"{remote.url} keeps redirecting. Use the repository's own address.")
 
 
-def _is_git(reply: Reply) -> bool:
+def _refs_in(reply: Reply) -> Refs | None:
+    if reply.status != 200 or not _is_smart_http(reply):
+        return None
+    return parse_ls_refs(reply.body)
+
+
+def _is_smart_http(reply: Reply) -> bool:
     return reply.headers.get("Content-Type", "").startswith("application/x-git-upload-pack")
 
 
-def _require_git(remote: Remote, reply: Reply) -> None:
-    if not _is_git(reply):
+def _require_smart_http(remote: Remote, reply: Reply) -> None:
+    if not _is_smart_http(reply):
         raise SyncFailure(
             "not_found",
             f"{remote.url} answers, but not in Git's smart HTTP protocol. Use the address that `git clone` takes.",
         )
 
 
-def _destination(remote: Remote, reply: Reply) -> str:
-    """Where a redirect leads, without login or query; empty if the reply is none."""
+def _redirect_target(remote: Remote, reply: Reply) -> str:
+    """Return where a redirect leads, without its login and query. Return "" if the reply is no redirect."""
     if reply.status not in _REDIRECTS:
         return ""
     try:
         parts = urlsplit(urljoin(f"{remote.url}/", reply.headers.get("Location", "")))
     except ValueError:
         return ""
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    host = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{host}{parts.path}"
 
 
-def _follow(remote: Remote, destination: str) -> Remote:
+def _follow_redirect(remote: Remote, destination: str) -> Remote:
+    """Return the remote at the redirect's target, which must be a repository on the same host."""
     url = destination.removesuffix(_UPLOAD_PACK).removesuffix(_INFO_REFS)
     if not is_same_host(remote.url, url):
         raise SyncFailure(
@@ -96,22 +112,22 @@ def _follow(remote: Remote, destination: str) -> Remote:
             f"{remote.url} redirects to another host, {url[:200]}, and skillpin does not follow. "
             "If you trust it, give that address to `skillpin connect` or `skillpin edit --url`.",
         )
-    if url == destination:  # A sign-in page, not a repository.
+    if url == destination:  # The redirect leads to a sign-in page.
         raise failures.from_status(remote.url, 401, {}, bool(remote.authorization))
     return remote.moved_to(url)
 
 
 def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
-    # Only these flags shrink the server's answer, and they hide HEAD.
+    # --heads and --tags are the only way to shrink the server's answer, but they leave out HEAD.
     flags = ["--symref"] if "HEAD" in names else ["--heads", "--tags"]
     patterns = [pattern for name in names for pattern in (name, f"{name}^{{}}")]
     git = GitRunner(settings.git_timeout, access=remote.access(settings), memory=settings.git_memory)
     try:
         return parse_ls_remote(git.run("ls-remote", *flags, "origin", *patterns))
     except GitFailed as failed:
-        said = str(failed)
-        if "does not appear to be a git repository" in said:
+        stderr = str(failed)
+        if "does not appear to be a git repository" in stderr:
             message = f"There is no Git repository at {remote.url}. Give the folder that holds .git."
             raise SyncFailure("not_found", message) from None
-        known = failures.from_git(remote.url, said, bool(remote.authorization))
-        raise known or failures.unreachable(remote.url, failures.last_words(said)) from None
+        failure = failures.from_git(remote.url, stderr, bool(remote.authorization))
+        raise failure or failures.unreachable(remote.url, failures.last_words(stderr)) from None
