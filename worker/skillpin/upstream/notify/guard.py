@@ -1,4 +1,4 @@
-"""The guard on sources' addresses, for destinations."""
+"""The address guard for the destinations of notices, with its refusals worded for them."""
 
 from urllib.parse import urlsplit
 
@@ -8,7 +8,10 @@ from skillpin.upstream.net.remote import checked_ips
 
 
 def guarded_ips(origin: str, settings: Settings) -> tuple[str, ...]:
-    """`origin` has no path, which may be a secret. Its scheme is `http` for whatever is not encrypted."""
+    """Return the IP addresses of a destination's host, or refuse a host that may not be contacted.
+
+    `origin` leaves out the path, which may be a secret. Its scheme is `http` for any protocol without encryption.
+    """
     host = urlsplit(origin).hostname
     try:
         return checked_ips(origin, settings)
@@ -18,7 +21,8 @@ def guarded_ips(origin: str, settings: Settings) -> tuple[str, ...]:
         if refusal.code == "unreachable":
             raise Refusal(refusal.code, f"The name {host} does not resolve. Check the address.") from None
         if origin.startswith("http:"):
-            guarded_ips(origin.replace("http:", "https:", 1), settings)  # Its refusal is the one to mend first.
+            # If the host would be refused even with TLS, report that first.
+            guarded_ips(origin.replace("http:", "https:", 1), settings)
             raise Refusal(
                 refusal.code,
                 f"Without TLS, the network could read what is sent to {host}. "

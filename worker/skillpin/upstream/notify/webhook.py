@@ -1,4 +1,4 @@
-"""JSON, signed as the Standard Webhooks specification says."""
+"""Sending a notice as JSON, signed as the Standard Webhooks specification says."""
 
 import base64
 import time
@@ -13,17 +13,19 @@ from skillpin.upstream.net.remote import Remote, proxy_for
 from skillpin.upstream.notify.guard import guarded_ips
 
 REJECTED = "notice_rejected"
-"""The receiver objects to this body, so sending it again is no use."""
-_ABOUT_THE_BODY = (400, 413, 422)
+"""The code for a notice whose body the receiver rejected. Such a notice is not sent again."""
+_BAD_BODY_STATUSES = (400, 413, 422)
 
 
 def check(url: str, settings: Settings) -> str:
-    """Returns the host."""
+    """Refuse a webhook's address if it is malformed or unsafe, and return its host. Nothing is sent."""
     return urlsplit(_remote(url, settings).url).netloc
 
 
 def send(http: Http, settings: Settings, url: str, secret: str, message_id: str, body: bytes) -> None:
-    remote, parts, sent_at = _remote(url, settings), urlsplit(url), str(int(time.time()))
+    """Sign `body` and post it to `url`. Raise Refusal unless the receiver answers with a success."""
+    remote = _remote(url, settings)
+    sent_at = str(int(time.time()))
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "skillpin",
@@ -31,16 +33,24 @@ def send(http: Http, settings: Settings, url: str, secret: str, message_id: str,
         "webhook-timestamp": sent_at,
         "webhook-signature": signature(secret, message_id, sent_at, body),
     }
-    target = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), safe="%/?&=:@!$'()*+,;")
-    status = http.post(remote, target, body, headers).status
-    if not 200 <= status < 300:
-        advice = "Redirects are not followed: give the final address." if status // 100 == 3 else "Check its log."
-        code = REJECTED if status in _ABOUT_THE_BODY else "not_delivered"
-        raise Refusal(code, f"{remote.url} answered HTTP {status}. {advice}")
+    status = http.post(remote, _path_and_query(url), body, headers).status
+    if 200 <= status < 300:
+        return
+    advice = "Redirects are not followed: give the final address." if 300 <= status < 400 else "Check its log."
+    code = REJECTED if status in _BAD_BODY_STATUSES else "not_delivered"
+    raise Refusal(code, f"{remote.url} answered HTTP {status}. {advice}")
+
+
+def _path_and_query(url: str) -> str:
+    parts = urlsplit(url)
+    target = parts.path or "/"
+    if parts.query:
+        target += f"?{parts.query}"
+    return quote(target, safe="%/?&=:@!$'()*+,;")
 
 
 def _remote(url: str, settings: Settings) -> Remote:
-    """Only the origin, since errors repeat a remote's address."""
+    """Return the webhook's server as a remote. The path is left out: it may be a secret, and errors quote the URL."""
     try:
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
