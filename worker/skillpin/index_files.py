@@ -1,4 +1,4 @@
-"""Writing the prompt index and its page of descriptions. It loads none of the server's libraries."""
+"""Write the prompt index and its page of descriptions. This module loads none of the server's libraries."""
 
 import os
 import shutil
@@ -18,12 +18,16 @@ from skillpin.errors import Refusal, UsageError
 
 @dataclass(frozen=True)
 class Group:
+    """A category of the index, with the names of its skills."""
+
     title: str
     skills: list[str]
 
 
 @dataclass(frozen=True)
 class PromptIndex:
+    """The text of the index, its categories and the files that writing it changed."""
+
     index: str
     categories: list[Group]
     written: list[str]
@@ -31,11 +35,12 @@ class PromptIndex:
 
 
 def listed_in(folder: Path, origins: Mapping[str, str | None]) -> list[Listed]:
-    """The skills that lie in `folder`. `origins` gives, for each one's name, its path in its repository."""
+    """Read the skills in `folder`. `origins` maps each skill's name to its path in its repository."""
     skills = []
     for name, origin in origins.items():
         with suppress(OSError):
-            if manifest := manifest_among(os.listdir(folder / name)):
+            manifest = manifest_among(os.listdir(folder / name))
+            if manifest:
                 skills.append(listed(name, (folder / name / manifest).read_bytes(), origin, Limits()))
     return skills
 
@@ -48,37 +53,46 @@ def write_index(
     With no `folder` the descriptions go beside the first prompt. Broken markers in one file leave all as they were.
     """
     groups = group(skills, _read_categories(categories))
-    home = folder or (prompts[0].parent if prompts else None)
-    page = home / DESCRIPTIONS_FILE if home else None
+    page = _descriptions_path(folder, prompts)
     index = render_index(groups, str(folder) if folder else None, str(page) if page else None)
     documents = {page: render_descriptions(groups).encode()} if page else {}
     for prompt in prompts:
         if prompt.name == DESCRIPTIONS_FILE:
             raise UsageError(f"{DESCRIPTIONS_FILE} is for the descriptions. Inject the index into another file.")
-        with _about(prompt):
-            documents[prompt] = inject(_present(prompt), index)
-    written = [str(path) for path, document in documents.items() if _update(path, document)]
-    return PromptIndex(index, [Group(title, [each.name for each in held]) for title, held in groups.items()], written)
+        with _errors_naming(prompt):
+            documents[prompt] = inject(_read_if_present(prompt), index)
+    written = [str(path) for path, document in documents.items() if _write_if_changed(path, document)]
+    named_groups = [Group(title, [skill.name for skill in members]) for title, members in groups.items()]
+    return PromptIndex(index, named_groups, written)
+
+
+def _descriptions_path(folder: Path | None, prompts: Sequence[Path]) -> Path | None:
+    if folder:
+        return folder / DESCRIPTIONS_FILE
+    return prompts[0].parent / DESCRIPTIONS_FILE if prompts else None
 
 
 def _read_categories(file: Path | None) -> Sequence[Category]:
     if not file:
         return DEFAULT_CATEGORIES
-    with _about(file):
+    with _errors_naming(file):
         return parse_categories(decode(file.read_bytes()).text)
 
 
-def _present(path: Path) -> bytes:
+def _read_if_present(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except FileNotFoundError:
         return b""
 
 
-def _update(path: Path, document: bytes) -> bool:
-    """An agent may read the file at any moment, so it is replaced whole. A link stays a link."""
-    with _about(path):
-        if _present(path) == document:
+def _write_if_changed(path: Path, document: bytes) -> bool:
+    """Write the file unless it is up to date, and return whether it was written.
+
+    An agent may read the file at any moment, so it is replaced whole. A link stays a link.
+    """
+    with _errors_naming(path):
+        if _read_if_present(path) == document:
             return False
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +117,8 @@ def _replace(target: Path, draft: Path, document: bytes) -> None:
 
 
 @contextmanager
-def _about(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
+    """Turn an error inside the block into a refusal that names `path`."""
     try:
         yield
     except Refusal as refusal:

@@ -45,7 +45,8 @@ def register(secret: str, lasting: bool = False) -> None:
 
 def register_password(url: str) -> None:
     """Mask the password in `url` from now on, if it has one."""
-    if password := re.match(r"[^/]+//[^:/@]*:(.+)@", url):
+    password = re.match(r"[^/]+//[^:/@]*:(.+)@", url)
+    if password:
         register(unquote(password[1]), lasting=True)
 
 

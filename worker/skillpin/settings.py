@@ -20,6 +20,8 @@ DEFAULT_PORT = 8470
 
 @dataclass(frozen=True)
 class Settings:
+    """The settings of one process. Each field comes from the `SKILLPIN_*` variable of the same name."""
+
     home: Path
     database_url: str | None = field(default=None, repr=False)
     redis_url: str | None = field(default=None, repr=False)
@@ -45,10 +47,12 @@ class Settings:
 
     @property
     def cache(self) -> Path:
+        """The folder that holds fetched repositories."""
         return self.home / "cache"
 
     @property
     def key_file(self) -> Path:
+        """The file that holds the encryption key, unless a variable gives it."""
         return self.home / "secret.key"
 
 
@@ -100,13 +104,13 @@ def _key(text: str) -> str:
     return text
 
 
-def _switch(text: str) -> bool:
+def _boolean(text: str) -> bool:
     if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
         raise ValueError(f"{text!r} is neither true nor false")
     return text.lower() in ("1", "true", "yes", "on")
 
 
-def _count(text: str) -> int:
+def _positive_integer(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]*", text):
         raise ValueError(f"{text!r} is not a whole number above 0")
     return int(text)
@@ -121,21 +125,21 @@ def _one_of(*choices: str) -> Callable[[str], str]:
     return parse
 
 
-_LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _count for limit in fields(Limits)}
+_LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _positive_integer for limit in fields(Limits)}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "home": _path,
     "database_url": _database_url,
     "redis_url": _redis_url,
     "secret_key": _key,
     "old_secret_key": _key,
-    "allow_http": _switch,
+    "allow_http": _boolean,
     "ca_file": _existing_file,
     "http_timeout": parse_duration,
     "git_timeout": parse_duration,
     "git_memory": parse_size,
     "lease": parse_duration,
-    "concurrency": _count,
-    "host_concurrency": _count,
+    "concurrency": _positive_integer,
+    "host_concurrency": _positive_integer,
     "shutdown_grace": parse_duration,
     "keep_jobs": parse_duration,
     "keep_snapshots": parse_duration,
@@ -151,6 +155,7 @@ VARIABLES = {name: f"SKILLPIN_{name.upper()}" for name in _PARSERS}
 
 
 def _read(environ: Mapping[str, str], name: str) -> str:
+    """Return a setting's text from its variable or, for a secret, from the file that `*_FILE` names."""
     variable = VARIABLES[name]
     text = environ.get(variable, "").strip()
     file = environ.get(f"{variable}_FILE") if name in _SECRETS else None
@@ -173,7 +178,8 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     faults = []
     for name, parse in _PARSERS.items():
         try:
-            if text := _read(environ, name):
+            text = _read(environ, name)
+            if text:
                 values[name] = parse(text)
         except ValueError as error:
             faults.append(f"{VARIABLES[name]}: {error}.")

@@ -19,18 +19,23 @@ if TYPE_CHECKING:
 
 
 class Cli(Terminal):
+    """The terminal of one command, with the settings and the workspace, which are loaded when first used."""
+
     @cached_property
     def settings(self) -> Settings:
+        """The settings from the environment."""
         return load_settings()
 
     @cached_property
     def workspace(self) -> "Workspace":
+        """The library that the command works on."""
         from skillpin.services.core.workspace import Workspace
 
         return Workspace.open(self.settings)
 
     @cached_property
     def actor(self) -> "Actor":
+        """The operating system's user. Whoever can run the command line acts as an admin."""
         from skillpin.services.core.access import Actor
 
         try:
@@ -39,17 +44,20 @@ class Cli(Terminal):
             return Actor.at_the_command_line(f"uid {os.getuid()}")
 
     def close(self) -> None:
+        """Close the workspace, if the command opened it."""
         if "workspace" in vars(self):
             self.workspace.close()
 
 
 def start(context: typer.Context, json: bool) -> Cli:
+    """Begin a command: return its `Cli`, and record whether `--json` was given."""
     cli = context.ensure_object(Cli)
     cli.json = cli.json or json
     return cli
 
 
 def duration_in_seconds(flag: str, duration: str) -> int:
+    """Parse a duration such as `30s`, and name `flag` in the error if it is malformed."""
     try:
         return parse_duration(duration)
     except ValueError as error:
@@ -57,6 +65,8 @@ def duration_in_seconds(flag: str, duration: str) -> int:
 
 
 def _completer(noun: str) -> Callable[[str], list[str]]:
+    """Return a shell completer for the names of skills, sources or agents."""
+
     def complete(incomplete: str) -> list[str]:
         from skillpin.services.core.lookup import names_beginning
 
@@ -72,7 +82,9 @@ def _completer(noun: str) -> Callable[[str], list[str]]:
     return complete
 
 
-complete_skill, complete_source, complete_agent = _completer("skill"), _completer("source"), _completer("agent")
+complete_skill = _completer("skill")
+complete_source = _completer("source")
+complete_agent = _completer("agent")
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]

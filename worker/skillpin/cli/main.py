@@ -13,9 +13,9 @@ from typing import Annotated
 import typer
 
 from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search
-from skillpin.cli.commands.admin import processes, storage
+from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
-from skillpin.cli.commands.outlets import feeds, index, mcp, pull
+from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull
 from skillpin.cli.commands.review import checks, decisions, quarantine
 from skillpin.cli.commands.sources import manage, triggers
 from skillpin.cli.context import Cli, Json, start
@@ -27,7 +27,7 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 _PANELS = {
     "Sources": [manage, triggers],
     "Review": [decisions, quarantine],
-    "Library": [skills, search, local_skills, ownership, validate],
+    "Library": [skills, export, audit, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
     "Operation": [processes, storage, notices],
 }
@@ -66,8 +66,8 @@ def _root(
 
 
 @cache
-def _command(word: str) -> Callable[..., object]:
-    """Building a command takes time, so only the one that is asked for is built. Help and completion get all."""
+def _build_command(word: str) -> Callable[..., object]:
+    """Build only the command named `word`, since building takes time. Help and completion get all commands."""
     part = copy.copy(app)
     part.registered_commands = [info for info in app.registered_commands if word == _name_of(info)]
     part.registered_groups = [info for info in app.registered_groups if word == info.name]
@@ -79,9 +79,10 @@ def _name_of(info: typer.models.CommandInfo) -> str:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit code: 0 for success, 1 for a refusal and 2 for wrong usage."""
     cli = Cli()
     try:
-        code = _command(arguments[0] if arguments else "")(
+        code = _build_command(arguments[0] if arguments else "")(
             list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False
         )
         return code if isinstance(code, int) else 0
@@ -113,6 +114,7 @@ def _as_refusal(error: Exception) -> Refusal:
 
 
 def main() -> None:
+    """Run the command that the process was started with, and exit."""
     # Loading libraries and scanning make many objects and almost no garbage; looking for it costs a fifth.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):

@@ -1,4 +1,4 @@
-"""Taking a token from a variable, a file or a prompt. An argument would show in `ps` and shell history."""
+"""Read a token from a variable, a file or a prompt. An argument would show in `ps` and in shell history."""
 
 import getpass
 import os
@@ -29,6 +29,7 @@ Username = Annotated[
 
 
 def read_login(cli: Cli, variable: str | None, file: Path | None, ask: bool, username: str | None) -> Login | None:
+    """Read the token from the one place that the flags name, or return None if they name none."""
     if sum((variable is not None, file is not None, ask)) > 1:
         raise UsageError("Give only one of --token-env, --token-file and --ask-token.")
     if variable is not None:
@@ -51,7 +52,7 @@ def read_login(cli: Cli, variable: str | None, file: Path | None, ask: bool, use
 
 
 def read_text(file: Path, option: str) -> str:
-    """A text file as any editor or shell saves it; `-` is standard input."""
+    """Read a text file as any editor or shell saves it. `-` is standard input."""
     try:
         data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
     except OSError as error:

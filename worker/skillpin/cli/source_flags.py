@@ -35,18 +35,25 @@ CredentialName = Annotated[
 
 
 def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
+    """Collect the flags of the running command into a source's options, and read its token."""
     given = context.params
     file = Path(given["token_file"]) if given["token_file"] else None
     login = read_login(cli, given["token_env"], file, given["ask_token"], given["username"])
     if given.get("no_credential") and (login or given["credential"]):
         raise UsageError("--no-credential goes with neither a token nor --credential.")
-    if "@" in (url := given["url"] or "") and url.startswith("http") and parse_address(url).login:
+    url = given["url"] or ""
+    if "@" in url and url.startswith("http") and parse_address(url).login:
         cli.warn("The token in that address is now in your shell's history. Prefer --token-env.")
     return SourceOptions(
-        **{
-            flag: given[flag]
-            for flag in ("url", "ref", "subpath", "name", "base_url", "allow_large", "interval", "cooldown", "owner")
-        },
+        url=given["url"],
+        ref=given["ref"],
+        subpath=given["subpath"],
+        name=given["name"],
+        base_url=given["base_url"],
+        allow_large=given["allow_large"],
+        interval=given["interval"],
+        cooldown=given["cooldown"],
+        owner=given["owner"],
         include=tuple(given["include"] or ()) or None,
         exclude=tuple(given["exclude"] or ()) or None,
         required_checks=tuple(given["require_check"] or ()) or None,

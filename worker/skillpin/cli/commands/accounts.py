@@ -77,7 +77,8 @@ def remove_user(
 
     cli = start(context, json)
     cli.confirm(f"Remove {name}, and give their skills to {formats.owner(to)}?", yes)
-    if not cli.emit({"users": [view := users.remove_user(cli.workspace, cli.actor, name, to)]}):
+    view = users.remove_user(cli.workspace, cli.actor, name, to)
+    if not cli.emit({"users": [view]}):
         cli.say("Removed ", (view.name, "bold"), f". Their skills belong to {formats.owner(to)}.")
 
 
@@ -96,13 +97,14 @@ def create_token(
     from skillpin.services.accounts import tokens
 
     cli = start(context, json)
-    kinds = ((owner, tokens.create_token), (agent, tokens.create_agent_token), (check, tokens.create_runner_token))
-    chosen = [(holder, create) for holder, create in kinds if holder]
+    creators = ((owner, tokens.create_token), (agent, tokens.create_agent_token), (check, tokens.create_runner_token))
+    chosen = [(holder, create) for holder, create in creators if holder]
     if len(chosen) != 1:
         raise UsageError("Give one of USER, --agent and --check.")
     ((holder, create),) = chosen
-    if not cli.emit(made := create(cli.workspace, cli.actor, holder, name, read_only, expires)):
-        cli.say(made.token)
+    created = create(cli.workspace, cli.actor, holder, name, read_only, expires)
+    if not cli.emit(created):
+        cli.say(created.token)
         cli.hint("It is not shown again. Send it as `Authorization: Bearer`.")
 
 
@@ -129,7 +131,8 @@ def revoke_token(
     from skillpin.services.accounts import tokens
 
     cli = start(context, json)
-    if not cli.emit({"tokens": [view := tokens.revoke_token(cli.workspace, cli.actor, number)]}):
+    view = tokens.revoke_token(cli.workspace, cli.actor, number)
+    if not cli.emit({"tokens": [view]}):
         cli.say("Revoked ", (view.name, "bold"), ".")
 
 

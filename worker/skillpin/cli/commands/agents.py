@@ -40,7 +40,8 @@ def create(
     from skillpin.services.agents.manage import create_agent
 
     cli = start(context, json)
-    if not cli.emit(agent := create_agent(cli.workspace, cli.actor, name, code_execution, supervisor, editors or ())):
+    agent = create_agent(cli.workspace, cli.actor, name, code_execution, supervisor, editors or ())
+    if not cli.emit(agent):
         _print_agent(cli, agent)
         cli.hint("Give it skills with", formats.command("agent", "enable", agent.name, "SKILL"))
 
@@ -51,10 +52,17 @@ def list_agents(context: typer.Context, json: Json = False) -> None:
     from skillpin.services.agents import manage
 
     cli = start(context, json)
-    if cli.emit({"agents": (agents := manage.list_agents(cli.workspace, cli.actor))}):
+    agents = manage.list_agents(cli.workspace, cli.actor)
+    if cli.emit({"agents": agents}):
         return
     rows = [
-        [agent.name, f"{agent.skill_count:,}", _switch(agent), agent.supervisor or formats.NONE, _editors(agent)]
+        [
+            agent.name,
+            f"{agent.skill_count:,}",
+            _code_execution(agent),
+            agent.supervisor or formats.NONE,
+            _editors(agent),
+        ]
         for agent in agents
     ]
     if rows:
@@ -103,7 +111,8 @@ def edit(
 
     cli = start(context, json)
     named = [editor for editor in editors if editor] if editors else None
-    if not cli.emit(agent := edit_agent(cli.workspace, cli.actor, name, code_execution, named)):
+    agent = edit_agent(cli.workspace, cli.actor, name, code_execution, named)
+    if not cli.emit(agent):
         _print_agent(cli, agent)
 
 
@@ -116,11 +125,12 @@ def delete(
 
     cli = start(context, json)
     cli.confirm(f"Delete {name}, with its tokens, feeds and snapshots?", yes)
-    if not cli.emit(agent := delete_agent(cli.workspace, cli.actor, name, reason)):
+    agent = delete_agent(cli.workspace, cli.actor, name, reason)
+    if not cli.emit(agent):
         cli.say("Deleted ", (agent.name, "bold"), ".")
 
 
-def _switch(agent: "AgentView") -> str:
+def _code_execution(agent: "AgentView") -> str:
     return "on" if agent.code_execution else "off"
 
 
@@ -130,7 +140,7 @@ def _editors(agent: "AgentView") -> str:
 
 def _print_agent(cli: Cli, agent: "AgentView") -> None:
     facts = {
-        "Code execution": _switch(agent),
+        "Code execution": _code_execution(agent),
         "Editors": _editors(agent),
         "Supervisor": agent.supervisor,
         "Subagents": ", ".join(agent.subagents),
@@ -153,7 +163,10 @@ def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
 
 
 def _row(skill: "EnabledSkill") -> Line:
-    notes = ["its scripts will not run"] if skill.scripts_blocked else []
-    notes += [f"mentions {', '.join(skill.lacks)}, which this agent lacks"] if skill.lacks else []
+    notes = []
+    if skill.scripts_blocked:
+        notes.append("its scripts will not run")
+    if skill.lacks:
+        notes.append(f"mentions {', '.join(skill.lacks)}, which this agent lacks")
     shown = ("in quarantine, so not served", "red") if skill.quarantined else ("; ".join(notes), "yellow")
     return [skill.name, formats.status(skill.state), formats.digest(skill.digest), shown]

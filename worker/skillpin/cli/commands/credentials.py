@@ -37,7 +37,7 @@ def list_credentials(context: typer.Context, json: Json = False) -> None:
     from skillpin.services.credentials import store
 
     cli = start(context, json)
-    _print(cli, store.list_credentials(cli.workspace, cli.actor))
+    _print_credentials(cli, store.list_credentials(cli.workspace, cli.actor))
 
 
 @credential.command("set")
@@ -67,7 +67,8 @@ def set_credential(
     elif app_id or installation_id or key_file:
         raise UsageError("A GitHub App needs --app-id, --installation-id and --key-file, and no token.")
     else:
-        secret = read_login(cli, token_env, token_file, token_env is None and token_file is None, username)
+        ask = token_env is None and token_file is None
+        secret = read_login(cli, token_env, token_file, ask, username)
     assert secret
     view = store.set_credential(cli.workspace, cli.actor, name, secret, host)
     if view.sources:
@@ -75,7 +76,7 @@ def set_credential(
 
         with suppress(Refusal):  # It is stored either way; the next scan asks again.
             view = check_credential(cli.workspace, cli.actor, name)
-    _print(cli, [view])
+    _print_credentials(cli, [view])
     if not cli.json and not view.sources:
         cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))
 
@@ -86,7 +87,7 @@ def check_credential(context: typer.Context, name: CredentialName, json: Json = 
     from skillpin.services.sync.forge_details import check_credential
 
     cli = start(context, json)
-    _print(cli, [check_credential(cli.workspace, cli.actor, name)])
+    _print_credentials(cli, [check_credential(cli.workspace, cli.actor, name)])
 
 
 @credential.command("remove")
@@ -95,7 +96,8 @@ def remove_credential(context: typer.Context, name: CredentialName, json: Json =
     from skillpin.services.credentials import store
 
     cli = start(context, json)
-    if not cli.emit({"credentials": [store.remove_credential(cli.workspace, cli.actor, name)]}):
+    view = store.remove_credential(cli.workspace, cli.actor, name)
+    if not cli.emit({"credentials": [view]}):
         cli.say("Removed ", (name, "bold"), ".")
 
 
@@ -115,20 +117,19 @@ def rotate(context: typer.Context, json: Json = False) -> None:
             cli.hint(f"Back up the new key: {cli.settings.key_file}")
 
 
-def _print(cli: Cli, views: Sequence["CredentialView"]) -> None:
+def _row(view: "CredentialView") -> list[str]:
+    scopes = "GitHub App" if view.app_id else " ".join(view.scopes)
+    expiry_day = formats.local_time(view.expires_at)[:10]
+    return [view.name, view.host, scopes or formats.NONE, expiry_day, ", ".join(view.sources) or formats.NONE]
+
+
+def _print_credentials(cli: Cli, views: Sequence["CredentialView"]) -> None:
     if cli.emit({"credentials": views}):
         return
-    if views:
-        rows = [
-            [
-                *(view.name, view.host, "GitHub App" if view.app_id else " ".join(view.scopes) or formats.NONE),
-                *(formats.local_time(view.expires_at)[:10], ", ".join(view.sources) or formats.NONE),
-            ]
-            for view in views
-        ]
-        cli.table(("CREDENTIAL", "HOST", "SCOPES", "EXPIRES", "SOURCES"), rows)
-        for view in views:
-            if view.warning:
-                cli.warn(view.warning)
-    else:
+    if not views:
         cli.hint("There is no credential. Add one with", "skillpin credential set NAME --host HOST")
+        return
+    cli.table(("CREDENTIAL", "HOST", "SCOPES", "EXPIRES", "SOURCES"), [_row(view) for view in views])
+    for view in views:
+        if view.warning:
+            cli.warn(view.warning)

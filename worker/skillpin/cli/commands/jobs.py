@@ -24,7 +24,7 @@ JobId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="The 
 
 
 def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
-    """Tell the workers of `jobs`. Without `wait`, print them and end the command."""
+    """Tell the workers about `jobs`, and wait for their reports. Without `wait`, print the jobs and exit."""
     from skillpin.services.jobs import watching
 
     with ExitStack() as stack:
@@ -34,20 +34,21 @@ def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
 
             sender = stack.enter_context(closing(Sender(cli.workspace)))
 
-        def nudge() -> None:
+        def wake_workers() -> None:
             if sender:
                 sender.dispatch()
 
-        if jobs and (complaint := watching.missing_worker(cli.workspace, cli.actor)):
+        complaint = watching.missing_worker(cli.workspace, cli.actor) if jobs else None
+        if complaint:
             cli.warn(complaint)
         if not wait:
-            nudge()
+            wake_workers()
             _print_jobs(cli, jobs)
             raise typer.Exit
         reports = []
         for job in jobs:
             with cli.progress(job.source) as progress:
-                reports.append(watching.wait_for(cli.workspace, cli.actor, job.id, progress, nudge))
+                reports.append(watching.wait_for(cli.workspace, cli.actor, job.id, progress, wake_workers))
         return reports
 
 
@@ -98,12 +99,14 @@ def _print_jobs(cli: Cli, jobs: Sequence["JobView"]) -> None:
         return
     rows: list[Line] = [
         [
-            *(str(job.id), job.kind, job.source, formats.status(job.state), job.requested_by),
-            *(
-                formats.relative_time(job.created_at),
-                str(job.attempts),
-                job.error.code if job.error else job.progress or "",
-            ),
+            str(job.id),
+            job.kind,
+            job.source,
+            formats.status(job.state),
+            job.requested_by,
+            formats.relative_time(job.created_at),
+            str(job.attempts),
+            job.error.code if job.error else job.progress or "",
         ]
         for job in jobs
     ]

@@ -69,7 +69,7 @@ def list_destinations(context: typer.Context, json: Json = False) -> None:
     from skillpin.services.notices import destinations
 
     cli = start(context, json)
-    _print(cli, destinations.list_destinations(cli.workspace, cli.actor))
+    _print_destinations(cli, destinations.list_destinations(cli.workspace, cli.actor))
 
 
 @destination.command("set")
@@ -89,8 +89,9 @@ def set_destination(
 
     cli = start(context, json)
     kind = DestinationKind.WEBHOOK if webhook else DestinationKind.APPRISE
-    view = destinations.set_destination(cli.workspace, cli.actor, name, kind, _read_url(cli, url_env, url_file), owner)
-    _print(cli, [view])
+    url = _read_url(cli, url_env, url_file)
+    view = destinations.set_destination(cli.workspace, cli.actor, name, kind, url, owner)
+    _print_destinations(cli, [view])
     if cli.json:
         return
     if view.secret:
@@ -106,7 +107,8 @@ def try_destination(context: typer.Context, name: Name, json: Json = False) -> N
     from skillpin.services.notices import destinations
 
     cli = start(context, json)
-    if not cli.emit({"destinations": [destinations.try_destination(cli.workspace, cli.actor, name)]}):
+    view = destinations.try_destination(cli.workspace, cli.actor, name)
+    if not cli.emit({"destinations": [view]}):
         cli.say((name, "bold"), " took the test notice.")
 
 
@@ -128,14 +130,16 @@ def remove_destination(context: typer.Context, name: Name, yes: Yes = False, jso
 
     cli = start(context, json)
     cli.confirm(f"Remove {name}, and any notices that wait for it?", yes)
-    if not cli.emit({"destinations": [destinations.remove_destination(cli.workspace, cli.actor, name)]}):
+    view = destinations.remove_destination(cli.workspace, cli.actor, name)
+    if not cli.emit({"destinations": [view]}):
         cli.say("Removed ", (name, "bold"), ".")
 
 
 def _read_url(cli: Cli, variable: str | None, file: Path | None) -> str:
-    """It holds a token, so it is never an argument."""
+    """Read a destination's address from a variable, a file or a prompt. It holds a token, so it is no argument."""
     if variable is not None and file is None:
-        if not (url := os.environ.get(variable)):
+        url = os.environ.get(variable)
+        if not url:
             message = "The variable given to --url-env is empty or not set. Export it, and give its name without $."
             raise Refusal("invalid_address", message)
         return url
@@ -146,7 +150,7 @@ def _read_url(cli: Cli, variable: str | None, file: Path | None) -> str:
     raise UsageError("Give the address with one of --url-env and --url-file.")
 
 
-def _print(cli: Cli, views: Sequence["DestinationView"]) -> None:
+def _print_destinations(cli: Cli, views: Sequence["DestinationView"]) -> None:
     if cli.emit({"destinations": views}):
         return
     if not views:

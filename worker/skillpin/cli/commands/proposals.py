@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Propose a local skill or a change to one, and decide on proposals.", no_args_is_help=True)
 
-Number = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From `proposal list`.")]
+ProposalId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From `proposal list`.")]
 
 
 @app.command()
@@ -38,7 +38,7 @@ def create(
 
     cli = start(context, json)
     wording = Wording(name, description, read_text(instructions, "--instructions"))
-    _print(cli, propose(cli.workspace, cli.actor, wording, base, reason))
+    _print_state(cli, propose(cli.workspace, cli.actor, wording, base, reason))
 
 
 @app.command("list")
@@ -52,18 +52,23 @@ def list_proposals(
 
     cli = start(context, json)
     found = list_proposals(cli.workspace, cli.actor, None if everything else "pending")
-    if not cli.emit({"proposals": found}):
-        print_proposals(cli, found) if found else cli.say("No proposal waits.")
+    if cli.emit({"proposals": found}):
+        return
+    if found:
+        print_proposals(cli, found)
+    else:
+        cli.say("No proposal waits.")
 
 
 @app.command()
-def show(context: typer.Context, number: Number, json: Json = False) -> None:
+def show(context: typer.Context, number: ProposalId, json: Json = False) -> None:
     """Show a proposal's diff, and the skills that are most like it."""
     from skillpin.cli.output.diffs import print_diff
     from skillpin.services.proposals.reading import read_proposal
 
     cli = start(context, json)
-    if cli.emit(proposal := read_proposal(cli.workspace, cli.actor, number)):
+    proposal = read_proposal(cli.workspace, cli.actor, number)
+    if cli.emit(proposal):
         return
     print_proposals(cli, [proposal])
     cli.say()
@@ -72,17 +77,17 @@ def show(context: typer.Context, number: Number, json: Json = False) -> None:
         cli.table(("SIMILAR SKILL", "DESCRIPTION"), [[one.skill, one.description] for one in proposal.similar])
     if proposal.state == "pending":
         pin = proposal.diff.base
-        over = ["--base", short(pin)] if pin and pin != proposal.base else []
-        if over:
+        base_flags = ["--base", short(pin)] if pin and pin != proposal.base else []
+        if base_flags:
             cli.warn("The skill has changed since this was written. Applying it undoes that change.")
         flags = ["--acknowledge"] if worst(proposal.diff.findings) == "danger" else []
-        cli.hint("To take it:", formats.command("proposal", "apply", str(number), *over, *flags))
+        cli.hint("To take it:", formats.command("proposal", "apply", str(number), *base_flags, *flags))
 
 
 @app.command()
 def apply(
     context: typer.Context,
-    number: Number,
+    number: ProposalId,
     base: Annotated[str | None, typer.Option(help="The pin that you compared it with. Default: its own base.")] = None,
     acknowledge: Acknowledge = False,
     reason: Reason = None,
@@ -93,13 +98,13 @@ def apply(
     from skillpin.services.review.gates import Consent
 
     cli = start(context, json)
-    _print(cli, deciding.apply(cli.workspace, cli.actor, number, Consent(reason, acknowledge), base))
+    _print_state(cli, deciding.apply(cli.workspace, cli.actor, number, Consent(reason, acknowledge), base))
 
 
 @app.command()
 def reject(
     context: typer.Context,
-    number: Number,
+    number: ProposalId,
     reason: Annotated[str, typer.Option(help="Why. The proposer will read it.")],
     json: Json = False,
 ) -> None:
@@ -107,29 +112,35 @@ def reject(
     from skillpin.services.proposals import deciding
 
     cli = start(context, json)
-    _print(cli, deciding.reject(cli.workspace, cli.actor, number, reason))
+    _print_state(cli, deciding.reject(cli.workspace, cli.actor, number, reason))
 
 
 @app.command()
-def withdraw(context: typer.Context, number: Number, json: Json = False) -> None:
+def withdraw(context: typer.Context, number: ProposalId, json: Json = False) -> None:
     """Take back a proposal of your own."""
     from skillpin.services.proposals import deciding
 
     cli = start(context, json)
-    _print(cli, deciding.withdraw(cli.workspace, cli.actor, number))
+    _print_state(cli, deciding.withdraw(cli.workspace, cli.actor, number))
 
 
 def print_proposals(cli: Cli, views: Sequence["ProposalView"]) -> None:
+    """Print a table of proposals."""
     rows: list[Line] = [
         [
-            *(str(view.id), view.skill, "change" if view.base else "new", formats.status(view.state), view.proposer),
-            *(formats.relative_time(view.created_at), view.answer or view.reason or formats.NONE),
+            str(view.id),
+            view.skill,
+            "change" if view.base else "new",
+            formats.status(view.state),
+            view.proposer,
+            formats.relative_time(view.created_at),
+            view.answer or view.reason or formats.NONE,
         ]
         for view in views
     ]
     cli.table(("PROPOSAL", "SKILL", "KIND", "STATE", "BY", "SINCE", "REASON"), rows)
 
 
-def _print(cli: Cli, view: "ProposalView") -> None:
+def _print_state(cli: Cli, view: "ProposalView") -> None:
     if not cli.emit(view):
         cli.say(f"Proposal {view.id}, for ", (view.skill, "bold"), f", is {view.state}.")

@@ -1,4 +1,4 @@
-"""Diffs, for people."""
+"""Print a diff for a person to read."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -17,33 +17,45 @@ _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "yellow"}
 
 
 def print_diff(terminal: Terminal, diff: "Diff") -> None:
+    """Print the upstream commits, the changes by kind, the findings and the checks."""
     base = formats.digest(diff.base) if diff.base else ("nothing", "dim")
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
     if diff.commits or diff.compare_url:
-        lines += [[], [("== Upstream ==", "bold")], *(line for commit in diff.commits for line in _commit(commit))]
-        lines += [[(diff.compare_url, "dim")]] if diff.compare_url else []
+        lines += _heading("Upstream")
+        for commit in diff.commits:
+            lines += _commit_lines(commit)
+        if diff.compare_url:
+            lines.append([(diff.compare_url, "dim")])
     for kind in Kind:
-        section = [line for field in diff.fields if field.kind == kind for line in _field(field)]
-        section += [line for file in diff.files if file.kind == kind for line in _file(file)]
+        section = [line for field in diff.fields if field.kind == kind for line in _field_lines(field)]
+        section += [line for file in diff.files if file.kind == kind for line in _file_lines(file)]
         if section:
-            lines += [[], [(f"== {_TITLES.get(kind, kind.capitalize())} ==", "bold")], *section]
+            lines += _heading(_TITLES.get(kind, kind.capitalize()))
+            lines += section
     if diff.findings:
-        lines += [[], [("== Findings ==", "bold")], *map(formats.finding, diff.findings)]
+        lines += _heading("Findings")
+        lines += map(formats.finding, diff.findings)
     if diff.checks or diff.blocks:
-        lines += [[], [("== Checks ==", "bold")], *(line for check in diff.checks for line in _check(check))]
+        lines += _heading("Checks")
+        for check in diff.checks:
+            lines += _check_lines(check)
         lines += [[(block.message, "yellow")] for block in diff.blocks]
     terminal.lines([*lines, []])
 
 
-def _check(check: "CheckView") -> Iterator[Line]:
+def _heading(title: str) -> list[Line]:
+    return [[], [(f"== {title} ==", "bold")]]
+
+
+def _check_lines(check: "CheckView") -> Iterator[Line]:
     for side, verdict in (("pinned", check.old), ("staged", check.new)):
-        said = (formats.scores(verdict.scores), verdict.summary, verdict.url) if verdict else ()
+        details = (formats.scores(verdict.scores), verdict.summary, verdict.url) if verdict else ()
         outcome = formats.verdict(verdict.passed if verdict else None)
-        yield [f"{check.name}, {side}: ", outcome, *(f"  {part}" for part in said if part)]
+        yield [f"{check.name}, {side}: ", outcome, *(f"  {part}" for part in details if part)]
 
 
-def _commit(commit: Commit) -> Iterator[Line]:
+def _commit_lines(commit: Commit) -> Iterator[Line]:
     signature = (commit.signature, {"verified": "green", "unverified": "red"}.get(commit.signature, "yellow"))
     yield [
         (formats.commit(commit.id), "cyan"),
@@ -51,19 +63,20 @@ def _commit(commit: Commit) -> Iterator[Line]:
         signature,
         f"  {commit.authored_at[:10]}  {commit.author}: {commit.title}",
     ]
-    if request := commit.request:
+    request = commit.request
+    if request:
         how = "merged in" if request.merged else "not merged, in"
         yield [" " * 12, (f"{how} {request.url}", "dim"), f"  {request.title}"]
 
 
-def _field(field: FieldDiff) -> Iterator[Line]:
+def _field_lines(field: FieldDiff) -> Iterator[Line]:
     for sign, value in (("-", field.old), ("+", field.new)):
         if value is not None:
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
             yield from ([(sign + line, _LINE_STYLES[sign])] for line in f"{field.key}: {text}".split("\n"))
 
 
-def _file(file: FileDiff) -> Iterator[Line]:
+def _file_lines(file: FileDiff) -> Iterator[Line]:
     yield [formats.status(file.change), " ", (file.path, "bold")]
     in_hunks = False
     for line in file.patch.removesuffix("\n").split("\n"):

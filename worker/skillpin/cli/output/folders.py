@@ -1,4 +1,4 @@
-"""What `export` or `pull` did to a folder."""
+"""Print what `export` or `pull` did to a folder."""
 
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 
 def print_written(cli: Cli, result: "Export | Pulled") -> None:
+    """Count the skills that were written and removed, and warn of local edits."""
     written = sum(skill.status == "written" for skill in result.skills)
     counts = f"{written:,} written, {len(result.skills) - written:,} unchanged, {len(result.removed):,} removed"
     cli.say((result.directory, "bold"), f": {counts}")

@@ -1,4 +1,4 @@
-"""Reports, for people."""
+"""Print a sync's report for a person to read."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,6 +14,7 @@ _MOST_WARNINGS_LISTED = 10
 
 
 def print_report(terminal: Terminal, report: Report, everything: bool = False) -> None:
+    """Print a report's summary and the folders that need attention, or with `everything` all folders."""
     name = (report.source, "bold")
     if report.error:
         terminal.error(f"{report.source} failed ({report.error.code}). {report.error.message}")
@@ -25,14 +26,21 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     new = sum(entry.outcome == Outcome.NEW for entry in report.entries)
     warnings = sum(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
     terminal.say(name, f"{at}: {report.summary}", f" ({counted(warnings, 'warning')})" if warnings else "")
-    quiet = {Outcome.UNCHANGED, Outcome.IGNORED} | ({Outcome.NEW} if new > _MOST_NEW_LISTED else set())
-    listed = [e for e in report.entries if everything or e.outcome not in quiet or e.moved_from is not None]
-    terminal.lines(_entries(listed, report.findings_by_folder(), everything or warnings <= _MOST_WARNINGS_LISTED))
+    unlisted = {Outcome.UNCHANGED, Outcome.IGNORED}
+    if new > _MOST_NEW_LISTED:
+        unlisted.add(Outcome.NEW)
+    listed = [
+        entry for entry in report.entries if everything or entry.outcome not in unlisted or entry.moved_from is not None
+    ]
+    with_warnings = everything or warnings <= _MOST_WARNINGS_LISTED
+    terminal.lines(_entry_lines(listed, report.findings_by_folder(), with_warnings))
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
 
 
-def _entries(entries: Sequence[Entry], findings: Mapping[str, Sequence[Finding]], with_warnings: bool) -> list[Line]:
+def _entry_lines(
+    entries: Sequence[Entry], findings: Mapping[str, Sequence[Finding]], with_warnings: bool
+) -> list[Line]:
     width = max((len(entry.name or "") for entry in entries), default=0)
     order = list(Outcome)
     lines: list[Line] = []
@@ -41,7 +49,9 @@ def _entries(entries: Sequence[Entry], findings: Mapping[str, Sequence[Finding]]
         moved = "" if entry.moved_from is None else f" (moved from {formats.folder(entry.moved_from)})"
         where = (formats.folder(entry.path) + moved, "dim")
         lines.append(["  ", (f"{word:<11}", style), f"{entry.name or formats.NONE:<{width}}  ", where])
-        for problem in (p for p in entry.problems if with_warnings or p.severity != "warning"):
+        for problem in entry.problems:
+            if problem.severity == "warning" and not with_warnings:
+                continue
             at = f", line {problem.line}" if problem.line else ""
             lines.append([" " * 13, formats.status(problem.severity), f"{at}: {problem.message}"])
         lines += [[" " * 13, *formats.finding(finding)] for finding in findings.get(entry.path, ())]

@@ -1,4 +1,4 @@
-"""Sources, for people."""
+"""Print sources for a person to read."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
+    """Print a table of sources, followed by their errors and warnings."""
     if not sources:
         cli.hint("No source is connected. Begin with", "skillpin connect URL")
         return
@@ -24,7 +25,7 @@ def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
             str(source.skills),
             formats.commit(source.commit),
             formats.relative_time(source.last_success_at),
-            _every(source),
+            _schedule(source),
             (source.error.code, "red") if source.error else formats.status("ok"),
         ]
         for source in sources
@@ -38,6 +39,7 @@ def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
 
 
 def print_source(cli: Cli, source: "SourceView") -> None:
+    """Print one source's settings and health."""
     facts = {
         "Source": source.name,
         "Address": f"{source.url} ({source.provider})",
@@ -50,7 +52,7 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Cooldown": format_duration(source.cooldown_seconds) if source.cooldown_seconds else "",
         "Owner": formats.owner(source.owner),
         "Credential": source.credential,
-        "Every": _every(source),
+        "Every": _schedule(source),
         "Last success": formats.relative_time(source.last_success_at),
         "Next sync": source.next_sync_at and formats.relative_time(source.next_sync_at),
         "Warning": source.warning,
@@ -59,7 +61,7 @@ def print_source(cli: Cli, source: "SourceView") -> None:
     cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])
 
 
-def _every(source: "SourceView") -> str:
+def _schedule(source: "SourceView") -> str:
     if source.paused:
         return "paused"
     return format_duration(source.interval_seconds) if source.interval_seconds else "manual"

@@ -33,7 +33,7 @@ def _console(file: TextIO) -> "Console":
 
 
 class Terminal:
-    """With `json` set, standard output gets one object and nothing else."""
+    """Prints a command's output and asks its questions. With `json` set, standard output gets only one object."""
 
     def __init__(self) -> None:
         self.json = False
@@ -48,18 +48,21 @@ class Terminal:
 
     @property
     def interactive(self) -> bool:
+        """Whether standard input is a terminal, so that a person can be asked."""
         return sys.stdin is not None and sys.stdin.isatty()
 
     def emit(self, result: Any) -> bool:
-        """Print `result` if JSON was asked for, and say whether it was."""
+        """Print `result` as JSON if that was asked for, and return whether it was printed."""
         if self.json:
             print(json.dumps(plain(result), indent=2 if sys.stdout.isatty() else None), flush=True)
         return self.json
 
     def say(self, *parts: Part) -> None:
+        """Print one line."""
         self.lines([parts])
 
     def lines(self, lines: Iterable[Line], to_stderr: bool = False) -> None:
+        """Print lines, with their invisible characters spelled out."""
         from rich.segment import Segment, Segments
         from rich.style import Style
 
@@ -68,10 +71,11 @@ class Terminal:
             for text, style in map(_split, line):
                 segments.append(Segment(visible(text, keep="\t"), Style.parse(style) if style else None))
             segments.append(Segment.line())
-        (self._err if to_stderr or self.json else self._out).print(Segments(segments), crop=False, end="")
+        console = self._err if to_stderr or self.json else self._out
+        console.print(Segments(segments), crop=False, end="")
 
     def table(self, headings: Sequence[str], rows: Sequence[Line], indent: str = "") -> None:
-        """Only the last column is ever shortened, and only on a terminal: names and digests get copied."""
+        """Print aligned columns. Only the last is ever shortened, and only on a terminal: names get copied."""
         from rich.cells import cell_len, set_cell_size
 
         head = [[(heading, "bold dim") for heading in headings]] if headings else []
@@ -87,27 +91,33 @@ class Terminal:
         self.lines(lines)
 
     def hint(self, text: str, command: str = "") -> None:
+        """Suggest a next step on standard error, with the command that takes it."""
         self.lines([[(f"{text} " if command else text, "dim"), (command, "cyan")]], to_stderr=True)
 
     def warn(self, text: str) -> None:
+        """Print a warning on standard error."""
         self.lines([[("Warning: ", "bold yellow"), text]], to_stderr=True)
 
     def error(self, text: str) -> None:
+        """Print an error on standard error."""
         self.lines([[("Error: ", "bold red"), text]], to_stderr=True)
 
     def ask(self, question: str) -> str:
-        """Raises EOFError when the input ends."""
+        """Ask a question and return the answer. Raise EOFError if the input has ended."""
         print(visible(question), end=" ", file=sys.stderr, flush=True)
-        if not (answer := sys.stdin.readline()):
+        answer = sys.stdin.readline()
+        if not answer:
             raise EOFError
         return answer.strip()
 
     def confirm(self, question: str, yes: bool) -> None:
+        """Ask for confirmation, and cancel the command without it. `yes`, or having no terminal, confirms."""
         if not yes and self.interactive and self.ask(f"{question} [y/N]").lower() not in ("y", "yes"):
             raise Refusal("cancelled", "Cancelled. Nothing changed.")
 
     @contextmanager
     def progress(self, subject: str) -> Iterator[Callable[[str], None]]:
+        """Show a spinner on a terminal while the block runs. The block gets a function to name each step."""
         if not sys.stderr.isatty():
             yield lambda _step: None
             return

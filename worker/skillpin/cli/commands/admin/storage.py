@@ -26,15 +26,15 @@ def backup(
 
     cli = start(context, json)
     if file != "-":
-        done = back_up_to(cli.workspace, cli.actor, Path(file))
-        if not cli.emit(done):
-            cli.say(f"Wrote {counted(done.rows, 'row')} to {file}.")
+        result = back_up_to(cli.workspace, cli.actor, Path(file))
+        if not cli.emit(result):
+            cli.say(f"Wrote {counted(result.rows, 'row')} to {file}.")
     elif cli.json or sys.stdout.isatty():
         raise UsageError("With -, the backup goes to standard output. Send that to a file or a pipe, without --json.")
     else:
-        done = back_up(cli.workspace, cli.actor, sys.stdout.buffer)
+        result = back_up(cli.workspace, cli.actor, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-    if done.key_ids and not cli.json:
+    if result.key_ids and not cli.json:
         where = "SKILLPIN_SECRET_KEY" if cli.settings.secret_key else cli.settings.key_file
         cli.hint(f"Its secrets are encrypted, and the key is not in it. Keep a copy of {where} somewhere else.")
 
@@ -58,12 +58,12 @@ def restore(
         except OSError as error:
             raise Refusal("backup_unreadable", f"{file} cannot be read: {error.strerror}. Check the path.") from None
         workspace = stack.enter_context(closing(Workspace(cli.settings)))
-        done = restore(workspace, cli.actor, source, "The input" if file == "-" else file)
-    if not cli.emit(done):
-        cli.say(f"Restored {counted(done.rows, 'row')}, as of {formats.local_time(done.created_at)}.")
-    if done.missing_key_ids:
+        result = restore(workspace, cli.actor, source, "The input" if file == "-" else file)
+    if not cli.emit(result):
+        cli.say(f"Restored {counted(result.rows, 'row')}, as of {formats.local_time(result.created_at)}.")
+    if result.missing_key_ids:
         cli.warn(
-            f"Its secrets need a key that is not here (id {', '.join(done.missing_key_ids)}). "
+            f"Its secrets need a key that is not here (id {', '.join(result.missing_key_ids)}). "
             f"Put that key in SKILLPIN_SECRET_KEY or {cli.settings.key_file}."
         )
 
@@ -95,6 +95,8 @@ def clean(context: typer.Context, json: Json = False) -> None:
     from skillpin.services.admin.cleaning import clean
 
     cli = start(context, json)
-    if not cli.emit(done := clean(cli.workspace, cli.actor)):
-        revisions, files = counted(done.revisions, "revision"), counted(done.contents, "file")
-        cli.say(f"Dropped {revisions} and {files} ({format_size(done.bytes)}).")
+    result = clean(cli.workspace, cli.actor)
+    if not cli.emit(result):
+        revisions = counted(result.revisions, "revision")
+        files = counted(result.contents, "file")
+        cli.say(f"Dropped {revisions} and {files} ({format_size(result.bytes)}).")

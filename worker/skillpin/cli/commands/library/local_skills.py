@@ -34,7 +34,7 @@ def create(
 
     cli = start(context, json)
     wording = Wording(name, description, read_text(instructions, "--instructions"))
-    _print(cli, local_skills.create(cli.workspace, cli.actor, wording, owner, reason))
+    _print_pin(cli, local_skills.create(cli.workspace, cli.actor, wording, owner, reason))
 
 
 @app.command()
@@ -54,10 +54,10 @@ def save(
     cli = start(context, json)
     text = read_text(instructions, "--instructions") if instructions else None
     changes = {"name": name, "description": description, "instructions": text, "reason": reason}
-    _print(cli, local_skills.save(cli.workspace, cli.actor, skill, base, **changes))
+    _print_pin(cli, local_skills.save(cli.workspace, cli.actor, skill, base, **changes))
 
 
-def _print(cli: Cli, view: "SkillView") -> None:
+def _print_pin(cli: Cli, view: "SkillView") -> None:
     if not cli.emit(view):
         cli.say((view.name, "bold"), " is pinned to ", formats.digest(view.digest), ".")
         cli.hint("Read it with", formats.command("show", view.name))

@@ -91,7 +91,8 @@ def accept(
     from skillpin.services.review.renames import accept_rename
 
     cli = start(context, json)
-    if not cli.emit(view := accept_rename(cli.workspace, cli.actor, skill, successor, reason)):
+    view = accept_rename(cli.workspace, cli.actor, skill, successor, reason)
+    if not cli.emit(view):
         cli.say((skill, "bold"), f" now follows {formats.folder(view.path)}, and its pin is the same.")
         if view.state == "update":
             cli.hint("The difference is staged:", formats.command("diff", skill))
@@ -103,7 +104,8 @@ def keep(context: typer.Context, skill: SkillName, reason: Reason = None, json: 
     from skillpin.services.review import gone
 
     cli = start(context, json)
-    if not cli.emit(view := gone.keep(cli.workspace, cli.actor, skill, reason)):
+    view = gone.keep(cli.workspace, cli.actor, skill, reason)
+    if not cli.emit(view):
         cli.say((skill, "bold"), " stays pinned to ", formats.digest(view.digest), ".")
 
 

@@ -1,14 +1,12 @@
 """Commands that read the library."""
 
 import json as json_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, OwnerFilter, SkillName, SkillNames, SourceFilter, start
+from skillpin.cli.context import Cli, Json, OwnerFilter, SkillName, SourceFilter, start
 from skillpin.cli.output import formats
-from skillpin.cli.output.folders import print_written
 from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.units import counted, format_size
 from skillpin.domain.review.standing import SkillState
@@ -18,7 +16,6 @@ from skillpin.services.library import revisions
 if TYPE_CHECKING:
     from skillpin.services.library.revisions import Shown
     from skillpin.services.library.skills import SkillView
-    from skillpin.services.outlets.export import Export
 
 app = typer.Typer()
 
@@ -51,8 +48,13 @@ def skills(
 
 
 def _state(skill: "SkillView") -> tuple[str, str]:
-    notes = ["unapproved"] * (not skill.approved) + [f"renamed to {skill.successor}?"] * bool(skill.successor)
-    notes += ["quarantined"] * skill.quarantined
+    notes = []
+    if not skill.approved:
+        notes.append("unapproved")
+    if skill.successor:
+        notes.append(f"renamed to {skill.successor}?")
+    if skill.quarantined:
+        notes.append("quarantined")
     return (", ".join((skill.state, *notes)), "yellow") if notes else formats.status(skill.state)
 
 
@@ -89,9 +91,11 @@ def show(
                 f"Binary file: {counted(found.size, 'byte')}, sha256 {found.sha256}" if text is None else text,
             )
         return
-    shown = plain(result := revisions.show(cli.workspace, cli.actor, skill, digest))
-    if not cli.emit(shown.pop("skill") | shown):
-        _print_skill(cli, result)
+    shown = revisions.show(cli.workspace, cli.actor, skill, digest)
+    fields = plain(shown)
+    skill_fields = fields.pop("skill")
+    if not cli.emit(skill_fields | fields):
+        _print_skill(cli, shown)
 
 
 def _print_text(cli: Cli, text: str) -> None:
@@ -134,97 +138,30 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
         return
     pins: list[Line] = [
         [
-            formats.local_time(p.at),
-            formats.digest(p.digest),
-            formats.commit(p.commit),
-            p.action,
-            p.actor,
-            p.reason or "",
+            formats.local_time(pin.at),
+            formats.digest(pin.digest),
+            formats.commit(pin.commit),
+            pin.action,
+            pin.actor,
+            pin.reason or "",
         ]
-        for p in found.pins
+        for pin in found.pins
     ]
     cli.table(("PINNED", "DIGEST", "COMMIT", "ACT", "BY", "REASON"), pins)
     updates: list[Line] = [
         [
-            *(formats.local_time(u.staged_at), formats.digest(u.digest), formats.commit(u.commit)),
-            *(formats.status(u.state), u.closed_by or formats.NONE, u.reason or ""),
+            formats.local_time(update.staged_at),
+            formats.digest(update.digest),
+            formats.commit(update.commit),
+            formats.status(update.state),
+            update.closed_by or formats.NONE,
+            update.reason or "",
         ]
-        for u in found.updates
+        for update in found.updates
     ]
     if updates:
         cli.say()
         cli.table(("STAGED", "DIGEST", "COMMIT", "STATE", "BY", "REASON"), updates)
-    if earlier := [pin.digest for pin in found.pins if pin.digest != found.digest and pin.action != "arrive"]:
+    earlier = [pin.digest for pin in found.pins if pin.digest != found.digest and pin.action != "arrive"]
+    if earlier:
         cli.hint("Go back with", formats.command("rollback", skill, "--digest", short(earlier[-1])))
-
-
-@app.command()
-def export(
-    context: typer.Context,
-    directory: Annotated[Path, typer.Argument(metavar="DIR", help="Where the skills' folders go.")],
-    skills: SkillNames = None,
-    json: Json = False,
-) -> None:
-    """Write the pinned skills to DIR/NAME. With no names, the whole approved library."""
-    from skillpin.services.outlets.export import export
-
-    cli = start(context, json)
-    with cli.progress("Exporting") as progress:
-        result = export(cli.workspace, cli.actor, directory, skills or [], progress)
-    if not cli.emit(result):
-        _print_export(cli, result)
-    if result.error:
-        raise typer.Exit(1)
-
-
-def _print_export(cli: Cli, result: "Export") -> None:
-    print_written(cli, result)
-    if result.unapproved:
-        cli.hint(f"Left out until approved: {', '.join(result.unapproved)}. See", "skillpin review")
-    if result.quarantined:
-        cli.hint(f"Left out while in quarantine: {', '.join(result.quarantined)}.")
-    if result.error:
-        cli.error(result.error.message)
-
-
-@app.command()
-def audit(
-    context: typer.Context,
-    skill: Annotated[str | None, typer.Option(help="Only this skill's, even a deleted one's.")] = None,
-    source: SourceFilter = None,
-    actor: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
-    action: Annotated[str | None, typer.Option(help="Only this kind of act, such as adopt.")] = None,
-    limit: Annotated[int, typer.Option(min=0, max=10**9, help="The newest so many; 0 for all.")] = 200,
-    json: Json = False,
-) -> None:
-    """Show who did what, when and why."""
-    from skillpin.services.core.audit import AuditFilter, list_entries
-    from skillpin.services.core.paging import Window
-
-    cli = start(context, json)
-    entries = list_entries(cli.workspace, cli.actor, AuditFilter(skill, source, actor, action), Window(limit or None))[
-        ::-1
-    ]
-    if cli.emit({"entries": entries}):
-        return
-    rows: list[Line] = [
-        [
-            formats.local_time(e.at),
-            e.actor,
-            e.action,
-            e.skill or e.source or formats.NONE,
-            _change(e.before, e.after, e.reason),
-        ]
-        for e in entries
-    ]
-    if rows:
-        cli.table(("WHEN", "WHO", "ACT", "SUBJECT", "CHANGE"), rows)
-    else:
-        cli.hint("No entry matches.")
-    if limit and len(rows) == limit:
-        cli.hint("There may be older entries. See them all with --limit 0.")
-
-
-def _change(before: str | None, after: str | None, reason: str | None) -> str:
-    sides = [short(side) if side.startswith("sha256:") else side for side in (before, after) if side]
-    return " -> ".join(sides) + (f"  ({reason})" if reason else "")

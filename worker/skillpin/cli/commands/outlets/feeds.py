@@ -1,4 +1,4 @@
-"""Feeds for `npx skills`."""
+"""Commands for the feeds that `npx skills` installs from."""
 
 from typing import Annotated
 
@@ -21,8 +21,9 @@ def create_feed(
     from skillpin.services.outlets import feeds
 
     cli = start(context, json)
-    if not cli.emit(made := feeds.create_feed(cli.workspace, cli.actor, agent, name)):
-        cli.say(formats.address(cli.settings, made.path))
+    feed = feeds.create_feed(cli.workspace, cli.actor, agent, name)
+    if not cli.emit(feed):
+        cli.say(formats.address(cli.settings, feed.path))
         cli.hint(
             "It is not shown again. While `skillpin serve` runs, install with", "DO_NOT_TRACK=1 npx skills add URL"
         )
@@ -63,5 +64,6 @@ def revoke_feed(
     from skillpin.services.outlets import feeds
 
     cli = start(context, json)
-    if not cli.emit({"feeds": [view := feeds.revoke_feed(cli.workspace, cli.actor, number)]}):
+    view = feeds.revoke_feed(cli.workspace, cli.actor, number)
+    if not cli.emit({"feeds": [view]}):
         cli.say("Revoked ", (view.name, "bold"), ".")

@@ -1,4 +1,4 @@
-"""The prompt index."""
+"""The command that writes the prompt index."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""MCP over standard input and output."""
+"""The command that serves MCP over standard input and output."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -25,7 +25,8 @@ def mcp(
 
     cli = start(context, json)
     log_to_stderr(cli.settings)
-    reader = Reader(cli.workspace, replace(Actor.of_agent(agent) if agent else cli.actor, read_only=read_only))
+    actor = Actor.of_agent(agent) if agent else cli.actor
+    reader = Reader(cli.workspace, replace(actor, read_only=read_only))
     reader.require_access()  # A wrong agent is refused now, where a person sees it.
     if cli.interactive:
         cli.hint("This waits for an MCP client on standard input. Ctrl-D stops.")

@@ -1,4 +1,4 @@
-"""Keeping a folder of skills in step with the library, and checking one."""
+"""Commands that keep a folder of skills in step with the library, and verify one."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +24,7 @@ app = typer.Typer()
 
 _REMOTE = "From a server"
 # A watcher that starts before its server waits for it.
-_PASSING = ("unreachable", "database_failed")
+_TEMPORARY_ERRORS = ("unreachable", "database_failed")
 Directory = Annotated[
     Path | None,
     typer.Argument(metavar="[DIR]", help="The skills' folder. With --preset, the project or home above it."),
@@ -66,7 +66,8 @@ def pull(
     if frozen and (watch or snapshot is not None):
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
     order = pulling.Order(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
-    seconds, supplier = duration_in_seconds("--interval", interval), _supplier(cli, server, token_env, token_file)
+    seconds = duration_in_seconds("--interval", interval)
+    supplier = _supplier(cli, server, token_env, token_file)
     if watch:
         _watch(cli, supplier, order, seconds)
         return
@@ -125,26 +126,33 @@ def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None
 
 
 def _watch(cli: Cli, supplier: "Supplier", order: "Order", seconds: int) -> None:
-    """After the first pull nothing ends it, and it speaks only of changes."""
+    """Pull until stopped, and print only what changes. After the first pull, no error ends it."""
     from skillpin.folders import pull as pulling
 
-    stop, started, trouble = stop_on_signal(), False, None
+    stop = stop_on_signal()
+    started = False
+    last_error = None
     while not stop.is_set():
         try:
             result = pulling.pull(supplier, order, lambda _step: None)
         except Refusal as refusal:
-            if not started and refusal.code not in _PASSING:
+            if not started and refusal.code not in _TEMPORARY_ERRORS:
                 raise
-            if refusal.message != trouble:
+            if refusal.message != last_error:
                 cli.warn(f"{refusal.message} The folder stays as it is until a pull succeeds.")
-            trouble = refusal.message
+            last_error = refusal.message
         else:
-            before, trouble = trouble, result.error.message if result.error else None
-            is_news = result.removed or result.indexed or any(each.status == "written" for each in result.skills)
-            if (is_news or trouble != before) if started else not cli.emit(result):
+            previous_error = last_error
+            last_error = result.error.message if result.error else None
+            has_changes = result.removed or result.indexed or any(each.status == "written" for each in result.skills)
+            if not started:
+                if not cli.emit(result):
+                    _print_pull(cli, result)
+            elif has_changes or last_error != previous_error:
                 _print_pull(cli, result)
             # Remembered, since the lock file goes when the folder is wiped.
-            order, started = replace(order, agent=result.agent or ""), True
+            order = replace(order, agent=result.agent or "")
+            started = True
         stop.wait(seconds)
 
 

@@ -51,9 +51,14 @@ def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFil
         return
     rows: list[Line] = [
         [
-            *(item.skill, formats.status("update" if item.base else "new")),
-            *(formats.status(item.severity or formats.NONE), formats.digest(item.base), formats.digest(item.digest)),
-            *(formats.commit(item.commit), formats.relative_time(item.staged_at), item.source or formats.NONE),
+            item.skill,
+            formats.status("update" if item.base else "new"),
+            formats.status(item.severity or formats.NONE),
+            formats.digest(item.base),
+            formats.digest(item.digest),
+            formats.commit(item.commit),
+            formats.relative_time(item.staged_at),
+            item.source or formats.NONE,
         ]
         for item in queue.worst_first()
     ]
@@ -105,19 +110,23 @@ def review(
     json: Json = False,
 ) -> None:
     """Walk the queue: read each diff, then adopt, reject or skip."""
-    from skillpin.cli.commands.review.interactive import walk
+    from skillpin.cli.commands.review.interactive import review_queue
     from skillpin.services.proposals.rows import list_proposals
 
     cli = start(context, json)
-    tally = walk(cli, skills or [], source, owner, full)
-    if not cli.emit(tally):
+    tally = review_queue(cli, skills or [], source, owner, full)
+    if cli.emit(tally):
+        return
+    is_filtered = bool(skills or source or owner)
+    proposals = [] if is_filtered else list_proposals(cli.workspace, cli.actor, "pending")
+    if any(tally.values()):
         summary = ", ".join(f"{len(names)} {verdict}" for verdict, names in tally.items())
-        proposals = [] if skills or source or owner else list_proposals(cli.workspace, cli.actor, "pending")
-        if any(tally.values()) or not proposals:
-            cli.say(f"Review ended: {summary}." if any(tally.values()) else "Nothing waits for review.")
-        if proposals:
-            print_proposals(cli, proposals)
-            cli.hint("Read a proposal with", "skillpin proposal show ID")
+        cli.say(f"Review ended: {summary}.")
+    elif not proposals:
+        cli.say("Nothing waits for review.")
+    if proposals:
+        print_proposals(cli, proposals)
+        cli.hint("Read a proposal with", "skillpin proposal show ID")
 
 
 @app.command()
@@ -148,7 +157,7 @@ def adopt(
 
     cli = start(context, json)
     if from_file and not (skill or digest or base):
-        reviewed = _read_list(from_file)
+        reviewed = _read_reviewed(from_file)
     elif skill and digest and not from_file:
         reviewed = [decisions.Reviewed(skill, digest, base)]
     else:
@@ -157,7 +166,10 @@ def adopt(
     if not cli.emit({"skills": adopted} if from_file else adopted[0]):
         for view in adopted:
             _print_pin(cli, view)
-        cli.hint(*(("Give it to agents with", "skillpin export DIR") if adopted else ("The file lists nothing.",)))
+        if adopted:
+            cli.hint("Give it to agents with", "skillpin export DIR")
+        else:
+            cli.hint("The file lists nothing.")
 
 
 @app.command()
@@ -194,9 +206,8 @@ def rollback(
     from skillpin.services.review.gates import Consent
 
     cli = start(context, json)
-    view = decisions.rollback(
-        cli.workspace, cli.actor, decisions.Reviewed(skill, digest, base), Consent(reason, acknowledge)
-    )
+    reviewed = decisions.Reviewed(skill, digest, base)
+    view = decisions.rollback(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge))
     if not cli.emit(view):
         _print_pin(cli, view)
         cli.hint("Give it to agents with", "skillpin export DIR")
@@ -207,16 +218,16 @@ def _print_pin(cli: Cli, view: "SkillView") -> None:
     cli.say((view.name, "bold"), " is pinned to ", formats.digest(view.digest), f".{waiting}")
 
 
-def _read_list(file: Path) -> list["Reviewed"]:
+def _read_reviewed(file: Path) -> list["Reviewed"]:
+    """Read the revisions to adopt from the output of `skillpin updates --json`."""
     from skillpin.services.review.decisions import Reviewed
 
     try:
         listed = json_module.loads(read_text(file, "--from"))
         if not {"updates", "new"} & listed.keys():
             raise KeyError("updates")
-        items = [
-            (i["skill"], i["digest"], i.get("base") or "") for i in listed.get("updates", []) + listed.get("new", [])
-        ]
+        entries = listed.get("updates", []) + listed.get("new", [])
+        items = [(entry["skill"], entry["digest"], entry.get("base") or "") for entry in entries]
         if not all(isinstance(value, str) for item in items for value in item):
             raise TypeError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):

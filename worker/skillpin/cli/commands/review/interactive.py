@@ -1,4 +1,4 @@
-"""The dialogue of `skillpin review`."""
+"""The questions and answers of `skillpin review`."""
 
 from collections.abc import Sequence
 
@@ -12,16 +12,19 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
 
 
-def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool) -> dict[str, list[str]]:
+def review_queue(
+    cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool
+) -> dict[str, list[str]]:
+    """Ask for a decision on each waiting skill. Return the names that were adopted, rejected and skipped."""
     items = read_queue(cli.workspace, cli.actor, QueueFilter(names, source, owner)).worst_first()
     tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
-    for at, item in enumerate(items):
+    for position, item in enumerate(items):
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"
-        cli.lines([[], [(f"[{at + 1}/{len(items)}] {'Update' if item.base else 'New skill'} {origin}", "dim")]])
+        cli.lines([[], [(f"[{position + 1}/{len(items)}] {'Update' if item.base else 'New skill'} {origin}", "dim")]])
         try:
             tally[_decide(cli, item, full)].append(item.skill)
         except EOFError:
-            tally["skipped"] += [rest.skill for rest in items[at:]]
+            tally["skipped"] += [rest.skill for rest in items[position:]]
             break
         except Refusal as refusal:
             cli.error(refusal.message)
@@ -30,15 +33,16 @@ def walk(cli: Cli, names: Sequence[str], source: str | None, owner: str | None, 
 
 
 def _decide(cli: Cli, item: Waiting, full: bool) -> str:
-    """The verdict is bound to the diff that was printed, however long the reviewer takes."""
+    """Print one diff and ask what to do. The answer applies to that diff, however long the reviewer takes."""
     diff = diffs.diff(cli.workspace, cli.actor, item.skill, full=full)
     if not diff.digest:
         cli.say(f"Nothing is staged for {item.skill} any more.")
         return "skipped"
     print_diff(cli, diff)
     reviewed = decisions.Reviewed(item.skill, diff.digest, diff.base)
-    cut = any(file.truncated for file in diff.files)
-    choices = f"[a]dopt, [r]eject{'' if diff.base else ' and delete'}, [s]kip, {'[f]ull diff, ' if cut else ''}[q]uit?"
+    reject = "[r]eject" if diff.base else "[r]eject and delete"
+    full_diff = "[f]ull diff, " if any(file.truncated for file in diff.files) else ""
+    choices = f"[a]dopt, {reject}, [s]kip, {full_diff}[q]uit?"
     while True:
         match cli.ask(f"{item.skill}: {choices}").lower():
             case "a" | "adopt":

@@ -21,7 +21,8 @@ def quarantine(
     from skillpin.services.review.quarantine import quarantine
 
     cli = start(context, json)
-    if not cli.emit(quarantine(cli.workspace, cli.actor, skill, reason)):
+    view = quarantine(cli.workspace, cli.actor, skill, reason)
+    if not cli.emit(view):
         cli.say((skill, "bold"), " is in quarantine. Folders that hold a copy lose it at their next pull or export.")
         cli.hint("To end it:", formats.command("release", skill))
 
@@ -32,5 +33,6 @@ def release(context: typer.Context, skill: SkillName, reason: Reason = None, jso
     from skillpin.services.review.quarantine import release
 
     cli = start(context, json)
-    if not cli.emit(view := release(cli.workspace, cli.actor, skill, reason)):
+    view = release(cli.workspace, cli.actor, skill, reason)
+    if not cli.emit(view):
         cli.say((skill, "bold"), " is released, pinned to ", formats.digest(view.digest), ".")

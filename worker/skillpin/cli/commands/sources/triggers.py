@@ -12,7 +12,7 @@ from skillpin.cli.secret_input import read_text
 app = typer.Typer()
 
 
-def _switch(context: typer.Context, source: SourceName, reason: Reason = None, json: Json = False) -> None:
+def _pause_or_resume(context: typer.Context, source: SourceName, reason: Reason = None, json: Json = False) -> None:
     from skillpin.services.jobs.pausing import set_paused
 
     cli = start(context, json)
@@ -23,8 +23,8 @@ def _switch(context: typer.Context, source: SourceName, reason: Reason = None, j
             cli.hint("`skillpin sync` still works. Undo this with", formats.command("resume", source))
 
 
-app.command("pause", help="Stop syncing a source on its schedule and on webhooks.")(_switch)
-app.command("resume", help="Undo `pause`. The source is due at once.")(_switch)
+app.command("pause", help="Stop syncing a source on its schedule and on webhooks.")(_pause_or_resume)
+app.command("resume", help="Undo `pause`. The source is due at once.")(_pause_or_resume)
 
 
 @app.command()
