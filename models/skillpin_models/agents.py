@@ -14,6 +14,8 @@ AgentId = Annotated[int, mapped_column(ForeignKey("agents.id", ondelete="CASCADE
 
 
 class Agent(Base):
+    """A consumer of skills, with its own set of them."""
+
     __tablename__ = "agents"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -26,11 +28,13 @@ class Agent(Base):
 
     @property
     def head_id(self) -> int:
-        """The agent that holds this one's editors, skills and snapshots."""
+        """The id of the agent that holds this one's editors, skills and snapshots: its supervisor's, or its own."""
         return self.supervisor_id or self.id
 
 
 class AgentEditor(Base):
+    """A user who may change an agent and its set."""
+
     __tablename__ = "agent_editors"
 
     agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
@@ -38,6 +42,8 @@ class AgentEditor(Base):
 
 
 class AgentSkill(Base):
+    """A skill that is enabled on an agent."""
+
     __tablename__ = "agent_skills"
 
     agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
@@ -45,6 +51,8 @@ class AgentSkill(Base):
 
 
 class Snapshot(Base):
+    """An agent's set as it was when a run began. The run names it by `key`."""
+
     __tablename__ = "snapshots"
     __table_args__ = (UniqueConstraint("agent_id", "key"), NEVER_REUSE_IDS)
 
@@ -56,6 +64,8 @@ class Snapshot(Base):
 
 
 class SnapshotSkill(Base):
+    """One skill of a snapshot, at the revision that was frozen."""
+
     __tablename__ = "snapshot_skills"
 
     snapshot_id: Mapped[int] = mapped_column(ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True)

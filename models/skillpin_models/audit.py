@@ -8,7 +8,11 @@ from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
 
 
 class AuditEntry(Base):
-    """Append-only: triggers refuse UPDATE and DELETE. It has no foreign keys, so it outlives its subjects."""
+    """A record of one act.
+
+    The table is append-only: triggers refuse UPDATE and DELETE. It has no foreign keys, so an entry outlives its
+    subjects.
+    """
 
     __tablename__ = "audit"
     __table_args__ = NEVER_REUSE_IDS

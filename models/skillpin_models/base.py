@@ -1,4 +1,4 @@
-"""What all tables share."""
+"""The base class and the column types that all tables share."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """Aware times on both databases. SQLite would drop an offset without converting."""
+    """A time in UTC on both databases. SQLite alone would drop an offset without converting it."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -22,7 +22,9 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
 class AnyText(TypeDecorator[str]):
@@ -36,7 +38,7 @@ class AnyText(TypeDecorator[str]):
 
 
 class SortedText(AnyText):
-    """In byte order on both databases, so that its index can serve a paged list."""
+    """Text that sorts by its bytes on both databases, so that its index can serve a paged list."""
 
     cache_ok = True
 
@@ -45,6 +47,8 @@ class SortedText(AnyText):
 
 
 class Base(DeclarativeBase):
+    """The base of every table. It fixes the names of constraints, so that they are the same on both databases."""
+
     metadata = MetaData(
         naming_convention={
             "pk": "pk_%(table_name)s",

@@ -1,4 +1,4 @@
-"""Immutable contents, each stored once."""
+"""Revisions and the contents of their files. They never change, and each is stored once."""
 
 from datetime import datetime
 
@@ -9,6 +9,8 @@ from skillpin_models.base import Base
 
 
 class Blob(Base):
+    """The content of a file, shared by every revision that holds the same bytes."""
+
     __tablename__ = "blobs"
 
     sha256: Mapped[str] = mapped_column(primary_key=True)
@@ -16,6 +18,8 @@ class Blob(Base):
 
 
 class Revision(Base):
+    """One version of a skill's folder, identified by the digest of its files."""
+
     __tablename__ = "revisions"
 
     digest: Mapped[str] = mapped_column(primary_key=True)
@@ -26,6 +30,8 @@ class Revision(Base):
 
 
 class RevisionFile(Base):
+    """One file of a revision."""
+
     __tablename__ = "revision_files"
 
     digest: Mapped[str] = mapped_column(ForeignKey("revisions.digest"), primary_key=True)

@@ -9,6 +9,8 @@ from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
 
 
 class Feed(Base):
+    """A secret address that serves the whole library, or one agent's set."""
+
     __tablename__ = "feeds"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -24,7 +26,7 @@ class Feed(Base):
 
 
 class ArchiveEntry(Base):
-    """What an index says of a revision's archive under a library name. It is worked out again when it is missing."""
+    """The cached hash and description of a revision's archive under a library name. It is rebuilt if it is missing."""
 
     __tablename__ = "archive_entries"
 

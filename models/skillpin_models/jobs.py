@@ -9,17 +9,19 @@ from sqlalchemy.orm import Mapped, mapped_column
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
 
 
-def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
 class Job(Base):
+    """A piece of work for a worker, such as a sync or a preview, and its result."""
+
     __tablename__ = "jobs"
     __table_args__ = (
         # Requests for one source merge. A job that is back after a crash waits beside that one.
-        _partial("uq_jobs_waiting", "source_id", where="state = 'queued' AND attempts = 0", unique=True),
+        _partial_index("uq_jobs_waiting", "source_id", where="state = 'queued' AND attempts = 0", unique=True),
         Index("ix_jobs_line", "state", "host", "priority", "id"),
-        _partial("ix_jobs_out", "host", where="published_at IS NOT NULL"),
+        _partial_index("ix_jobs_out", "host", where="published_at IS NOT NULL"),
         NEVER_REUSE_IDS,
     )
 
@@ -37,13 +39,13 @@ class Job(Base):
     ciphertext: Mapped[bytes | None]
 
     state: Mapped[str]
-    # It also fences: only the attempt with the present number may end the job.
+    # This is also a fencing number: only the latest attempt may end the job.
     attempts: Mapped[int] = mapped_column(default=0)
     crashes: Mapped[int] = mapped_column(default=0)
     worker: Mapped[str | None]
     progress: Mapped[str | None]
     created_at: Mapped[datetime]
-    # Set for as long as the job has one of its host's places: from its message until its worker lets go.
+    # Set while the job counts against its host's limit: from when its message is sent until its worker is done.
     published_at: Mapped[datetime | None]
     started_at: Mapped[datetime | None]
     lease_until: Mapped[datetime | None]
@@ -55,6 +57,7 @@ class Job(Base):
 
     @property
     def purpose(self) -> str:
+        """The context that the job's token is encrypted for. It decrypts for no other."""
         return f"job {self.host}"
 
 
@@ -71,7 +74,7 @@ class Process(Base):
 
 
 class Hold(Base):
-    """A host has asked one login to stay away. The credential's id is 0 for no login."""
+    """A rate limit: one login must not contact a host until a given time. The credential's id is 0 for no login."""
 
     __tablename__ = "holds"
 

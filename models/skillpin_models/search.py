@@ -12,7 +12,7 @@ SegmentId = Annotated[int, mapped_column(ForeignKey("search_segments.id", ondele
 
 
 class SearchSegment(Base):
-    """Documents that were indexed together. Its postings never change."""
+    """A group of documents that were indexed together. Its postings never change."""
 
     __tablename__ = "search_segments"
     __table_args__ = NEVER_REUSE_IDS
@@ -48,10 +48,10 @@ class SearchBucket(Base):
 
 
 class MentionCandidates(Base):
-    """What a document writes like a skill's name, whether or not the library has such a skill."""
+    """The words of a document that look like a skill's name, whether or not the library has such a skill."""
 
     __tablename__ = "mention_candidates"
 
     document_id: Mapped[Id] = mapped_column(ForeignKey("search_documents.id", ondelete="CASCADE"), autoincrement=False)
-    # Each between spaces.
+    # Each name has a space on both sides, so that a search for one cannot match part of another.
     names: Mapped[str]

@@ -8,6 +8,7 @@ from enum import StrEnum
 from itertools import chain
 from typing import Literal
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.decoding import Decoded, decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.units import counted
@@ -210,7 +211,8 @@ def _cut(lines: Iterator[str], full: bool) -> tuple[str, bool]:
             left = 1 + sum(1 for _ in lines)
             if len(line) > room > 0:
                 kept.append(line[:room] + "\n")
-            kept.append(f"\\ The patch is cut here, {counted(left, 'line')} short. --full shows it whole.\n")
+            note = remedies.SHOW_WHOLE_PATCH.after(f"The patch is cut here, {counted(left, 'line')} short.")
+            kept.append(f"\\ {note}\n")
             return "".join(kept), True
         kept.append(line)
         room -= len(line)
