@@ -7,9 +7,12 @@ from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.owners import Owned
 
 
-class Destination(Base):
+class Destination(Owned, Base):
+    """Where notices go. With an owner, it hears only of what is theirs; without one, of everything."""
+
     __tablename__ = "destinations"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -18,8 +21,6 @@ class Destination(Base):
     kind: Mapped[str]
     # What may be shown of the address: the name of its service, or a webhook's host.
     service: Mapped[str]
-    # It hears only of what this user owns. Null means of everything.
-    owner: Mapped[str | None]
     # The address, and a webhook's signing secret.
     key_id: Mapped[str]
     ciphertext: Mapped[bytes]

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ForeignKey
+from sqlalchemy import JSON, ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -43,6 +43,8 @@ class Quarantine(Base):
     actor: Mapped[str]
     reason: Mapped[str]
     at: Mapped[datetime]
+    # A person has since released this revision, or knowingly pinned it. Until then, no former pin of it is served.
+    cleared: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Verdict(Base):

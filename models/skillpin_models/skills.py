@@ -7,13 +7,14 @@ from sqlalchemy import JSON, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id, SortedText
+from skillpin_models.owners import Owned
 
 SkillId = Annotated[int, mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))]
 Digest = Annotated[str, mapped_column(ForeignKey("revisions.digest"))]
 _PENDING, _MISSED = text("state = 'pending'"), text("gone_at IS NOT NULL")
 
 
-class Skill(Base):
+class Skill(Owned, Base):
     __tablename__ = "skills"
     __table_args__ = (
         # So that the queue costs what waits in it, not what the library holds.
@@ -24,8 +25,6 @@ class Skill(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(SortedText, unique=True)
-    # A user's name. Null means the admins.
-    owner: Mapped[str | None] = mapped_column(index=True)
     approved: Mapped[bool]
     state: Mapped[str]
     pin: Mapped[Digest]

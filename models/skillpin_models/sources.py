@@ -7,6 +7,7 @@ from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.owners import Owned
 
 
 class Credential(Base):
@@ -41,7 +42,7 @@ class Credential(Base):
         return self.host
 
 
-class Source(Base):
+class Source(Owned, Base):
     __tablename__ = "sources"
     __table_args__ = (UniqueConstraint("repository", "ref", "subpath"), NEVER_REUSE_IDS)
 
@@ -62,7 +63,6 @@ class Source(Base):
     include: Mapped[list[str]] = mapped_column(JSON)
     exclude: Mapped[list[str]] = mapped_column(JSON)
     allow_large: Mapped[bool]
-    owner: Mapped[str | None]
     credential_id: Mapped[int | None] = mapped_column(ForeignKey("credentials.id"), index=True)
     interval_seconds: Mapped[int | None]
     required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)

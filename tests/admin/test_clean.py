@@ -1,13 +1,14 @@
 """Clean-up."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
 
 from skillpin.services.admin.cleaning import clean
 from skillpin.services.core.access import Actor
-from skillpin.services.sync.pipeline import run, take_over
+from skillpin.services.sync.pipeline import sync_source, take_lease
 from skillpin_models import SCHEMA_VERSION
 from tests.compatibility.fixtures import STORED
 from tests.support.repos import skill, skill_md
@@ -99,7 +100,8 @@ def test_it_waits_for_a_sync_that_takes_up_what_it_is_about_to_drop(connected, r
             cleanings.append(pool.submit(clean, workspace, ACTOR))
             until(lambda: cleanings[-1].done() or someone_waits())
 
-        assert run(workspace, ACTOR, take_over(workspace, ACTOR, "other/kit"), recorded=before_commit).status == "ok"
+        job = SimpleNamespace(store_report=before_commit)  # A job's report is the last thing that a sync writes.
+        assert sync_source(workspace, ACTOR, take_lease(workspace, ACTOR, "other/kit"), job=job).status == "ok"
         (cleaned,) = (cleaning.result(PATIENCE) for cleaning in cleanings)
     assert (cleaned.revisions, cleaned.contents) == (taken_up == "content", 0)
     assert (connected.pins()["a"] == unread) == (taken_up == "revision")

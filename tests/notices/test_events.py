@@ -10,7 +10,8 @@ from skillpin.services.core.access import Actor
 from skillpin.services.notices.delivery import deliver
 from skillpin.services.notices.events import announce_expiries
 from skillpin.services.review.renames import accept_rename
-from skillpin.services.sync import pipeline
+from skillpin.services.sync import health, pipeline
+from skillpin.services.sync.job_attempt import JobAttempt
 from tests.support.receivers import add_destination, mail_text
 from tests.support.repos import skill
 
@@ -141,14 +142,12 @@ def test_a_proposal_is_announced_once_to_those_who_decide(web, receiver):
 
 
 def test_a_sync_that_is_not_recorded_announces_nothing(lite, repo, receiver):
-    def refuse(_session, _report):
-        raise Refusal("cancelled", "As a cancelled job does.")
-
+    cancelled = JobAttempt(job_id=404, number=1)
     lite("connect", repo.url)
     receiver.subscribe(lite)
     repo.push(skill("a", "Anew."))
     with lite.workspace() as workspace, pytest.raises(Refusal):
-        pipeline.run(workspace, ACTOR, pipeline.take_over(workspace, ACTOR, "acme/skills"), recorded=refuse)
+        pipeline.sync_source(workspace, ACTOR, pipeline.take_lease(workspace, ACTOR, "acme/skills"), job=cancelled)
     assert (lite.pending(), written(lite)) == ({}, [])
 
 
@@ -243,8 +242,8 @@ def test_a_servers_words_mention_nobody_and_add_no_header(lite, repo, mail, rece
     add_destination(lite, "mail", mail.url)
     add_destination(lite, "chat", f"mmost://{receiver.host}/{'t' * 26}")
     with lite.workspace() as workspace:
-        lease = pipeline.take_over(workspace, ACTOR, "@everyone <!channel>")
-        pipeline.note_failure(workspace, lease, SyncFailure("auth_failed", words))
+        lease = pipeline.take_lease(workspace, ACTOR, "@everyone <!channel>")
+        health.note_failure(workspace, lease, SyncFailure("auth_failed", words))
     send_all(lite)
     (letter,), (post,) = mail.mails, receiver.taken
     assert (letter["Bcc"], letter["Subject"]) == (None, "skillpin: everyone channel cannot be synced")

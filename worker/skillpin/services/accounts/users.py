@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.roles import Role
@@ -11,11 +11,12 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import advisory_lock, now
+from skillpin.services.core.owners import link_to_account, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import ownership
-from skillpin_models import Destination, Skill, Source, User
+from skillpin_models import Destination, Owner, Skill, User
 
 _MANAGE = "manage users"
 
@@ -30,7 +31,7 @@ class UserView:
     created_at: datetime
 
 
-_OWNED = select(func.count()).where(Skill.owner == User.name).scalar_subquery()
+_OWNED = select(func.count()).join_from(Skill, Owner).where(Owner.user_id == User.id).scalar_subquery()
 _VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at)
 
 
@@ -53,9 +54,7 @@ def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
         raise Refusal("name_taken", f"There is a user {taken.name} already. Choose another name.")
     session.add(user := User(name=name, key=name.lower(), role=role.value, created_at=now()))
     session.flush()
-    for table in (Source, Skill):  # They may have been named as an owner already, in another letter case.
-        theirs = (func.lower(table.owner) == user.key) & (table.owner != name)
-        session.execute(update(table).where(theirs).values(owner=name))
+    link_to_account(session, user)
     audit.note(session, actor, "user.add", after=f"{name} ({role})")
     return user
 
@@ -85,7 +84,7 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
         view = view_of(session, user)
         ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
         audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
-        session.execute(delete(Destination).where(func.lower(Destination.owner) == user.key))
+        session.execute(delete(Destination).where(owned_by(Destination, user.name)))
         session.delete(user)
         return view
 

@@ -15,14 +15,13 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
 from skillpin.services.library.contents import STORING
 from skillpin.services.sync import last_scan
-from skillpin_models import AuditEntry, Base, Blob, Revision, RevisionFile, Summary
+from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
 
 # Syncs that store something wait for each batch.
 _AT_ONCE = 100
 
 Named = SQLColumnExpression[Any]
-# A deleted skill takes its pins along, but each pin that it ever had is in the audit trail.
-_NAMING_REVISIONS: list[Named] = [AuditEntry.before, AuditEntry.after] + [
+_NAMING_REVISIONS: list[Named] = [
     key.parent
     for table in Base.metadata.tables.values()
     for key in table.foreign_keys

@@ -1,6 +1,5 @@
 """Handing out the library, an agent's set or a snapshot: first the list of files, then their bytes."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,9 +15,10 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import ALL_ROWS, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
+from skillpin.services.library.library_id import library_id
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
-from skillpin_models import Agent, AuditEntry, Pin, Revision, Skill
+from skillpin_models import Agent, Pin, Revision, Skill
 
 
 def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS) -> ServedSet:
@@ -111,16 +111,10 @@ def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: 
     rows = read_page(session, query, [name], window, lambda *row: row)
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
-    found = ServedSet(skills, _library_id(session), next_cursor=rows.next_cursor)
+    found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
     if not agent:
         return found
     runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)
     return replace(
         found, agent=agent.name, code_execution=agent.code_execution, script_runners=sorted(session.scalars(runners))
     )
-
-
-def _library_id(session: Session) -> str | None:
-    """The audit trail is append-only, so the moment of its first entry stays with a library and its backups."""
-    first = session.scalar(select(AuditEntry.at).order_by(AuditEntry.id).limit(1))
-    return hashlib.sha256(f"{first.timestamp():.6f}".encode()).hexdigest()[:16] if first else None

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, SQLColumnExpression, func
-
 from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal, Remedy
 
@@ -52,11 +50,6 @@ class Actor:
 
     def answers_for(self, owner: str | None) -> bool:
         return self.is_admin or (owner is not None and owner == self.account)
-
-    def owns(self, owner: SQLColumnExpression[str | None]) -> ColumnElement[bool]:
-        """What belongs to the admins is each admin's own."""
-        # With OR, SQLite would go through the owners' index, and most skills are the admins'.
-        return (func.coalesce(owner, self.name) if self.is_admin else owner) == self.name
 
 
 SCHEDULE = Actor("(schedule)")

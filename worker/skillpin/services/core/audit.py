@@ -73,9 +73,3 @@ def list_entries(
         query = query.where(AuditEntry.at <= datetime.combine(audit_filter.until, time.max, UTC))
     with workspace.db.read() as session:
         return read_page(session, query, [AuditEntry.id], window, AuditView, descending=True)
-
-
-def given_up_names(session: Session) -> set[str | None]:
-    """Names that a skill of this library had when it was deleted or renamed."""
-    deleted = select(AuditEntry.skill).filter_by(action="delete")
-    return set(session.scalars(deleted.union(select(AuditEntry.before).filter_by(action="rename"))))

@@ -2,13 +2,10 @@
 
 import logging
 import time
-from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, select, update
 
 from skillpin import logs
-from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.roles import Role
 from skillpin.domain.sync.jobs import JobKind, JobState, Trigger
 from skillpin.domain.sync.report import Report
@@ -21,7 +18,8 @@ from skillpin.services.jobs import dispatch, source_jobs, upkeep
 from skillpin.services.jobs.polls import poll_along
 from skillpin.services.jobs.rows import finished_job_fields, log_report
 from skillpin.services.jobs.sync_counts import count_sync
-from skillpin.services.sync import pipeline
+from skillpin.services.sync import health, pipeline
+from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin_models import Job, Source
 
 log = logging.getLogger(__name__)
@@ -38,25 +36,21 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
     job, lease = started
     with logs.about(job=job.id, source=job.subject):
         began = time.monotonic()
-        with leases.renewing(workspace, Job, _this_attempt(job)):
-            report = _attempt(workspace, job, lease)
+        with leases.renewing(workspace, Job, _attempt_of(job).is_latest):
+            report = _work_or_fail(workspace, job, lease)
             seconds = time.monotonic() - began
             log_report(job.kind, report, seconds)
-            if _is_idle(job, report):
+            if _found_nothing(job, report):
                 poll_along(workspace, job.host, seconds)
         return _finish(workspace, job, report, seconds)
 
 
-def _is_idle(job: Job, report: Report) -> bool:
+def _found_nothing(job: Job, report: Report) -> bool:
     return job.trigger == Trigger.SCHEDULE and report.status == "unchanged"
 
 
-def _this_attempt(job: Job) -> ColumnElement[bool]:
-    return (Job.id == job.id) & (Job.attempts == job.attempts)
-
-
-def _still_mine(job: Job) -> ColumnElement[bool]:
-    return _this_attempt(job) & (Job.state == JobState.RUNNING.value)
+def _attempt_of(job: Job) -> JobAttempt:
+    return JobAttempt(job.id, job.attempts)
 
 
 def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.Lease | None] | None:
@@ -75,28 +69,22 @@ def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.
 
 
 def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
-    def note(session: Session, **values: Any) -> None:
-        if not session.scalar(update(Job).where(_still_mine(job)).values(**values).returning(Job.id)):
-            raise Refusal("cancelled", "The job was cancelled, or given to another worker.")
+    attempt = _attempt_of(job)
 
     def progress(step: str) -> None:
         if step != job.progress:
             with workspace.db.write() as session:
-                note(session, progress=step)
-
-    def recorded(session: Session, report: Report) -> None:
-        """Whatever befalls the worker from here on, the job has succeeded."""
-        note(session, report=plain(report), progress="asking the forge")
+                attempt.store_progress(session, step)
 
     # The right was checked when the job was asked for.
     actor = Actor(job.requested_by, Role.ADMIN, operator=job.options.get("operator", False))
     if lease:
         force = job.options.get("force", False)
-        return pipeline.run(workspace, actor, lease, force=force, progress=progress, recorded=recorded)
-    return source_jobs.carry_out(workspace, actor, job, progress, recorded)
+        return pipeline.sync_source(workspace, actor, lease, force=force, progress=progress, job=attempt)
+    return source_jobs.run_source_job(workspace, actor, job, progress, attempt)
 
 
-def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
+def _work_or_fail(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
     try:
         return _work(workspace, job, lease)
     except DatabaseFailure:
@@ -107,20 +95,20 @@ def _attempt(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Repo
         log.exception("The job met a fault in skillpin.")
         failure = SyncFailure("internal_error", f"{type(error).__name__}: {error}. The worker's log shows where.")
     if lease:
-        pipeline.note_failure(workspace, lease, failure)
+        health.note_failure(workspace, lease, failure)
     return Report.failed(job.subject, failure)
 
 
 def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> list[dispatch.Message]:
-    idle = _is_idle(job, report)
+    idle = _found_nothing(job, report)
     end = (
         (delete(Job) if idle else update(Job).values(finished_job_fields(report)))
-        .where(_still_mine(job))
+        .where(_attempt_of(job).is_running)
         .returning(Job.id)
     )
     with workspace.db.write() as session:
         if not session.scalar(end, execution_options={"synchronize_session": False}):
-            upkeep.free_cancelled(session, _this_attempt(job))
+            upkeep.free_cancelled(session, _attempt_of(job).is_latest)
             return []
         messages = dispatch.pass_on(session, workspace.settings, job.host)
         if job.kind == JobKind.SYNC:

@@ -23,8 +23,9 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import CAN_START
 from skillpin.services.jobs.rows import finished_job_fields, log_report
 from skillpin.services.jobs.sync_counts import count_sync
-from skillpin.services.sync import pipeline
 from skillpin.services.sync.fetching import resolve_source
+from skillpin.services.sync.health import mark_failure
+from skillpin.services.sync.unchanged import record_if_unchanged
 from skillpin.upstream.git.resolve import Head
 from skillpin_models import Job, Source
 
@@ -104,7 +105,7 @@ def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> N
             continue
         if isinstance(poll.found, SyncFailure):
             _fail(session, poll, source, poll.found)
-        elif poll.found and pipeline.end_if_unchanged(session, workspace, source, poll.found):
+        elif poll.found and record_if_unchanged(session, workspace, source, poll.found):
             idle.append(poll)
     if idle:
         session.execute(delete(Job).where(Job.id.in_([poll.job for poll in idle])))
@@ -112,7 +113,7 @@ def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> N
 
 
 def _fail(session: Session, poll: _Poll, source: Source, failure: SyncFailure) -> None:
-    pipeline.record_failure(session, source, poll.source.credential, failure)
+    mark_failure(session, source, failure, poll.source.credential)
     report = Report.failed(source.name, failure)
     session.execute(
         update(Job).where(Job.id == poll.job).values(finished_job_fields(report) | {"attempts": Job.attempts + 1})

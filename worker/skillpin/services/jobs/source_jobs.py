@@ -20,7 +20,7 @@ from skillpin.services.sources import connect, edit, linking
 from skillpin.services.sources.drafts import Draft, make_draft
 from skillpin.services.sources.manage import SourceView, source_name
 from skillpin.services.sources.options import SourceOptions
-from skillpin.services.sync.record import Recorded
+from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.settings import Settings
 from skillpin_models import Job, Skill, Source
 
@@ -36,12 +36,12 @@ def edit_or_queue(
 ) -> SourceView | JobView:
     """An edit that needs no look upstream is made at once."""
     with workspace.db.write() as session:
-        old = find(session, Source, name)
-        draft = make_draft(session, workspace, actor, options, old)
-        draft.require_unique(session)
-        if dry_run or edit.needs_sync(old, draft):
-            return _queue_draft(session, workspace, actor, JobKind.EDIT, draft, source_id=old.id, dry_run=dry_run)
-        return edit.apply_now(session, workspace, actor, old, draft)
+        change = edit.plan_edit(session, workspace, actor, name, options)
+        if not dry_run and not change.needs_sync:
+            return edit.apply_without_sync(session, workspace, actor, change)
+        return _queue_draft(
+            session, workspace, actor, JobKind.EDIT, change.draft, source_id=change.old.id, dry_run=dry_run
+        )
 
 
 def queue_import(
@@ -60,18 +60,19 @@ def queue_relink(workspace: Workspace, actor: Actor, name: str, source: str, pat
         return _queue_link(session, actor, JobKind.RELINK, source, path, name=skill, reason=reason)
 
 
-def carry_out(workspace: Workspace, actor: Actor, job: Job, progress: Progress, recorded: Recorded) -> Report:
+def run_source_job(workspace: Workspace, actor: Actor, job: Job, progress: Progress, attempt: JobAttempt) -> Report:
+    """Call the use case that a job stands for, with the options that were stored when it was asked for."""
     if job.kind == JobKind.PREVIEW:
         return connect.preview(workspace, actor, _options(job, workspace.settings), progress)
     if job.kind == JobKind.CONNECT:
-        return connect.connect(workspace, actor, _options(job, workspace.settings), progress, recorded)
+        return connect.connect(workspace, actor, _options(job, workspace.settings), progress, attempt)
     source = source_name(workspace, job.options["source_id"])
     if job.kind == JobKind.EDIT:
         options = _options(job, workspace.settings)
-        report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, recorded).report
+        report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, attempt).report
         return report or Report(source, None, "unchanged")
     act = linking.import_folder if job.kind == JobKind.IMPORT else linking.relink
-    return act(workspace, actor, source_name=source, progress=progress, recorded=recorded, **job.options["link"]).report
+    return act(workspace, actor, source_name=source, progress=progress, job=attempt, **job.options["link"]).report
 
 
 def _queue_draft(

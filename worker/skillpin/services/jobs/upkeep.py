@@ -98,7 +98,7 @@ def _requeue_or_end(session: Session, job: Job, source: Source | None) -> None:
         log.error("%s", message)
         report = Report.failed(job.subject, failure := SyncFailure("worker_lost", message))
         if source and not source.lease_until:
-            mark_failure(session, source, failure)
+            mark_failure(session, source, failure, source.credential)
     session.execute(update(Job).where(Job.id == job.id).values(finished_job_fields(report)))
     if source:
         count_sync(session, job.id, report.status, (now() - (job.started_at or now())).total_seconds())

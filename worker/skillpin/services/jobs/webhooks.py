@@ -18,7 +18,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import vault
 from skillpin.services.jobs.requests import request_sync
-from skillpin.services.sync.forge_session import insist
+from skillpin.services.sync.forge_session import ask_or_fail
 from skillpin_models import Delivery, Source, Webhook
 
 WEBHOOK = Actor("(webhook)")
@@ -66,7 +66,7 @@ def set_up(
     path = f"/webhooks/{source.id}"
     view = WebhookView(source.name, path, settings.public_url and settings.public_url + path, secret, register)
     if register:  # First, so that a refusal leaves the old secret working.
-        insist(workspace, source, lambda forge: forge.register_webhook(view.url or "", view.secret))
+        ask_or_fail(workspace, source, lambda forge: forge.register_webhook(view.url or "", view.secret))
     with workspace.db.write() as session:
         if is_new:
             _store_secret(session, workspace, find(session, Source, name, lock=True), secret)

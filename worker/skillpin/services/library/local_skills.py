@@ -13,6 +13,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.contents import files_of, read_contents, store_manifest
 from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.past import retire_name
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused
@@ -83,7 +84,9 @@ def rewrite(
     if wording.name != skill.name:
         require_unused(session, skill, "renamed")
         require_free(session, wording.name)
-        before, skill.name = skill.name, wording.name
+        before = skill.name
+        skill.name = wording.name
+        retire_name(session, before)
         audit.note_skill(session, actor, "rename", skill, before=before, after=skill.name, reason=reason)
     if (digest := store(session, workspace, wording)) != skill.pin:
         pins.move_pin(session, actor, skill, digest, None, "save", reason)

@@ -10,9 +10,11 @@ from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_owner
 from skillpin.services.core.database import insert_missing
+from skillpin.services.core.owners import owned_by, set_owner
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill, lock_skills, lock_skills_where
+from skillpin.services.library.past import keep_revisions_of, retire_name
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots, require_unused
 from skillpin_models import Deletion, Skill, Source
@@ -38,6 +40,8 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
         rescan_next_time(session, skill.source_id)
     if skill.quarantined_at:
         drop_from_snapshots(session, skill)
+    retire_name(session, skill.name)
+    keep_revisions_of(session, skill)
     session.delete(skill)
     return view
 
@@ -67,7 +71,7 @@ def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason
     require_admin(actor, "transfer all of an owner's skills")
     with workspace.db.write() as session:
         if not any(
-            session.scalar(select(table.id).filter_by(owner=owner or None).limit(1)) for table in (Skill, Source)
+            session.scalar(select(table.id).where(owned_by(table, owner or None)).limit(1)) for table in (Skill, Source)
         ):
             raise Refusal("owner_not_found", f"Nothing belongs to {owner or 'the admins'}.", remedies.SHOW_OWNER)
         return give_everything(session, actor, owner or None, owner_named(session, actor, to), reason)
@@ -77,12 +81,14 @@ def give_everything(
     session: Session, actor: Actor, owner: str | None, to: str | None, reason: str | None
 ) -> list[SkillView]:
     """Their sources go too, or later arrivals would still be theirs."""
-    concerned = (Source.owner == owner) | Source.id.in_(select(Skill.source_id).where(Skill.owner == owner))
-    for source in session.scalars(select(Source).where(concerned).order_by(Source.id).with_for_update()).all():
-        if source.owner == owner:
-            source.owner = to
-            audit.note(session, actor, "transfer", source=source.name, before=owner, after=to, reason=reason)
-    return _give(session, actor, lock_skills_where(session, Skill.owner == owner), to, reason)
+    own_source = owned_by(Source, owner)
+    has_own_skills = Source.id.in_(select(Skill.source_id).where(owned_by(Skill, owner)))
+    sources = select(Source, own_source).where(own_source | has_own_skills).order_by(Source.id)
+    for source, is_own in session.execute(sources.with_for_update()).all():
+        if is_own:
+            audit.note(session, actor, "transfer", source=source.name, before=source.owner, after=to, reason=reason)
+            set_owner(session, source, to)
+    return _give(session, actor, lock_skills_where(session, owned_by(Skill, owner)), to, reason)
 
 
 def _give(
@@ -91,5 +97,5 @@ def _give(
     for skill in skills:
         if skill.owner != owner:
             audit.note_skill(session, actor, "transfer", skill, before=skill.owner, after=owner, reason=reason)
-            skill.owner = owner
+            set_owner(session, skill, owner)
     return [view_of(session, skill) for skill in skills]

@@ -14,6 +14,8 @@ from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.core.owners import set_owner
+from skillpin.services.library.library_id import ensure_library_id
 from skillpin.services.notices.events import announce_staged
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
 
@@ -33,8 +35,9 @@ def add_skills(
     """Rows go in by name, so that two sources that claim the same names cannot deadlock."""
     if not newcomers:
         return
+    ensure_library_id(session)
     at, action = now(), "import" if approved else "arrive"
-    common = {"source_id": source.id, "repository": source.repository, "owner": source.owner}
+    common = {"source_id": source.id, "repository": source.repository, "owner_id": source.owner_id}
     common |= {"approved": approved, "state": SkillState.CURRENT.value, "pin_commit": commit}
     rows = [
         {"name": name, "upstream_name": upstream_name, "path": path, "pin": digest, "upstream": digest}
@@ -64,7 +67,9 @@ def add_skills(
 def add_local_skill(
     session: Session, actor: Actor, name: str, owner: str | None, digest: str, reason: str | None
 ) -> Skill:
-    skill = Skill(name=name, owner=owner, approved=False, state=SkillState.CURRENT.value, pin=digest, created_at=now())
+    skill = Skill(name=name, approved=False, state=SkillState.CURRENT.value, pin=digest, created_at=now())
+    set_owner(session, skill, owner)
+    ensure_library_id(session)
     session.add(skill)
     session.flush()
     move_pin(session, actor, skill, digest, None, "create", reason)

@@ -4,17 +4,12 @@ from typing import TypeAlias
 
 from sqlalchemy import Select, exists, select
 
-from skillpin_models import AuditEntry, Pin, Quarantine, Skill, SnapshotSkill
+from skillpin_models import Pin, Quarantine, Skill, SnapshotSkill
 
 Scope: TypeAlias = Select[int, str, str]
 """Rows of a skill's id, its name and a digest."""
 
-_WAS_CLEARED = exists().where(
-    AuditEntry.action.in_(("release", "acknowledge")),
-    AuditEntry.after == Quarantine.digest,
-    AuditEntry.at >= Quarantine.at,
-)
-_CONDEMNED = select(Quarantine.digest).where(~_WAS_CLEARED)
+_CONDEMNED = select(Quarantine.digest).where(~Quarantine.cleared)
 """Revisions that were quarantined, and that nobody has since released or knowingly pinned."""
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
+from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Pin, Revision, Skill, Source, Update
@@ -105,13 +106,14 @@ def list_skills(
         wanted = (
             (Skill.source_id, find(session, Source, skill_filter.source).id if skill_filter.source else None),
             (Skill.state, skill_filter.state or None),
-            (Skill.owner, skill_filter.owner or None),
             (Skill.approved, skill_filter.approved),
             (Revision.code_execution, skill_filter.code_execution),
             (_IS_LOCAL, skill_filter.local),
             (_IS_QUARANTINED, skill_filter.quarantined),
         )
         conditions = [column == value for column, value in wanted if value is not None]
+        if skill_filter.owner:
+            conditions.append(owned_by(Skill, skill_filter.owner))
         conditions += [
             Skill.name.icontains(word, autoescape=True) | Revision.description.icontains(word, autoescape=True)
             for word in (skill_filter.text or "").split()[:_MOST_WORDS]

@@ -14,6 +14,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find, name_of
+from skillpin.services.core.owners import set_owner
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
@@ -98,7 +99,9 @@ def set_destination(
         audience = owner_named(session, actor, owner)
         row = session.scalar(select(Destination).filter_by(name=name)) or Destination(name=name)
         before = _described(row) if row.id else None
-        row.service, row.owner, row.updated_at = service, audience, now()
+        row.service = service
+        row.updated_at = now()
+        set_owner(session, row, audience)
         target.seal(session, workspace.settings, row)
         session.add(row)
         session.flush()

@@ -14,10 +14,10 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.ledger import SkillsFolder, Written
 from skillpin.services.core.access import Actor, require_person
-from skillpin.services.core.audit import given_up_names
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.past import retired_names
 from skillpin.services.library.served import served
 from skillpin_models import Skill
 
@@ -63,7 +63,7 @@ def export(
         if not names:
             # Only what this library withdrew: run against another or an empty one, an export removes nothing.
             with workspace.db.read() as session:
-                withdrawn = given_up_names(session).union(chosen.quarantined)
+                withdrawn = retired_names(session).union(chosen.quarantined)
             result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
             result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
     if failures:

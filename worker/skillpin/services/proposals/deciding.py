@@ -14,7 +14,7 @@ from skillpin.services.library import local_skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
 from skillpin.services.review.findings import findings_of
-from skillpin.services.review.gates import Consent, require_acknowledged
+from skillpin.services.review.gates import Consent, record_acknowledgement, require_acknowledged
 from skillpin_models import Proposal, Skill
 
 
@@ -35,7 +35,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
             skill = local_skills.add(session, workspace, actor, wording, actor.account, why)
             proposal.skill_id = skill.id
         if dangers:
-            audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=skill.pin, reason=why)
+            record_acknowledgement(session, actor, skill, skill.pin, dangers, why)
         return _close(session, actor, proposal, "applied", consent.reason)
 
     return workspace.db.write_retrying(work)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import exists, false, func, select, true
 
 from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.review.gone import IS_GONE
@@ -29,7 +30,7 @@ class Counts:
 
 def count_waiting(workspace: Workspace, actor: Actor, mine: bool = False) -> Counts:
     require_person(actor)
-    theirs = actor.owns(Skill.owner) if mine else true()
+    theirs = belongs_to(Skill, actor) if mine else true()
     skills = select(func.count()).select_from(Skill).where(theirs)
     counts = (
         skills.join(Update).where(IS_PENDING, Skill.approved),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.review.adoption import Adoption, Candidate, decide_adoption
 from skillpin.domain.review.standing import UpdateState
 from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
@@ -16,6 +17,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.ownership import remove_skill
+from skillpin.services.library.past import remember_refusal
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin_models import Pin, Rejection, Skill, Update
@@ -23,6 +25,8 @@ from skillpin_models import Pin, Rejection, Skill, Update
 
 @dataclass(frozen=True)
 class Reviewed:
+    """The revision of a skill that a person read."""
+
     skill: str
     digest: str
     base: str | None = None
@@ -36,7 +40,7 @@ def adopt(
     consent: Consent,
     superseded: bool = False,
 ) -> list[SkillView]:
-    """All of them, or none. `superseded` accepts a revision that a newer one has replaced in the queue."""
+    """Adopt all the revisions, or none. `superseded` accepts one that a newer one has replaced in the queue."""
     if len({item.skill for item in reviewed}) < len(reviewed):
         raise UsageError("A skill is listed twice. List each once.")
 
@@ -51,16 +55,18 @@ def adopt(
 
 
 def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
-    """Rejecting an unapproved skill deletes it; the view is then its last."""
+    """Reject the revision that waits, so that it is not staged again. Rejecting an unapproved skill deletes it."""
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"reject an update of {skill.name}")
-        digest, pending = _check_base(session, skill, reviewed), _pending(session, skill)
-        if digest is None or digest != _waiting(skill, pending):
+        digest = _check_base(session, skill, reviewed)
+        pending = _pending(session, skill)
+        if digest is None or digest != _waiting_digest(skill, pending):
             raise _stale(skill, reviewed.digest, digest, pending)
         audit.note_skill(
             session, actor, "reject", skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
         )
+        remember_refusal(session, digest)
         if not skill.approved or not pending:
             return remove_skill(session, actor, skill, reason)
         _close(pending, UpdateState.REJECTED, actor, reason)
@@ -70,6 +76,7 @@ def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str |
 
 
 def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Consent) -> SkillView:
+    """Pin a revision that the skill had before. The revision that it leaves counts as rejected."""
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"roll {skill.name} back")
@@ -85,6 +92,7 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
             raise Refusal("revision_not_found", message)
         check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
         insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
+        remember_refusal(session, skill.pin)
         pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
         return view_of(session, skill)
 
@@ -106,39 +114,67 @@ def _adopt(
     consent: Consent,
     superseded: bool,
 ) -> None:
-    digest, pending = _check_base(session, skill, item), _pending(session, skill)
-    limits, reason = workspace.settings.limits, consent.reason
-    if digest == skill.pin and not skill.approved and (superseded or not pending):
-        check_gates(session, limits, actor, skill, skill.pin, consent)
-        pins.move_pin(session, actor, skill, skill.pin, skill.pin_commit, "approve", reason)
-        return
-    offers = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
-    offer = session.scalar(offers.order_by(Update.id.desc()).limit(1))
-    was_superseded = offer is not None and offer.state == UpdateState.SUPERSEDED
-    # What upstream holds is either pending, or was rejected and may be adopted after all.
-    if digest is None or digest == skill.pin or not (digest == skill.upstream or (superseded and was_superseded)):
-        raise _stale(skill, item.digest, digest, pending, was_superseded or not skill.approved)
-    check_gates(session, limits, actor, skill, digest, consent)
-    if not offer or offer is not pending:
-        commit = (
-            offer.commit if offer else session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))
-        )
-        offer = Update(skill_id=skill.id, digest=digest, commit=commit, staged_at=offer.staged_at if offer else now())
-        session.add(offer)
-    _close(offer, UpdateState.ADOPTED, actor, reason)
-    pins.move_pin(session, actor, skill, digest, offer.commit, "adopt", reason)
+    """Adopt one reviewed revision of a locked skill."""
+    digest = _check_base(session, skill, item)
+    pending = _pending(session, skill)
+    if digest is None:
+        raise _stale(skill, item.digest, digest, pending)
+    staged = _last_staged(session, skill, digest)
+    candidate = Candidate(
+        digest,
+        pin=skill.pin,
+        approved=skill.approved,
+        pending=pending.digest if pending else None,
+        upstream=skill.upstream,
+        was_superseded=staged is not None and staged.state == UpdateState.SUPERSEDED,
+    )
+    match decide_adoption(candidate, allow_superseded=superseded):
+        case Adoption.NOT_OFFERED:
+            raise _stale(skill, item.digest, digest, pending)
+        case Adoption.NEEDS_CONFIRMATION:
+            raise _stale(skill, item.digest, digest, pending, adoptable=True)
+        case Adoption.APPROVE_ARRIVAL:
+            check_gates(session, workspace.settings.limits, actor, skill, digest, consent)
+            pins.move_pin(session, actor, skill, digest, skill.pin_commit, "approve", consent.reason)
+        case Adoption.PENDING | Adoption.REJECTED | Adoption.SUPERSEDED:
+            check_gates(session, workspace.settings.limits, actor, skill, digest, consent)
+            update = staged if staged and staged is pending else _stage_again(session, skill, digest, staged)
+            _close(update, UpdateState.ADOPTED, actor, consent.reason)
+            pins.move_pin(session, actor, skill, digest, update.commit, "adopt", consent.reason)
+
+
+def _last_staged(session: Session, skill: Skill, digest: str) -> Update | None:
+    updates = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
+    return session.scalar(updates.order_by(Update.id.desc()).limit(1))
+
+
+def _stage_again(session: Session, skill: Skill, digest: str, earlier: Update | None) -> Update:
+    """Add an update for a revision that is no longer pending, so that the history keeps the earlier decision too."""
+    if earlier:
+        update = Update(skill_id=skill.id, digest=digest, commit=earlier.commit, staged_at=earlier.staged_at)
+    else:  # It was once the pin, and a rollback left it.
+        commit = session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))
+        update = Update(skill_id=skill.id, digest=digest, commit=commit, staged_at=now())
+    session.add(update)
+    return update
 
 
 def _pending(session: Session, skill: Skill) -> Update | None:
     return session.scalar(select(Update).where(Update.skill_id == skill.id, pins.IS_PENDING))
 
 
-def _waiting(skill: Skill, pending: Update | None) -> str | None:
-    return pending.digest if pending else None if skill.approved else skill.pin
+def _waiting_digest(skill: Skill, pending: Update | None) -> str | None:
+    """Return the digest that the queue shows for this skill, if any."""
+    if pending:
+        return pending.digest
+    return None if skill.approved else skill.pin
 
 
 def _close(update: Update, state: UpdateState, actor: Actor, reason: str | None) -> None:
-    update.state, update.closed_at, update.closed_by, update.reason = state.value, now(), actor.name, reason
+    update.state = state.value
+    update.closed_at = now()
+    update.closed_by = actor.name
+    update.reason = reason
 
 
 def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | None:
@@ -153,7 +189,8 @@ def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | Non
 
 
 def _stale(skill: Skill, given: str, digest: str | None, pending: Update | None, adoptable: bool = False) -> Refusal:
-    name, waiting = skill.name, _waiting(skill, pending)
+    name = skill.name
+    waiting = _waiting_digest(skill, pending)
     if not waiting:
         fact = "is its pin already" if digest == skill.pin else f"is not staged, and the pin is {skill.pin}"
         return Refusal("stale_review", f"Nothing of {name} waits for review: {given} {fact}.")

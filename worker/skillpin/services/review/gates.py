@@ -11,6 +11,7 @@ from skillpin.domain.review.findings import Finding
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.findings import findings_of
@@ -50,8 +51,17 @@ def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill,
 def _acknowledge(
     session: Session, actor: Actor, skill: Skill, digest: str, findings: list[Finding], consent: Consent
 ) -> None:
-    if dangers := require_acknowledged(skill.name, findings, consent):
-        audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=consent.reason)
+    dangers = require_acknowledged(skill.name, findings, consent)
+    if dangers:
+        record_acknowledgement(session, actor, skill, digest, dangers, consent.reason)
+
+
+def record_acknowledgement(
+    session: Session, actor: Actor, skill: Skill, digest: str, dangers: str, reason: str | None
+) -> None:
+    """Note that a person pins this revision in the knowledge of its dangers, an earlier quarantine among them."""
+    clear_quarantines(session, digest)
+    audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=reason)
 
 
 def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner, require_person
+from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
@@ -36,7 +37,7 @@ def list_gone(workspace: Workspace, actor: Actor, mine: bool = False, window: Wi
     query = (
         columns.add_columns(SUCCESSOR)
         .join_from(Skill, Source)
-        .where(IS_GONE, *([actor.owns(Skill.owner)] if mine else []))
+        .where(IS_GONE, *([belongs_to(Skill, actor)] if mine else []))
     )
     with workspace.db.read() as session:
         return read_page(session, query, [Skill.gone_at, Skill.name], window, Gone)

@@ -13,6 +13,7 @@ from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill
+from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.quarantined_content import recurrences
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
@@ -57,6 +58,7 @@ def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = 
         if not skill.quarantined_at:
             raise Refusal("not_quarantined", f"{name} is not in quarantine, so there is nothing to release.")
         skill.quarantined_at = None
+        clear_quarantines(session, skill.pin)
         drop_from_snapshots(session, skill, but=skill.pin)
         audit.note_skill(session, actor, "release", skill, after=skill.pin, reason=reason)
         return view_of(session, skill)

@@ -12,6 +12,7 @@ from skillpin.domain.review.findings import Severity
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
+from skillpin.services.core.owners import belongs_to, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.review.checks.status import blocks_of
@@ -121,13 +122,13 @@ def waiting_names(workspace: Workspace, actor: Actor, queue_filter: QueueFilter)
 
 
 def _conditions(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
-    conditions = [actor.owns(Skill.owner)] if queue_filter.mine else []
+    conditions = [belongs_to(Skill, actor)] if queue_filter.mine else []
     if queue_filter.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
     if queue_filter.source:
         conditions.append(Skill.source_id == find(session, Source, queue_filter.source).id)
     if queue_filter.owner:
-        conditions.append(Skill.owner == queue_filter.owner)
+        conditions.append(owned_by(Skill, queue_filter.owner))
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
     return conditions

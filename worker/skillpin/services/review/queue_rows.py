@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, Select, case, false, func, select, union_a
 
 from skillpin.domain.review.findings import RULES_VERSION, SEVERITIES, Severity
 from skillpin.services.core.access import Actor
+from skillpin.services.core.owners import belongs_to
 from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Proposal, Skill, Summary, Update
 
@@ -38,5 +39,5 @@ IS_OPEN_PROPOSAL = Proposal.state == "pending"
 
 def proposal_waits_for(actor: Actor) -> ColumnElement[bool]:
     """A new skill is any editor's to decide, and a change its owner's. Needs the skill outer-joined."""
-    change = Proposal.base.is_not(None) & actor.owns(Skill.owner)
+    change = Proposal.base.is_not(None) & belongs_to(Skill, actor)
     return change | (Proposal.base.is_(None) if actor.is_editor else false())

@@ -12,37 +12,40 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import free_name
+from skillpin.services.core.owners import set_owner
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
-from skillpin.services.sync.fetching import Scanned, pull
-from skillpin.services.sync.record import Recorded, preview_report, record, recorder
-from skillpin_models import Source
+from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
+from skillpin.services.sync.follow_up import follow_up
+from skillpin.services.sync.job_attempt import JobAttempt
+from skillpin.services.sync.pipeline import plan_and_record
+from skillpin.services.sync.preview import preview_report
+from skillpin.upstream.git.resolve import Head
+from skillpin_models import Credential, Source
 
 
 def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent) -> Report:
-    """What connecting would do; for what is connected already, what its next sync would do."""
+    """Say what connecting would do or, for a source that is connected already, what its next sync would do."""
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
-        siblings = select(Source).where(Source.repository == draft.source.repository).order_by(Source.id)
-        borrowed = None
-        if not draft.credential and not draft.new_login:
-            borrowed = draft.credential = next((s.credential for s in session.scalars(siblings) if s.credential), None)
+        borrowed = _credential_to_borrow(session, draft)
+    draft.credential = draft.credential or borrowed
     try:
-        progress("resolving")
-        head = draft.resolve(workspace)
+        head = draft.resolve(workspace, progress)
+        source = draft.source
         with workspace.db.read() as session:
-            source = draft.source
-            if twin := draft.twin(session):
-                source = make_draft(session, workspace, actor, replace(options, url=None), twin).source
+            connected = draft.duplicate(session)
+            if connected:
+                source = make_draft(session, workspace, actor, replace(options, url=None), connected).source
             else:
-                source.name = _name(session, draft)
-        if borrowed and not twin:  # A connect would not have that credential, so neither may its preview.
+                source.name = _source_name(session, draft)
+        if borrowed and not connected:  # A connect would not have that credential, so neither may its preview.
             draft.credential = None
-            head = draft.resolve(workspace)
+            head = draft.resolve(workspace, progress)
         try:
-            return pull(workspace, source, head, partial(preview_report, workspace, source), progress)
+            return preview_report(workspace, source, head, progress)
         finally:
             discard_unused_cache(workspace, source)
     except SyncFailure as failure:
@@ -54,38 +57,62 @@ def connect(
     actor: Actor,
     options: SourceOptions,
     progress: Progress = silent,
-    recorded: Recorded | None = None,
+    job: JobAttempt | None = None,
 ) -> Report:
-    """The source, its credential and its first import are stored together, or nothing is."""
+    """Connect a repository. The source, its credential and its first import are stored together, or nothing is."""
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
-    store = recorder(workspace, partial(_store, workspace, actor, draft), progress, recorded)
     try:
-        progress("resolving")
-        head = draft.resolve(workspace)
+        head = draft.resolve(workspace, progress)
         with workspace.db.read() as session:
             draft.require_unique(session)
         if options.commit not in (None, head.choice.commit):
             raise Refusal("stale_review", "Someone pushed after your preview, so nothing was connected. Preview again.")
         try:
-            return pull(workspace, draft.source, head, store, progress)
+            return _first_import(workspace, actor, draft, head, progress, job)
         finally:
             discard_unused_cache(workspace, draft.source)
     except SyncFailure as failure:
         return Report.failed(draft.source.name, failure)
 
 
-def _name(session: Session, draft: Draft) -> str:
-    return draft.source.name if draft.options.name else free_name(session, Source, draft.source.name)
+@retry_on_damaged_cache
+def _first_import(
+    workspace: Workspace, actor: Actor, draft: Draft, head: Head, progress: Progress, job: JobAttempt | None
+) -> Report:
+    with fetch(workspace, draft.source, head, progress) as fetched:
+        scanned = scan(workspace, draft.source, fetched, progress)
+        progress("recording")
+        report = workspace.db.write_retrying(partial(_store_and_record, workspace, actor, draft, scanned, job))
+        follow_up(workspace, fetched.forge, report)
+        return report
 
 
-def _store(workspace: Workspace, actor: Actor, draft: Draft, scanned: Scanned, session: Session) -> Report:
+def _store_and_record(
+    workspace: Workspace, actor: Actor, draft: Draft, scanned: Scanned, job: JobAttempt | None, session: Session
+) -> Report:
     draft.require_unique(session)
     source = Source(created_at=now())
     copy_settings(draft.source, source, SETTINGS)
-    source.name = _name(session, draft)
+    source.name = _source_name(session, draft)
+    set_owner(session, source, draft.source.owner)
     source.credential = draft.store_credential(session, workspace, actor, source.name)
     session.add(source)
     session.flush()
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
-    return record(session, actor, source, scanned, approve=True)
+    return plan_and_record(session, actor, source, scanned, job, approve=True)
+
+
+def _credential_to_borrow(session: Session, draft: Draft) -> Credential | None:
+    """With no login given, a preview may be of a connected source. Only resolving can tell, and that needs a login."""
+    if draft.credential or draft.new_login:
+        return None
+    same_repository = select(Credential).join(Source).where(Source.repository == draft.source.repository)
+    return session.scalar(same_repository.order_by(Source.id).limit(1))
+
+
+def _source_name(session: Session, draft: Draft) -> str:
+    """Return the name that the person chose, or else a free one that is made from the address."""
+    if draft.options.name:
+        return draft.source.name
+    return free_name(session, Source, draft.source.name)

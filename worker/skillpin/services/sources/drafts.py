@@ -16,7 +16,7 @@ from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import clean_label, find, is_taken
 from skillpin.services.core.user_names import owner_named
-from skillpin.services.core.workspace import Workspace
+from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sources.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
@@ -40,79 +40,94 @@ SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds", "required_check
 
 @dataclass
 class Draft:
+    """A source with a person's options applied, and the login that it would use."""
+
     source: Source
-    """Never added to a session. Its ref, subpath and address are final only after `resolve`."""
+    """This row is never added to a session. Its ref, subpath and address are final only after `resolve`."""
     address: Address
     options: SourceOptions
     new_login: Login | None = None
     credential: Credential | None = None
-    """A stored one to use."""
+    """The stored credential to use, if any."""
     is_new_repository: bool = True
 
-    def resolve(self, workspace: Workspace) -> Head:
+    def resolve(self, workspace: Workspace, progress: Progress) -> Head:
+        """Ask the repository for its commit, and settle the address, ref and subpath by its answer."""
+        progress("resolving")
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
         self.source.credential_id = self.credential.id if self.credential else None
         head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
-        self.source.url, self.source.ref = head.address.url, head.choice.ref
+        self.source.url = head.address.url
+        self.source.ref = head.choice.ref
         if self.address.browsed and self.options.subpath is None:
             self.source.subpath = clean_path(head.choice.subpath)
         return head
 
-    def twin(self, session: Session) -> Source | None:
-        """Another source with the same repository, ref and subpath."""
+    def duplicate(self, session: Session) -> Source | None:
+        """Return another source with the same repository, ref and subpath."""
         same = {column: getattr(self.source, column) for column in ("repository", "ref", "subpath")}
         return session.scalar(select(Source).filter_by(**same).where(Source.id != (self.source.id or 0)))
 
     def require_unique(self, session: Session) -> None:
-        if twin := self.twin(session):
+        """Refuse a source that is connected already, or a name that another source has."""
+        duplicate = self.duplicate(session)
+        if duplicate:
             raise Refusal(
                 "already_connected",
-                f"That repository, ref and subpath are connected already, as {twin.name}. "
-                f"Run `skillpin sync {twin.name}`, or `skillpin edit {twin.name}`.",
+                f"That repository, ref and subpath are connected already, as {duplicate.name}. "
+                f"Run `skillpin sync {duplicate.name}`, or `skillpin edit {duplicate.name}`.",
             )
         name = self.source.name
-        if self.options.name and session.scalar(select(Source.id).where(Source.name == name)) not in (
-            None,
-            self.source.id,
-        ):
+        name_holder = session.scalar(select(Source.id).where(Source.name == name)) if self.options.name else None
+        if name_holder not in (None, self.source.id):
             raise Refusal("name_taken", f"A source is named {name} already. Choose another --name.")
 
     def store_credential(self, session: Session, workspace: Workspace, actor: Actor, name: str) -> Credential | None:
+        """Return the credential to use, and store it first if it is new. `name` is the fallback for its name."""
         if self.credential:
             return find(session, Credential, self.credential.name)
         if not self.new_login:
             return None
-        chosen, settings = self.options.credential, workspace.settings
-        return store.create(session, settings, actor, self.new_login, self.address.host, chosen or name, bool(chosen))
+        chosen = self.options.credential
+        return store.create(
+            session, workspace.settings, actor, self.new_login, self.address.host, chosen or name, bool(chosen)
+        )
 
 
 def make_draft(
     session: Session, workspace: Workspace, actor: Actor, options: SourceOptions, old: Source | None
 ) -> Draft:
+    """Apply `options` to a copy of `old`, or to the defaults for a new source. Nothing is stored."""
     require_admin(actor, "preview, connect or edit a source")
     address = _address(actor, options, old)
     source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
-    source.name, source.required_checks = address.default_source_name, []
+    source.name = address.default_source_name
+    source.required_checks = []
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
     if address.browsed:
         source.ref = ""
-    source.url, source.repository, source.provider = address.url, address.key, address.provider.value
+    source.url = address.url
+    source.repository = address.key
+    source.provider = address.provider.value
     source.host = address.host
-    _apply(options, source)
-    _apply_guards(options, source)
+    _apply_settings(options, source)
+    _apply_gates(options, source)
     if options.owner is not None and options.owner != source.owner:
         source.owner = owner_named(session, actor, options.owner)
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
         raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
     draft = Draft(source, address, options, options.login or address.login)
     if old and not options.confirm_repository and address_of(old).url.lower() == address.url.lower():
-        draft.is_new_repository, source.forge_id, source.replaced = False, old.forge_id, old.replaced
+        draft.is_new_repository = False
+        source.forge_id = old.forge_id
+        source.replaced = old.replaced
     _choose_credential(session, workspace, draft, old)
     return draft
 
 
 def copy_settings(origin: Source, target: Source, columns: tuple[str, ...]) -> None:
+    """Copy these columns from one source to another."""
     for column in columns:
         setattr(target, column, getattr(origin, column))
 
@@ -139,7 +154,7 @@ def _require_operator(actor: Actor) -> None:
         raise Refusal("invalid_address", message)
 
 
-def _apply(options: SourceOptions, source: Source) -> None:
+def _apply_settings(options: SourceOptions, source: Source) -> None:
     if options.ref is not None:
         source.ref = clean_ref(options.ref)
     if options.subpath is not None:
@@ -159,7 +174,7 @@ def _apply(options: SourceOptions, source: Source) -> None:
     Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
 
 
-def _apply_guards(options: SourceOptions, source: Source) -> None:
+def _apply_gates(options: SourceOptions, source: Source) -> None:
     if options.required_checks is not None:
         source.required_checks = check_names(options.required_checks)
     if options.cooldown is not None:
@@ -167,7 +182,8 @@ def _apply_guards(options: SourceOptions, source: Source) -> None:
 
 
 def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old: Source | None) -> None:
-    name, host = draft.options.credential, draft.address.host
+    name = draft.options.credential
+    host = draft.address.host
     if draft.address.is_local and (name or draft.new_login):
         raise Refusal("wrong_host", "A local repository takes no token. Leave it out.")
     if name and (not draft.new_login or is_taken(session, Credential, name)):

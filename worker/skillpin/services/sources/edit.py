@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -9,24 +10,51 @@ from sqlalchemy.orm import Session
 from skillpin.domain.sync.report import Report
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
+from skillpin.services.core.leases import Lease
 from skillpin.services.core.lookup import find
+from skillpin.services.core.owners import set_owner
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.credentials import store
 from skillpin.services.sources.drafts import SCAN_SETTINGS, SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.sources.manage import SourceView, discard_unused_cache, view_of
 from skillpin.services.sources.options import SourceOptions
-from skillpin.services.sync import pipeline
-from skillpin.services.sync.fetching import Scanned, pull
+from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
+from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.health import schedule
-from skillpin.services.sync.record import Recorded, preview_report
+from skillpin.services.sync.job_attempt import JobAttempt
+from skillpin.services.sync.pipeline import plan_and_record, take_lease
+from skillpin.services.sync.preview import preview_report
+from skillpin.upstream.git.resolve import Head
 from skillpin_models import Skill, Source
+
+# These follow from the address, so the audit entry leaves them out.
+_DERIVED_SETTINGS = ("repository", "host")
 
 
 @dataclass(frozen=True)
 class Edited:
     source: SourceView
     report: Report | None
-    """Of the sync that a change to what is scanned brings with it."""
+    """The report of the sync that came with the edit, if it needed one."""
+
+
+@dataclass(frozen=True)
+class SourceEdit:
+    """A source as it was read, and as a person wants it."""
+
+    old: Source
+    draft: Draft
+
+    @property
+    def needs_sync(self) -> bool:
+        """A new credential, or a change to what is scanned, must first prove itself in a sync."""
+        options = self.draft.options
+        changes_login = options.credential or self.draft.new_login
+        return bool(options.confirm_repository or changes_login or self.changed(SCAN_SETTINGS))
+
+    def changed(self, settings: tuple[str, ...]) -> tuple[str, ...]:
+        """Return those of `settings` that the edit changes."""
+        return tuple(name for name in settings if getattr(self.old, name) != getattr(self.draft.source, name))
 
 
 def edit(
@@ -36,87 +64,114 @@ def edit(
     options: SourceOptions,
     dry_run: bool = False,
     progress: Progress = silent,
-    recorded: Recorded | None = None,
+    job: JobAttempt | None = None,
 ) -> Edited:
-    """A new credential, or a change to what is scanned, is stored with a sync under the new settings, or not at all."""
+    """Change a source's settings. An edit that needs a sync is stored together with that sync, or not at all."""
     with workspace.db.read() as session:
-        old = find(session, Source, name)
-        draft = make_draft(session, workspace, actor, options, old)
-        draft.require_unique(session)
+        change = plan_edit(session, workspace, actor, name, options)
+    draft = change.draft
     report = None
     try:
         if dry_run:
-            progress("resolving")
-            head = draft.resolve(workspace)
+            head = draft.resolve(workspace, progress)
             with workspace.db.read() as session:
                 draft.require_unique(session)
-            report = pull(workspace, draft.source, head, partial(preview_report, workspace, draft.source), progress)
-        elif needs_sync(old, draft):
-            report = _sync_and_apply(workspace, actor, old, draft, progress, recorded)
+            report = preview_report(workspace, draft.source, head, progress)
+        elif change.needs_sync:
+            lease = take_lease(workspace, actor, name)
+            with lease.kept(workspace):
+                head = draft.resolve(workspace, progress)
+                report = _sync_with_edit(workspace, actor, change, lease, head, progress, job)
         else:
             with workspace.db.write() as session:
-                apply_now(session, workspace, actor, old, draft)
+                apply_without_sync(session, workspace, actor, change)
     finally:
-        for source in (old, draft.source):
-            discard_unused_cache(workspace, source)
+        discard_unused_cache(workspace, change.old)
+        discard_unused_cache(workspace, draft.source)
+    present_name = name if dry_run else draft.source.name
     with workspace.db.read() as session:
-        return Edited(view_of(session, find(session, Source, name if dry_run else draft.source.name)), report)
+        return Edited(view_of(session, find(session, Source, present_name)), report)
 
 
-def needs_sync(old: Source, draft: Draft) -> bool:
-    options = draft.options
-    return bool(
-        options.confirm_repository
-        or options.credential
-        or draft.new_login
-        or _differing(old, draft.source, SCAN_SETTINGS)
-    )
+def plan_edit(session: Session, workspace: Workspace, actor: Actor, name: str, options: SourceOptions) -> SourceEdit:
+    """Work out what `options` would change, and refuse whatever can be refused without the network."""
+    old = find(session, Source, name)
+    draft = make_draft(session, workspace, actor, options, old)
+    draft.require_unique(session)
+    return SourceEdit(old, draft)
 
 
-def apply_now(session: Session, workspace: Workspace, actor: Actor, old: Source, draft: Draft) -> SourceView:
-    source = find(session, Source, old.name, lock=True)
-    _apply(session, workspace, actor, old, draft, source)
+def apply_without_sync(session: Session, workspace: Workspace, actor: Actor, change: SourceEdit) -> SourceView:
+    """Store an edit that needs no look upstream."""
+    source = find(session, Source, change.old.name, lock=True)
+    _apply(session, workspace, actor, change, source)
     return view_of(session, source)
 
 
-def _sync_and_apply(
-    workspace: Workspace, actor: Actor, old: Source, draft: Draft, progress: Progress, recorded: Recorded | None
+@retry_on_damaged_cache
+def _sync_with_edit(
+    workspace: Workspace,
+    actor: Actor,
+    change: SourceEdit,
+    lease: Lease,
+    head: Head,
+    progress: Progress,
+    job: JobAttempt | None,
 ) -> Report:
-    def prepare(session: Session, source: Source, _pulled: Scanned) -> None:
-        _apply(session, workspace, actor, old, draft, source)
-
-    lease = pipeline.take_over(workspace, actor, old.name)
-    with lease.kept(workspace):
-        progress("resolving")
-        head = draft.resolve(workspace)
-        return pipeline.pull_and_record(workspace, actor, lease, draft.source, head, prepare, progress, recorded)
+    with fetch(workspace, change.draft.source, head, progress) as fetched:
+        scanned = scan(workspace, change.draft.source, fetched, progress)
+        progress("recording")
+        report = workspace.db.write_retrying(partial(_apply_and_record, workspace, actor, change, lease, scanned, job))
+        follow_up(workspace, fetched.forge, report)
+        return report
 
 
-def _differing(old: Source, new: Source, columns: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(column for column in columns if getattr(old, column) != getattr(new, column))
+def _apply_and_record(
+    workspace: Workspace,
+    actor: Actor,
+    change: SourceEdit,
+    lease: Lease,
+    scanned: Scanned,
+    job: JobAttempt | None,
+    session: Session,
+) -> Report:
+    source = lease.lock(session)
+    _apply(session, workspace, actor, change, source)
+    return plan_and_record(session, actor, source, scanned, job)
 
 
-def _apply(session: Session, workspace: Workspace, actor: Actor, old: Source, draft: Draft, source: Source) -> None:
-    """Only what this edit changes is written, so a concurrent edit of another setting survives."""
+def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceEdit, source: Source) -> None:
+    """Write only what this edit changes to the locked source, so that a concurrent edit of another setting survives."""
+    draft = change.draft
     draft.require_unique(session)
-    changed = _differing(old, draft.source, SETTINGS)
-    changes = {column: (getattr(source, column), getattr(draft.source, column)) for column in changed}
-    former = source.credential
+    changed = change.changed(SETTINGS)
+    changes = {name: (getattr(source, name), getattr(draft.source, name)) for name in changed}
+    old_credential = source.credential
     credential = draft.store_credential(session, workspace, actor, draft.source.name)
     copy_settings(draft.source, source, changed)
-    if credential is not former:
-        changes["credential"] = (former and former.name, credential and credential.name)
-        source.credential = credential
-        store.release(session, actor, former)
-    if "repository" in changes:
+    if "owner" in changed:
+        set_owner(session, source, draft.source.owner)
+    if "repository" in changed:
         session.execute(update(Skill).where(Skill.source_id == source.id).values(repository=source.repository))
-    if changes.keys() & {"credential", "interval_seconds"}:
-        schedule(source, 0 if "credential" in changes else source.interval_seconds or 0)
+    if credential is not old_credential:
+        changes["credential"] = (old_credential and old_credential.name, credential and credential.name)
+        source.credential = credential
+        store.release(session, actor, old_credential)
+        schedule(source, 0)
+    elif "interval_seconds" in changed:
+        schedule(source, source.interval_seconds or 0)
     if draft.is_new_repository:
-        source.forge_id, source.replaced = None, False
+        source.forge_id = None
+        source.replaced = False
     if draft.options.confirm_repository:
         audit.note(session, actor, "confirm", source=source.name, after=source.url)
-    changes = {key: pair for key, pair in changes.items() if key not in ("repository", "host")}
-    if changes:
-        before, after = (", ".join(f"{key}={pair[side]}" for key, pair in changes.items()) for side in (0, 1))
-        audit.note(session, actor, "edit", source=source.name, before=before, after=after)
+    _audit_changes(session, actor, source, changes)
+
+
+def _audit_changes(session: Session, actor: Actor, source: Source, changes: dict[str, tuple[Any, Any]]) -> None:
+    shown = {name: values for name, values in changes.items() if name not in _DERIVED_SETTINGS}
+    if not shown:
+        return
+    before = ", ".join(f"{name}={old}" for name, (old, _) in shown.items())
+    after = ", ".join(f"{name}={new}" for name, (_, new) in shown.items())
+    audit.note(session, actor, "edit", source=source.name, before=before, after=after)

@@ -1,5 +1,7 @@
 """Tying a folder to a skill by hand: import and relink. Each is recorded with a sync of its source."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -16,24 +18,41 @@ from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
+from skillpin.services.core.leases import Lease
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
 from skillpin.services.library.ownership import forget_deletion, remove_skill, rescan_next_time
-from skillpin.services.library.skills import SkillView, get_skill
+from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.findings import findings_of
-from skillpin.services.sync import pipeline
-from skillpin.services.sync.fetching import Scanned
+from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
+from skillpin.services.sync.follow_up import follow_up
+from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
-from skillpin.services.sync.record import Recorded
+from skillpin.services.sync.pipeline import plan_and_record, syncing, take_lease
+from skillpin.upstream.git.resolve import Head
 from skillpin_models import Skill, Source
 
 
 class Linked(NamedTuple):
     skill: SkillView
     report: Report
+
+
+@dataclass(frozen=True)
+class _Import:
+    path: str
+    as_name: str | None
+    digest: str | None
+
+
+@dataclass(frozen=True)
+class _Relink:
+    path: str
+    skill: str
+    reason: str | None
 
 
 def import_folder(
@@ -44,33 +63,12 @@ def import_folder(
     as_name: str | None = None,
     digest: str | None = None,
     progress: Progress = silent,
-    recorded: Recorded | None = None,
+    job: JobAttempt | None = None,
 ) -> Linked:
-    """Bring in a deleted or colliding skill, approved unless a gate would hold it. `digest` is what was seen."""
+    """Bring in a deleted or colliding skill, approved unless a gate would hold it. `digest` is what the person saw."""
     if as_name is not None:
         require_library_name(as_name)
-    imported = []
-
-    def prepare(session: Session, source: Source, scanned: Scanned) -> None:
-        folder, holder = _claim(session, source, scanned, path)
-        if holder:
-            raise _already_tracked(folder.path, holder)
-        if digest and not match_digest(digest, [folder.digest]):
-            raise Refusal("stale_review", f"{folder.path} now holds {folder.digest}, not {digest}. Look at it again.")
-        name = as_name or folder.name
-        if is_taken(session, Skill, name):
-            raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
-        store_revisions(session, [f for f in scanned.scan.folders if f.path == folder.path], scanned.snapshot)
-        severity = worst(findings_of(session, scanned.rules.limits, None, folder.digest))
-        approved = not (source.required_checks or source.cooldown_seconds or severity == "danger")
-        pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved)
-        if not approved:
-            announce_staged(session, find(session, Skill, name), folder.digest)
-        forget_deletion(session, source.id, folder.upstream_name)
-        imported.append(name)
-
-    report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
-    return Linked(get_skill(workspace, imported[-1]), report)
+    return _link(workspace, actor, source_name, _Import(path, as_name, digest), progress, job)
 
 
 def relink(
@@ -81,61 +79,118 @@ def relink(
     path: str,
     reason: str | None = None,
     progress: Progress = silent,
-    recorded: Recorded | None = None,
+    job: JobAttempt | None = None,
 ) -> Linked:
     """Point a gone or detached skill at a folder. Its pin stays, and the sync stages any difference."""
-
-    def prepare(session: Session, source: Source, scanned: Scanned) -> None:
-        folder, holder = _claim(session, source, scanned, path)
-        skill = find(session, Skill, name, lock=True)
-        _require_relinkable(skill, source, folder)
-        if holder and holder is not skill:
-            if holder.approved:
-                raise _already_tracked(folder.path, holder)
-            # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
-            remove_skill(session, actor, holder, f"Its folder was relinked to {name}.")
-        if skill.source_id:
-            rescan_next_time(session, skill.source_id)
-        before, after = (f"{row.repository}:{at}" for row, at in ((skill, skill.path), (source, folder.path)))
-        skill.source_id, skill.repository, skill.state = source.id, source.repository, SkillState.GONE.value
-        skill.upstream_name, skill.path = folder.upstream_name, folder.path
-        audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=reason)
-        forget_deletion(session, source.id, folder.upstream_name)
-
-    get_skill(workspace, name)  # A wrong name is refused before anything is fetched.
-    report = _sync_with(workspace, actor, source_name, prepare, progress, recorded)
-    return Linked(get_skill(workspace, name), report)
+    with workspace.db.read() as session:
+        find(session, Skill, name)  # A wrong name is refused before anything is fetched.
+    return _link(workspace, actor, source_name, _Relink(path, name, reason), progress, job)
 
 
-def _sync_with(
+def _link(
     workspace: Workspace,
     actor: Actor,
-    source: str,
-    prepare: pipeline.Prepare,
+    source_name: str,
+    link: _Import | _Relink,
     progress: Progress,
-    recorded: Recorded | None,
-) -> Report:
-    lease = pipeline.take_over(workspace, actor, source)
-    report = pipeline.run(workspace, actor, lease, prepare=prepare, progress=progress, recorded=recorded)
-    if report.error:
-        raise Refusal(report.error.code, report.error.message)
-    return report
+    job: JobAttempt | None,
+) -> Linked:
+    lease = take_lease(workspace, actor, source_name)
+    with syncing(workspace, lease):
+        head = resolve_source(workspace, lease.source, progress)
+        return _sync_with_link(workspace, actor, link, lease, head, progress, job)
+
+
+@retry_on_damaged_cache
+def _sync_with_link(
+    workspace: Workspace,
+    actor: Actor,
+    link: _Import | _Relink,
+    lease: Lease,
+    head: Head,
+    progress: Progress,
+    job: JobAttempt | None,
+) -> Linked:
+    with fetch(workspace, lease.source, head, progress) as fetched:
+        scanned = scan(workspace, lease.source, fetched, progress)
+        progress("recording")
+        linked = workspace.db.write_retrying(partial(_link_and_record, actor, link, lease, scanned, job))
+        follow_up(workspace, fetched.forge, linked.report)
+        return linked
+
+
+def _link_and_record(
+    actor: Actor, link: _Import | _Relink, lease: Lease, scanned: Scanned, job: JobAttempt | None, session: Session
+) -> Linked:
+    source = lease.lock(session)
+    if isinstance(link, _Import):
+        skill = _import(session, actor, source, scanned, link)
+    else:
+        skill = _relink(session, actor, source, scanned, link)
+    report = plan_and_record(session, actor, source, scanned, job)
+    return Linked(view_of(session, skill), report)
+
+
+def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, link: _Import) -> Skill:
+    folder, holder = _find_folder(session, source, scanned, link.path)
+    if holder:
+        raise _already_tracked(folder.path, holder)
+    if link.digest and not match_digest(link.digest, [folder.digest]):
+        raise Refusal("stale_review", f"{folder.path} now holds {folder.digest}, not {link.digest}. Look at it again.")
+    name = link.as_name or folder.name
+    if is_taken(session, Skill, name):
+        raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
+    store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
+    severity = worst(findings_of(session, scanned.rules.limits, None, folder.digest))
+    needs_review = bool(source.required_checks or source.cooldown_seconds or severity == "danger")
+    pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved=not needs_review)
+    skill = find(session, Skill, name)
+    if needs_review:
+        announce_staged(session, skill, folder.digest)
+    forget_deletion(session, source.id, folder.upstream_name)
+    return skill
+
+
+def _relink(session: Session, actor: Actor, source: Source, scanned: Scanned, link: _Relink) -> Skill:
+    folder, holder = _find_folder(session, source, scanned, link.path)
+    skill = find(session, Skill, link.skill, lock=True)
+    _require_relinkable(skill, source, folder)
+    if holder and holder is not skill:
+        if holder.approved:
+            raise _already_tracked(folder.path, holder)
+        # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
+        remove_skill(session, actor, holder, f"Its folder was relinked to {skill.name}.")
+    if skill.source_id:
+        rescan_next_time(session, skill.source_id)
+    before = f"{skill.repository}:{skill.path}"
+    after = f"{source.repository}:{folder.path}"
+    skill.source_id = source.id
+    skill.repository = source.repository
+    skill.upstream_name = folder.upstream_name
+    skill.path = folder.path
+    skill.state = SkillState.GONE.value  # The plan that follows finds it again, and settles its state.
+    audit.note_skill(session, actor, "relink", skill, before=before, after=after, reason=link.reason)
+    forget_deletion(session, source.id, folder.upstream_name)
+    return skill
 
 
 def _require_relinkable(skill: Skill, source: Source, folder: pins.Newcomer) -> None:
     """A skill that still follows a folder can only be turned to another of the same source and name."""
     if not skill.repository:
         raise Refusal("not_relinkable", f"{skill.name} is a local skill. Relink is for gone and detached skills.")
-    is_twin = (skill.source_id, skill.upstream_name) == (source.id, folder.upstream_name) and skill.path != folder.path
-    if skill.state not in (SkillState.GONE, SkillState.DETACHED) and not is_twin:
+    is_namesake = (skill.source_id, skill.upstream_name) == (
+        source.id,
+        folder.upstream_name,
+    ) and skill.path != folder.path
+    if skill.state not in (SkillState.GONE, SkillState.DETACHED) and not is_namesake:
         message = f"{skill.name} still follows {skill.path or 'its folder'}. Relink is for gone and detached skills."
         raise Refusal("not_relinkable", message)
 
 
-def _claim(session: Session, source: Source, scanned: Scanned, path: str) -> tuple[pins.Newcomer, Skill | None]:
-    """The valid folder at `path`, and the skill that this sync gives it to, if any."""
-    steps = plan(scanned.scan, load_library(session, source.id, source.repository, scanned.scan, lock=True))
-    by_path = {step.folder.path: (step.folder, step.skill) for step in steps if step.folder}
+def _find_folder(session: Session, source: Source, scanned: Scanned, path: str) -> tuple[pins.Newcomer, Skill | None]:
+    """Return the valid folder at `path`, and the skill that this sync gives it to, if any."""
+    library = load_library(session, source.id, source.repository, scanned.scan, lock=True)
+    by_path = {step.folder.path: (step.folder, step.skill) for step in plan(scanned.scan, library) if step.folder}
     wanted = clean_path(path).removesuffix("SKILL.md").rstrip("/")
     folder, tracked = by_path.get(wanted) or by_path.get(join(source.subpath, wanted)) or (None, None)
     if not folder:

@@ -1,5 +1,6 @@
 """Listing and disconnecting sources."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -134,3 +135,12 @@ def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
     }
     stored = {name: getattr(source, name) for name in SourceView.__dataclass_fields__ if name not in derived}
     return SourceView(**(stored | derived))
+
+
+def source_names(workspace: Workspace, actor: Actor, names: Sequence[str]) -> list[str]:
+    """Return `names` without repeats, and refuse one that is unknown. With no names, return every source's."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        if names:
+            return [find(session, Source, name).name for name in dict.fromkeys(names)]
+        return sorted(session.scalars(select(Source.name)))

@@ -1,50 +1,61 @@
 """Resolve, fetch and scan: the steps of a sync that read upstream and change no skill."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sources.address import Address
-from skillpin.domain.sync.folders import Scan
-from skillpin.domain.sync.scan import Rules, scan
+from skillpin.domain.sync import scan as scanner
+from skillpin.domain.sync.folders import Folder, Scan
+from skillpin.domain.sync.scan import Rules
 from skillpin.errors import SyncFailure
 from skillpin.services.core.addresses import address_of
-from skillpin.services.core.workspace import Progress, Workspace
+from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sync import identity, last_scan
 from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.services.sync.health import REPLACED
 from skillpin.services.sync.identity import Identity
-from skillpin.upstream.git.fetch import with_snapshot
+from skillpin.upstream.git.fetch import DamagedCache, fetch_commit
 from skillpin.upstream.git.resolve import Head, resolve
 from skillpin.upstream.git.snapshot import GitSnapshot
 from skillpin_models import Source
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Fetched:
+    """A commit in the cache, and the forge that it came from."""
+
+    resolved_url: str
+    snapshot: GitSnapshot
+    forge: ForgeSession
+    identity: Identity | None
+
+
+@dataclass(frozen=True)
 class Scanned:
+    """The skill folders of one commit. Its `snapshot` can be read until the `fetch` block ends."""
+
     commit: str
     resolved_url: str
     rules: Rules
     scan: Scan
     snapshot: Snapshot
     identity: Identity | None
-    forge: ForgeSession
 
 
-def rules_of(workspace: Workspace, source: Source, address: Address) -> Rules:
-    scope = Scope(source.subpath, tuple(source.include), tuple(source.exclude))
-    return Rules(scope, workspace.settings.limits, source.allow_large, address.name)
-
-
-def resolve_source(workspace: Workspace, source: Source) -> Head:
+def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> Head:
+    """Ask the repository which commit the source's ref names."""
+    progress("resolving")
     if source.replaced:
-        raise SyncFailure(REPLACED, source.error_message or identity.replaced(source).message)
+        raise SyncFailure(REPLACED, source.error_message or identity.replaced_failure(source).message)
     address = address_of(source)
     login = login_for(workspace, source.credential, address, source.base_url)
     try:
@@ -53,24 +64,50 @@ def resolve_source(workspace: Workspace, source: Source) -> Head:
         if failure.code != "not_found":
             raise
         # A rename may leave no redirect behind.
-        with closing(ForgeSession(workspace, source, replace(address, login=login))) as line:
-            if not (moved := identity.whereabouts(line, source)):
-                raise
-    return resolve(workspace.http, workspace.settings, moved, login, source.ref)
+        with closing(ForgeSession(workspace, source, replace(address, login=login))) as forge:
+            new_address = identity.find_new_address(forge, source)
+        if not new_address:
+            raise
+    return resolve(workspace.http, workspace.settings, new_address, login, source.ref)
 
 
-def pull(workspace: Workspace, source: Source, head: Head, use: Callable[[Scanned], T], progress: Progress) -> T:
-    """`use` runs while the fetched files can be read, and again if the cache had to be mended."""
-
-    def scan_and_use(snapshot: GitSnapshot) -> T:
-        progress("scanning")
-        return use(Scanned(snapshot.commit, head.remote.url, rules, scan(snapshot, rules, known), snapshot, who, line))
-
+@contextmanager
+def fetch(workspace: Workspace, source: Source, head: Head, progress: Progress) -> Iterator[Fetched]:
+    """Check that the repository is still the same one, and fetch `head`. Use it under `retry_on_damaged_cache`."""
     progress("fetching")
-    with closing(ForgeSession(workspace, source, head.address)) as line:
-        who = identity.identify(line, source)
-        rules, known = rules_of(workspace, source, line.site.address), {}
-        if source.id:
-            with workspace.db.read() as session:
-                known = last_scan.known_folders(session, source.id, rules.fingerprint)
-        return with_snapshot(workspace.settings, head, scan_and_use)
+    with closing(ForgeSession(workspace, source, head.address)) as forge:
+        repository = identity.identify(forge, source)
+        with fetch_commit(workspace.settings, head) as snapshot:
+            yield Fetched(head.remote.url, snapshot, forge, repository)
+
+
+def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progress) -> Scanned:
+    """Find and read the skill folders. One that has not changed since the last scan is not read again."""
+    progress("scanning")
+    rules = scan_rules(workspace, source, fetched.forge.site.address)
+    known_folders: dict[str, Folder] = {}
+    if source.id:
+        with workspace.db.read() as session:
+            known_folders = last_scan.known_folders(session, source.id, rules.fingerprint)
+    snapshot = fetched.snapshot
+    found = scanner.scan(snapshot, rules, known_folders)
+    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity)
+
+
+def scan_rules(workspace: Workspace, source: Source, address: Address) -> Rules:
+    """Collect the settings that decide what a scan of this source finds."""
+    scope = Scope(source.subpath, tuple(source.include), tuple(source.exclude))
+    return Rules(scope, workspace.settings.limits, source.allow_large, address.name)
+
+
+def retry_on_damaged_cache(function: Callable[P, T]) -> Callable[P, T]:
+    """Decorate a function that calls `fetch`, so that it runs once more if the cache had to be wiped."""
+
+    @wraps(function)
+    def with_retry(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except DamagedCache:
+            return function(*args, **kwargs)
+
+    return with_retry

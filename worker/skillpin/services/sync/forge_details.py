@@ -17,7 +17,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.store import CredentialView, view_of
 from skillpin.services.library.pins import IS_PENDING
-from skillpin.services.sync.forge_session import ForgeSession, insist
+from skillpin.services.sync.forge_session import ForgeSession, ask_or_fail
 from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenFacts
 from skillpin_models import Credential, Skill, Source, Update
 
@@ -28,24 +28,25 @@ _BUDGET_SECONDS = 60
 _CHECK_TOKEN_EVERY = timedelta(days=1)
 
 
-def follow_up(workspace: Workspace, line: ForgeSession, source_name: str) -> None:
-    """What is left unanswered is asked again after the source's next scan."""
-    if line.silent:
+def fetch_forge_details(workspace: Workspace, forge: ForgeSession, source_name: str) -> None:
+    """Store the commits behind pending updates, and the token's expiry. What is missing is asked again later."""
+    if forge.unavailable:
         return
     try:
         with workspace.db.read() as session:
             source = find(session, Source, source_name)
             credential = source.credential
-        _attach_commits(workspace, line, source.id)
-        due = credential and (not credential.checked_at or credential.checked_at < now() - _CHECK_TOKEN_EVERY)
-        if credential and due and not credential.app_id and (facts := line.ask(lambda forge: forge.token())):
-            _store_facts(workspace, credential, facts)
+        _attach_commits(workspace, forge, source.id)
+        if credential and _is_due_for_a_check(credential):
+            facts = forge.ask(lambda api: api.token())
+            if facts:
+                _store_token_facts(workspace, credential, facts)
     except Refusal as refusal:
         log.warning("The sync is recorded, but not the forge's details. %s", refusal.message)
 
 
 def check_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
-    """Ask the forge now, through a source that uses the credential."""
+    """Ask the forge about a token now, through a source that uses the credential."""
     require_admin(actor, "manage credentials")
     with workspace.db.read() as session:
         credential = find(session, Credential, name)
@@ -53,35 +54,42 @@ def check_credential(workspace: Workspace, actor: Actor, name: str) -> Credentia
         if not (source := session.scalar(users.limit(1))):
             raise Refusal("no_forge", f"No GitHub or GitLab source uses {name}, so there is no forge to ask.")
         _ = source.credential
-    facts = insist(workspace, source, lambda forge: forge.token())
+    facts = ask_or_fail(workspace, source, lambda api: api.token())
     # An App's key does not expire; only the tokens that it earns do.
-    _store_facts(workspace, credential, TokenFacts([], None) if credential.app_id else facts)
+    _store_token_facts(workspace, credential, TokenFacts([], None) if credential.app_id else facts)
     with workspace.db.read() as session:
         return view_of(session, find(session, Credential, name))
 
 
-def _store_facts(workspace: Workspace, credential: Credential, facts: TokenFacts) -> None:
+def _is_due_for_a_check(credential: Credential) -> bool:
+    if credential.app_id:
+        return False
+    return not credential.checked_at or credential.checked_at < now() - _CHECK_TOKEN_EVERY
+
+
+def _store_token_facts(workspace: Workspace, credential: Credential, facts: TokenFacts) -> None:
     same = update(Credential).where(Credential.id == credential.id, Credential.ciphertext == credential.ciphertext)
     with workspace.db.write() as session:
         session.execute(same.values(scopes=facts.scopes, expires_at=facts.expires_at, checked_at=now()))
 
 
-def _attach_commits(workspace: Workspace, line: ForgeSession, source_id: int) -> None:
+def _attach_commits(workspace: Workspace, forge: ForgeSession, source_id: int) -> None:
     query = select(Update.id, Update.commit, Skill.pin_commit, Skill.path).join(Skill)
     with workspace.db.read() as session:
         rows = session.execute(query.where(Skill.source_id == source_id, IS_PENDING, Update.commits.is_(None))).all()
 
     @cache  # One commit often touches many skills.
     def detail(commit: Commit) -> Commit | None:
-        return line.ask(partial(_detail, commit))
+        return forge.ask(partial(_detail, commit))
 
-    deadline, found = time.monotonic() + _BUDGET_SECONDS, []
+    deadline = time.monotonic() + _BUDGET_SECONDS
+    found = []
     for update_id, head, base, path in rows:
         if time.monotonic() > deadline:
             break
-        commits = line.ask(partial(_commits_between, base, head or "", path or ""))
+        commits = forge.ask(partial(_commits_between, base, head or "", path or ""))
         detailed = [detail(commit) or commit for commit in commits or ()]
-        if commits is not None and not line.silent:
+        if commits is not None and not forge.unavailable:
             found.append((update_id, plain(detailed)))
     with workspace.db.write() as session:
         for update_id, value in found:
@@ -98,8 +106,9 @@ def _detail(commit: Commit, forge: Forge) -> Commit:
 
 
 def _commits_between(base: str | None, head: str, path: str, forge: Forge) -> list[Commit]:
-    """By subtraction: that needs no common ancestor, and a backdated commit cannot slip under the pin."""
-    newer, older = forge.log(head, path), set()
+    """Subtract one log from the other. That needs no common ancestor, and a backdated commit cannot hide."""
+    newer = forge.log(head, path)
+    older = set()
     try:
         older = {commit.id for commit in forge.log(base, path)} if base else set()
     except ForgeFailure as failure:

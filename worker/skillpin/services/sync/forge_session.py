@@ -22,19 +22,21 @@ log = logging.getLogger(__name__)
 
 
 class ForgeSession:
-    """For one sync. Once the API is down, limited or refuses the login, it is not asked again."""
+    """The forge's API during one sync. Once it is down, limited or refuses the login, it is not asked again."""
 
     def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:
-        self._workspace, self._source = workspace, source
+        self._workspace = workspace
+        self._source = source
         self.site = Site(address, source.base_url, workspace.settings)
-        self.silent = not address.has_forge
+        self.unavailable = not address.has_forge
         self._forge: Forge | None = None
-        if not self.silent:
+        if not self.unavailable:
             with workspace.db.read() as session:
-                self.silent = rate_limits.is_held(session, source, "api")
+                self.unavailable = rate_limits.is_held(session, source, "api")
 
     def ask(self, question: Callable[[Forge], T]) -> T | None:
-        if self.silent:
+        """Return the forge's answer, or None if it gives none."""
+        if self.unavailable:
             return None
         try:
             with self.site.contained():
@@ -42,13 +44,14 @@ class ForgeSession:
             return self.site.call(partial(question, self._forge))
         except ForgeFailure as failure:
             log.info("The forge gave no answer, and the sync goes on without. %s", failure.message)
-            self.silent = failure.code != "not_found"
+            self.unavailable = failure.code != "not_found"
             if failure.code == "rate_limited":
                 with self._workspace.db.write() as session:
                     rate_limits.place(session, self._source, "api", failure.retry_after)
             return None
 
-    def turn_to(self, address: Address) -> None:
+    def switch_to(self, address: Address) -> None:
+        """Address later questions to the repository's new address."""
         self.close()
         self.site = replace(self.site, address=address)
 
@@ -58,8 +61,8 @@ class ForgeSession:
             self._forge = None
 
 
-def insist(workspace: Workspace, source: Source, question: Callable[[Forge], T]) -> T:
-    """For a person's own request, where the forge's failure is the answer."""
+def ask_or_fail(workspace: Workspace, source: Source, question: Callable[[Forge], T]) -> T:
+    """Ask the forge for a person's own request, where the forge's failure is the answer."""
     address = address_of(source)
     if not address.has_forge:
         message = (

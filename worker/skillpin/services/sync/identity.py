@@ -16,31 +16,41 @@ from skillpin_models import Skill, Source
 
 @dataclass(frozen=True)
 class Identity:
+    """A repository's permanent id, and the address that it has now."""
+
     forge_id: int
     address: Address
 
 
-def identify(line: ForgeSession, source: Source) -> Identity | None:
-    """None if the forge does not say. The sync then goes on: all that it can do is stage."""
+def identify(forge: ForgeSession, source: Source) -> Identity | None:
+    """Ask the forge which repository is at the source's address, and fail if that is another one than before.
+
+    Returns None if the forge does not say. The sync then goes on, since all that it can do is stage updates.
+    """
     if source.replaced:
-        raise replaced(source)
-    found = line.ask(lambda forge: forge.repository())
+        raise replaced_failure(source)
+    found = forge.ask(lambda api: api.repository())
     if not found:
         return None
     if source.forge_id not in (None, found.id):
-        raise replaced(source, whereabouts(line, source))
-    line.turn_to(line.site.address_of(found))
-    return Identity(found.id, line.site.address)
+        raise replaced_failure(source, find_new_address(forge, source))
+    forge.switch_to(forge.site.address_of(found))
+    return Identity(found.id, forge.site.address)
 
 
-def whereabouts(line: ForgeSession, source: Source) -> Address | None:
-    """Where the source's own repository is now, if that is somewhere else."""
-    found = line.ask(lambda forge: forge.repository(source.forge_id)) if source.forge_id else None
-    address = line.site.address_of(found) if found else None
-    return address if address and address.key != source.repository else None
+def find_new_address(forge: ForgeSession, source: Source) -> Address | None:
+    """Return the address of the source's own repository, if it has moved."""
+    if not source.forge_id:
+        return None
+    found = forge.ask(lambda api: api.repository(source.forge_id))
+    if not found:
+        return None
+    address = forge.site.address_of(found)
+    return address if address.key != source.repository else None
 
 
-def replaced(source: Source, original: Address | None = None) -> SyncFailure:
+def replaced_failure(source: Source, original: Address | None = None) -> SyncFailure:
+    """Return the failure of a source whose address now belongs to another repository."""
     follow = f" The original is now at {original.url}; follow it with --url." if original else ""
     return SyncFailure(
         REPLACED,
@@ -49,15 +59,24 @@ def replaced(source: Source, original: Address | None = None) -> SyncFailure:
     )
 
 
-def keep(session: Session, actor: Actor, source: Source, identity: Identity) -> None:
-    source.forge_id, address = identity.forge_id, identity.address
-    twin = select(Source.id).filter_by(repository=address.key, ref=source.ref, subpath=source.subpath)
-    if address.key != source.repository and session.scalar(twin) is None:
-        audit.note(session, actor, "rename", source=source.name, before=source.url, after=address.url)
-        session.execute(
-            update(Skill)
-            .where(Skill.repository == source.repository, Skill.source_id.is_(None) | (Skill.source_id == source.id))
-            .values(repository=address.key)
-        )
-        source.url = source.resolved_url = address.url
-        source.repository = address.key
+def follow_repository(
+    session: Session, actor: Actor, source: Source, resolved_url: str, identity: Identity | None
+) -> None:
+    """Store where the repository of a locked source was found, and follow it if it was renamed."""
+    source.resolved_url = resolved_url
+    if not identity:
+        return
+    source.forge_id = identity.forge_id
+    address = identity.address
+    if address.key == source.repository:
+        return
+    connected_there = select(Source.id).filter_by(repository=address.key, ref=source.ref, subpath=source.subpath)
+    if session.scalar(connected_there) is not None:
+        return
+    audit.note(session, actor, "rename", source=source.name, before=source.url, after=address.url)
+    own_or_detached = (Skill.source_id == source.id) | Skill.source_id.is_(None)
+    skills = update(Skill).where(Skill.repository == source.repository, own_or_detached)
+    session.execute(skills.values(repository=address.key))
+    source.url = address.url
+    source.resolved_url = address.url
+    source.repository = address.key

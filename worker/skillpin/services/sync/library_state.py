@@ -16,7 +16,7 @@ from skillpin_models import Deletion, Rejection, Skill, Source, Update
 
 
 def load_library(session: Session, source_id: int | None, repository: str, scan: Scan, lock: bool) -> Library:
-    """With `lock`, no person's act can touch these skills until the transaction ends."""
+    """Read the skills that a scan concerns. With `lock`, no person's act can touch them until the transaction ends."""
     own = Skill.source_id == source_id if source_id else false()
     concerned = own | (Skill.source_id.is_(None) & (Skill.repository == repository))
     columns = (Skill.id, Skill.name, Skill.upstream_name, Skill.path, Skill.state, Skill.pin, Skill.upstream)
@@ -40,8 +40,8 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
     )
 
 
-def holder_marks(session: Session, names: Collection[str]) -> dict[str, Any]:
-    """Who holds each name. When that changes, a source that collided there has reason to scan again."""
+def name_holders(session: Session, names: Collection[str]) -> dict[str, Any]:
+    """Say which skill holds each name. When that changes, a source that collided there has reason to scan again."""
     return dict.fromkeys(names) | {row.name: [row.id, row.source] for row in _holders(session, names)}
 
 

@@ -1,12 +1,16 @@
-"""A sync of a connected source: resolve, fetch, scan, plan, record."""
+"""A sync from top to bottom: resolve, fetch, scan, plan, record.
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+Each step returns a value that the next one takes. Connecting, editing, importing and relinking (`services/sources/`)
+call the same steps, and add a change of their own to the transaction of the last two.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.sync.plan import plan
 from skillpin.domain.sync.report import Report
 from skillpin.errors import SyncFailure
 from skillpin.services.core import leases
@@ -15,132 +19,98 @@ from skillpin.services.core.database import DatabaseFailure
 from skillpin.services.core.leases import Lease, LeaseLost
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
-from skillpin.services.notices.events import announce_sync
-from skillpin.services.sync.fetching import Scanned, pull, resolve_source, rules_of
-from skillpin.services.sync.health import mark_failure, mark_success
-from skillpin.services.sync.library_state import holder_marks
-from skillpin.services.sync.record import Recorded, preview_report, record, recorder
+from skillpin.services.sync import health, identity
+from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
+from skillpin.services.sync.follow_up import follow_up
+from skillpin.services.sync.job_attempt import JobAttempt
+from skillpin.services.sync.library_state import load_library
+from skillpin.services.sync.record import record
+from skillpin.services.sync.unchanged import stop_if_unchanged
 from skillpin.upstream.git.resolve import Head
-from skillpin_models import Credential, Source
-
-Prepare = Callable[[Session, Source, Scanned], None]
-"""A person's act that needs the scan. It runs in the recording transaction, before the plan."""
-
-
-def source_names(workspace: Workspace, names: Sequence[str]) -> list[str]:
-    """Those named, once each is known to exist; all, if none is named."""
-    with workspace.db.read() as session:
-        if names:
-            return [find(session, Source, name).name for name in dict.fromkeys(names)]
-        return sorted(session.scalars(select(Source.name)))
+from skillpin_models import Source
 
 
 def sync_now(workspace: Workspace, actor: Actor, name: str, force: bool = False, progress: Progress = silent) -> Report:
-    """A person's sync: it waits for no lease and no backoff. `force` scans even with nothing new."""
-    lease = take_over(workspace, actor, name)
+    """Sync a source for a person, who waits for no lease and no backoff. `force` scans even with nothing new."""
+    lease = take_lease(workspace, actor, name)
     try:
-        return run(workspace, actor, lease, force=force, progress=progress)
+        return sync_source(workspace, actor, lease, force=force, progress=progress)
     except DatabaseFailure as failure:  # A disk that is too full for this source may have room for the next.
         return Report.failed(name, failure)
 
 
-def preview_sync(workspace: Workspace, actor: Actor, name: str, progress: Progress = silent) -> Report:
-    require_admin(actor, "preview a sync")
-    with workspace.db.read() as session:
-        source = find(session, Source, name)
-        _ = source.credential
-    try:
-        progress("resolving")
-        head = resolve_source(workspace, source)
-        return pull(workspace, source, head, partial(preview_report, workspace, source), progress)
-    except SyncFailure as failure:
-        return Report.failed(name, failure)
-
-
-def take_over(workspace: Workspace, actor: Actor, name: str) -> Lease:
-    require_admin(actor, "sync a source")
-    with workspace.db.write() as session:
-        return leases.take(workspace, session, find(session, Source, name, lock=True))
-
-
-def run(
+def sync_source(
     workspace: Workspace,
     actor: Actor,
     lease: Lease,
     *,
     force: bool = False,
-    prepare: Prepare | None = None,
     progress: Progress = silent,
-    recorded: Recorded | None = None,
+    job: JobAttempt | None = None,
 ) -> Report:
+    """Sync the source of `lease`. If upstream cannot be read, the report says why, and no skill changes."""
     source = lease.source
     try:
-        with lease.kept(workspace):
-            try:
-                progress("resolving")
-                head = resolve_source(workspace, source)
-                if not (force or prepare) and _stop_if_unchanged(workspace, lease, head):
-                    return Report(source.name, source.commit, "unchanged")
-                return pull_and_record(workspace, actor, lease, source, head, prepare, progress, recorded)
-            except SyncFailure as failure:
-                note_failure(workspace, lease, failure)
-                return Report.failed(source.name, failure)
-    except LeaseLost as lost:
-        return Report.failed(source.name, lost)
+        with syncing(workspace, lease):
+            # 1. Resolve: which commit does the ref name?
+            head = resolve_source(workspace, source, progress)
+            if not force and stop_if_unchanged(workspace, lease, head):
+                return Report(source.name, source.commit, "unchanged")
+            return _sync_commit(workspace, actor, lease, head, progress, job)
+    except (SyncFailure, LeaseLost) as failure:
+        return Report.failed(source.name, failure)
 
 
-def pull_and_record(
-    workspace: Workspace,
-    actor: Actor,
-    lease: Lease,
-    settings: Source,
-    head: Head,
-    prepare: Prepare | None,
-    progress: Progress,
-    recorded: Recorded | None = None,
+@retry_on_damaged_cache
+def _sync_commit(
+    workspace: Workspace, actor: Actor, lease: Lease, head: Head, progress: Progress, job: JobAttempt | None
 ) -> Report:
-    """`settings` is the leased source, or what an edit is about to make of it."""
-
-    def transaction(scanned: Scanned, session: Session) -> Report:
-        source = lease.lock(session)
-        if prepare:
-            prepare(session, source, scanned)
-        return record(session, actor, source, scanned)
-
-    return pull(workspace, settings, head, recorder(workspace, transaction, progress, recorded), progress)
-
-
-def note_failure(workspace: Workspace, lease: Lease, failure: SyncFailure) -> None:
-    with suppress(LeaseLost), workspace.db.write() as session:
-        record_failure(session, lease.lock(session), lease.source.credential, failure)
+    # 2. Fetch that commit into the cache.
+    with fetch(workspace, lease.source, head, progress) as fetched:
+        # 3. Scan it for skill folders.
+        scanned = scan(workspace, lease.source, fetched, progress)
+        # The last two steps share one transaction, which starts again if another sync wins a name first.
+        progress("recording")
+        report = workspace.db.write_retrying(partial(_record_under_lease, actor, lease, scanned, job))
+        follow_up(workspace, fetched.forge, report)
+        return report
 
 
-def record_failure(session: Session, source: Source, used: Credential | None, failure: SyncFailure) -> None:
-    """For a locked source. `used` is its credential as it was tried."""
-    present = source.credential
-    outdated = (used and (used.id, used.updated_at)) != (present and (present.id, present.updated_at))
-    mark_failure(session, source, failure, outdated)
+def _record_under_lease(
+    actor: Actor, lease: Lease, scanned: Scanned, job: JobAttempt | None, session: Session
+) -> Report:
+    source = lease.lock(session)
+    return plan_and_record(session, actor, source, scanned, job)
 
 
-def end_if_unchanged(session: Session, workspace: Workspace, source: Source, head: Head) -> bool:
-    """For a locked source: if every input is as at its last scan, that is a good sync."""
-    unchanged = (
-        _is_scanned(source, head)
-        and source.fingerprint == rules_of(workspace, source, head.address).fingerprint
-        and holder_marks(session, source.blocked_names) == source.blocked_names
-    )
-    if unchanged:
-        mark_success(source)
-        announce_sync(session, source, {})
-    return unchanged
+def plan_and_record(
+    session: Session, actor: Actor, source: Source, scanned: Scanned, job: JobAttempt | None, approve: bool = False
+) -> Report:
+    """Apply a scan to the library. The caller has locked `source`. `approve` is for a first import."""
+    identity.follow_repository(session, actor, source, scanned.resolved_url, scanned.identity)
+    # 4. Plan: which skills are new, changed, gone or colliding? This is a pure function.
+    library = load_library(session, source.id, source.repository, scanned.scan, lock=True)
+    steps = plan(scanned.scan, library)
+    # 5. Record the plan: add arrivals and stage updates. No pin moves.
+    report = record(session, actor, source, scanned, steps, approve)
+    if job:
+        job.store_report(session, report)
+    return report
 
 
-def _stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
-    if not _is_scanned(lease.source, head):
-        return False
+def take_lease(workspace: Workspace, actor: Actor, name: str) -> Lease:
+    """Take a source's lease for a person's act, even from a sync that is running."""
+    require_admin(actor, "sync a source")
     with workspace.db.write() as session:
-        return end_if_unchanged(session, workspace, lease.lock(session), head)
+        return leases.take(workspace, session, find(session, Source, name, lock=True))
 
 
-def _is_scanned(source: Source, head: Head) -> bool:
-    return (head.choice.commit, head.remote.url) == (source.commit, source.resolved_url)
+@contextmanager
+def syncing(workspace: Workspace, lease: Lease) -> Iterator[None]:
+    """Renew the lease while the block runs. If upstream cannot be read, store that as the source's error."""
+    with lease.kept(workspace):
+        try:
+            yield
+        except SyncFailure as failure:
+            health.note_failure(workspace, lease, failure)
+            raise

@@ -1,11 +1,10 @@
 """Fetch: bring one commit into the cache, without the files that nobody asks for."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
@@ -15,8 +14,6 @@ from skillpin.upstream.git.resolve import Head
 from skillpin.upstream.git.snapshot import GitSnapshot
 from skillpin.upstream.net import failures
 from skillpin.upstream.net.remote import Access
-
-T = TypeVar("T")
 
 _TRACKED = "refs/tracked"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
@@ -36,22 +33,32 @@ class _Oversized(GitFailed):
     """The server began to send a file that no skill could hold."""
 
 
-def with_snapshot(settings: Settings, head: Head, use: Callable[[GitSnapshot], T]) -> T:
-    """Fetch `head` and call `use`. If the cache turns out damaged, it is wiped and `use` is called again."""
+class DamagedCache(SyncFailure):
+    """The fetch failed in a way that a damaged cache could explain. The cache is wiped, so a second try may succeed."""
 
-    def attempt() -> T:
-        with cache.borrow(settings.cache, head.address.key, head.choice.ref) as folder:
-            return _Fetcher(settings, head, folder).attempt(use)
 
+@contextmanager
+def fetch_commit(settings: Settings, head: Head) -> Iterator[GitSnapshot]:
+    """Fetch the commit and trees of `head`. Its files are fetched on demand, and can be read until the block ends."""
     try:
-        # Even a new cache may be damaged or deleted while it fills, and its lock with it.
-        with suppress(GitFailed, GitStarved, FileNotFoundError, NotADirectoryError):
-            return attempt()
-        return attempt()
+        with cache.borrow(settings.cache, head.address.key, head.choice.ref) as folder:
+            fetcher = _Fetcher(settings, head, folder)
+            with fetcher.wiping_on_failure():
+                yield fetcher.snapshot()
     except GitFailed as failed:
-        raise _explain(settings, head, failed) from None
+        raise _as_damaged_cache(_explain(settings, head, failed)) from None
+    except GitStarved as failure:
+        raise _as_damaged_cache(failure) from None
     except OSError as error:
-        raise _disk_failure(settings, error.strerror or str(error)) from None
+        failure_of_disk = _disk_failure(settings, error.strerror or str(error))
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            # Even a new cache may be deleted while it fills, and its lock with it.
+            raise _as_damaged_cache(failure_of_disk) from None
+        raise failure_of_disk from None
+
+
+def _as_damaged_cache(failure: SyncFailure) -> DamagedCache:
+    return DamagedCache(failure.code, failure.cause, remedy=failure.remedy)
 
 
 def _explain(settings: Settings, head: Head, failed: GitFailed) -> SyncFailure:
@@ -81,24 +88,28 @@ class _Fetcher:
         self._whole_marker = folder / "skillpin-whole-commits"
         self._size_before = 0
 
-    def attempt(self, use: Callable[[GitSnapshot], T]) -> T:
+    @contextmanager
+    def wiping_on_failure(self) -> Iterator[None]:
+        """Wipe the cache after any failure that is not plainly the server's."""
+        try:
+            yield
+        except (GitFailed, GitStarved):
+            cache.wipe(self._folder)
+            raise
+        except SyncFailure:
+            if any(self._folder.glob("objects/pack/tmp_*")):
+                cache.wipe(self._folder)  # Git was stopped halfway.
+            raise
+
+    def snapshot(self) -> GitSnapshot:
+        """Fetch the ref. It may have moved since it was resolved; what arrives is what is scanned."""
         whole = self._whole_marker.exists()
         sizes = self._pack_sizes()
-        fresh = not sizes or len(sizes) > _MOST_PACKS or sum(sizes) > self._settings.limits.max_source_bytes
-        while True:
-            try:
-                if fresh:
-                    self._start_afresh(whole)
-                return use(self._fetch_commit(whole))
-            except _NeedsWholeCommit:
-                whole = fresh = True
-            except (GitFailed, GitStarved):
-                cache.wipe(self._folder)
-                raise
-            except SyncFailure:
-                if any(self._folder.glob("objects/pack/tmp_*")):
-                    cache.wipe(self._folder)  # Git was stopped halfway.
-                raise
+        if not sizes or len(sizes) > _MOST_PACKS or sum(sizes) > self._settings.limits.max_source_bytes:
+            self._start_afresh(whole)
+        self._fetch_ref(whole)
+        commit = self._local.run("rev-parse", "--verify", f"{_TRACKED}^{{commit}}").decode().strip()
+        return GitSnapshot(self._local, commit, self._settings.limits, self._fetch_files)
 
     def _start_afresh(self, whole: bool) -> None:
         cache.wipe(self._folder)
@@ -107,13 +118,20 @@ class _Fetcher:
         if whole:
             self._whole_marker.touch()
 
-    def _fetch_commit(self, whole: bool) -> GitSnapshot:
-        """The ref may have moved since it was resolved; what arrives is what is scanned."""
+    def _fetch_ref(self, whole: bool) -> None:
         self._size_before = sum(self._pack_sizes())
         refspec = f"+{self._head.choice.full_name}:{_TRACKED}"
-        self._fetch(self._network, "--depth=1", *(() if whole else (_BLOBLESS,)), "origin", refspec)
-        commit = self._local.run("rev-parse", "--verify", f"{_TRACKED}^{{commit}}").decode().strip()
-        return GitSnapshot(self._local, commit, self._settings.limits, self._fetch_blobs)
+        filters = () if whole else (_BLOBLESS,)
+        self._fetch(self._network, "--depth=1", *filters, "origin", refspec)
+
+    def _fetch_files(self, oids: list[str], folders: Callable[[], set[str]]) -> bool:
+        """Fetch these files, or the whole commit from a server that will not send them singly."""
+        try:
+            return self._fetch_blobs(oids, folders)
+        except _NeedsWholeCommit:
+            self._start_afresh(whole=True)
+            self._fetch_ref(whole=True)
+            return True
 
     def _fetch_blobs(self, oids: list[str], folders: Callable[[], set[str]]) -> bool:
         """A file that is asked for by its id comes whatever its size. A folder can be asked for with a limit."""

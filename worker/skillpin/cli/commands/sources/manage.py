@@ -113,12 +113,14 @@ def sync(
     json: Json = False,
 ) -> None:
     """Look upstream now, and stage what changed. No pin moves."""
-    from skillpin.services.sync.pipeline import source_names
+    from skillpin.services.sources.manage import source_names
 
     cli, reports = start(context, json), []
     if dry_run and (queue or wait):
         raise UsageError("--dry-run cannot be queued. Use `skillpin preview URL --queue`.")
-    for report in _sync(cli, source_names(cli.workspace, sources or []), dry_run, force or strict, queue, wait):
+    for report in _sync(
+        cli, source_names(cli.workspace, cli.actor, sources or []), dry_run, force or strict, queue, wait
+    ):
         reports.append(report)
         if not cli.json:
             print_report(cli, report, everything)
@@ -131,7 +133,8 @@ def sync(
 
 
 def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, wait: bool) -> Iterator[Report]:
-    from skillpin.services.sync.pipeline import preview_sync, sync_now
+    from skillpin.services.sync.pipeline import sync_now
+    from skillpin.services.sync.preview import preview_sync
 
     if queue or wait:
         from skillpin.services.jobs.requests import queue_syncs

@@ -1,0 +1,42 @@
+"""What the first release knew only from its audit trail, or as text, is still known after the upgrade."""
+
+import gzip
+import hashlib
+import sqlite3
+from contextlib import closing
+from datetime import UTC
+
+from tests.compatibility.fixtures import STORED
+from tests.support.app import App
+
+FIRST = STORED / "0001"
+
+
+def test_the_facts_of_the_audit_trail_get_tables(app, tmp_path):
+    app("restore", FIRST / "skillpin.backup")
+    rows = app.dump()
+    (rejection,) = (entry for entry in rows["audit"] if entry.action == "reject")
+    (deletion,) = (entry for entry in rows["audit"] if entry.action == "delete")
+    first_moment = rows["audit"][0].at.astimezone(UTC).timestamp()
+    assert [row.digest for row in rows["refused_revisions"]] == [rejection.after]
+    assert [row.name for row in rows["retired_names"]] == ["deleted"]
+    assert [row.cleared for row in rows["quarantines"]] == [False]
+    assert rows["library_identity"][0].library_id == hashlib.sha256(f"{first_moment:.6f}".encode()).hexdigest()[:16]
+    app("clean")
+    assert deletion.before in {row.digest for row in app.dump()["revisions"]}
+
+
+def test_an_owner_without_an_account_and_a_released_quarantine_are_carried_over(tmp_path):
+    path = tmp_path / "skillpin.db"
+    path.write_bytes(gzip.decompress((FIRST / "skillpin.db.gz").read_bytes()))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE skills SET owner = 'Mona' WHERE name = 'b'")
+        database.execute(  # By a process whose clock was years behind.
+            "INSERT INTO audit (at, actor, action, after) SELECT '2001-01-01 00:00:00.000000', 'olive', 'release', "
+            "digest FROM quarantines"
+        )
+    app = App(tmp_path)
+    assert (app.skills()["a"]["owner"], app.skills()["b"]["owner"]) == ("olive", "Mona")
+    assert [row.cleared for row in app.dump()["quarantines"]] == [True]
+    assert app("user", "add", "mona")["user"]["skills"] == 1
+    assert app.skills()["b"]["owner"] == "mona"

@@ -1,0 +1,45 @@
+"""Facts about the library's past that later decisions need. The audit trail is only a record, and is never asked."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from skillpin.services.core.database import batches, insert_missing
+from skillpin_models import KeptRevision, Pin, Quarantine, RefusedRevision, RetiredName, Skill, Verdict
+
+
+def retire_name(session: Session, name: str) -> None:
+    """Note that a skill gave up this name, by being deleted or renamed."""
+    insert_missing(session, RetiredName, [{"name": name}])
+
+
+def retired_names(session: Session) -> set[str]:
+    """Return every name that a skill has given up. Another skill may have it now."""
+    return set(session.scalars(select(RetiredName.name)))
+
+
+def remember_refusal(session: Session, digest: str) -> None:
+    """Note that a person rejected this revision, or rolled back from it."""
+    insert_missing(session, RefusedRevision, [{"digest": digest}])
+
+
+def refused_digests(session: Session, digests: Collection[str]) -> set[str]:
+    """Return those of `digests` that a person once rejected or rolled back from."""
+    refused: set[str] = set()
+    for batch in batches(digests):
+        refused.update(session.scalars(select(RefusedRevision.digest).where(RefusedRevision.digest.in_(batch))))
+    return refused
+
+
+def keep_revisions_of(session: Session, skill: Skill) -> None:
+    """Protect from clean-up what a skill had pinned or checked, before the skill is deleted."""
+    pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
+    checked = select(Verdict.digest).where(Verdict.skill_id == skill.id)
+    digests = sorted(session.scalars(pinned.union(checked)))
+    insert_missing(session, KeptRevision, [{"digest": digest} for digest in digests])
+
+
+def clear_quarantines(session: Session, digest: str) -> None:
+    """Note that a person has released this revision, or pinned it in the knowledge that it was quarantined."""
+    session.execute(update(Quarantine).where(Quarantine.digest == digest, ~Quarantine.cleared).values(cleared=True))
