@@ -72,8 +72,7 @@ def _completer(noun: str) -> Callable[[str], list[str]]:
 
         cli = Cli()
         try:
-            with cli.workspace.db.read() as session:
-                return names_beginning(session, noun, incomplete)
+            return names_beginning(cli.workspace, cli.actor, noun, incomplete)
         except Refusal:
             return []
         finally:

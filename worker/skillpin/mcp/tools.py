@@ -66,6 +66,7 @@ class LoadSkill(Tool):
         return f"{super().describe(reader)} Find one with skill_search."
 
     def run(self, reader: Reader) -> types.CallToolResult:
+        """Return the named skill's SKILL.md and its other files' names, or a page of the list of skills."""
         if not self.name:
             page = catalog.list_offers(
                 reader.workspace, reader.actor, Window(_PAGE_SIZE, self.cursor), agent=reader.agent
@@ -89,6 +90,7 @@ class ReadFile(Tool):
     offset: Annotated[int, Field(ge=0, description="The character to begin at, in a long file.")] = 0
 
     def run(self, reader: Reader) -> types.CallToolResult:
+        """Return the file, or the part of it that begins at the offset."""
         reading = catalog.read_stored(reader.workspace, reader.actor, self.name, self.path, agent=reader.agent)
         return _file_result(self.name, reading, self.offset)
 
@@ -102,6 +104,7 @@ class Search(Tool):
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
 
     def run(self, reader: Reader) -> types.CallToolResult:
+        """Return the best hits among the skills that the reader is served."""
         hits = search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)
         return json_result({"hits": hits})
 
@@ -119,6 +122,7 @@ class Propose(Tool):
     base: Annotated[str, Field(max_length=71, description="For a change: the skill's digest, from skill_search.")] = ""
 
     def run(self, reader: Reader) -> types.CallToolResult:
+        """Put the proposal in the review queue, and return it."""
         wording = Wording(self.name, self.description, self.instructions)
         return json_result(propose(reader.workspace, reader.actor, wording, self.base or None, self.reason or None))
 

@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
+from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, Credential, Destination, Skill, Source
 
 Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent)
@@ -75,7 +77,9 @@ def clean_label(text: str, what: str) -> str:
     return label
 
 
-def names_beginning(session: Session, noun: str, prefix: str) -> list[str]:
+def names_beginning(workspace: Workspace, actor: Actor, noun: str, prefix: str) -> list[str]:
     """List the names of skills, sources or agents that begin with `prefix`, for shell completion."""
+    require_person(actor)
     name = {"skill": Skill.name, "source": Source.name, "agent": Agent.name}[noun]
-    return sorted(session.scalars(select(name).where(name.startswith(prefix, autoescape=True))))
+    with workspace.db.read() as session:
+        return sorted(session.scalars(select(name).where(name.startswith(prefix, autoescape=True))))

@@ -68,6 +68,6 @@ _environment.filters |= {
 _environment.globals["marked_pair"] = marked_pair
 
 
-def render(template: str, **context: Any) -> str:
+def render_template(template: str, **context: Any) -> str:
     """Render the named template as HTML."""
     return _environment.get_template(template).render(context)

@@ -21,11 +21,12 @@ from skillpin.services.core.paging import Window
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.review.counts import Counts, count_waiting
-from skillpin.web.pages.core.rendering import render
+from skillpin.web.pages.core.rendering import render_template
 from skillpin.web.site import get_site
 
 PAGE_SIZE = 50
-_LOGIN_COOKIE, _FLASH_COOKIE = "skillpin_login", "skillpin_said"
+_LOGIN_COOKIE = "skillpin_login"
+_FLASH_COOKIE = "skillpin_said"
 _ANONYMOUS = Actor("")
 
 
@@ -113,7 +114,7 @@ class Visit:
     def render(self, template: str, **context: Any) -> Response:
         """Answer with a page. It shows the flash message of the last redirect, if there is one."""
         flash = "" if self.wants_fragment else unquote(self.request.cookies.get(_FLASH_COOKIE, ""))
-        response = HTMLResponse(render(template, visit=self, me=self.actor, flash=flash, **context))
+        response = HTMLResponse(render_template(template, visit=self, me=self.actor, flash=flash, **context))
         if flash:
             response.delete_cookie(_FLASH_COOKIE)
         return self._with_login_cookie(response)
