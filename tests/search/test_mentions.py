@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 from skillpin.domain.search.mentions import candidates
 from skillpin.domain.search.texts import Text
 from skillpin.errors import Refusal
-from skillpin.services.search.mentions import Mentions, lacking, mentions_of
+from skillpin.services.search.mentions import Mentions, mentions_of, missing_mentions
 from skillpin_models import SearchDocument
 from tests.support.actors import ADMIN
 from tests.support.repos import skill
@@ -67,15 +67,19 @@ def test_lacking_names_what_the_library_has_and_the_set_does_not(app, server):
     skills = [skill("report", "Use /pdf, /chart and /unknown."), skill("pdf", "See /report"), skill("chart")]
     app("connect", server.repo("acme/skills", *skills).url)
     with app.workspace() as workspace:
-        assert lacking(workspace, ["report", "pdf", "deleted"]) == {"report": ["chart"], "pdf": [], "deleted": []}
-        assert lacking(workspace, []) == {}
+        assert missing_mentions(workspace, ["report", "pdf", "deleted"]) == {
+            "report": ["chart"],
+            "pdf": [],
+            "deleted": [],
+        }
+        assert missing_mentions(workspace, []) == {}
 
 
 def test_a_page_indexes_only_a_little_of_a_large_library(lite, server):
     skills = [skill(f"s{number:03}", "See /s000.") for number in range(150)]
     lite("connect", server.repo("acme/skills", *skills).url)
     with lite.workspace() as workspace:
-        assert lacking(workspace, ["s149"]) == {"s149": ["s000"]}
+        assert missing_mentions(workspace, ["s149"]) == {"s149": ["s000"]}
         assert mentions_of(workspace, ADMIN, "s148").uses == ["s000"]
         with workspace.db.read() as session:
             assert session.scalar(select(func.count()).select_from(SearchDocument)) == 51

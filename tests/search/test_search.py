@@ -170,7 +170,7 @@ def test_both_databases_agree_however_the_index_grew(new_app, server):
     for app in apps:
         app("connect", url)
     with apps[0].workspace() as workspace:
-        indexing.index_some(workspace, EVERY_PIN.where(Skill.name > "skill-00200"), 7)
+        indexing.index_one_segment(workspace, EVERY_PIN.where(Skill.name > "skill-00200"), 7)
     for number in range(0, 300, 60):
         query = files[f"skills/skill-{number:05}/references/api.md"][:60]
         lite, postgres = (app("search", query)["hits"] for app in apps)
@@ -226,7 +226,7 @@ def test_small_segments_are_merged_without_a_scheduler(app, server):
     app("connect", server.repo("acme/skills", *(skill(f"s{number}") for number in range(10))).url)
     with app.workspace() as workspace:
         for _ in range(9):
-            indexing.index_some(workspace, EVERY_PIN, 1)
+            indexing.index_one_segment(workspace, EVERY_PIN, 1)
     assert (len(found(app, "work")), count(app, SearchSegment)) == (10, 1)
 
 

@@ -70,7 +70,7 @@ def reset(workspace: Workspace, actor: Actor, name: str) -> Invited:
         return Invited(users.view_of(session, user), _issue_link(session, workspace, user))
 
 
-def invitee(workspace: Workspace, secret: str) -> str | None:
+def invited_user_name(workspace: Workspace, secret: str) -> str | None:
     """Return the name of the user whom a link is for, or None if it is the first admin's.
 
     This does not use the link up, because chat apps open links to preview them.
@@ -85,7 +85,7 @@ def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> 
 
     `name` is needed only for the first admin, whose account is created here.
     """
-    invitee(workspace, secret)  # Check the link first, so that a stranger cannot start the costly hash.
+    invited_user_name(workspace, secret)  # Check the link first, so that a stranger cannot start the costly hash.
     password_hash = hash_password(password)
     with workspace.db.write() as session:
         advisory_lock(session, "admins")

@@ -36,7 +36,7 @@ def hash_password(password: str) -> str:
         return _hasher.hash(_as_bytes(password))
 
 
-def is_right(workspace: Workspace, name: str, address: str, password: str, stored: str | None) -> bool:
+def verify_password(workspace: Workspace, name: str, address: str, password: str, stored: str | None) -> bool:
     """Check a password against its stored hash, and refuse after too many wrong guesses.
 
     An unknown name takes as long and is throttled alike, so the answer does not reveal which names exist.

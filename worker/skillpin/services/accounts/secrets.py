@@ -23,7 +23,7 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def note_use(db: Database, row: Token | Feed) -> None:
+def record_use(db: Database, row: Token | Feed) -> None:
     """Record that a token or feed was used, at most once an hour."""
     if not row.used_at or row.used_at < now() - _NOTE_USE_EVERY:
         with db.write() as session:

@@ -43,7 +43,7 @@ def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) ->
     wrong = Refusal("wrong_password", "The name or the password is wrong. If you forgot it, ask an admin for a link.")
     with workspace.db.read() as session:
         user = user_named(session, name)
-    if not passwords.is_right(workspace, name, browser.address, password, user.password_hash if user else None):
+    if not passwords.verify_password(workspace, name, browser.address, password, user.password_hash if user else None):
         raise wrong
     assert user
     secret = new_secret("login")
@@ -90,7 +90,7 @@ def change_password(workspace: Workspace, actor: Actor, secret: str, old: str, n
     """Change the actor's password, and sign out every browser but the one that holds `secret`."""
     with workspace.db.read() as session:
         stored = find_user(session, actor.name).password_hash
-    if not passwords.is_right(workspace, actor.name, browser.address, old, stored):
+    if not passwords.verify_password(workspace, actor.name, browser.address, old, stored):
         raise Refusal("wrong_password", "Your present password is not that one. Type it again.")
     password_hash = passwords.hash_password(new)
     with workspace.db.write() as session:

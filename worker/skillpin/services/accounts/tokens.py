@@ -10,7 +10,7 @@ from skillpin.domain.common.names import require_library_name
 from skillpin.domain.common.roles import Role
 from skillpin.domain.common.units import parse_duration
 from skillpin.errors import Refusal, UsageError
-from skillpin.services.accounts.secrets import hashed, new_secret, note_use
+from skillpin.services.accounts.secrets import hashed, new_secret, record_use
 from skillpin.services.agents.editors import editable_agent, may_edit
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, Forbidden, require_admin, require_writer
@@ -129,7 +129,7 @@ def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView
         return view
 
 
-def bearer(workspace: Workspace, secret: str | None) -> Actor:
+def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     """Return the actor that a token stands for, in their present role. Refuse an unknown or expired token."""
     holders = select(Token, User, Agent).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
@@ -140,7 +140,7 @@ def bearer(workspace: Workspace, secret: str | None) -> Actor:
     token, user, agent = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
-    note_use(workspace.db, token)
+    record_use(workspace.db, token)
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)
     if check := token.check_name:

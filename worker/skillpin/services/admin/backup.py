@@ -36,7 +36,7 @@ def back_up(workspace: Workspace, actor: Actor, file: IO[bytes]) -> Backup:
     require_admin(actor, "make a backup", reading=True)
     header = Header(SCHEMA_VERSION, metadata.version("skillpin"), now())
     with workspace.db.read() as session:
-        tables.allow_pauses(session)
+        tables.disable_idle_timeout(session)
         sections = (
             Section(each.name, each.c.keys(), tables.last_id(session, each), tables.stream(session, select(each)))
             for each in Base.metadata.sorted_tables

@@ -44,7 +44,7 @@ def check(workspace: Workspace, actor: Actor) -> Integrity:
     """Check every content against its hash, every revision against its digest, and every reference between rows."""
     require_admin(actor, "check the database", reading=True)
     with workspace.db.read() as session:
-        tables.allow_pauses(session)
+        tables.disable_idle_timeout(session)
         if damaged := _broken_pages(session):
             return Integrity(False, 0, 0, damaged)
         damaged = [*_altered_contents(session), *_altered_revisions(session), *_dangling_references(session)]

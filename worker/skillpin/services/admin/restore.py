@@ -48,7 +48,7 @@ def restore(workspace: Workspace, actor: Actor, file: IO[bytes], name: str) -> R
             raise reader.newer()
         raise reader.damaged("no release had its version")
     with workspace.db.write() as session:
-        tables.allow_pauses(session)
+        tables.disable_idle_timeout(session)
         schema.upgrade(session)
         _require_empty(session, workspace.db.shown_url)
         schema.drop(session)

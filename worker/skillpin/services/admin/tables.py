@@ -13,7 +13,7 @@ _SMALL_AT_ONCE = 200
 _SQLITE_COUNTERS = table("sqlite_sequence", column("name"), column("seq"))
 
 
-def allow_pauses(session: Session) -> None:
+def disable_idle_timeout(session: Session) -> None:
     """Turn off the transaction's idle timeout, so that a slow disk or pipe is not taken for a frozen process."""
     if on_postgres(session):
         session.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))

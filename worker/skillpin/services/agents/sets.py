@@ -19,7 +19,7 @@ from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
 from skillpin.services.review.decisions import approve_arrival
-from skillpin.services.search.mentions import lacking
+from skillpin.services.search.mentions import missing_mentions
 from skillpin_models import Agent, AgentSkill, Skill
 
 
@@ -52,7 +52,7 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
         found = list(views(session, Skill.id.in_(enabled)))
     if actor.agent:  # A successor is an unreviewed skill outside its set.
         found = [replace(skill, successor=None) for skill in found]
-    lacks = {} if actor.agent else lacking(workspace, [skill.name for skill in found])
+    lacks = {} if actor.agent else missing_mentions(workspace, [skill.name for skill in found])
     skills = [
         EnabledSkill(
             **vars(skill),

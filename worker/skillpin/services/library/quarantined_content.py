@@ -20,7 +20,7 @@ def quarantined_in(session: Session, limits: Limits, base: str | None, digest: s
 
 def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:
     """Return the findings of each change that brings quarantined content back. Other changes are left out."""
-    known = quarantine_marks(session, limits) if pairs else {}
+    known = quarantined_fingerprints(session, limits) if pairs else {}
     if not known:
         return {}
     files = files_by_digest(session, {digest for pair in pairs for digest in pair})
@@ -31,7 +31,7 @@ def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> di
     return {pair: findings for pair, findings in found.items() if findings}
 
 
-def quarantine_marks(session: Session, limits: Limits) -> dict[str, str]:
+def quarantined_fingerprints(session: Session, limits: Limits) -> dict[str, str]:
     """Return the fingerprints of all quarantined content, each with where, when and why it was quarantined."""
     quarantines = session.scalars(select(Quarantine).order_by(Quarantine.id)).all()
     files = files_by_digest(session, {quarantine.digest for quarantine in quarantines})

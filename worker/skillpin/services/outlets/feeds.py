@@ -7,7 +7,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
-from skillpin.services.accounts.secrets import hashed, new_secret, note_use
+from skillpin.services.accounts.secrets import hashed, new_secret, record_use
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
@@ -78,7 +78,7 @@ def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) ->
         return read_page(session, query, [Feed.id], window, FeedView, descending=True)
 
 
-def feedable_agents(workspace: Workspace, actor: Actor) -> list[str]:
+def agents_for_feeds(workspace: Workspace, actor: Actor) -> list[str]:
     """List the names of the agents of which the actor may create a feed."""
     with workspace.db.read() as session:
         return sorted(session.scalars(select(Agent.name) if actor.is_admin else _edited_by(actor)))
@@ -106,7 +106,7 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
         feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
     if not feed or (feed.expires_at and feed.expires_at <= now()):
         raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
-    note_use(workspace.db, feed)
+    record_use(workspace.db, feed)
     return scope_of_agent(feed.agent_id) if feed.agent_id else None
 
 

@@ -14,7 +14,7 @@ from skillpin.domain.sync.plan import Step
 from skillpin.domain.sync.report import FolderFinding, Outcome
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, read_contents
-from skillpin.services.library.quarantined_content import quarantine_marks, quarantined_in
+from skillpin.services.library.quarantined_content import quarantined_fingerprints, quarantined_in
 from skillpin.services.review.queue_rows import SUMMARY_VERSION
 from skillpin_models import Summary
 
@@ -40,7 +40,7 @@ def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snap
     """Return the findings for each folder that a sync would import or stage, or that has a name collision."""
     limits = workspace.settings.limits
     with workspace.db.read() as session:
-        known = quarantine_marks(session, limits)
+        known = quarantined_fingerprints(session, limits)
     found: list[FolderFinding] = []
     for step in steps:
         folder = step.folder

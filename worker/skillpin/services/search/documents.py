@@ -41,7 +41,7 @@ def unindexed(session: Session, scope: Scope, most: int | None = None) -> list[K
     return sorted({Key(*row) for row in session.execute(query.where(SearchDocument.digest.is_(None)).limit(most))})
 
 
-def searched_by_digest(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
+def searchable_files(session: Session, digests: Collection[str]) -> dict[str, list[File]]:
     """Return the files that search covers, for each of these revisions."""
     return {digest: searched_files(found) for digest, found in files_by_digest(session, digests).items()}
 

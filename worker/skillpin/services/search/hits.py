@@ -13,10 +13,10 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import Scope, served
-from skillpin.services.search.documents import read_texts, searched_by_digest
+from skillpin.services.search.documents import read_texts, searchable_files
 from skillpin.services.search.indexing import catch_up
 from skillpin.services.search.ranking import Ranked, rank_by_words
-from skillpin.services.search.upkeep import tidy
+from skillpin.services.search.upkeep import compact_index
 from skillpin_models import Revision
 
 MOST_HITS = 100
@@ -52,14 +52,14 @@ def search_scope(workspace: Workspace, query: str, limit: int = 10, scope: Scope
             if ranked is not None:
                 return _hits(session, ranked)
         catch_up(workspace, allowed)
-        tidy(workspace)  # An installation may run no scheduler.
+        compact_index(workspace)  # An installation may run no scheduler.
 
 
 def _hits(session: Session, ranked: Sequence[Ranked]) -> list[Hit]:
     digests = {each.key.digest for each in ranked}
     described = select(Revision.digest, Revision.description).where(Revision.digest.in_(digests))
     descriptions = dict(session.execute(described).all())
-    texts = read_texts(session, searched_by_digest(session, digests))
+    texts = read_texts(session, searchable_files(session, digests))
     return [
         Hit(name, descriptions[digest], digest, round(score, 4), best_fragments(texts[digest], terms))
         for (name, digest), score, terms in ranked

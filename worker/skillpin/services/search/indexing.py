@@ -13,7 +13,7 @@ from skillpin.domain.skill.revision import File
 from skillpin.services.core.database import advisory_lock, insert_rows, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
-from skillpin.services.search.documents import VERSION, Key, read_texts, searched_by_digest, unindexed
+from skillpin.services.search.documents import VERSION, Key, read_texts, searchable_files, unindexed
 from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 
 SEGMENT_BYTES = 8 << 20
@@ -31,11 +31,11 @@ def catch_up(workspace: Workspace, scope: Scope) -> None:
 
     It checks again after each segment, as others may index too.
     """
-    while index_some(workspace, scope):
+    while index_one_segment(workspace, scope):
         pass
 
 
-def index_some(workspace: Workspace, scope: Scope, most: int = SLOTS) -> bool:
+def index_one_segment(workspace: Workspace, scope: Scope, most: int = SLOTS) -> bool:
     """Add at most one segment to the index. Return whether there was anything to add."""
     with workspace.db.read() as session:
         keys = unindexed(session, scope, most)
@@ -47,7 +47,7 @@ def index_some(workspace: Workspace, scope: Scope, most: int = SLOTS) -> bool:
 def add_segment(workspace: Workspace, keys: Sequence[Key], replacing: Collection[int] = ()) -> None:
     """Index as many of `keys` as one segment holds, and drop the segments `replacing` in the same transaction."""
     with workspace.db.read() as session:
-        files = searched_by_digest(session, {key.digest for key in keys})
+        files = searchable_files(session, {key.digest for key in keys})
         sizes = _sizes_that_fit(keys, files)
         texts = read_texts(session, {key.digest: files[key.digest] for key in sizes})
     buckets = pack([weigh(key.name, texts[key.digest], workspace.settings.limits) for key in sizes])

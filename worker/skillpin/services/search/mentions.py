@@ -12,8 +12,8 @@ from skillpin.services.core.database import batches
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import find_revision
-from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, read_texts, searched_by_digest
-from skillpin.services.search.indexing import catch_up, index_some
+from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, read_texts, searchable_files
+from skillpin.services.search.indexing import catch_up, index_one_segment
 from skillpin_models import MentionCandidates, SearchDocument, Skill
 
 _INDEXED_IN_PASSING = 50
@@ -36,11 +36,11 @@ class Mentions:
 def mentions_of(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Mentions:
     """Find the skills that a skill mentions and that mention it. `digest` picks a revision other than the pin."""
     require_person(actor)
-    index_some(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
+    index_one_segment(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         revision = find_revision(session, skill, digest) if digest else skill.pin
-        texts = read_texts(session, searched_by_digest(session, [revision]))
+        texts = read_texts(session, searchable_files(session, [revision]))
         mentioned = candidates(texts[revision])
         mentioning = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
         users = session.scalars(
@@ -52,7 +52,7 @@ def mentions_of(workspace: Workspace, actor: Actor, name: str, digest: str | Non
         return Mentions(sorted(uses), sorted(set(users) - {name, *namesakes}))
 
 
-def lacking(workspace: Workspace, names: Collection[str]) -> dict[str, list[str]]:
+def missing_mentions(workspace: Workspace, names: Collection[str]) -> dict[str, list[str]]:
     """For each of these skills, list the library's skills that it mentions and that are not among them."""
     mentioned: dict[str, set[str]] = {}
     for batch in batches(names):

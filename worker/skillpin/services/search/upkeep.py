@@ -12,7 +12,7 @@ from skillpin.domain.search.postings import SLOTS
 from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, VERSION, Key
-from skillpin.services.search.indexing import INDEX_LOCK, SEGMENT_BYTES, add_segment, index_some
+from skillpin.services.search.indexing import INDEX_LOCK, SEGMENT_BYTES, add_segment, index_one_segment
 from skillpin_models import Pin, SearchDocument, SearchSegment
 
 # A frozen run may search a former pin, and should not have to index it for every query.
@@ -36,7 +36,7 @@ class Indexer:
         # That number misses a deletion, and a pin that commits after a later one.
         if newest_pin == self._done_up_to and time.monotonic() < self._next_full_check:
             return
-        if not index_some(self._workspace, EVERY_PIN) and not tidy(self._workspace):
+        if not index_one_segment(self._workspace, EVERY_PIN) and not compact_index(self._workspace):
             self._done_up_to = newest_pin
             self._next_full_check = time.monotonic() + _SECONDS_BETWEEN_FULL_CHECKS
 
@@ -48,7 +48,7 @@ class _Segment(NamedTuple):
     size: int
 
 
-def tidy(workspace: Workspace) -> bool:
+def compact_index(workspace: Workspace) -> bool:
     """Drop unneeded documents and rewrite at most one segment's worth. Return whether there may be more to do."""
     _drop_unneeded(workspace)
     with workspace.db.read() as session:

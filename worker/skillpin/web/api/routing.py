@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.sync.report import Fault
-from skillpin.services.accounts.tokens import bearer
+from skillpin.services.accounts.tokens import actor_of_token
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.paging import Page, Window
 from skillpin.services.core.workspace import Workspace
@@ -74,7 +74,7 @@ def _caller(
 ) -> Caller:
     """Identify the caller by their bearer token. The app's cookie is ignored, so that no other site can use it."""
     site = get_site(request)
-    return Caller(site, bearer(site.workspace, token.credentials if token else None), background_tasks)
+    return Caller(site, actor_of_token(site.workspace, token.credentials if token else None), background_tasks)
 
 
 async def _person(call: Annotated[Caller, Depends(_caller)]) -> Caller:

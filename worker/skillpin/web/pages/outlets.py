@@ -33,6 +33,6 @@ def revoke_feed(visit: SignedIn, id: Id) -> Response:
 
 def _render_feeds(visit: Visit, created: feeds.NewFeed | None) -> Response:
     choices = [("", "The whole library")] if visit.actor.is_admin else []
-    choices += [(name, f"The agent {name}") for name in feeds.feedable_agents(visit.workspace, visit.actor)]
+    choices += [(name, f"The agent {name}") for name in feeds.agents_for_feeds(visit.workspace, visit.actor)]
     listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
     return visit.render("outlets/feeds.html", feeds=listed, choices=choices, created=created)

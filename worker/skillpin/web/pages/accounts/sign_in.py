@@ -39,7 +39,7 @@ def sign_out(visit: Anyone) -> Response:
 @router.get("/join/{secret}")
 def join_page(visit: Anyone, secret: str) -> Response:
     """Show the form on which an invited user chooses a password."""
-    name = invitations.invitee(visit.workspace, secret)
+    name = invitations.invited_user_name(visit.workspace, secret)
     return visit.render("accounts/join.html", name=name, secret=secret, shortest=passwords.SHORTEST)
 
 
