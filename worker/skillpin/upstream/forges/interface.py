@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 from urllib.parse import urlsplit
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.text import storable
 from skillpin.domain.sources.address import Address, Provider
 from skillpin.domain.sources.provenance import Commit, Request
@@ -111,11 +112,12 @@ class Site:
     def failure_from(self, status: int, headers: Mapping[str, str], body: str = "") -> ForgeFailure:
         """Return the failure that an unsuccessful response of the API stands for."""
         failure = failures.from_status(self.api_url, status, headers, has_login=True, body=body)
-        advice = {
-            "auth_failed": "Check that the token is valid, and that its scopes allow this.",
-            "not_found": "Check --provider and --base-url, and that the token may do this.",
-        }.get(failure.code, "Try again later.")
-        return ForgeFailure(failure.code, f"{self.api_url} answered HTTP {status}. {advice}", failure.retry_after)
+        cause = f"{self.api_url} answered HTTP {status}."
+        if failure.code == "not_found":
+            return ForgeFailure(failure.code, cause, remedy=remedies.CHECK_PROVIDER)
+        if failure.code == "auth_failed":
+            return ForgeFailure(failure.code, f"{cause} Check that the token is valid, and that its scopes allow this.")
+        return ForgeFailure(failure.code, f"{cause} Try again later.", failure.retry_after)
 
     def call(self, work: Callable[[], T]) -> T:
         """Run one call to an adapter, which may take a few requests, under a single deadline."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from urllib.parse import urljoin, urlsplit
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Address, Login, Provider, is_same_host
 from skillpin.domain.sources.refs import Choice, Refs, choose, names_to_ask
 from skillpin.errors import SyncFailure
@@ -109,8 +110,8 @@ def _follow_redirect(remote: Remote, destination: str) -> Remote:
     if not is_same_host(remote.url, url):
         raise SyncFailure(
             "moved",
-            f"{remote.url} redirects to another host, {url[:200]}, and skillpin does not follow. "
-            "If you trust it, give that address to `skillpin connect` or `skillpin edit --url`.",
+            f"{remote.url} redirects to another host, {url[:200]}, and skillpin does not follow.",
+            remedy=remedies.FOLLOW_REDIRECT,
         )
     if url == destination:  # The redirect leads to a sign-in page.
         raise failures.from_status(remote.url, 401, {}, bool(remote.authorization))

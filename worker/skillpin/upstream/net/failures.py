@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
+from skillpin.domain.common import remedies
 from skillpin.errors import SyncFailure
 
 _HTTP_STATUS = re.compile(r"(?:returned error:|RPC failed; HTTP) ([345]\d\d)")
@@ -13,7 +14,6 @@ _NETWORK_ERROR = re.compile(
 )
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|no such remote ref")
 _MAX_DIGITS = 12
-_GIVE_TOKEN = "give a token with --token-env, --token-file, --ask-token or --credential"
 
 
 def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool, body: str = "") -> SyncFailure:
@@ -27,14 +27,14 @@ def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bo
     if status in (401, 403):
         if has_login:
             message = f"{url} refused the token (HTTP {status}). Check that it is valid and may read the repository."
-        else:
-            message = f"{url} needs a login (HTTP {status}). Check the address; if it is private, {_GIVE_TOKEN}."
-        return SyncFailure("auth_failed", message)
+            return SyncFailure("auth_failed", message)
+        cause = f"{url} needs a login (HTTP {status})."
+        return SyncFailure("auth_failed", cause, remedy=remedies.CHECK_ADDRESS_OR_GIVE_TOKEN)
     if status in (404, 410):
-        advice = "check that the token may read it" if has_login else _GIVE_TOKEN
-        return SyncFailure(
-            "not_found", f"No repository answers at {url}. Check the address. If it is private, {advice}."
-        )
+        cause = f"No repository answers at {url}. Check the address."
+        if has_login:
+            return SyncFailure("not_found", f"{cause} If it is private, check that the token may read it.")
+        return SyncFailure("not_found", cause, remedy=remedies.GIVE_TOKEN)
     if 300 <= status < 400:
         return SyncFailure("moved", f"{url} redirects elsewhere. Use the repository's new address.")
     return SyncFailure("unreachable", f"{url} answered HTTP {status}. Try again later.", wait)
@@ -72,7 +72,7 @@ def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
     if re.search(r"repository '.*' not found", stderr):
         return from_status(url, 404, {}, has_login)
     if _NO_SUCH_REF.search(stderr):
-        return SyncFailure("ref_not_found", f"{url} does not have that ref or commit. Check --ref.")
+        return SyncFailure("ref_not_found", f"{url} does not have that ref or commit.", remedy=remedies.CHECK_REF)
     if _NETWORK_ERROR.search(stderr):
         return unreachable(url, last_words(stderr))
     return None
