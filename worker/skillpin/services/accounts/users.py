@@ -23,6 +23,8 @@ _MANAGE = "manage users"
 
 @dataclass(frozen=True)
 class UserView:
+    """A user, with the number of skills that they own."""
+
     id: int
     name: str
     role: str
@@ -36,23 +38,26 @@ _VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _
 
 
 def list_users(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[UserView]:
+    """List the users by name."""
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return read_page(session, _VIEW, [User.key], window, UserView)
 
 
 def user_names(workspace: Workspace, actor: Actor) -> list[str]:
-    """Anyone may know them, to choose an owner."""
+    """List the names of all users. Any person may see them, to choose an owner."""
     require_person(actor)
     with workspace.db.read() as session:
         return list(session.scalars(select(User.name).order_by(User.key)))
 
 
 def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
+    """Add a user who has no password yet. The caller checks the permission."""
     name = clean_user_name(name)
     if taken := user_named(session, name):
         raise Refusal("name_taken", f"There is a user {taken.name} already. Choose another name.")
-    session.add(user := User(name=name, key=name.lower(), role=role.value, created_at=now()))
+    user = User(name=name, key=name.lower(), role=role.value, created_at=now())
+    session.add(user)
     session.flush()
     link_to_account(session, user)
     audit.note(session, actor, "user.add", after=f"{name} ({role})")
@@ -60,6 +65,7 @@ def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
 
 
 def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserView:
+    """Change a user's role. The last admin must stay an admin."""
     require_admin(actor, _MANAGE)
     with workspace.db.write() as session:
         advisory_lock(session, "admins")
@@ -72,7 +78,10 @@ def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserV
 
 
 def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None = None) -> UserView:
-    """Their skills and sources go to `heir`, or to the admins. Their tokens, sign-ins and destinations end."""
+    """Remove a user with their tokens, sign-ins and destinations.
+
+    Their skills and sources go to `heir`, or to the admins.
+    """
     require_admin(actor, _MANAGE)
 
     def work(session: Session) -> UserView:
@@ -92,13 +101,15 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
 
 
 def view_of(session: Session, user: User) -> UserView:
+    """Return the view of one user."""
     return UserView(*session.execute(_VIEW.where(User.id == user.id)).one())
 
 
 def _require_another_admin(session: Session, user: User) -> None:
-    """An admin who never used their invitation is no stand-in for one who can sign in."""
+    """Refuse to lose the last admin. One who has set no password cannot replace one who can sign in."""
     others = select(User.id).where(User.role == Role.ADMIN.value, User.id != user.id)
-    others = others.where(User.password_hash.is_not(None)) if user.password_hash else others
+    if user.password_hash:
+        others = others.where(User.password_hash.is_not(None))
     if user.role == Role.ADMIN and not session.scalar(others.limit(1)):
         message = f"{user.name} is the last admin. First make an admin of someone else who has set a password."
         raise Refusal("last_admin", message)

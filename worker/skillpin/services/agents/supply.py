@@ -22,20 +22,24 @@ from skillpin_models import Agent, Pin, Revision, Skill
 
 
 def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS) -> ServedSet:
+    """List the skills that are served to `agent`, or from the whole library, with their files."""
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        return _set_of(session, found, scope_of_agent(found.id) if found else None, window)
+        return _served_set(session, found, scope_of_agent(found.id) if found else None, window)
 
 
 def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: str) -> ServedSet:
-    """For the agent's own token, or its editors: whoever opens a key first decides what that run gets."""
+    """Freeze an agent's set under `key`, or return the set that was frozen under it before.
+
+    Only the agent's token and its editors may, since whoever opens a key first decides what that run gets.
+    """
 
     def work(session: Session) -> ServedSet:
         found = _require_agent(readable_agent(session, actor, agent))
         if not actor.agent:
             editable_agent(session, actor, found.name, "open a snapshot of")
         snapshot = freeze(session, found, key, workspace.settings.keep_snapshots)
-        frozen = _set_of(session, found, scope_of_snapshot(snapshot.id))
+        frozen = _served_set(session, found, scope_of_snapshot(snapshot.id))
         return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
 
     return workspace.db.write_retrying(work)
@@ -43,6 +47,8 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
 
 @dataclass(frozen=True)
 class Wanted:
+    """A request for some files of one revision, named by their SHA-256."""
+
     skill: str
     digest: str
     hashes: Collection[str]
@@ -51,11 +57,14 @@ class Wanted:
 
 
 def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str, bytes]:
-    """By SHA-256. Outside a snapshot, any revision that a served skill was once pinned to will do, for lock files."""
+    """Return the contents of the wanted files by their SHA-256.
+
+    Outside a snapshot, any revision that a served skill was once pinned to may be read, because lock files name them.
+    """
     with workspace.db.read() as session:
         agent = readable_agent(session, actor, wanted.agent)
         frozen = None if wanted.snapshot is None else find_snapshot(session, _require_agent(agent), wanted.snapshot)
-        query = _if_served(agent.id if agent else None, frozen.id if frozen else None)
+        query = _served_revision_query(agent.id if agent else None, frozen.id if frozen else None)
         if not session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first():
             message = (
                 f"{wanted.skill:.100} is not served here as {wanted.digest}. "
@@ -71,15 +80,19 @@ def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str,
 
 @dataclass(frozen=True)
 class LocalSupplier:
+    """Supplies a pull from this installation's own database, as the client does from a server."""
+
     workspace: Workspace
     actor: Actor
 
     def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+        """List the skills of the library, of an agent, or of one of its snapshots."""
         if snapshot is None:
             return list_served(self.workspace, self.actor, agent)
         return open_snapshot(self.workspace, self.actor, agent, snapshot)
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
+        """Return the contents of these files of a served skill, by their SHA-256."""
         wanted = Wanted(skill.name, skill.digest, hashes, within.agent, within.snapshot)
         return read_served(self.workspace, self.actor, wanted)
 
@@ -91,8 +104,11 @@ def _require_agent(agent: Agent | None) -> Agent:
 
 
 @lru_cache(maxsize=256)
-def _if_served(agent_id: int | None, snapshot_id: int | None) -> Scope:
-    """A row, if the `skill` is served as that `revision`. Kept, since building it costs more than running it."""
+def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Scope:
+    """Build a query that has a row if `skill` is served as `revision`.
+
+    It is cached, as it is slower to build than to run.
+    """
     skill, revision = bindparam("skill", type_=Skill.name.type), bindparam("revision", type_=Skill.pin.type)
     if snapshot_id:
         return served(scope_of_snapshot(snapshot_id).filter_by(name=skill, digest=revision))
@@ -100,7 +116,7 @@ def _if_served(agent_id: int | None, snapshot_id: int | None) -> Scope:
     return served(select(skill_id, name, revision).where(name == skill))
 
 
-def _set_of(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
+def _served_set(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
     skill_id, name, digest = served(scope).subquery().c
     commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
     query = (

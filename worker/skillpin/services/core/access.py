@@ -1,4 +1,4 @@
-"""Who may do what. Every use case that changes something, or shows what only admins see, asks here."""
+"""Permissions. Every use case that changes something, or shows what only admins see, checks them here."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,12 +8,16 @@ from skillpin.errors import Refusal, Remedy
 
 
 class Forbidden(Refusal):
+    """The actor lacks the permission."""
+
     def __init__(self, message: str, remedy: Remedy | None = None) -> None:
         super().__init__("forbidden", message, remedy)
 
 
 @dataclass(frozen=True)
 class Actor:
+    """Whoever is acting: a user, the operator at the command line, a token of an agent or check, or the schedule."""
+
     name: str
     role: Role | None = None
     """None for whatever is not a person."""
@@ -29,15 +33,17 @@ class Actor:
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":
+        """Return the operator, who has an admin's permissions without an account."""
         return cls(name, Role.ADMIN, operator=True)
 
     @classmethod
     def of_agent(cls, name: str, read_only: bool = False, until: datetime | None = None) -> "Actor":
-        """No user's name begins with a bracket."""
+        """Return the actor for an agent's token. Its name is in brackets, so it cannot match a user's."""
         return cls(f"(agent {name})", read_only=read_only, until=until, agent=name)
 
     @property
     def account(self) -> str | None:
+        """The name of the actor's user account, or None if there is none."""
         return self.name if self.role and not self.operator else None
 
     @property
@@ -49,6 +55,7 @@ class Actor:
         return self.role in (Role.ADMIN, Role.EDITOR)
 
     def answers_for(self, owner: str | None) -> bool:
+        """Tell whether the actor is this owner or an admin."""
         return self.is_admin or (owner is not None and owner == self.account)
 
 
@@ -56,17 +63,23 @@ SCHEDULE = Actor("(schedule)")
 
 
 def require_person(actor: Actor) -> None:
+    """Refuse the tokens of agents and of checks."""
     if not actor.role:
         reach = f"reads only the skills of the agent {actor.agent}" if actor.agent else "is not a person's"
         raise Forbidden(f"This token {reach}. Use a person's token for this.")
 
 
 def require_writer(actor: Actor) -> None:
+    """Refuse a read-only token."""
     if actor.read_only:
         raise Forbidden("This token is read-only. Use one that may write.")
 
 
 def require_admin(actor: Actor, act: str, reading: bool = False) -> None:
+    """Refuse anyone but an admin. `act` completes "Only an admin may ...".
+
+    A read-only token passes only with `reading`.
+    """
     if not actor.is_admin:
         raise Forbidden(f"Only an admin may {act}. Ask one.")
     if not reading:
@@ -74,12 +87,14 @@ def require_admin(actor: Actor, act: str, reading: bool = False) -> None:
 
 
 def require_editor(actor: Actor, act: str) -> None:
+    """Refuse anyone but an editor or an admin who may write."""
     if not actor.is_editor:
         raise Forbidden(f"Only an editor or an admin may {act}. Ask an admin for that role.")
     require_writer(actor)
 
 
 def require_owner(actor: Actor, owner: str | None, act: str) -> None:
+    """Refuse anyone but the owner or an admin who may write."""
     if not actor.answers_for(owner):
         who = f"its owner, {owner}, or an admin" if owner else "an admin"
         raise Forbidden(f"Only {who} may {act}.")

@@ -16,6 +16,8 @@ from skillpin_models import AuditEntry, Skill, Source
 
 @dataclass(frozen=True)
 class AuditView:
+    """One entry of the audit trail."""
+
     id: int
     at: datetime
     actor: str
@@ -29,7 +31,7 @@ class AuditView:
 
 @dataclass(frozen=True)
 class AuditFilter:
-    """Which entries. The days are UTC, and both count."""
+    """Filters for listing audit entries. A field that is None matches every entry. Days are in UTC and inclusive."""
 
     skill: str | None = None
     source: str | None = None
@@ -40,16 +42,18 @@ class AuditFilter:
 
 
 def entry(actor: Actor, action: str, **details: Any) -> dict[str, Any]:
-    """A row for `insert_rows`."""
+    """Build the row of an audit entry, for callers that insert many at once."""
     empty = dict.fromkeys(("skill_id", "skill", "source", "before", "after", "reason"))
     return empty | {"at": now(), "actor": actor.name, "action": action} | details
 
 
 def note(session: Session, actor: Actor, action: str, **details: Any) -> None:
+    """Add an entry to the audit trail, in the caller's transaction."""
     insert_rows(session, AuditEntry, [entry(actor, action, **details)])
 
 
 def note_skill(session: Session, actor: Actor, action: str, skill: Skill, **details: Any) -> None:
+    """Add an entry about a skill to the audit trail, with the name of its source."""
     source = session.get(Source, skill.source_id) if skill.source_id else None
     note(session, actor, action, skill_id=skill.id, skill=skill.name, source=source and source.name, **details)
 
@@ -57,7 +61,7 @@ def note_skill(session: Session, actor: Actor, action: str, skill: Skill, **deta
 def list_entries(
     workspace: Workspace, actor: Actor, audit_filter: AuditFilter, window: Window = ALL_ROWS
 ) -> Page[AuditView]:
-    """Newest first."""
+    """List the audit entries that match the filter, newest first."""
     require_admin(actor, "read the audit log", reading=True)
     wanted = {
         "skill": audit_filter.skill,

@@ -12,7 +12,9 @@ from skillpin_models import User
 
 
 def clean_user_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}", name := text.strip()):
+    """Trim a user's name, and refuse one that is not valid."""
+    name = text.strip()
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}", name):
         raise UsageError(
             f"{text[:100]!r} cannot name a user. Use 1 to 64 of letters, digits and _ . @ + -, "
             "beginning with a letter or a digit."
@@ -21,10 +23,12 @@ def clean_user_name(text: str) -> str:
 
 
 def user_named(session: Session, name: str) -> User | None:
+    """Return the user with this name in any letter case, or None."""
     return session.scalar(select(User).where(User.key == name.strip().lower()))
 
 
 def find_user(session: Session, name: str) -> User:
+    """Return the user with this name in any letter case, or refuse."""
     if user := user_named(session, name):
         return user
     raise Refusal("user_not_found", f"There is no user {name[:100]}. Check the name, or have an admin add them.")

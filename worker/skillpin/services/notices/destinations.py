@@ -29,6 +29,8 @@ _LONGEST_URL = 4000
 
 @dataclass(frozen=True)
 class DestinationView:
+    """A destination of notices, with the numbers that wait and that have failed."""
+
     id: int
     name: str
     kind: str
@@ -45,6 +47,8 @@ class DestinationView:
 
 @dataclass(frozen=True)
 class NoticeView:
+    """A notice, and how its delivery stands."""
+
     id: int
     destination: str
     event: str
@@ -56,27 +60,33 @@ class NoticeView:
     error: str | None
 
 
-_ITS = Notice.destination_id == Destination.id
+_OF_DESTINATION = Notice.destination_id == Destination.id
 
 
 def _count(state: NoticeState) -> ScalarSelect[Any]:
-    return select(func.count()).where(_ITS, Notice.state == state.value).scalar_subquery()
+    return select(func.count()).where(_OF_DESTINATION, Notice.state == state.value).scalar_subquery()
 
 
 _VIEW = select(
     *(Destination.id, Destination.name, Destination.kind, Destination.service, Destination.owner),
     *(Destination.updated_at, _count(NoticeState.WAITING), _count(NoticeState.FAILED)),
-    select(Notice.error).where(_ITS, Notice.attempts > 0).order_by(Notice.id.desc()).limit(1).scalar_subquery(),
+    select(Notice.error)
+    .where(_OF_DESTINATION, Notice.attempts > 0)
+    .order_by(Notice.id.desc())
+    .limit(1)
+    .scalar_subquery(),
 )
 
 
 def list_destinations(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[DestinationView]:
+    """List the destinations by name."""
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return read_page(session, _VIEW, [Destination.name], window, DestinationView)
 
 
 def destination_name(workspace: Workspace, actor: Actor, destination_id: int) -> str:
+    """Return the name of the destination with this id."""
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return name_of(session, Destination, destination_id)
@@ -85,9 +95,10 @@ def destination_name(workspace: Workspace, actor: Actor, destination_id: int) ->
 def set_destination(
     workspace: Workspace, actor: Actor, name: str, kind: DestinationKind, url: str, owner: str | None
 ) -> DestinationView:
-    """Add a destination, or replace all of one but its notices. A webhook gets a new secret either way."""
+    """Add a destination, or replace its settings and keep its notices. A webhook gets a new secret either way."""
     require_admin(actor, _MANAGE)
-    name, url = clean_label(name, "a destination"), url.strip()
+    name = clean_label(name, "a destination")
+    url = url.strip()
     if not url.isprintable() or "://" not in url or len(url) > _LONGEST_URL:
         message = (
             f"A destination's address is one line of at most {_LONGEST_URL:,} characters, like SCHEME://HOST/PATH."
@@ -98,25 +109,25 @@ def set_destination(
     with workspace.db.write() as session:
         audience = owner_named(session, actor, owner)
         row = session.scalar(select(Destination).filter_by(name=name)) or Destination(name=name)
-        before = _described(row) if row.id else None
+        before = _describe(row) if row.id else None
         row.service = service
         row.updated_at = now()
         set_owner(session, row, audience)
         target.seal(session, workspace.settings, row)
         session.add(row)
         session.flush()
-        _hasten(session, row)
-        audit.note(session, actor, "destination.set", before=before, after=_described(row))
+        _make_due(session, row)
+        audit.note(session, actor, "destination.set", before=before, after=_describe(row))
         return replace(_view_of(session, row), secret=target.secret or None)
 
 
 def remove_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
-    """Its notices go with it."""
+    """Remove a destination and its notices."""
     require_admin(actor, _MANAGE)
     with workspace.db.write() as session:
         row = find(session, Destination, name, lock=True)
         view = _view_of(session, row)
-        audit.note(session, actor, "destination.remove", before=_described(row))
+        audit.note(session, actor, "destination.remove", before=_describe(row))
         session.delete(row)
         return view
 
@@ -132,33 +143,34 @@ def try_destination(workspace: Workspace, actor: Actor, name: str) -> Destinatio
 
 
 def retry_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
-    """Its failed notices wait again, and those that wait are due at once."""
+    """Send a destination's failed and waiting notices again, as soon as a worker is free."""
     require_admin(actor, _MANAGE)
     with workspace.db.write() as session:
         row = find(session, Destination, name)
         failed = update(Notice).filter_by(destination_id=row.id, state=NoticeState.FAILED.value)
         session.execute(failed.values(state=NoticeState.WAITING.value, finished_at=None))
-        _hasten(session, row)
-        audit.note(session, actor, "destination.retry", after=_described(row))
+        _make_due(session, row)
+        audit.note(session, actor, "destination.retry", after=_describe(row))
         return _view_of(session, row)
 
 
 def list_notices(
     workspace: Workspace, actor: Actor, destination: str | None = None, window: Window = ALL_ROWS
 ) -> Page[NoticeView]:
-    """Newest first."""
+    """List the notices of one destination, or of all, newest first."""
     require_admin(actor, _MANAGE, reading=True)
     columns = [
         Destination.name if name == "destination" else getattr(Notice, name) for name in NoticeView.__match_args__
     ]
-    query = select(*columns).where(_ITS)
+    query = select(*columns).where(_OF_DESTINATION)
     with workspace.db.read() as session:
         if destination:
             query = query.where(Destination.id == find(session, Destination, destination).id)
         return read_page(session, query, [Notice.id], window, NoticeView, descending=True)
 
 
-def _hasten(session: Session, row: Destination) -> None:
+def _make_due(session: Session, row: Destination) -> None:
+    """Make the destination's waiting notices due at once, and restart the time for which they are retried."""
     waiting = update(Notice).where(Notice.destination_id == row.id, IS_WAITING)
     session.execute(waiting.values(due_at=now(), give_up_at=now() + KEEP_TRYING))
 
@@ -167,5 +179,5 @@ def _view_of(session: Session, row: Destination) -> DestinationView:
     return DestinationView(*session.execute(_VIEW.where(Destination.id == row.id)).one())
 
 
-def _described(row: Destination) -> str:
+def _describe(row: Destination) -> str:
     return f"{row.name} ({row.service}, for {row.owner or 'everything'})"

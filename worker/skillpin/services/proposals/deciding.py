@@ -19,16 +19,22 @@ from skillpin_models import Proposal, Skill
 
 
 def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, base: str | None = None) -> ProposalView:
-    """A new skill is its applier's. `base` is the pin that it was compared with, by default the proposer's."""
+    """Apply a proposal, which adds a local skill or changes one. A new skill belongs to whoever applies it.
+
+    `base` is the pin that the reviewer compared it with. By default it is the pin that the proposer wrote against.
+    """
 
     def work(session: Session) -> ProposalView:
-        proposal, skill = _decidable(session, actor, number)
+        proposal, skill = _lock_for_decision(session, actor, number)
         name = skill.name if skill else proposal.name
         _require_base(session, proposal, skill, base)
-        pin, limits = skill.pin if skill else None, workspace.settings.limits
-        dangers = require_acknowledged(name, findings_of(session, limits, pin, proposal.digest), consent)
+        pin = skill.pin if skill else None
+        findings = findings_of(session, workspace.settings.limits, pin, proposal.digest)
+        dangers = require_acknowledged(name, findings, consent)
         wording = local_skills.read_wording(session, workspace, name, proposal.digest)
-        why = f"Proposal {number}, by {proposal.proposer}." + (f" {consent.reason}" if consent.reason else "")
+        why = f"Proposal {number}, by {proposal.proposer}."
+        if consent.reason:
+            why += f" {consent.reason}"
         if skill:
             local_skills.rewrite(session, workspace, actor, skill, skill.pin, wording, why)
         else:
@@ -42,14 +48,17 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
 
 
 def reject(workspace: Workspace, actor: Actor, number: int, reason: str | None) -> ProposalView:
+    """Reject a proposal, with a reason that its proposer will read."""
     with workspace.db.write() as session:
-        proposal, _ = _decidable(session, actor, number)
-        if not (reason := (reason or "").strip()):
+        proposal, _ = _lock_for_decision(session, actor, number)
+        reason = (reason or "").strip()
+        if not reason:
             raise UsageError("A rejection needs a reason. The proposer will read it.")
         return _close(session, actor, proposal, "rejected", reason)
 
 
 def withdraw(workspace: Workspace, actor: Actor, number: int) -> ProposalView:
+    """Withdraw one of the actor's own proposals."""
     require_writer(actor)
     with workspace.db.write() as session:
         if view_of(session, number, actor).proposer != actor.name:
@@ -57,7 +66,8 @@ def withdraw(workspace: Workspace, actor: Actor, number: int) -> ProposalView:
         return _close(session, actor, _lock_open(session, number), "withdrawn", None)
 
 
-def _decidable(session: Session, actor: Actor, number: int) -> tuple[Proposal, Skill | None]:
+def _lock_for_decision(session: Session, actor: Actor, number: int) -> tuple[Proposal, Skill | None]:
+    """Check that the actor may decide on a proposal, then lock it and the skill that it changes."""
     view = view_of(session, number, actor)
     skills = lock_skills_where(session, Skill.id == session.get_one(Proposal, number).skill_id)
     skill = skills[0] if skills else None
@@ -76,6 +86,7 @@ def _lock_open(session: Session, number: int) -> Proposal:
 
 
 def _require_base(session: Session, proposal: Proposal, skill: Skill | None, base: str | None) -> None:
+    """Refuse a proposal whose skill was deleted or changed, or whose name was taken, since it was read."""
     if proposal.base and not skill:
         raise Refusal("skill_deleted", f"{proposal.name} was deleted since this was proposed. Reject the proposal.")
     if not skill and is_taken(session, Skill, proposal.name):
@@ -90,7 +101,10 @@ def _require_base(session: Session, proposal: Proposal, skill: Skill | None, bas
 
 
 def _close(session: Session, actor: Actor, proposal: Proposal, state: State, answer: str | None) -> ProposalView:
-    proposal.state, proposal.closed_at, proposal.closed_by, proposal.answer = state, now(), actor.name, answer
+    proposal.state = state
+    proposal.closed_at = now()
+    proposal.closed_by = actor.name
+    proposal.answer = answer
     details = {"skill_id": proposal.skill_id, "skill": proposal.name, "before": proposal.base, "after": proposal.digest}
     audit.note(session, actor, f"proposal.{state}", reason=answer, **details)
     return view_of(session, proposal.id, actor)
