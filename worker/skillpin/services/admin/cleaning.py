@@ -18,7 +18,7 @@ from skillpin.services.sync import last_scan
 from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
 
 # Syncs that store something wait for each batch.
-_AT_ONCE = 100
+_BATCH_SIZE = 100
 
 Named = SQLColumnExpression[Any]
 _NAMING_REVISIONS: list[Named] = [
@@ -31,37 +31,39 @@ _NAMING_REVISIONS: list[Named] = [
 
 @dataclass(frozen=True)
 class Cleaned:
+    """How much a clean-up dropped."""
+
     revisions: int
     contents: int
     bytes: int
 
 
 def clean(workspace: Workspace, actor: Actor) -> Cleaned:
-    """The database, and this machine's cache."""
+    """Drop the revisions and contents that nothing refers to, and prune this machine's Git cache."""
     require_admin(actor, "clean up")
     prune_cache(workspace)
     return _clean(workspace, actor)
 
 
 def clean_on_schedule(workspace: Workspace) -> None:
-    """One batch, so that the scheduler's other duties do not wait long."""
-    _clean(workspace, SCHEDULE, most=_AT_ONCE)
+    """Clean one batch only, so that the scheduler's other duties do not wait long."""
+    _clean(workspace, SCHEDULE, most=_BATCH_SIZE)
 
 
 def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Cleaned:
-    """It looks without a lock, and then again at each batch while nothing is being stored."""
+    """Find what is unused without a lock, then check each batch again under the lock and drop it."""
     with workspace.db.read() as session:
-        digests = set(session.scalars(_unnamed(Revision.digest, _NAMING_REVISIONS)))
+        digests = set(session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS)))
         if digests:
             digests.difference_update(last_scan.remembered_digests(session))
     revisions = 0
-    for batch in batches(sorted(digests)[:most], _AT_ONCE):
+    for batch in batches(sorted(digests)[:most], _BATCH_SIZE):
         with workspace.db.write() as session:
             revisions += _drop_revisions(session, actor, batch)
     with workspace.db.read() as session:
-        hashes = session.scalars(_unnamed(Blob.sha256, [RevisionFile.sha256])).all()
+        hashes = session.scalars(_unreferenced(Blob.sha256, [RevisionFile.sha256])).all()
     sizes: list[int] = []
-    for batch in batches(hashes[:most], _AT_ONCE):
+    for batch in batches(hashes[:most], _BATCH_SIZE):
         with workspace.db.write() as session:
             sizes += _drop_contents(session, batch)
     return Cleaned(revisions, len(sizes), sum(sizes))
@@ -69,7 +71,7 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
 
 def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int:
     advisory_lock(session, STORING)
-    if digests := session.scalars(_unnamed(Revision.digest, _NAMING_REVISIONS, among)).all():
+    if digests := session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS, among)).all():
         session.execute(delete(Summary).where(Summary.digest.in_(digests) | Summary.base.in_(digests)))
         session.execute(delete(RevisionFile).where(RevisionFile.digest.in_(digests)))
         session.execute(delete(Revision).where(Revision.digest.in_(digests)))
@@ -78,12 +80,15 @@ def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int
 
 
 def _drop_contents(session: Session, among: Sequence[str]) -> Sequence[int]:
-    """Returns their sizes."""
+    """Drop those of these contents that are still unused, and return their sizes."""
     advisory_lock(session, STORING)
-    unused = Blob.sha256.in_(session.scalars(_unnamed(Blob.sha256, [RevisionFile.sha256], among)).all())
+    unused = Blob.sha256.in_(session.scalars(_unreferenced(Blob.sha256, [RevisionFile.sha256], among)).all())
     return session.scalars(delete(Blob).where(unused).returning(func.length(Blob.content))).all()
 
 
-def _unnamed(key: Named, naming: Sequence[Named], among: Sequence[str] = ()) -> CompoundSelect[str]:
-    """EXCEPT reads each table once. NOT EXISTS would need an index on each column, which every sync would pay for."""
+def _unreferenced(key: Named, naming: Sequence[Named], among: Sequence[str] = ()) -> CompoundSelect[str]:
+    """Select the values of `key` that none of the other columns refers to.
+
+    EXCEPT reads each table once. NOT EXISTS would need an index on each column, which every sync would pay for.
+    """
     return except_(*(select(each).where(each.in_(among)) if among else select(each) for each in (key, *naming)))

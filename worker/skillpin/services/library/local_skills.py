@@ -23,7 +23,7 @@ from skillpin_models import Skill
 def create(
     workspace: Workspace, actor: Actor, wording: Wording, owner: str | None = None, reason: str | None = None
 ) -> SkillView:
-    """By default it is the writer's own; from the command line, the admins'."""
+    """Create a local skill. By default it belongs to its writer or, from the command line, to the admins."""
     require_editor(actor, "write a new skill")
 
     def work(session: Session) -> SkillView:
@@ -46,7 +46,7 @@ def save(
     instructions: str | None = None,
     reason: str | None = None,
 ) -> SkillView:
-    """`base` is the pin that the edit began from. What is None stays as it is."""
+    """Edit a local skill, and pin the result. `base` is the pin that the edit began from, and None changes nothing."""
 
     def work(session: Session) -> SkillView:
         skill = lock_skill(session, skill_name)
@@ -61,6 +61,7 @@ def save(
 
 
 def open_for_editing(workspace: Workspace, actor: Actor, name: str) -> tuple[SkillView, Wording]:
+    """Return a local skill with its present name, description and instructions."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
@@ -70,6 +71,7 @@ def open_for_editing(workspace: Workspace, actor: Actor, name: str) -> tuple[Ski
 def add(
     session: Session, workspace: Workspace, actor: Actor, wording: Wording, owner: str | None, reason: str | None
 ) -> Skill:
+    """Add a local skill in the caller's transaction. The caller checks the permission."""
     wording = wording.tidied()
     require_free(session, wording.name)
     return pins.add_local_skill(session, actor, wording.name, owner, store(session, workspace, wording), reason)
@@ -78,7 +80,7 @@ def add(
 def rewrite(
     session: Session, workspace: Workspace, actor: Actor, skill: Skill, base: str, wording: Wording, reason: str | None
 ) -> None:
-    """For a locked skill."""
+    """Rename a local skill if need be, and pin its new text. The caller has locked it and checked the permission."""
     require_base(skill, base)
     wording = wording.tidied()
     if wording.name != skill.name:
@@ -88,26 +90,31 @@ def rewrite(
         skill.name = wording.name
         retire_name(session, before)
         audit.note_skill(session, actor, "rename", skill, before=before, after=skill.name, reason=reason)
-    if (digest := store(session, workspace, wording)) != skill.pin:
+    digest = store(session, workspace, wording)
+    if digest != skill.pin:
         pins.move_pin(session, actor, skill, digest, None, "save", reason)
 
 
 def store(session: Session, workspace: Workspace, wording: Wording) -> str:
+    """Store the wording as a revision, and return its digest."""
     return store_manifest(session, wording.as_file(workspace.settings.limits), wording.description)
 
 
 def wording_of(session: Session, workspace: Workspace, skill: Skill) -> Wording:
+    """Return the wording of a local skill's pin. Refuse a skill that comes from a repository."""
     if skill.repository:
         raise Refusal("read_only_skill", f"{skill.name} comes from {skill.repository}. Change it there.")
     return read_wording(session, workspace, skill.name, skill.pin)
 
 
 def read_wording(session: Session, workspace: Workspace, name: str, digest: str) -> Wording:
+    """Return the name, description and instructions of a local skill's revision."""
     (data,) = read_contents(session, files_of(session, digest)).values()
     return Wording.read(name, data, workspace.settings.limits)
 
 
 def require_base(skill: Skill, base: str) -> None:
+    """Refuse an edit that began from a revision which is no longer the pin."""
     if not match_digest(base, [skill.pin]):
         raise Refusal(
             "stale_edit",
@@ -117,12 +124,13 @@ def require_base(skill: Skill, base: str) -> None:
 
 
 def require_free(session: Session, name: str) -> None:
+    """Refuse a name that another skill has."""
     if is_taken(session, Skill, name):
         raise Refusal("name_taken", f"A skill is named {name} already. Choose another name.")
 
 
 def _refuse_quarantined(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
-    """A save has no review in which to acknowledge it. A proposal has."""
+    """Refuse text that was quarantined. Unlike a proposal, a save has no review in which to acknowledge it."""
     if found := quarantined_in(session, workspace.settings.limits, base, digest):
-        way_out = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
-        raise Refusal("quarantined_content", f"{found[0].message.rstrip('.')}. {way_out}")
+        advice = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
+        raise Refusal("quarantined_content", f"{found[0].message.rstrip('.')}. {advice}")

@@ -21,6 +21,7 @@ from skillpin_models import Deletion, Skill, Source
 
 
 def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
+    """Delete a skill from the library. Later syncs do not import it again."""
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"delete {name}")
@@ -28,6 +29,7 @@ def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | No
 
 
 def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | None) -> SkillView:
+    """Delete a locked skill in the caller's transaction. Refuse while an agent has it enabled."""
     require_unused(session, skill, "deleted")
     view = view_of(session, skill)
     audit.note_skill(session, actor, "delete", skill, before=skill.pin, reason=reason)
@@ -47,18 +49,19 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
 
 
 def forget_deletion(session: Session, source_id: int | None, upstream_name: str | None) -> None:
+    """Let syncs import a folder again whose skill was deleted."""
     session.execute(delete(Deletion).filter_by(source_id=source_id, upstream_name=upstream_name))
 
 
 def rescan_next_time(session: Session, source_id: int) -> None:
-    """The source's last report no longer tells the truth, even at the same commit."""
+    """Make the source's next sync scan again, even at the same commit, because its last report is out of date."""
     session.execute(update(Source).where(Source.id == source_id).values(fingerprint=None))
 
 
 def transfer(
     workspace: Workspace, actor: Actor, names: Sequence[str], to: str, reason: str | None = None
 ) -> list[SkillView]:
-    """An empty `to` means the admins."""
+    """Give the named skills to another owner. An empty `to` means the admins."""
     with workspace.db.write() as session:
         skills = lock_skills(session, names)
         for skill in skills:
@@ -67,7 +70,7 @@ def transfer(
 
 
 def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason: str | None = None) -> list[SkillView]:
-    """An empty name means the admins."""
+    """Give all skills and sources of one owner to another. An empty name means the admins."""
     require_admin(actor, "transfer all of an owner's skills")
     with workspace.db.write() as session:
         if not any(
@@ -80,7 +83,7 @@ def transfer_all(workspace: Workspace, actor: Actor, owner: str, to: str, reason
 def give_everything(
     session: Session, actor: Actor, owner: str | None, to: str | None, reason: str | None
 ) -> list[SkillView]:
-    """Their sources go too, or later arrivals would still be theirs."""
+    """Give an owner's skills to another, and their sources too, so that skills that arrive later follow."""
     own_source = owned_by(Source, owner)
     has_own_skills = Source.id.in_(select(Skill.source_id).where(owned_by(Skill, owner)))
     sources = select(Source, own_source).where(own_source | has_own_skills).order_by(Source.id)

@@ -23,6 +23,8 @@ IS_PENDING = Update.state == UpdateState.PENDING.value
 
 
 class Newcomer(NamedTuple):
+    """A folder upstream that is about to become a skill of the library."""
+
     name: str
     upstream_name: str
     path: str
@@ -32,11 +34,15 @@ class Newcomer(NamedTuple):
 def add_skills(
     session: Session, actor: Actor, source: Source, commit: str, newcomers: Sequence[Newcomer], approved: bool
 ) -> None:
-    """Rows go in by name, so that two sources that claim the same names cannot deadlock."""
+    """Add a source's new skills, each pinned to the revision that it arrives with.
+
+    Rows are inserted in name order, so that two sources that claim the same names cannot deadlock.
+    """
     if not newcomers:
         return
     ensure_library_id(session)
-    at, action = now(), "import" if approved else "arrive"
+    at = now()
+    action = "import" if approved else "arrive"
     common = {"source_id": source.id, "repository": source.repository, "owner_id": source.owner_id}
     common |= {"approved": approved, "state": SkillState.CURRENT.value, "pin_commit": commit}
     rows = [
@@ -67,6 +73,7 @@ def add_skills(
 def add_local_skill(
     session: Session, actor: Actor, name: str, owner: str | None, digest: str, reason: str | None
 ) -> Skill:
+    """Add a skill that has no repository, pinned to `digest` and approved."""
     skill = Skill(name=name, approved=False, state=SkillState.CURRENT.value, pin=digest, created_at=now())
     set_owner(session, skill, owner)
     ensure_library_id(session)
@@ -79,7 +86,10 @@ def add_local_skill(
 def move_pin(
     session: Session, actor: Actor, skill: Skill, digest: str, commit: str | None, action: str, reason: str | None
 ) -> None:
-    """A person's act on a locked skill. No sync calls this."""
+    """Move a skill's pin to `digest`, approve the skill, and record who did it and why.
+
+    This is the only place where a pin moves, and no sync calls it. The caller has locked the skill.
+    """
     audit.note_skill(
         session, actor, action, skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
     )
@@ -87,12 +97,14 @@ def move_pin(
         Pin(skill_id=skill.id, digest=digest, commit=commit, action=action, actor=actor.name, reason=reason, at=now())
     )
     session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
-    skill.pin, skill.pin_commit, skill.approved = digest, commit, True
+    skill.pin = digest
+    skill.pin_commit = commit
+    skill.approved = True
     restage(session, skill)
 
 
 def restage(session: Session, skill: Skill) -> None:
-    """After a person's act: settle the skill against what upstream held at the last good scan."""
+    """Work out again what waits for review after a person's act, from what upstream held at the last good scan."""
     pending = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
     if skill.upstream:
         rejected = set(session.scalars(select(Rejection.digest).where(Rejection.skill_id == skill.id)))
@@ -126,13 +138,14 @@ def apply_standings(session: Session, standings: Mapping[int, Standing], commit:
 
 
 def known_digest(session: Session, skill: Skill, given: str) -> str | None:
-    """The digest, among all that the skill was ever pinned to or offered, that `given` names."""
+    """Find the digest that `given` abbreviates, among all that the skill was ever pinned to or offered."""
     pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
     staged = select(Update.digest).where(Update.skill_id == skill.id)
     return match_digest(given, session.scalars(pinned.union(staged)))
 
 
 def find_revision(session: Session, skill: Skill, given: str) -> str:
+    """Return the digest of the skill's revision that `given` abbreviates, or refuse."""
     if digest := known_digest(session, skill, given):
         return digest
     cause = f"{skill.name} has no revision {given}."

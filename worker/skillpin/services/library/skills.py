@@ -16,6 +16,8 @@ from skillpin_models import Pin, Revision, Skill, Source, Update
 
 @dataclass(frozen=True)
 class SkillView:
+    """A skill of the library, as of its pin."""
+
     id: int
     name: str
     description: str
@@ -39,6 +41,8 @@ class SkillView:
 
 @dataclass(frozen=True)
 class PinView:
+    """One move of a skill's pin."""
+
     id: int
     digest: str
     commit: str | None
@@ -50,6 +54,8 @@ class PinView:
 
 @dataclass(frozen=True)
 class UpdateView:
+    """A revision that was staged for review, and what became of it."""
+
     id: int
     digest: str
     commit: str | None
@@ -62,7 +68,7 @@ class UpdateView:
 
 @dataclass(frozen=True)
 class History:
-    """Oldest first."""
+    """The pins and the updates of a skill, oldest first."""
 
     skill: str
     digest: str
@@ -72,7 +78,7 @@ class History:
 
 @dataclass(frozen=True)
 class SkillFilter:
-    """Which skills. None lets all through."""
+    """Filters for listing skills. A field that is None matches every skill."""
 
     source: str | None = None
     state: str | None = None
@@ -101,6 +107,7 @@ SUCCESSOR = (
 def list_skills(
     workspace: Workspace, actor: Actor, skill_filter: SkillFilter = ALL, window: Window = ALL_ROWS
 ) -> Page[SkillView]:
+    """List the skills that match the filter, by name."""
     require_person(actor)
     with workspace.db.read() as session:
         wanted = (
@@ -122,11 +129,13 @@ def list_skills(
 
 
 def get_skill(workspace: Workspace, name: str) -> SkillView:
+    """Return the skill with this name."""
     with workspace.db.read() as session:
         return view_of(session, find(session, Skill, name))
 
 
 def history(workspace: Workspace, actor: Actor, name: str) -> History:
+    """Return every pin that a skill has had, and every update that was staged for it."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
@@ -141,11 +150,12 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
 
 
 def view_of(session: Session, skill: Skill) -> SkillView:
+    """Return the view of one skill."""
     return views(session, Skill.id == skill.id)[0]
 
 
 def views(session: Session, *conditions: ColumnElement[bool], window: Window = ALL_ROWS) -> Page[SkillView]:
-    """By name."""
+    """Return the views of the skills that match the SQL conditions, by name."""
     query = (
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)

@@ -24,6 +24,8 @@ from skillpin_models import Skill
 
 @dataclass
 class Export:
+    """What an export wrote, removed and left out."""
+
     directory: str
     skills: list[Written] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
@@ -44,7 +46,10 @@ class _Choice(NamedTuple):
 def export(
     workspace: Workspace, actor: Actor, directory: Path, names: Sequence[str] = (), progress: Progress = silent
 ) -> Export:
-    """With no names: all that is served. What an earlier export wrote goes if it was deleted or quarantined since."""
+    """Write the named skills to a folder, or all that are served if none is named.
+
+    A full export also removes the skills that an earlier one wrote and that were deleted or quarantined since.
+    """
     require_person(actor)
     failures = []
     _choose(workspace, names)  # Refuse a wrong name before the folder is made.
@@ -77,6 +82,7 @@ def _read(workspace: Workspace, files: Sequence[File]) -> dict[str, bytes]:
 
 
 def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
+    """Pick the revisions to write. Refuse a named skill that is not served."""
     with workspace.db.read() as session:
         digests = dict(sorted((name, digest) for _, name, digest in session.execute(served())))
         for name in names:

@@ -15,6 +15,8 @@ from skillpin_models import Collision, Proposal, Skill, Source, Update
 
 @dataclass(frozen=True)
 class Counts:
+    """How many items of each kind wait for review, and how many sources are failing."""
+
     update: int
     new: int
     gone: int
@@ -29,6 +31,7 @@ class Counts:
 
 
 def count_waiting(workspace: Workspace, actor: Actor, mine: bool = False) -> Counts:
+    """Count what waits for review, in one query. With `mine`, count only what the actor is to decide."""
     require_person(actor)
     theirs = belongs_to(Skill, actor) if mine else true()
     skills = select(func.count()).select_from(Skill).where(theirs)

@@ -1,4 +1,4 @@
-"""What stands between a reviewed revision and the pin, and the audited ways past it."""
+"""The gates that a revision passes before it is pinned: required checks, the cooldown, and danger findings."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class Consent:
+    """What a person says when they move a pin: their reason, and which gates they knowingly pass."""
+
     reason: str | None = None
     acknowledge: bool = False
     """The person has read the findings of severity `danger`."""
@@ -30,7 +32,10 @@ class Consent:
 
 
 def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
-    """For a locked skill whose pin is about to move to `digest`, or to be approved."""
+    """Refuse to pin or approve `digest` unless it passes every gate, and audit any override or acknowledgement.
+
+    The caller has locked the skill.
+    """
     base = skill.pin if skill.approved else None
     if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
         why = " ".join(block.message for block in blocks)
@@ -44,7 +49,10 @@ def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, di
 
 
 def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
-    """For a rollback. That revision was approved once, so only a quarantine can have spoken against it since."""
+    """Refuse a rollback to quarantined content unless it is acknowledged.
+
+    The revision was approved once, so the other gates do not apply.
+    """
     _acknowledge(session, actor, skill, digest, quarantined_in(session, limits, skill.pin, digest), consent)
 
 
@@ -65,14 +73,16 @@ def record_acknowledgement(
 
 
 def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -> str:
-    """Returns the dangers that were acknowledged, for the audit entry."""
+    """Refuse danger findings that were not acknowledged. Return those that were, for the audit entry."""
     places = [
         f"{finding.rule} in {finding.path}{f':{finding.line}' if finding.line else ''}"
         for finding in findings
         if finding.severity == "danger"
     ]
     if places and not consent.acknowledge:
-        named = ", ".join(places[:_MOST_NAMED]) + (", and more" if len(places) > _MOST_NAMED else "")
+        named = ", ".join(places[:_MOST_NAMED])
+        if len(places) > _MOST_NAMED:
+            named += ", and more"
         raise Refusal(
             "danger_unacknowledged",
             f"This revision of {name} has {counted(len(places), 'danger finding')}: {named}.",

@@ -20,6 +20,8 @@ IS_GONE = (Skill.state == "gone") & Skill.gone_at.is_not(None) & Skill.approved
 
 @dataclass(frozen=True)
 class Gone:
+    """A skill whose folder is gone upstream."""
+
     skill: str
     source: str
     path: str
@@ -30,7 +32,7 @@ class Gone:
 
 
 def list_gone(workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS) -> Page[Gone]:
-    """Those that nobody has chosen to keep, oldest first."""
+    """List the gone skills that nobody has chosen to keep, oldest first."""
     require_person(actor)
     size = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
     columns = select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, size.cast(RevisionFile.size.type))

@@ -23,6 +23,8 @@ from skillpin_models import Quarantine, Skill, Summary
 
 @dataclass(frozen=True)
 class QuarantineView:
+    """Who quarantined a revision, when and why."""
+
     digest: str
     actor: str
     reason: str
@@ -30,17 +32,19 @@ class QuarantineView:
 
 
 def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None) -> SkillView:
-    """Its pin stays, and syncs go on staging its updates."""
+    """Stop serving a skill to agents. Its pin stays, and syncs go on staging its updates."""
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"quarantine {name}")
-        if not (reason := (reason or "").strip()):
+        reason = (reason or "").strip()
+        if not reason:
             raise UsageError("A quarantine needs a reason. Whoever meets this content again will read it.")
         if skill.quarantined_at:
             raise Refusal(
                 "already_quarantined", f"{name} is in quarantine already.", remedies.RELEASE.about(skill=name)
             )
-        skill.quarantined_at = at = now()
+        at = now()
+        skill.quarantined_at = at
         # Of an unapproved skill, people are shown the newest revision.
         digest = skill.pin if skill.approved else skill.upstream or skill.pin
         session.add(Quarantine(skill_id=skill.id, skill=name, digest=digest, actor=actor.name, reason=reason, at=at))
@@ -51,7 +55,7 @@ def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None
 
 
 def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
-    """Agents get the present pin again."""
+    """End a skill's quarantine, so that agents get its present pin again."""
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"release {name}")
@@ -65,6 +69,7 @@ def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = 
 
 
 def present_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineView | None:
+    """Return the quarantine that a skill is in, or None."""
     require_person(actor)
     query = select(Quarantine.digest, Quarantine.actor, Quarantine.reason, Quarantine.at).join_from(Quarantine, Skill)
     with workspace.db.read() as session:
@@ -74,7 +79,10 @@ def present_quarantine(workspace: Workspace, actor: Actor, name: str) -> Quarant
 
 
 def _forget_outdated_summaries(workspace: Workspace) -> None:
-    """So that the queue ranks anew whatever holds this content: those that wait now, and any that may wait again."""
+    """Drop the summaries that a new quarantine may have outdated, so that the queue ranks them again.
+
+    These are the waiting changes that hold quarantined content, and all changes that do not wait now.
+    """
     with workspace.db.read() as session:
         flagged = {digest for _, digest in recurrences(session, workspace.settings.limits, _waiting_pairs(session))}
     with workspace.db.write() as session:

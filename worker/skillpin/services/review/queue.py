@@ -26,6 +26,8 @@ _MOST_SUMMARISED_FOR_A_PAGE = 100
 
 @dataclass(frozen=True)
 class Size:
+    """How large a change is, and which kinds of file it touches."""
+
     kinds: list[str]
     files: int
     additions: int
@@ -34,6 +36,8 @@ class Size:
 
 @dataclass(frozen=True)
 class Waiting:
+    """An update or a new skill that waits for review."""
+
     id: int | None
     """The pending update's; an unapproved skill may have none."""
     skill: str
@@ -55,20 +59,24 @@ class Waiting:
 
 @dataclass(frozen=True)
 class Queue:
+    """What waits for review, divided into updates and new skills."""
+
     updates: list[Waiting]
     new: list[Waiting]
 
     @classmethod
     def of(cls, items: Sequence[Waiting]) -> "Queue":
+        """Divide waiting items into updates and new skills."""
         return cls([item for item in items if item.base], [item for item in items if not item.base])
 
     def worst_first(self) -> list[Waiting]:
+        """List all items, ordered by their worst finding."""
         return sorted(self.updates + self.new, key=lambda item: RANKS.index(item.severity))
 
 
 @dataclass(frozen=True)
 class QueueFilter:
-    """Which part of the queue."""
+    """Filters for the review queue. A field that is not set matches every item."""
 
     skills: Sequence[str] = ()
     source: str | None = None
@@ -84,7 +92,7 @@ EVERYTHING = QueueFilter()
 def list_waiting(
     workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
 ) -> Page[Waiting]:
-    """By the worst finding, then oldest first."""
+    """List the updates and new skills that wait for review, ordered by their worst finding and then by age."""
     require_person(actor)
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
@@ -99,17 +107,18 @@ def list_waiting(
             .outerjoin(Source, Source.id == Skill.source_id)
             .where(*_conditions(session, actor, queue_filter))
         )
-        page = read_page(session, query, _ORDER, window, _item)
+        page = read_page(session, query, _ORDER, window, _waiting_from_row)
         blocks = blocks_of(session, {item.skill: item.digest for item in page})
     return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
 
 
 def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING) -> Queue:
+    """Return all that waits for review and matches the filter."""
     return Queue.of(list_waiting(workspace, actor, queue_filter))
 
 
 def waiting_names(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> list[str]:
-    """In the queue's order."""
+    """List the names of the skills that wait for review, in the queue's order."""
     require_person(actor)
     with workspace.db.read() as session:
         return read_page(
@@ -144,7 +153,10 @@ def catch_up(workspace: Workspace, most: int | None = None) -> None:
         summarise_waiting(workspace, most)
 
 
-def _item(*row: Any) -> Waiting:
+def _waiting_from_row(*row: Any) -> Waiting:
     *facts, kinds, files, additions, deletions, rank = row
-    facts += (None, None) if kinds is None else (Size(kinds, files, additions, deletions), RANKS[rank])
+    is_summarised = kinds is not None
+    size = Size(kinds, files, additions, deletions) if is_summarised else None
+    severity = RANKS[rank] if is_summarised else None
+    facts += (size, severity)
     return Waiting(*facts)

@@ -1,4 +1,4 @@
-"""What waits for review, as SQL."""
+"""The SQL expressions that define what waits for review."""
 
 from typing import Any
 
@@ -24,7 +24,10 @@ _WAITING_IDS = union_all(
 
 
 def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
-    """An unapproved skill is there once, at the newest revision that upstream gave."""
+    """Select `columns` for each skill that waits for review, joined to its pending update and its summary.
+
+    An unapproved skill appears once, at the newest revision that upstream gave.
+    """
     its_summary = (Summary.digest == WAITING_DIGEST) & (Summary.base == BASE) & (Summary.version == SUMMARY_VERSION)
     return (
         columns.select_from(Skill)
@@ -38,6 +41,9 @@ IS_OPEN_PROPOSAL = Proposal.state == "pending"
 
 
 def proposal_waits_for(actor: Actor) -> ColumnElement[bool]:
-    """A new skill is any editor's to decide, and a change its owner's. Needs the skill outer-joined."""
+    """Build the SQL condition for proposals that the actor is to decide. The query must outer-join the skill.
+
+    Any editor decides on a new skill, and its owner on a change.
+    """
     change = Proposal.base.is_not(None) & belongs_to(Skill, actor)
     return change | (Proposal.base.is_(None) if actor.is_editor else false())
