@@ -1,4 +1,4 @@
-"""People, and the secrets by which they are known. Of each secret only a hash is kept."""
+"""Users, and the secrets by which they prove who they are. Only a hash of each secret is stored."""
 
 from datetime import datetime
 from typing import Annotated
@@ -12,6 +12,8 @@ UserId = Annotated[int, mapped_column(ForeignKey("users.id", ondelete="CASCADE")
 
 
 class User(Base):
+    """A person with an account, and their role."""
+
     __tablename__ = "users"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -41,11 +43,13 @@ class SignIn(Base):
 
 
 class Token(Base):
+    """An API token, which stands for a user, an agent or the runner of a check."""
+
     __tablename__ = "tokens"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
-    # Whom it stands for.
+    # Exactly one of the next three is set, and says whom the token stands for.
     user_id: Mapped[UserId | None]
     agent_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id", ondelete="CASCADE"), index=True)
     check_name: Mapped[str | None]
@@ -68,12 +72,12 @@ class Invitation(Base):
 
 
 class Guess(Base):
-    """A password that was tried and has not proved right."""
+    """A recent attempt at a password that has not succeeded. These are counted to throttle guessing."""
 
     __tablename__ = "guesses"
 
     id: Mapped[Id]
-    # A hash, since people type their password in the name's place.
+    # The name is hashed, since people sometimes type their password into its field.
     name_sha256: Mapped[str] = mapped_column(index=True)
     address: Mapped[str] = mapped_column(index=True)
     at: Mapped[datetime]

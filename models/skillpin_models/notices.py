@@ -28,11 +28,12 @@ class Destination(Owned, Base):
 
     @property
     def purpose(self) -> str:
+        """The context that the address is encrypted for. It decrypts for no other."""
         return f"destination {self.kind} {self.name}"
 
 
 class Notice(Base):
-    """One event for one destination."""
+    """One event to be delivered to one destination, and the state of that delivery."""
 
     __tablename__ = "notices"
     __table_args__ = (Index("ix_notices_line", "state", "destination_id", "id"), NEVER_REUSE_IDS)
@@ -47,7 +48,7 @@ class Notice(Base):
     created_at: Mapped[datetime]
 
     state: Mapped[str]
-    # It also fences: only the attempt with the present number may record a failure.
+    # This is also a fencing number: only the latest attempt may record a failure.
     attempts: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime]
     give_up_at: Mapped[datetime]

@@ -48,7 +48,7 @@ class Quarantine(Base):
 
 
 class Verdict(Base):
-    """What a check last said of one revision of one skill."""
+    """The latest result of one check on one revision of a skill."""
 
     __tablename__ = "verdicts"
 

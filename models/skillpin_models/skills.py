@@ -11,15 +11,18 @@ from skillpin_models.owners import Owned
 
 SkillId = Annotated[int, mapped_column(ForeignKey("skills.id", ondelete="CASCADE"))]
 Digest = Annotated[str, mapped_column(ForeignKey("revisions.digest"))]
-_PENDING, _MISSED = text("state = 'pending'"), text("gone_at IS NOT NULL")
+_PENDING = text("state = 'pending'")
+_GONE = text("gone_at IS NOT NULL")
 
 
 class Skill(Owned, Base):
+    """A skill of the library. Its `pin` is the revision that agents get, and only a person moves it."""
+
     __tablename__ = "skills"
     __table_args__ = (
         # So that the queue costs what waits in it, not what the library holds.
         Index("ix_skills_unapproved", "id", sqlite_where=text("approved = 0"), postgresql_where=text("NOT approved")),
-        Index("ix_skills_missed", "gone_at", sqlite_where=_MISSED, postgresql_where=_MISSED),
+        Index("ix_skills_missed", "gone_at", sqlite_where=_GONE, postgresql_where=_GONE),
         NEVER_REUSE_IDS,
     )
 
@@ -42,13 +45,13 @@ class Skill(Owned, Base):
     gone_at: Mapped[datetime | None]
     # While this is set, no outlet serves the skill.
     quarantined_at: Mapped[datetime | None]
-    # The newcomer that looks like this skill renamed. It counts only while this is gone and that unapproved.
+    # The new skill that looks like a rename of this one. It counts only while this is gone and that is unapproved.
     successor_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
     required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
 
 
 class Pin(Base):
-    """Every revision that a skill has had, in order."""
+    """One entry in the history of a skill's pin: the revision, and who pinned it when and why."""
 
     __tablename__ = "pins"
 
@@ -63,6 +66,8 @@ class Pin(Base):
 
 
 class Update(Base):
+    """A revision from upstream that was staged for review. A skill has at most one that is pending."""
+
     __tablename__ = "updates"
     __table_args__ = (
         Index("uq_updates_pending", "skill_id", unique=True, sqlite_where=_PENDING, postgresql_where=_PENDING),
@@ -92,7 +97,7 @@ class Rejection(Base):
 
 
 class Summary(Base):
-    """The gist of one change. It can always be worked out again."""
+    """The cached size and findings of one change, for the review queue. It is rebuilt if it is missing."""
 
     __tablename__ = "summaries"
 

@@ -11,6 +11,8 @@ from skillpin_models.owners import Owned
 
 
 class Credential(Base):
+    """An encrypted token, or a GitHub App's private key, for one host."""
+
     __tablename__ = "credentials"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -28,7 +30,7 @@ class Credential(Base):
     scopes: Mapped[list[str]] = mapped_column(JSON, default=list)
     expires_at: Mapped[datetime | None]
     checked_at: Mapped[datetime | None]
-    # The date of expiry that a notice has told of.
+    # The expiry date that was announced, so that each date is announced once.
     expiry_announced: Mapped[datetime | None]
 
     # For a GitHub App the secret is its private key, and workers share the short-lived token that it earns.
@@ -39,10 +41,13 @@ class Credential(Base):
 
     @property
     def purpose(self) -> str:
+        """The context that the secret is encrypted for, so that it cannot be moved to another host."""
         return self.host
 
 
 class Source(Owned, Base):
+    """A repository, ref and subpath that skills are synced from, with its schedule and the state of its last sync."""
+
     __tablename__ = "sources"
     __table_args__ = (UniqueConstraint("repository", "ref", "subpath"), NEVER_REUSE_IDS)
 
@@ -81,11 +86,11 @@ class Source(Owned, Base):
     error_code: Mapped[str | None]
     error_message: Mapped[str | None]
     failures: Mapped[int] = mapped_column(default=0)
-    # A notice has told of the present run of failures.
+    # Whether the present run of failures was announced.
     failure_announced: Mapped[bool] = mapped_column(default=False)
     next_sync_at: Mapped[datetime | None] = mapped_column(index=True)
 
-    # Only the sync that holds the present number may record.
+    # The lease's fencing number: only the sync that holds the latest one may record its result.
     fence: Mapped[int] = mapped_column(default=0)
     lease_until: Mapped[datetime | None]
 
@@ -93,7 +98,7 @@ class Source(Owned, Base):
 
 
 class LastScan(Base):
-    """Apart from its source, so that an idle poll neither reads nor rewrites it."""
+    """The result of a source's last complete scan. It has its own table, so that an idle poll need not read it."""
 
     __tablename__ = "last_scans"
 

@@ -14,10 +14,10 @@ _CONDEMNED = select(Quarantine.digest).where(~Quarantine.cleared)
 
 
 def served(scope: Scope | None = None) -> Scope:
-    """The library's pins, or the rows of `scope`, less whatever is pending, unapproved or quarantined.
+    """Select the pins of the library, or the rows of `scope`, without the unapproved and the quarantined.
 
-    A scope may name a former pin, as a frozen run does, but no revision that was never approved for its skill,
-    nor one that was replaced in quarantine. A frozen run also keeps a skill that is since deleted.
+    A scope may name a former pin, as a snapshot does, but no revision that was never approved for its skill, nor one
+    that was replaced in quarantine. A snapshot also keeps a skill that was deleted since.
     """
     may_serve = Skill.approved & Skill.quarantined_at.is_(None)
     if scope is None:
