@@ -15,7 +15,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import DatabaseFailure, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import dispatch, source_jobs, upkeep
-from skillpin.services.jobs.polls import poll_along
+from skillpin.services.jobs.polls import poll_in_bulk
 from skillpin.services.jobs.rows import finished_job_fields, log_report
 from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync import health, pipeline
@@ -26,11 +26,12 @@ log = logging.getLogger(__name__)
 
 
 def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Message]:
-    """Returns the message for the job that takes this one's place.
+    """Run a job, and return the message for the job that takes its place.
 
     If the database fails, so does this call; the job's lease then expires, and it is tried again.
     """
-    if not (started := _start(workspace, job_id, worker)):
+    started = _start(workspace, job_id, worker)
+    if not started:
         dispatch.take_back(workspace, [job_id])
         return []
     job, lease = started
@@ -41,7 +42,7 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
             seconds = time.monotonic() - began
             log_report(job.kind, report, seconds)
             if _found_nothing(job, report):
-                poll_along(workspace, job.host, seconds)
+                poll_in_bulk(workspace, job.host, seconds)
         return _finish(workspace, job, report, seconds)
 
 
@@ -54,18 +55,25 @@ def _attempt_of(job: Job) -> JobAttempt:
 
 
 def _start(workspace: Workspace, job_id: int, worker: str) -> tuple[Job, leases.Lease | None] | None:
+    """Move the job to `running` and take its source's lease. Returns None if it cannot start now."""
     with workspace.db.write() as session:
         its_source = Source.id == select(Job.source_id).where(Job.id == job_id).scalar_subquery()
         source = session.scalar(select(Source).where(its_source).with_for_update())
         ready = select(Job).where(Job.id == job_id, Job.published_at.is_not(None), dispatch.CAN_START)
-        if not (job := session.scalar(ready.with_for_update())):
+        job = session.scalar(ready.with_for_update())
+        if not job:
             return None
-        job.state, job.worker, job.progress = JobState.RUNNING.value, worker, "resolving"
-        job.attempts, job.started_at, job.lease_until = job.attempts + 1, now(), leases.expiry(workspace)
+        job.state = JobState.RUNNING.value
+        job.worker = worker
+        job.progress = "resolving"
+        job.attempts += 1
+        job.started_at = now()
+        job.lease_until = leases.expiry(workspace)
         if source and job.trigger == Trigger.WEBHOOK:
             # No poll will make up for this sync on a source without a schedule, so it is owed until it succeeds.
             source.next_sync_at = source.next_sync_at or now()
-        return job, leases.take(workspace, session, source) if source else None
+        lease = leases.take(workspace, session, source) if source else None
+        return job, lease
 
 
 def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
@@ -85,6 +93,7 @@ def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
 
 
 def _work_or_fail(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
+    """Do the work, and turn whatever goes wrong into a failed report."""
     try:
         return _work(workspace, job, lease)
     except DatabaseFailure:
@@ -100,6 +109,7 @@ def _work_or_fail(workspace: Workspace, job: Job, lease: leases.Lease | None) ->
 
 
 def _finish(workspace: Workspace, job: Job, report: Report, seconds: float) -> list[dispatch.Message]:
+    """End the job. A scheduled sync that found nothing leaves no row."""
     idle = _found_nothing(job, report)
     end = (
         (delete(Job) if idle else update(Job).values(finished_job_fields(report)))

@@ -14,7 +14,7 @@ from skillpin_models import Job, Source
 
 
 def set_paused(workspace: Workspace, actor: Actor, name: str, paused: bool, reason: str | None = None) -> SourceView:
-    """Resuming makes the source due at once."""
+    """Pause or resume a source. Resuming makes it due at once."""
     require_admin(actor, "pause or resume a source")
     with workspace.db.write() as session:
         source = find(session, Source, name, lock=True)

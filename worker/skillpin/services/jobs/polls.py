@@ -29,7 +29,7 @@ from skillpin.services.sync.unchanged import record_if_unchanged
 from skillpin.upstream.git.resolve import Head
 from skillpin_models import Job, Source
 
-# So long may a person's job have to wait for the place.
+# A person's job may have to wait this long for the host's place.
 BUDGET_SECONDS = 0.25
 _MOST = 50
 _IS_POLL = (Job.state == JobState.QUEUED.value) & (Job.priority == Trigger.SCHEDULE.priority)
@@ -45,19 +45,21 @@ class _Poll:
     seconds: float = 0
 
 
-def poll_along(workspace: Workspace, host: str, seconds_each: float) -> None:
-    """For the holder of one of the host's places."""
+def poll_in_bulk(workspace: Workspace, host: str, seconds_each: float) -> None:
+    """Resolve the host's next scheduled sources, one after another. The caller holds one of the host's places."""
     # `seconds_each` is that of a whole job, so more than that many may fit.
     most = min(_MOST, 3 * int(BUDGET_SECONDS / max(seconds_each, 1e-3)))
-    if not (polls := _claim(workspace, host, most)):
+    polls = _claim(workspace, host, most)
+    if not polls:
         return
-    asked, deadline = [], time.monotonic() + BUDGET_SECONDS
+    asked = []
+    deadline = time.monotonic() + BUDGET_SECONDS
     for poll in polls:
         asked.append(poll)
         if not _ask(workspace, poll) or time.monotonic() > deadline:
             break
     with workspace.db.write() as session:
-        _settle(session, workspace, asked)
+        _record_answers(session, workspace, asked)
         # Those that were not reached may be claimed again. The others wait for a message.
         for these, until in ((asked, now()), (polls[len(asked) :], None)):
             if these:
@@ -66,14 +68,15 @@ def poll_along(workspace: Workspace, host: str, seconds_each: float) -> None:
 
 
 def _claim(workspace: Workspace, host: str, most: int) -> list[_Poll]:
-    """A claim only keeps the job from being sent, and runs out by itself."""
+    """Claim up to `most` waiting polls. A claim only keeps the job from being sent, and runs out by itself."""
     if not most:
         return []
     line = (
         select(Job.id, Job.source_id).where(_IS_UNTOUCHED, CAN_START, Job.host == host).order_by(Job.priority, Job.id)
     )
     with workspace.db.write() as session:
-        if not (jobs := dict(session.execute(line.limit(most).with_for_update(skip_locked=True)).all())):
+        jobs = dict(session.execute(line.limit(most).with_for_update(skip_locked=True)).all())
+        if not jobs:
             return []
         session.execute(update(Job).where(Job.id.in_(jobs)).values(lease_until=leases.expiry(workspace)))
         theirs = select(Source).where(Source.id.in_(jobs.values())).options(selectinload(Source.credential))
@@ -82,7 +85,7 @@ def _claim(workspace: Workspace, host: str, most: int) -> list[_Poll]:
 
 
 def _ask(workspace: Workspace, poll: _Poll) -> bool:
-    """Says whether to go on. After a failure, the host may have asked to be left alone."""
+    """Resolve one source, and say whether to go on. After a failure, the host may have asked to be left alone."""
     began = time.monotonic()
     with suppress(Refusal):  # Its own job will meet that again, and report it.
         try:
@@ -93,12 +96,13 @@ def _ask(workspace: Workspace, poll: _Poll) -> bool:
     return isinstance(poll.found, Head)
 
 
-def _settle(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> None:
-    """An answer counts only if no sync has begun since, and nobody has asked for one."""
+def _record_answers(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> None:
+    """Record the answers. One counts only if no sync has begun since, and nobody has asked for one."""
     theirs = select(Source).where(Source.id.in_([poll.source.id for poll in polls]), leases.IS_FREE).order_by(Source.id)
     sources = {source.id: source for source in session.scalars(theirs.with_for_update(skip_locked=True))}
     waiting = select(Job.id).where(_IS_POLL, Job.id.in_([poll.job for poll in polls]), Job.published_at.is_(None))
-    jobs, idle = set(session.scalars(waiting.with_for_update(skip_locked=True))), []
+    jobs = set(session.scalars(waiting.with_for_update(skip_locked=True)))
+    idle = []
     for poll in polls:
         source = sources.get(poll.source.id)
         if not source or source.fence != poll.source.fence or poll.job not in jobs:

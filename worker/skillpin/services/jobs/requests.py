@@ -14,18 +14,19 @@ from skillpin_models import Job, Source
 
 
 def queue_syncs(workspace: Workspace, actor: Actor, names: Sequence[str], force: bool = False) -> list[JobView]:
+    """Queue a sync of each of these sources, for a person."""
     require_admin(actor, "sync a source")
     views = []
     for name in names:
         with workspace.db.write() as session:
-            views.append(
-                view_of(request_sync(session, actor, find(session, Source, name, lock=True), Trigger.MANUAL, force))
-            )
+            source = find(session, Source, name, lock=True)
+            job = request_sync(session, actor, source, Trigger.MANUAL, force)
+            views.append(view_of(job))
     return views
 
 
 def request_sync(session: Session, actor: Actor, source: Source, trigger: Trigger, force: bool = False) -> Job:
-    """For a locked source. It merges into the job that is waiting, if any, which takes the greater urgency."""
+    """Queue a sync of a locked source. If one waits already, that job is used, and takes the greater urgency."""
     waiting = select(Job).where(Job.source_id == source.id, Job.state == JobState.QUEUED).with_for_update()
     job = session.scalar(waiting.order_by(Job.id.desc()).limit(1))
     if not job:

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class JobView:
+    """A job, as admins are shown it."""
+
     id: int
     state: str
     kind: str
@@ -38,17 +40,20 @@ class JobView:
 
 
 def asked_by(actor: Actor, trigger: Trigger) -> dict[str, Any]:
+    """Return the columns that say who asked for a job, and how urgent that makes it."""
     return {"trigger": trigger.value, "priority": trigger.priority, "requested_by": actor.name}
 
 
 def new_job_fields(kind: JobKind, actor: Actor, trigger: Trigger) -> dict[str, Any]:
+    """Return the columns of a job that has just been queued."""
     return {"kind": kind.value, "state": JobState.QUEUED.value, "created_at": now(), **asked_by(actor, trigger)}
 
 
 def finished_job_fields(report: Report, state: JobState | None = None) -> dict[str, Any]:
-    """Every way out of a job goes through here, and so erases its token."""
+    """Return the columns of a job that has ended. Every job ends through here, which erases its token."""
+    outcome = JobState.FAILED if report.error else JobState.SUCCEEDED
     return {
-        "state": (state or (JobState.FAILED if report.error else JobState.SUCCEEDED)).value,
+        "state": (state or outcome).value,
         "finished_at": now(),
         "report": plain(report),
         "error_code": report.error and report.error.code,
@@ -58,6 +63,7 @@ def finished_job_fields(report: Report, state: JobState | None = None) -> dict[s
 
 
 def log_report(kind: str, report: Report, seconds: float) -> None:
+    """Log how a job ended. A sync that found nothing is logged only for debugging."""
     with logs.about(result=report.error.code if report.error else report.status, seconds=round(seconds, 3)):
         if report.error:
             log.warning("The %s failed. %s", kind, report.error.message)
@@ -68,6 +74,7 @@ def log_report(kind: str, report: Report, seconds: float) -> None:
 
 
 def view_of(job: Job, with_report: bool = False) -> JobView:
+    """Turn a job's row into its view. The report is large, so it is loaded only on request."""
     derived: dict[str, Any] = {
         "source": job.subject,
         "dry_run": job.kind == JobKind.PREVIEW or job.options.get("dry_run", False),

@@ -26,7 +26,7 @@ from skillpin_models import Job, Skill, Source
 
 
 def queue_preview_or_connect(workspace: Workspace, actor: Actor, kind: JobKind, options: SourceOptions) -> JobView:
-    """A preview or a connect. Whatever can be refused without the network is refused here and now."""
+    """Queue a preview or a connect. Whatever can be refused without the network is refused at once."""
     with workspace.db.write() as session:
         return _queue_draft(session, workspace, actor, kind, make_draft(session, workspace, actor, options, None))
 
@@ -34,7 +34,7 @@ def queue_preview_or_connect(workspace: Workspace, actor: Actor, kind: JobKind, 
 def edit_or_queue(
     workspace: Workspace, actor: Actor, name: str, options: SourceOptions, dry_run: bool = False
 ) -> SourceView | JobView:
-    """An edit that needs no look upstream is made at once."""
+    """Store an edit at once or, if it needs a look upstream, queue it."""
     with workspace.db.write() as session:
         change = edit.plan_edit(session, workspace, actor, name, options)
         if not dry_run and not change.needs_sync:
@@ -47,6 +47,7 @@ def edit_or_queue(
 def queue_import(
     workspace: Workspace, actor: Actor, source: str, path: str, as_name: str | None, digest: str | None
 ) -> JobView:
+    """Queue the import of a deleted or colliding skill."""
     require_admin(actor, "import a skill")
     as_name = require_library_name(as_name) if as_name else None
     with workspace.db.write() as session:
@@ -54,6 +55,7 @@ def queue_import(
 
 
 def queue_relink(workspace: Workspace, actor: Actor, name: str, source: str, path: str, reason: str | None) -> JobView:
+    """Queue the relinking of a gone or detached skill."""
     require_admin(actor, "relink a skill")
     with workspace.db.write() as session:
         skill = find(session, Skill, name).name
@@ -78,8 +80,11 @@ def run_source_job(workspace: Workspace, actor: Actor, job: Job, progress: Progr
 def _queue_draft(
     session: Session, workspace: Workspace, actor: Actor, kind: JobKind, draft: Draft, **more: Any
 ) -> JobView:
-    given, login = draft.options, draft.new_login
-    url = given.url and (draft.address.url if draft.address.is_local else without_login(given.url.strip()))
+    given = draft.options
+    login = draft.new_login
+    url = given.url
+    if url:
+        url = draft.address.url if draft.address.is_local else without_login(url.strip())
     job = Job(**new_job_fields(kind, actor, Trigger.MANUAL), subject=draft.source.name, host=draft.address.host)
     stored = {"source": plain(replace(given, url=url, login=None)), "username": login and login.username}
     job.options = stored | {"operator": actor.operator, **more}
@@ -96,7 +101,7 @@ def _queue_link(session: Session, actor: Actor, kind: JobKind, source_name: str,
 
 
 def _add(session: Session, job: Job) -> JobView:
-    """With no source on the row, it never merges with a sync. It takes the source's lease as any person does."""
+    """Store the job. Its row names no source, so it never merges with a sync; it takes the lease as a person does."""
     session.add(job)
     session.flush()
     return view_of(job)

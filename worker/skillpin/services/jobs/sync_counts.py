@@ -13,7 +13,7 @@ _SHARDS = 8
 
 
 def count_sync(session: Session, job_id: int, result: str, seconds: float, syncs: int = 1) -> None:
-    """`seconds` is what each of them took."""
+    """Add syncs to the running totals. `seconds` is what each of them took."""
     ms = round(seconds * 1000)
     key = {
         "result": result,

@@ -31,6 +31,7 @@ _RUNNING = Job.state == JobState.RUNNING.value
 
 
 def claim_due(workspace: Workspace) -> None:
+    """Queue a sync for each source that is due, and has neither a job nor a rate limit."""
     has_job = exists().where(Job.source_id == Source.id, Job.state.in_(OPEN_STATES))
     due = (
         select(Source.id, Source.name, Source.host, Source.interval_seconds)
@@ -40,25 +41,27 @@ def claim_due(workspace: Workspace) -> None:
         .with_for_update(skip_locked=True)
     )
     with workspace.db.write() as session:
-        if rows := session.execute(due).all():
-            job = new_job_fields(JobKind.SYNC, SCHEDULE, Trigger.SCHEDULE)
-            insert_missing(
-                session, Job, [job | {"source_id": id, "subject": name, "host": host} for id, name, host, _ in rows]
-            )
-            # The sync sets the next time itself. This one stands if the job is cancelled.
-            session.execute(
-                update(Source),
-                [{"id": id, "next_sync_at": jittered(every or RETRY_WITHOUT_SCHEDULE)} for id, _, _, every in rows],
-            )
+        sources = session.execute(due).all()
+        if not sources:
+            return
+        fields = new_job_fields(JobKind.SYNC, SCHEDULE, Trigger.SCHEDULE)
+        jobs = [fields | {"source_id": source.id, "subject": source.name, "host": source.host} for source in sources]
+        insert_missing(session, Job, jobs)
+        # The sync sets the next time itself. This one stands if the job is cancelled.
+        next_times = [
+            {"id": source.id, "next_sync_at": jittered(source.interval_seconds or RETRY_WITHOUT_SCHEDULE)}
+            for source in sources
+        ]
+        session.execute(update(Source), next_times)
 
 
 def reclaim_expired(workspace: Workspace) -> None:
-    """Jobs whose worker has died or frozen."""
+    """Queue again the jobs whose worker has died or frozen."""
     _release(workspace, Job.lease_until < NOW, crashed=True)
 
 
 def hand_back(workspace: Workspace, worker: str) -> None:
-    """Jobs whose worker is being stopped. That is no fault of theirs."""
+    """Queue again the jobs of a worker that is being stopped. That does not count as a crash."""
     _release(workspace, Job.worker == worker, crashed=False)
 
 
@@ -91,12 +94,16 @@ def _requeue_or_end(session: Session, job: Job, source: Source | None) -> None:
         report = Report.from_json(job.report)  # It was recorded, and only the forge's details are missing.
     elif job.crashes < _MOST_CRASHES:
         log.warning("Its worker stopped, so the job is queued again.")
-        job.state, job.published_at, job.lease_until, job.progress = JobState.QUEUED.value, None, None, None
+        job.state = JobState.QUEUED.value
+        job.published_at = None
+        job.lease_until = None
+        job.progress = None
         return
     else:
         message = f"The job's worker stopped {job.crashes} times. Look for a crash or lack of memory in its log."
         log.error("%s", message)
-        report = Report.failed(job.subject, failure := SyncFailure("worker_lost", message))
+        failure = SyncFailure("worker_lost", message)
+        report = Report.failed(job.subject, failure)
         if source and not source.lease_until:
             mark_failure(session, source, failure, source.credential)
     session.execute(update(Job).where(Job.id == job.id).values(finished_job_fields(report)))
@@ -105,6 +112,7 @@ def _requeue_or_end(session: Session, job: Job, source: Source | None) -> None:
 
 
 def prune(workspace: Workspace) -> None:
+    """Delete old jobs and notices, and every row that has expired."""
     old = now() - timedelta(seconds=workspace.settings.keep_jobs)
     rank = func.row_number().over(partition_by=Job.source_id, order_by=Job.id.desc()).label("rank")
     ranked = select(Job.id, rank).where(Job.finished_at.is_not(None), Job.source_id.is_not(None)).subquery()
@@ -121,13 +129,14 @@ def prune(workspace: Workspace) -> None:
 
 
 def warn_of_expiry(workspace: Workspace) -> None:
+    """Log a warning for each credential that expires soon."""
     with workspace.db.read() as session:
         for warning in expiry_warnings(session):
             log.warning("%s", warning)
 
 
 def prune_cache(workspace: Workspace) -> None:
-    """For workers: a source may have been disconnected on another machine."""
+    """Drop the caches of sources that are no longer connected. Another machine may have disconnected them."""
     with workspace.db.read() as session:
         kept = session.execute(select(Source.repository, Source.ref).distinct()).all()
     cache.discard_all_but(workspace.settings.cache, [(repository, ref) for repository, ref in kept])

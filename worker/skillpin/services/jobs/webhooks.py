@@ -27,6 +27,8 @@ _SHORTEST_SECRET = 16
 
 @dataclass(frozen=True)
 class WebhookView:
+    """What an admin enters at the forge to set the webhook up."""
+
     source: str
     path: str
     url: str | None
@@ -36,6 +38,8 @@ class WebhookView:
 
 @dataclass(frozen=True)
 class Receipt:
+    """What became of a delivery."""
+
     status: Literal["queued", "duplicate", "ignored"]
     job: int | None = None
 
@@ -49,7 +53,7 @@ def set_up(
     secret: str | None = None,
     register: bool = False,
 ) -> WebhookView:
-    """The secret is made on first need, and replaced only on request."""
+    """Return a source's webhook address and secret. The secret is made on first need, and replaced only on request."""
     require_admin(actor, "set a webhook up")
     settings = workspace.settings
     if register and not settings.public_url:
@@ -58,7 +62,8 @@ def set_up(
         raise Refusal("invalid_token", f"A webhook's secret needs {_SHORTEST_SECRET} characters or more.")
     with workspace.db.read() as session:
         source = find(session, Source, name)
-        hook, _ = session.get(Webhook, source.id), source.credential
+        hook = session.get(Webhook, source.id)
+        _ = source.credential  # Loaded now, since it is needed after the session has closed.
     is_new = not hook or rotate or secret is not None
     secret = secret or new_secret()
     if hook and not is_new:
@@ -84,13 +89,16 @@ def _store_secret(session: Session, workspace: Workspace, source: Source, secret
 
 
 def receive(workspace: Workspace, source_id: int, hook: Hook) -> Receipt:
+    """Verify a delivery, and queue a sync if it is a push to the source's ref."""
     with workspace.db.read() as session:
-        if not (stored := session.get(Webhook, source_id)):
-            raise no_such_hook()
+        stored = session.get(Webhook, source_id)
+    if not stored:
+        raise no_such_hook()
     hook.verify(vault.unseal(workspace.settings, stored), time.time())
     ref = hook.pushed_ref()
     with workspace.db.write() as session:
-        if not (source := session.get(Source, source_id, with_for_update=True)):
+        source = session.get(Source, source_id, with_for_update=True)
+        if not source:
             raise no_such_hook()
         if source.paused or ref not in full_names(source.ref):
             return Receipt("ignored")
@@ -102,4 +110,5 @@ def receive(workspace: Workspace, source_id: int, hook: Hook) -> Receipt:
 
 
 def no_such_hook() -> Refusal:
+    """Return the refusal for an address at which there is no webhook."""
     return Refusal("hook_not_found", "No webhook has this address.", remedies.SHOW_WEBHOOK_ADDRESS)

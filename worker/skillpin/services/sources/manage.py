@@ -25,6 +25,8 @@ from skillpin_models import Hold, Skill, Source
 
 @dataclass(frozen=True)
 class SourceView:
+    """A source with its settings and its health."""
+
     id: int
     name: str
     url: str
@@ -54,7 +56,7 @@ class SourceView:
 def list_sources(
     workspace: Workspace, actor: Actor, text: str | None = None, failing: bool | None = None, window: Window = ALL_ROWS
 ) -> Page[SourceView]:
-    """By name. `text` is a part of the name or the address."""
+    """List sources by name. `text` is a part of the name or the address."""
     require_person(actor)
     skills = select(func.count()).where(Skill.source_id == Source.id).scalar_subquery()
     query = select(Source, skills, Hold.until).outerjoin(Hold, HOLDS_SOURCE).options(joinedload(Source.credential))
@@ -67,18 +69,20 @@ def list_sources(
 
 
 def source_name(workspace: Workspace, source_id: int) -> str:
+    """Return the name of the source with this id."""
     with workspace.db.read() as session:
         return name_of(session, Source, source_id, "disconnected")
 
 
 def get_source(workspace: Workspace, actor: Actor, name: str) -> SourceView:
+    """Return one source."""
     require_person(actor)
     with workspace.db.read() as session:
         return view_of(session, find(session, Source, name))
 
 
 def show_source(workspace: Workspace, actor: Actor, name: str) -> tuple[SourceView, Report]:
-    """The source and its last complete report."""
+    """Return a source and its last complete report."""
     require_person(actor)
     with workspace.db.read() as session:
         source = find(session, Source, name)
@@ -86,7 +90,7 @@ def show_source(workspace: Workspace, actor: Actor, name: str) -> tuple[SourceVi
 
 
 def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SourceView:
-    """Its skills stay pinned, as `detached`."""
+    """Remove a source. Its skills stay pinned, as `detached`."""
     from skillpin.services.credentials import store
 
     require_admin(actor, "disconnect a source")
@@ -115,12 +119,20 @@ def discard_unused_cache(workspace: Workspace, source: Source) -> None:
 
 
 def describe(source: Source) -> str:
+    """Say in one line what a source covers, for the audit trail."""
     return f"{source.url} at {source.ref}" + (f", in {source.subpath}" if source.subpath else "")
 
 
 def view_of(session: Session, source: Source) -> SourceView:
+    """Turn a source's row into its view."""
     skills = session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0
     return _view(source, skills, session.scalar(select(Hold.until).where(HOLDS_SOURCE, Source.id == source.id)))
+
+
+def _next_sync_at(source: Source, rate_limited_until: datetime | None) -> datetime | None:
+    if source.paused or not source.next_sync_at:
+        return None
+    return max(source.next_sync_at, rate_limited_until or source.next_sync_at)
 
 
 def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
@@ -129,9 +141,7 @@ def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
         "credential": source.credential.name if source.credential else None,
         "warning": expiry_warning(source.credential),
         "skills": skills,
-        "next_sync_at": None
-        if source.paused
-        else source.next_sync_at and max(source.next_sync_at, held or source.next_sync_at),
+        "next_sync_at": _next_sync_at(source, held),
     }
     stored = {name: getattr(source, name) for name in SourceView.__dataclass_fields__ if name not in derived}
     return SourceView(**(stored | derived))

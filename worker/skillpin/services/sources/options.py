@@ -11,7 +11,7 @@ DEFAULT_INTERVAL = 300
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """None means not given: the default when connecting, no change when editing."""
+    """Settings for a source. A field that is None takes its default when connecting, and stays when editing."""
 
     url: str | None = None
     ref: str | None = None
@@ -39,6 +39,7 @@ class SourceOptions:
 
 
 def parse_interval(text: str) -> int | None:
+    """Return the seconds between scheduled syncs, or None for `manual`."""
     try:
         return None if text.strip().lower() == "manual" else parse_duration(text)
     except ValueError as error:
@@ -46,6 +47,7 @@ def parse_interval(text: str) -> int | None:
 
 
 def parse_cooldown(text: str) -> int | None:
+    """Return the seconds that an update must wait before it can be adopted, or None for no cooldown."""
     try:
         return None if text.strip().lower() in ("", "0", "none") else parse_duration(text)
     except ValueError as error:

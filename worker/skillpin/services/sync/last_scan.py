@@ -17,6 +17,7 @@ from skillpin_models import Collision, LastScan, Source
 
 
 def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
+    """Replace what the source keeps of its last scan, and its list of collisions."""
     folders = [
         [folder.path, folder.tree_id, folder.name, folder.digest, folder.size, plain(folder.problems)]
         for folder in scan.folders
@@ -30,7 +31,8 @@ def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
 def _save_collisions(session: Session, source: Source, report: Report, scan: Scan) -> None:
     own = Collision.source_id == source.id
     since = dict(session.execute(delete(Collision).where(own).returning(Collision.path, Collision.since)).all())
-    sizes, at = {folder.path: folder.size for folder in scan.folders}, now()
+    sizes = {folder.path: folder.size for folder in scan.folders}
+    at = now()
     rows = [
         {"source_id": source.id, "position": position, "path": entry.path, "name": entry.name, "digest": entry.digest}
         | {
@@ -45,12 +47,13 @@ def _save_collisions(session: Session, source: Source, report: Report, scan: Sca
 
 
 def last_report(session: Session, source: Source) -> Report:
+    """Return the report of the source's last complete scan."""
     entries = session.scalar(select(LastScan.entries).where(LastScan.source_id == source.id)) or []
     return Report(source.name, source.commit, "ok", None, tuple(map(Entry.from_json, entries)))
 
 
 def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[str, Folder]:
-    """Only folders whose revision is stored: one that collided must be read again to be imported."""
+    """Return the folders that need no second look, by path. One that collided must be read again to be imported."""
     query = select(LastScan.folders).join(Source).where(Source.id == source_id, Source.fingerprint == fingerprint)
     folders = [_folder(*row) for row in session.scalar(query) or []]
     stored = stored_digests(session, {folder.digest for folder in folders if folder.digest})
@@ -58,7 +61,7 @@ def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[st
 
 
 def remembered_digests(session: Session) -> Iterator[str | None]:
-    """Of every source's folders. A sync under way may count on their revisions."""
+    """Yield the digest of every source's folders. A sync under way may count on their revisions."""
     for folders in session.scalars(select(LastScan.folders).execution_options(yield_per=20)):
         yield from (_folder(*row).digest for row in folders)
 

@@ -23,6 +23,7 @@ IS_HELD = exists().where(HOLDS_SOURCE).correlate(Source)
 
 
 def place(session: Session, source: Source, channel: Channel, retry_after: float | None) -> None:
+    """Keep every source with this host and credential away from the channel, for as long as the host asked."""
     until = now() + timedelta(seconds=asked_wait(retry_after))
     upsert(
         session,
@@ -33,6 +34,7 @@ def place(session: Session, source: Source, channel: Channel, retry_after: float
 
 
 def is_held(session: Session, source: Source, channel: Channel) -> bool:
+    """Say whether a rate limit keeps this source away from the channel."""
     return session.scalar(select(Hold.until).filter_by(**_key(source, channel)).where(Hold.until > NOW)) is not None
 
 

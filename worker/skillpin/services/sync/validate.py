@@ -14,6 +14,7 @@ from skillpin.upstream.git.working_folder import WorkingFolder
 
 
 def validate(settings: Settings, path: Path, globs: Scope, allow_large: bool) -> Report:
+    """Report on a working folder as a first import would, findings included."""
     folder = (path.parent if path.is_file() and path.name.lower() == "skill.md" else path).resolve()
     if not folder.is_dir():
         raise Refusal("not_found", f"{path} is not a folder. Give a skill's folder, or one that holds skills.")
