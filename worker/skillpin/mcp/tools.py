@@ -146,7 +146,7 @@ def _listing(page: Page[catalog.Offer]) -> str:
     return "\n".join(f"- {offer.name}: {' '.join(offer.description.split())}" for offer in page)
 
 
-def _file_result(name: str, reading: catalog.Reading, offset: int) -> types.CallToolResult:
+def _file_result(name: str, reading: catalog.StoredFile, offset: int) -> types.CallToolResult:
     """Return a binary file whole, or a part of a text file that begins at `offset`."""
     path = reading.file.path
     text = as_text(path, reading.content, is_code(reading.file))

@@ -192,6 +192,10 @@ DELETE_FIRST = Remedy(
     command_line="To use the folder otherwise, first `skillpin delete {skill}`.",
     app="To use the folder otherwise, first delete [that skill](/skills/{skill}).",
 )
+SAVE_AGAIN = Remedy(
+    command_line="Read that change, then save again with it as the base.",
+    app="Read that change, then save again.",
+)
 SPLIT_OR_EXPORT = Remedy(
     command_line="Split the skill, or use `skillpin export`.",
     app="Split the skill, or download its files one by one.",

@@ -13,7 +13,7 @@ from skillpin.services.core.access import SCHEDULE, Actor, require_admin
 from skillpin.services.core.database import advisory_lock, batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
-from skillpin.services.library.contents import STORING
+from skillpin.services.library.contents import CONTENTS_LOCK
 from skillpin.services.sync import last_scan
 from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
 
@@ -70,7 +70,7 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
 
 
 def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int:
-    advisory_lock(session, STORING)
+    advisory_lock(session, CONTENTS_LOCK)
     if digests := session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS, among)).all():
         session.execute(delete(Summary).where(Summary.digest.in_(digests) | Summary.base.in_(digests)))
         session.execute(delete(RevisionFile).where(RevisionFile.digest.in_(digests)))
@@ -81,7 +81,7 @@ def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int
 
 def _drop_contents(session: Session, among: Sequence[str]) -> Sequence[int]:
     """Drop those of these contents that are still unused, and return their sizes."""
-    advisory_lock(session, STORING)
+    advisory_lock(session, CONTENTS_LOCK)
     unused = Blob.sha256.in_(session.scalars(_unreferenced(Blob.sha256, [RevisionFile.sha256], among)).all())
     return session.scalars(delete(Blob).where(unused).returning(func.length(Blob.content))).all()
 

@@ -42,7 +42,7 @@ class _Warning(Refusal):
         super().__init__("warning", message, remedy)
 
 
-def examine(settings: Settings, only: Collection[str] = (), this_machine: bool = False) -> list[Check]:
+def run_checks(settings: Settings, only: Collection[str] = (), this_machine: bool = False) -> list[Check]:
     """Run the health checks named in `only`, or all of them.
 
     With `this_machine`, only workers and schedulers that run here count, and their absence is a failure.

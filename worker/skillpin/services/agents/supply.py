@@ -46,7 +46,7 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
 
 
 @dataclass(frozen=True)
-class Wanted:
+class FileRequest:
     """A request for some files of one revision, named by their SHA-256."""
 
     skill: str
@@ -56,7 +56,7 @@ class Wanted:
     snapshot: str | None = None
 
 
-def read_served(workspace: Workspace, actor: Actor, wanted: Wanted) -> dict[str, bytes]:
+def read_served(workspace: Workspace, actor: Actor, wanted: FileRequest) -> dict[str, bytes]:
     """Return the contents of the wanted files by their SHA-256.
 
     Outside a snapshot, any revision that a served skill was once pinned to may be read, because lock files name them.
@@ -93,7 +93,7 @@ class LocalSupplier:
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
         """Return the contents of these files of a served skill, by their SHA-256."""
-        wanted = Wanted(skill.name, skill.digest, hashes, within.agent, within.snapshot)
+        wanted = FileRequest(skill.name, skill.digest, hashes, within.agent, within.snapshot)
         return read_served(self.workspace, self.actor, wanted)
 
 

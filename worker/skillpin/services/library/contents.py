@@ -14,7 +14,7 @@ from skillpin.services.core.database import Conflict, advisory_lock, batches, in
 from skillpin_models import Blob, Revision, RevisionFile
 
 _BATCH_BYTES = 8 << 20
-STORING = "contents"
+CONTENTS_LOCK = "contents"
 """The lock that writers of content share and clean-up takes alone, so it cannot drop what a writer relies on."""
 
 
@@ -32,7 +32,7 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
     by_digest = {folder.digest: folder.content for folder in folders if folder.digest}
     if not by_digest:
         return
-    advisory_lock(session, STORING, shared=True)
+    advisory_lock(session, CONTENTS_LOCK, shared=True)
     contents = {}
     for digest in sorted(by_digest.keys() - stored_digests(session, by_digest)):
         content = by_digest[digest]
@@ -55,7 +55,7 @@ def store_manifest(session: Session, data: bytes, description: str) -> str:
     """Store a revision that consists of one SKILL.md, and return its digest."""
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
-    advisory_lock(session, STORING, shared=True)
+    advisory_lock(session, CONTENTS_LOCK, shared=True)
     insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
     insert_missing(session, Revision, [_revision_row(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])

@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
@@ -118,8 +119,8 @@ def require_base(skill: Skill, base: str) -> None:
     if not match_digest(base, [skill.pin]):
         raise Refusal(
             "stale_edit",
-            f"{skill.name} was changed while you edited, and is now at {skill.pin}. "
-            "Read that change, then save again with it as the base.",
+            f"{skill.name} was changed while you edited, and is now at {skill.pin}.",
+            remedies.SAVE_AGAIN,
         )
 
 

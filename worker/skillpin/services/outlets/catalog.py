@@ -33,7 +33,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Reading:
+class StoredFile:
     """One stored file with its content, and the list of all files of its skill."""
 
     file: File
@@ -63,13 +63,13 @@ def list_offers(workspace: Workspace, actor: Actor, window: Window, agent: str |
 
 def read_stored(
     workspace: Workspace, actor: Actor, name: str, path: str = MANIFEST, agent: str | None = None
-) -> Reading:
+) -> StoredFile:
     """Read one file of a served skill as it is stored. The path SKILL.md finds the manifest in any letter case."""
     scope = readable_scope(workspace, actor, agent)
     with workspace.db.read() as session:
         files = files_of(session, find_offer(session, scope, name).digest)
         file = manifest_of(files) if path == MANIFEST else _find_file(name, files, path)
-        return Reading(file, read_contents(session, [file])[file.sha256], files)
+        return StoredFile(file, read_contents(session, [file])[file.sha256], files)
 
 
 def list_strict(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[StrictSkill]:

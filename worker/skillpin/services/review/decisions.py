@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.review.adoption import Adoption, Candidate, decide_adoption
 from skillpin.domain.review.standing import UpdateState
 from skillpin.domain.skill.revision import short
@@ -82,14 +83,14 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
         require_owner(actor, skill.owner, f"roll {skill.name} back")
         digest = _check_base(session, skill, reviewed)
         if digest == skill.pin:
-            message = f"{skill.name} is pinned to {reviewed.digest} already. See `skillpin history {skill.name}`."
-            raise Refusal("already_pinned", message)
+            cause = f"{skill.name} is pinned to {reviewed.digest} already."
+            raise Refusal("already_pinned", cause, remedies.SEE_HISTORY.about(skill=skill.name))
         # The pin that a skill arrived with was never given to agents, unless someone approved it.
         had = select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest, Pin.action != "arrive")
         earlier = session.scalar(had.order_by(Pin.id))
         if not earlier:
-            message = f"{skill.name} never had {reviewed.digest} approved. See `skillpin history {skill.name}`."
-            raise Refusal("revision_not_found", message)
+            cause = f"{skill.name} never had {reviewed.digest} approved."
+            raise Refusal("revision_not_found", cause, remedies.SEE_HISTORY.about(skill=skill.name))
         check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
         insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
         remember_refusal(session, skill.pin)
@@ -100,8 +101,8 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
 def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> None:
     """Adopt the pin of a locked, unapproved skill, for someone whose right to do so the caller has checked."""
     if _pending(session, skill):
-        message = f"{skill.name} has changed since it arrived. Read `skillpin diff {skill.name}` and adopt it first."
-        raise Refusal("stale_review", message)
+        cause = f"{skill.name} has changed since it arrived."
+        raise Refusal("stale_review", cause, remedies.READ_DIFF_AND_ADOPT.about(skill=skill.name))
     _adopt(session, workspace, actor, skill, Reviewed(skill.name, skill.pin), Consent(reason), superseded=False)
 
 
@@ -183,7 +184,8 @@ def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | Non
     if reviewed.base and pins.known_digest(session, skill, reviewed.base) != skill.pin:
         raise Refusal(
             "stale_review",
-            f"The pin of {skill.name} is now {skill.pin}, not {reviewed.base}. Read `skillpin diff {skill.name}`.",
+            f"The pin of {skill.name} is now {skill.pin}, not {reviewed.base}.",
+            remedies.READ_DIFF.about(skill=skill.name),
         )
     return digest
 
@@ -194,10 +196,7 @@ def _stale(skill: Skill, given: str, digest: str | None, pending: Update | None,
     if not waiting:
         fact = "is its pin already" if digest == skill.pin else f"is not staged, and the pin is {skill.pin}"
         return Refusal("stale_review", f"Nothing of {name} waits for review: {given} {fact}.")
-    advice = f"Read `skillpin diff {name}`."
+    remedy = remedies.READ_DIFF.about(skill=name)
     if digest and adoptable:
-        advice = (
-            f"`skillpin diff {name} --base {short(digest)}` shows what changed since, "
-            "and --superseded adopts what you reviewed all the same."
-        )
-    return Refusal("stale_review", f"What waits for review of {name} is {waiting}, not {given}. {advice}")
+        remedy = remedies.COMPARE_OR_ADOPT_SUPERSEDED.about(skill=name, digest=short(digest))
+    return Refusal("stale_review", f"What waits for review of {name} is {waiting}, not {given}.", remedy)

@@ -68,7 +68,7 @@ def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = 
         return view_of(session, skill)
 
 
-def present_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineView | None:
+def current_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineView | None:
     """Return the quarantine that a skill is in, or None."""
     require_person(actor)
     query = select(Quarantine.digest, Quarantine.actor, Quarantine.reason, Quarantine.at).join_from(Quarantine, Skill)

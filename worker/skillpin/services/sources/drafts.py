@@ -7,6 +7,7 @@ from urllib.parse import quote
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.names import check_names
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
@@ -74,13 +75,13 @@ class Draft:
         if duplicate:
             raise Refusal(
                 "already_connected",
-                f"That repository, ref and subpath are connected already, as {duplicate.name}. "
-                f"Run `skillpin sync {duplicate.name}`, or `skillpin edit {duplicate.name}`.",
+                f"That repository, ref and subpath are connected already, as {duplicate.name}.",
+                remedies.SYNC_OR_EDIT.about(source=duplicate.name),
             )
         name = self.source.name
         name_holder = session.scalar(select(Source.id).where(Source.name == name)) if self.options.name else None
         if name_holder not in (None, self.source.id):
-            raise Refusal("name_taken", f"A source is named {name} already. Choose another --name.")
+            raise Refusal("name_taken", f"A source is named {name} already.", remedies.RENAME_SOURCE)
 
     def store_credential(self, session: Session, workspace: Workspace, actor: Actor, name: str) -> Credential | None:
         """Return the credential to use, and store it first if it is new. `name` is the fallback for its name."""
@@ -116,7 +117,8 @@ def make_draft(
     if options.owner is not None and options.owner != source.owner:
         source.owner = owner_named(session, actor, options.owner)
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
-        raise UsageError(f"--base-url must be the beginning of the repository's address, {address.url}.")
+        cause = f"The forge's base address must be the beginning of the repository's address, {address.url}."
+        raise UsageError(cause, remedies.CORRECT_BASE_URL)
     draft = Draft(source, address, options, options.login or address.login)
     if old and not options.confirm_repository and address_of(old).url.lower() == address.url.lower():
         draft.is_new_repository = False
@@ -192,8 +194,8 @@ def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old
         if draft.new_login and vault.unseal(workspace.settings, draft.credential) != draft.new_login.token:
             raise Refusal(
                 "name_taken",
-                f"The credential {name} holds another token. Replace that with `skillpin credential set {name}`, "
-                "or choose another name.",
+                f"The credential {name} holds another token.",
+                remedies.REPLACE_TOKEN_OR_RENAME.about(credential=name),
             )
     elif name is None and not draft.new_login and old and old.credential and old.credential.host == host:
         draft.credential = old.credential

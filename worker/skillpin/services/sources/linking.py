@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.names import require_library_name
 from skillpin.domain.review.findings import worst
 from skillpin.domain.review.standing import SkillState
@@ -139,7 +140,7 @@ def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, li
         raise Refusal("stale_review", f"{folder.path} now holds {folder.digest}, not {link.digest}. Look at it again.")
     name = link.as_name or folder.name
     if is_taken(session, Skill, name):
-        raise Refusal("name_taken", f"A skill is named {name} already. Choose another name with --as.")
+        raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
     severity = worst(findings_of(session, scanned.rules.limits, None, folder.digest))
     needs_review = bool(source.required_checks or source.cooldown_seconds or severity == "danger")
@@ -194,8 +195,8 @@ def _find_folder(session: Session, source: Source, scanned: Scanned, path: str) 
     wanted = clean_path(path).removesuffix("SKILL.md").rstrip("/")
     folder, tracked = by_path.get(wanted) or by_path.get(join(source.subpath, wanted)) or (None, None)
     if not folder:
-        message = f"{source.name} has no skill at {path}. `skillpin sources {source.name} --all` lists its folders."
-        raise Refusal("folder_not_found", message)
+        cause = f"{source.name} has no skill at {path}."
+        raise Refusal("folder_not_found", cause, remedies.LIST_FOLDERS.about(source=source.name))
     if not folder.name or not folder.digest:
         raise Refusal("invalid_skill", f"{folder.path} cannot be taken. {folder.problems[0].message}")
     holder = session.scalar(select(Skill).where(Skill.id == tracked.id)) if tracked else None
@@ -203,5 +204,5 @@ def _find_folder(session: Session, source: Source, scanned: Scanned, path: str) 
 
 
 def _already_tracked(path: str, holder: Skill) -> Refusal:
-    message = f"{path or 'The root'} is in the library already, as {holder.name}."
-    return Refusal("already_tracked", f"{message} To use the folder otherwise, first `skillpin delete {holder.name}`.")
+    cause = f"{path or 'The root'} is in the library already, as {holder.name}."
+    return Refusal("already_tracked", cause, remedies.DELETE_FIRST.about(skill=holder.name))

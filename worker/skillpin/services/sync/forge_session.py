@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Address
 from skillpin.errors import Refusal
 from skillpin.services.core.addresses import address_of
@@ -65,10 +66,7 @@ def ask_or_fail(workspace: Workspace, source: Source, question: Callable[[Forge]
     """Ask the forge for a person's own request, where the forge's failure is the answer."""
     address = address_of(source)
     if not address.has_forge:
-        message = (
-            f"{source.name} is plain Git, with no API. If it is on a self-hosted forge, set --provider with `edit`."
-        )
-        raise Refusal("no_forge", message)
+        raise Refusal("no_forge", f"{source.name} is plain Git, with no API.", remedies.SET_PROVIDER)
     login = login_for(workspace, source.credential, address, source.base_url)
     site = Site(replace(address, login=login), source.base_url, workspace.settings)
     with site.contained(), closing(open_forge(site)) as forge:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Address
 from skillpin.errors import SyncFailure
 from skillpin.services.core import audit
@@ -51,12 +52,11 @@ def find_new_address(forge: ForgeSession, source: Source) -> Address | None:
 
 def replaced_failure(source: Source, original: Address | None = None) -> SyncFailure:
     """Return the failure of a source whose address now belongs to another repository."""
-    follow = f" The original is now at {original.url}; follow it with --url." if original else ""
-    return SyncFailure(
-        REPLACED,
-        f"Another repository has taken the address {source.url}, so the source is stopped. "
-        f"If you trust it, run `skillpin edit {source.name} --confirm-repository`.{follow}",
-    )
+    remedy = remedies.CONFIRM_REPOSITORY.about(source=source.name)
+    if original:
+        remedy = remedies.CONFIRM_OR_FOLLOW_REPOSITORY.about(source=source.name, url=original.url)
+    cause = f"Another repository has taken the address {source.url}, so the source is stopped."
+    return SyncFailure(REPLACED, cause, remedy=remedy)
 
 
 def follow_repository(

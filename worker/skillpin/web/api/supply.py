@@ -74,6 +74,6 @@ def open_snapshot(call: AgentCall, body: SnapshotRequest) -> ServedSet:
 @routes("POST /served/contents")
 def read_contents(call: AgentCall, body: ContentsRequest) -> Contents:
     """Read files of one served skill, in base64. This changes nothing."""
-    contents = supply.read_served(call.workspace, call.actor, supply.Wanted(**body.model_dump()))
+    contents = supply.read_served(call.workspace, call.actor, supply.FileRequest(**body.model_dump()))
     encoded = {sha256: b64encode(data).decode() for sha256, data in contents.items()}
     return Contents(encoded, other_encodings(contents))

@@ -97,13 +97,13 @@ def doctor(
     json: Json = False,
 ) -> None:
     """Check Git, the database, Redis, the key, workers and scheduler, and name each fix."""
-    from skillpin.services.admin.doctor import NAMES, examine
+    from skillpin.services.admin.doctor import NAMES, run_checks
 
     cli = start(context, json)
     unknown = set(only or ()) - set(NAMES)
     if unknown:
         raise UsageError(f"There is no check {min(unknown)}. The checks are {', '.join(NAMES)}.")
-    checks = examine(cli.settings, only or (), this_machine)
+    checks = run_checks(cli.settings, only or (), this_machine)
     ok = all(check.status != "failed" for check in checks)
     if not cli.emit({"ok": ok, "checks": checks}):
         cli.table((), [[check.name, formats.status(check.status), check.message] for check in checks])

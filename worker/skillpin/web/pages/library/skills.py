@@ -11,7 +11,7 @@ from skillpin.services.accounts.users import user_names
 from skillpin.services.library import revisions, skills
 from skillpin.services.library.skills import SkillFilter
 from skillpin.services.library.usage import agents_with
-from skillpin.services.review.quarantine import present_quarantine
+from skillpin.services.review.quarantine import current_quarantine
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
 from skillpin.web.pages.core.markdown import render_markdown
@@ -65,7 +65,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
         instructions=render_markdown(shown.instructions, file_url),
         file_url=file_url,
-        quarantine=present_quarantine(visit.workspace, visit.actor, name) if shown.skill.quarantined else None,
+        quarantine=current_quarantine(visit.workspace, visit.actor, name) if shown.skill.quarantined else None,
         owners=user_names(visit.workspace, visit.actor),
     )
 
