@@ -143,7 +143,8 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     record_use(workspace.db, token)
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)
-    if check := token.check_name:
+    check = token.check_name
+    if check:
         return Actor(f"(check {check})", read_only=token.read_only, until=token.expires_at, check=check)
     return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
 

@@ -54,7 +54,8 @@ def user_names(workspace: Workspace, actor: Actor) -> list[str]:
 def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
     """Add a user who has no password yet. The caller checks the permission."""
     name = clean_user_name(name)
-    if taken := user_named(session, name):
+    taken = user_named(session, name)
+    if taken:
         raise Refusal("name_taken", f"There is a user {taken.name} already. Choose another name.")
     user = User(name=name, key=name.lower(), role=role.value, created_at=now())
     session.add(user)
@@ -86,7 +87,8 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
 
     def work(session: Session) -> UserView:
         advisory_lock(session, "admins")
-        user, owner = find_user(session, name), owner_named(session, actor, heir)
+        user = find_user(session, name)
+        owner = owner_named(session, actor, heir)
         if owner == user.name:
             raise UsageError(f"{user.name} cannot be given their own skills. Name someone else, or nobody.")
         _require_another_admin(session, user)

@@ -71,7 +71,8 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
 
 def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int:
     advisory_lock(session, CONTENTS_LOCK)
-    if digests := session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS, among)).all():
+    digests = session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS, among)).all()
+    if digests:
         session.execute(delete(Summary).where(Summary.digest.in_(digests) | Summary.base.in_(digests)))
         session.execute(delete(RevisionFile).where(RevisionFile.digest.in_(digests)))
         session.execute(delete(Revision).where(Revision.digest.in_(digests)))

@@ -138,7 +138,8 @@ def _check_key(workspace: Workspace) -> str:
     ids = Keyring.load(settings).ids
     with workspace.db.read() as session:
         in_use = keys_in_use(session)
-    if missing := in_use - set(ids):
+    missing = in_use - set(ids)
+    if missing:
         raise wrong_key("A stored secret", min(missing))
     if settings.redis_url and not settings.secret_key:
         raise _Warning("Workers that share no disk cannot share secret.key. Give all of them SKILLPIN_SECRET_KEY.")
@@ -149,7 +150,8 @@ def _check_key(workspace: Workspace) -> str:
 
 def _check_credentials(workspace: Workspace) -> str:
     with workspace.db.read() as session:
-        if warnings := expiry_warnings(session):
+        warnings = expiry_warnings(session)
+        if warnings:
             raise _Warning(" ".join(warnings))
     return "None is known to expire soon."
 

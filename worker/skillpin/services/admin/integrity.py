@@ -45,7 +45,8 @@ def check(workspace: Workspace, actor: Actor) -> Integrity:
     require_admin(actor, "check the database", reading=True)
     with workspace.db.read() as session:
         tables.disable_idle_timeout(session)
-        if damaged := _broken_pages(session):
+        damaged = _broken_pages(session)
+        if damaged:
             return Integrity(False, 0, 0, damaged)
         damaged = [*_altered_contents(session), *_altered_revisions(session), *_dangling_references(session)]
         revisions = session.scalar(select(func.count()).select_from(Revision))

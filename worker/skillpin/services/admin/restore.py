@@ -115,7 +115,11 @@ def _load_table(session: Session, table: Table, section: Section, reader: Reader
 
 
 def _batches(table: Table, section: Section, reader: Reader) -> Iterator[list[dict[str, Any]]]:
-    decoders = {name: decode for name in section.columns if (decode := _decoder(table.c[name]))}
+    decoders = {}
+    for name in section.columns:
+        decode = _decoder(table.c[name])
+        if decode:
+            decoders[name] = decode
     batch = []
     start = reader.position
     for values in section.rows:

@@ -39,7 +39,8 @@ def freeze(session: Session, agent: Agent, key: str, life: int) -> Snapshot:
 def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
     """Return the agent's snapshot under `key`, or refuse if it is unknown or has expired."""
     query = select(Snapshot).filter_by(agent_id=agent.head_id, key=key).where(Snapshot.expires_at > NOW)
-    if snapshot := session.scalar(query):
+    snapshot = session.scalar(query)
+    if snapshot:
         return snapshot
     raise Refusal("snapshot_not_found", f"{agent.name} has no snapshot {key:.200}. It may have expired; open it again.")
 

@@ -72,7 +72,8 @@ def read_served(workspace: Workspace, actor: Actor, wanted: FileRequest) -> dict
             )
             raise Refusal("not_served", message)
         files = {file.sha256: file for file in files_of(session, wanted.digest)}
-        if unknown := set(wanted.hashes) - files.keys():
+        unknown = set(wanted.hashes) - files.keys()
+        if unknown:
             message = f"That revision of {wanted.skill} has no file with the SHA-256 {min(unknown)}. Check its list."
             raise Refusal("file_not_found", message)
         return read_contents(session, [files[sha256] for sha256 in wanted.hashes])
@@ -109,7 +110,8 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
 
     It is cached, as it is slower to build than to run.
     """
-    skill, revision = bindparam("skill", type_=Skill.name.type), bindparam("revision", type_=Skill.pin.type)
+    skill = bindparam("skill", type_=Skill.name.type)
+    revision = bindparam("revision", type_=Skill.pin.type)
     if snapshot_id:
         return served(scope_of_snapshot(snapshot_id).filter_by(name=skill, digest=revision))
     skill_id, name, _ = served(scope_of_agent(agent_id) if agent_id else None).subquery().c

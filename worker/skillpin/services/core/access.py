@@ -48,10 +48,12 @@ class Actor:
 
     @property
     def is_admin(self) -> bool:
+        """Whether the actor has an admin's permissions."""
         return self.role == Role.ADMIN
 
     @property
     def is_editor(self) -> bool:
+        """Whether the actor has an editor's permissions, as every admin does."""
         return self.role in (Role.ADMIN, Role.EDITOR)
 
     def answers_for(self, owner: str | None) -> bool:

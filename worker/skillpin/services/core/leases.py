@@ -45,7 +45,8 @@ class Lease:
 
     def lock(self, session: Session) -> Source:
         """Lock and return the source's row. Raise `LeaseLost` if someone else has taken the lease."""
-        if source := session.scalar(select(Source).where(self._mine).with_for_update()):
+        source = session.scalar(select(Source).where(self._mine).with_for_update())
+        if source:
             return source
         raise LeaseLost(self.source.name)
 

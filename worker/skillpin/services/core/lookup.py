@@ -43,7 +43,8 @@ def find(session: Session, table: type[Named], name: str, lock: bool = False) ->
 
 def name_of(session: Session, table: type[Named], row_id: int, fate: str = "removed") -> str:
     """Return the name of the row with this id. `fate` is what the refusal says may have happened to a missing one."""
-    if name := session.scalar(select(table.name).where(table.id == row_id)):
+    name = session.scalar(select(table.name).where(table.id == row_id))
+    if name:
         return name
     noun = table.__name__.lower()
     raise Refusal(f"{noun}_not_found", f"There is no {noun} {row_id}. It may have been {fate}.")

@@ -29,13 +29,17 @@ def user_named(session: Session, name: str) -> User | None:
 
 def find_user(session: Session, name: str) -> User:
     """Return the user with this name in any letter case, or refuse."""
-    if user := user_named(session, name):
+    user = user_named(session, name)
+    if user:
         return user
     raise Refusal("user_not_found", f"There is no user {name[:100]}. Check the name, or have an admin add them.")
 
 
 def owner_named(session: Session, actor: Actor, name: str | None) -> str | None:
-    """None for the admins. Only the command line may name someone who has no account yet."""
+    """Return the owner that `name` stands for, or None for the admins.
+
+    Only the operator at the command line may name someone who has no account yet.
+    """
     if not name:
         return None
     if actor.operator and not user_named(session, name):

@@ -33,10 +33,12 @@ class Key:
 
     @property
     def id(self) -> str:
+        """The id that is stored beside each secret, to say which key encrypted it."""
         return self._derive(b"key id", 8).hex()
 
     @property
     def cipher(self) -> AESGCM:
+        """The AES-GCM cipher of this key."""
         return AESGCM(self._derive(b"encryption", 32))
 
 
@@ -64,6 +66,7 @@ class Keyring:
 
     @property
     def ids(self) -> list[str]:
+        """The ids of the keys, beginning with the one that encrypts."""
         return [key.id for key in self.keys]
 
     def seal(self, secret: str, purpose: str) -> tuple[str, bytes]:

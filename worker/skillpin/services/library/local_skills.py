@@ -132,6 +132,7 @@ def require_free(session: Session, name: str) -> None:
 
 def _refuse_quarantined(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
     """Refuse text that was quarantined. Unlike a proposal, a save has no review in which to acknowledge it."""
-    if found := quarantined_in(session, workspace.settings.limits, base, digest):
+    found = quarantined_in(session, workspace.settings.limits, base, digest)
+    if found:
         advice = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
         raise Refusal("quarantined_content", f"{found[0].message.rstrip('.')}. {advice}")

@@ -146,7 +146,8 @@ def known_digest(session: Session, skill: Skill, given: str) -> str | None:
 
 def find_revision(session: Session, skill: Skill, given: str) -> str:
     """Return the digest of the skill's revision that `given` abbreviates, or refuse."""
-    if digest := known_digest(session, skill, given):
+    digest = known_digest(session, skill, given)
+    if digest:
         return digest
     cause = f"{skill.name} has no revision {given}."
     raise Refusal("revision_not_found", cause, remedies.LIST_REVISIONS.about(skill=skill.name))

@@ -72,7 +72,8 @@ def announce_sync(session: Session, source: Source, news: Mapping[str, str | Non
 
 def announce_staged(session: Session, skill: Skill, digest: str) -> None:
     """Announce a revision that was staged by a person's act rather than by a sync."""
-    if skill.source_id and (source := session.get(Source, skill.source_id)):
+    source = session.get(Source, skill.source_id) if skill.source_id else None
+    if source:
         _announce_news(session, source, {skill.name: digest}, recovered=False)
 
 

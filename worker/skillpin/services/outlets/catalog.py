@@ -97,7 +97,8 @@ def read_strict(workspace: Workspace, actor: Actor, name: str, path: str, agent:
 def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:
     """Return the served skill with this name. A withheld skill is refused just like one that does not exist."""
     query = _offers(scope)
-    if row := session.execute(query.where(query.selected_columns[0] == name)).first():
+    row = session.execute(query.where(query.selected_columns[0] == name)).first()
+    if row:
         return Offer(*row)
     raise Refusal("skill_not_found", f"No skill {name[:100]!r} is served here. List or search the ones that are.")
 

@@ -40,7 +40,8 @@ def propose(
         if digest == pin:
             raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
         own_pending = select(Proposal.id).where(IS_OPEN_PROPOSAL, Proposal.proposer == actor.name)
-        if same := session.scalar(own_pending.filter_by(digest=digest, base=pin)):
+        same = session.scalar(own_pending.filter_by(digest=digest, base=pin))
+        if same:
             return view_of(session, same, actor)
         if session.execute(own_pending.with_only_columns(func.count())).scalar_one() >= MOST_PENDING:
             message = f"{MOST_PENDING} of your proposals wait already. Withdraw one, or wait for an answer."

@@ -27,6 +27,7 @@ class Counts:
 
     @property
     def total(self) -> int:
+        """The number of items in the review queue. Failing sources are not among them."""
         return self.update + self.new + self.gone + self.collision + self.proposal
 
 

@@ -37,7 +37,8 @@ def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, di
     The caller has locked the skill.
     """
     base = skill.pin if skill.approved else None
-    if blocks := blocks_of(session, {skill.name: digest})[skill.name]:
+    blocks = blocks_of(session, {skill.name: digest})[skill.name]
+    if blocks:
         why = " ".join(block.message for block in blocks)
         if not consent.override:
             raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why}", remedies.OVERRIDE)

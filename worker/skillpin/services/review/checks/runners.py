@@ -106,6 +106,7 @@ def _skill_requiring(session: Session, check: str, name: str) -> Skill:
 
 
 def _find_revision(session: Session, skill: Skill, given: str) -> str:
-    if digest := known_digest(session, skill, given):
+    digest = known_digest(session, skill, given)
+    if digest:
         return digest
     raise Refusal("revision_not_found", f"{skill.name} has no revision {given}. Give a digest from the list of work.")

@@ -27,6 +27,7 @@ class VerdictView:
 
     @classmethod
     def of(cls, row: Verdict) -> "VerdictView":
+        """Return the view of a stored verdict."""
         return cls(row.check_name, row.digest, row.passed, row.scores, row.summary, row.url, row.at)
 
 
