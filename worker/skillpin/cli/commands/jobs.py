@@ -23,7 +23,7 @@ Wait = Annotated[bool, typer.Option("--wait", help="Queue the work, and wait for
 JobId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="The job's id.")]
 
 
-def hand_over(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
+def dispatch_jobs(cli: Cli, jobs: Sequence["JobView"], wait: bool) -> list[Report]:
     """Tell the workers about `jobs`, and wait for their reports. Without `wait`, print the jobs and exit."""
     from skillpin.services.jobs import watching
 

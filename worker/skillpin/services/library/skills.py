@@ -128,8 +128,9 @@ def list_skills(
         return views(session, *conditions, window=window)
 
 
-def get_skill(workspace: Workspace, name: str) -> SkillView:
+def get_skill(workspace: Workspace, actor: Actor, name: str) -> SkillView:
     """Return the skill with this name."""
+    require_person(actor)
     with workspace.db.read() as session:
         return view_of(session, find(session, Skill, name))
 

@@ -11,7 +11,6 @@ from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.units import counted, format_size
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.skill.revision import is_code, short
-from skillpin.services.library import revisions
 
 if TYPE_CHECKING:
     from skillpin.services.library.revisions import Shown
@@ -80,6 +79,7 @@ def show(
     """Show a skill: its origin, files and instructions."""
     from skillpin.domain.common.json_values import plain
     from skillpin.domain.review.diff import as_text
+    from skillpin.services.library import revisions
 
     cli = start(context, json)
     if file:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.commands.jobs import Queue, Wait, hand_over
+from skillpin.cli.commands.jobs import Queue, Wait, dispatch_jobs
 from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_source, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.reports import print_report
@@ -39,7 +39,7 @@ Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a skill i
 Everything = Annotated[bool, typer.Option("--all", help="List every folder, also unchanged and ignored ones.")]
 
 
-def _first_look(
+def _preview_or_connect(
     context: typer.Context,
     url: Url,
     ref: Ref = None,
@@ -65,36 +65,37 @@ def _first_look(
     everything: Everything = False,
     json: Json = False,
 ) -> None:
-    """`preview` and `connect` take the same flags, so that one can be repeated as the other."""
+    """Run `preview` or `connect`. They take the same flags, so that one can be repeated as the other."""
     from skillpin.services.sources.connect import connect, preview
 
     cli = start(context, json)
-    options, storing = source_options(cli, context), context.command.name == "connect"
+    options = source_options(cli, context)
+    connecting = context.command.name == "connect"
     if queue or wait:
         from skillpin.services.jobs.source_jobs import queue_preview_or_connect
 
-        job = queue_preview_or_connect(
-            cli.workspace, cli.actor, JobKind.CONNECT if storing else JobKind.PREVIEW, options
-        )
-        (report,) = hand_over(cli, [job], wait)
+        kind = JobKind.CONNECT if connecting else JobKind.PREVIEW
+        job = queue_preview_or_connect(cli.workspace, cli.actor, kind, options)
+        (report,) = dispatch_jobs(cli, [job], wait)
     else:
-        with cli.progress("Connecting" if storing else "Previewing") as progress:
-            report = (connect if storing else preview)(cli.workspace, cli.actor, options, progress)
+        with cli.progress("Connecting" if connecting else "Previewing") as progress:
+            use_case = connect if connecting else preview
+            report = use_case(cli.workspace, cli.actor, options, progress)
     if not cli.emit(report):
-        print_report(cli, report, everything or not storing)
+        print_report(cli, report, everything or not connecting)
         if report.error:
             cli.hint("Nothing was stored.")
-        elif storing:
+        elif connecting:
             _hint_at_unlisted(cli, report, everything)
             cli.hint("Connected. See the library with", "skillpin skills")
             cli.hint("Keep it in sync with", "skillpin serve")
         else:
             cli.hint("Nothing was stored. To go ahead, repeat this as", "skillpin connect")
-    _exit_for([report], strict)
+    _exit_if_failed([report], strict)
 
 
-app.command("preview", help="Show what connecting a repository would import. Stores nothing.")(_first_look)
-app.command("connect", help="Connect a repository, and pin the skills that it has now.")(_first_look)
+app.command("preview", help="Show what connecting a repository would import. Stores nothing.")(_preview_or_connect)
+app.command("connect", help="Connect a repository, and pin the skills that it has now.")(_preview_or_connect)
 
 
 @app.command()
@@ -115,12 +116,12 @@ def sync(
     """Look upstream now, and stage what changed. No pin moves."""
     from skillpin.services.sources.manage import source_names
 
-    cli, reports = start(context, json), []
+    cli = start(context, json)
+    reports = []
     if dry_run and (queue or wait):
         raise UsageError("--dry-run cannot be queued. Use `skillpin preview URL --queue`.")
-    for report in _sync(
-        cli, source_names(cli.workspace, cli.actor, sources or []), dry_run, force or strict, queue, wait
-    ):
+    names = source_names(cli.workspace, cli.actor, sources or [])
+    for report in _sync(cli, names, dry_run, force or strict, queue, wait):
         reports.append(report)
         if not cli.json:
             print_report(cli, report, everything)
@@ -129,7 +130,7 @@ def sync(
             cli.hint("No source is connected. Begin with", "skillpin connect URL")
         elif not dry_run:
             _hint_at_review(cli, reports)
-    _exit_for(reports, strict)
+    _exit_if_failed(reports, strict)
 
 
 def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, wait: bool) -> Iterator[Report]:
@@ -139,7 +140,7 @@ def _sync(cli: Cli, names: list[str], dry_run: bool, force: bool, queue: bool, w
     if queue or wait:
         from skillpin.services.jobs.requests import queue_syncs
 
-        yield from hand_over(cli, queue_syncs(cli.workspace, cli.actor, names, force), wait)
+        yield from dispatch_jobs(cli, queue_syncs(cli.workspace, cli.actor, names, force), wait)
         return
     for name in names:
         with cli.progress(name) as progress:
@@ -240,15 +241,18 @@ def disconnect(
     cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
     removed = manage.disconnect(cli.workspace, cli.actor, source, reason)
     if not cli.emit({"sources": [removed], "report": None}):
-        scope = ["--ref", removed.ref, *(["--subpath", removed.subpath] if removed.subpath else [])]
-        scope += [
-            word for flag in ("include", "exclude") for glob in getattr(removed, flag) for word in (f"--{flag}", glob)
-        ]
+        scope = ["--ref", removed.ref]
+        if removed.subpath:
+            scope += ["--subpath", removed.subpath]
+        for glob in removed.include:
+            scope += ["--include", glob]
+        for glob in removed.exclude:
+            scope += ["--exclude", glob]
         cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
         cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url, *scope))
 
 
-def _exit_for(reports: Sequence[Report], strict: bool) -> None:
+def _exit_if_failed(reports: Sequence[Report], strict: bool) -> None:
     if any(report.error or (strict and report.skipped) for report in reports):
         raise typer.Exit(1)
 

@@ -77,7 +77,7 @@ def release_skill(visit: SignedIn, name: str) -> Response:
 def relink_page(visit: SignedIn, name: str) -> Response:
     """Show the form that points a gone or detached skill at another folder."""
     require_admin(visit.actor, "relink a skill")
-    skill = skills.get_skill(visit.workspace, name)
+    skill = skills.get_skill(visit.workspace, visit.actor, name)
     arrivals = list_waiting(visit.workspace, visit.actor, QueueFilter(source=skill.source, kind="new"), visit.window)
     known = manage.list_sources(visit.workspace, visit.actor, window=visit.window)
     return visit.render("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)

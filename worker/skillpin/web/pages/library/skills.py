@@ -74,7 +74,9 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
 def history_page(visit: SignedIn, name: str) -> Response:
     """List a skill's pins and updates."""
     history = skills.history(visit.workspace, visit.actor, name)
-    return visit.render("library/history.html", skill=skills.get_skill(visit.workspace, name), history=history)
+    return visit.render(
+        "library/history.html", skill=skills.get_skill(visit.workspace, visit.actor, name), history=history
+    )
 
 
 @router.get("/skills/{name}/files/{path:path}")
@@ -84,7 +86,11 @@ def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) 
     text = as_text(path, data, is_code(file)) if file.size <= _MAX_SHOWN_BYTES else None
     rows = None if text is None else source_rows(text)
     return visit.render(
-        "library/file.html", skill=skills.get_skill(visit.workspace, name), file=file, rows=rows, digest=digest
+        "library/file.html",
+        skill=skills.get_skill(visit.workspace, visit.actor, name),
+        file=file,
+        rows=rows,
+        digest=digest,
     )
 
 

@@ -35,5 +35,5 @@ def create_runner_token(visit: SignedIn, name: str) -> Response:
 def _render_checks(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
     checks = requirements.show_checks(visit.workspace, visit.actor, name)
     return visit.render(
-        "review/checks.html", skill=skills.get_skill(visit.workspace, name), checks=checks, created=created
+        "review/checks.html", skill=skills.get_skill(visit.workspace, visit.actor, name), checks=checks, created=created
     )

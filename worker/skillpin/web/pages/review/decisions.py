@@ -29,7 +29,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     `since` is a revision that the reviewer has read and that upstream has replaced. The page then shows only what
     changed after it.
     """
-    skill = skills.get_skill(visit.workspace, name)
+    skill = skills.get_skill(visit.workspace, visit.actor, name)
     # What upstream holds can be adopted even after it was rejected.
     rejected = skill.upstream_digest if skill.state == "behind" else None
     diff = diffs.diff(visit.workspace, visit.actor, name, rejected)
@@ -63,7 +63,7 @@ def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = Non
     context = diff_context(visit, diff)
     if visit.wants_fragment:
         return visit.render("review/_patches.html", **context)
-    return visit.render("library/compare.html", skill=skills.get_skill(visit.workspace, name), **context)
+    return visit.render("library/compare.html", skill=skills.get_skill(visit.workspace, visit.actor, name), **context)
 
 
 @router.post("/skills/{name}/adopt")
@@ -106,7 +106,7 @@ def _reviewed(visit: Visit, name: str) -> decisions.Reviewed:
 
 def _review_again(visit: Visit, name: str) -> Response:
     """Show the review again after a refusal. What was read counts only if the pin has not moved since."""
-    skill = skills.get_skill(visit.workspace, name)
+    skill = skills.get_skill(visit.workspace, visit.actor, name)
     same_pin = visit["base"] == (skill.digest if skill.approved else "")
     return review_page(visit, name, visit["digest"] if same_pin else None)
 
