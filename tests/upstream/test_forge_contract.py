@@ -10,7 +10,7 @@ import pytest
 from skillpin.domain.sources.address import Login, Provider, parse_address
 from skillpin.settings import Settings
 from skillpin.upstream.forges.adapters import open_forge
-from skillpin.upstream.forges.interface import MAX_LIST_ITEMS, ForgeFailure, Repository, Site
+from skillpin.upstream.forges.interface import MAX_LIST_ITEMS, ForgeFailure, ForgeSite, Repository
 from tests.support.forges import reply
 from tests.support.http_server import HttpServer, Response
 from tests.support.repos import skill
@@ -32,7 +32,9 @@ def adapter(forge, repo, tmp_path):
             address = replace(
                 parse_address(f"{forge.url}/{name}", Provider(forge.provider)), login=token and Login(token)
             )
-            return stack.enter_context(closing(open_forge(Site(address, None, Settings(tmp_path, http_timeout=1)))))
+            return stack.enter_context(
+                closing(open_forge(ForgeSite(address, None, Settings(tmp_path, http_timeout=1))))
+            )
 
         yield adapter
 
@@ -76,14 +78,14 @@ def test_signatures(forge, repo, adapter, signature):
     head = repo.git("rev-parse", "main")
     if signature != "unsigned":
         forge.signatures[head] = signature
-    commit = adapter().detail(adapter().log(head, "skills/a")[0])
+    commit = adapter().with_details(adapter().log(head, "skills/a")[0])
     assert (commit.signature, commit.request) == (signature, None)
 
 
 def test_the_request_that_was_merged_is_preferred(forge, repo, adapter):
     head = repo.git("rev-parse", "main")
     forge.reviews[head] = [(1, "Still open", False), (2, "Add skills", True), (3, "Open too", False)]
-    request = adapter().detail(adapter().log(head, "skills/a")[0]).request
+    request = adapter().with_details(adapter().log(head, "skills/a")[0]).request
     assert (request.number, request.title, request.merged) == (2, "Add skills", True)
     assert (
         request.url
@@ -94,7 +96,7 @@ def test_the_request_that_was_merged_is_preferred(forge, repo, adapter):
 @pytest.mark.parametrize("expires", [date(2031, 5, 4), None])
 def test_a_tokens_scopes_and_expiry(forge, adapter, expires):
     forge.scopes, forge.expires = ["one", "two"], expires
-    facts = adapter().token()
+    facts = adapter().token_details()
     assert (facts.scopes, facts.expires_at) == (["one", "two"], expires and datetime(2031, 5, 4, tzinfo=UTC))
 
 
@@ -127,7 +129,12 @@ def test_a_limit_or_an_outage_is_reported_after_one_request(forge, repo, adapter
     head, client = repo.git("rev-parse", "main"), adapter()
     commit = client.log(head, "skills/a")[0]
     forge.api_fault = reply({"message": "No."}, status, headers)
-    questions = [client.repository, client.token, lambda: client.log(head, "x"), lambda: client.detail(commit)]
+    questions = [
+        client.repository,
+        client.token_details,
+        lambda: client.log(head, "x"),
+        lambda: client.with_details(commit),
+    ]
     for question in [*questions, lambda: client.register_webhook("https://ours.example", "secret")]:
         forge.api_requests.clear()
         failure = failure_of(question)

@@ -37,7 +37,7 @@ def check(data):
     check_refs(parse_ls_remote(data))
 
     said = data.decode(errors="replace")
-    assert len(failures.last_words(said)) <= 400
+    assert len(failures.error_summary(said)) <= 400
     failure = failures.from_git("https://example.com/a.git", said, has_login=False)
     assert not failure or len(failure.message) < 1000
     for headers in ({"Retry-After": said}, {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": said}):

@@ -9,7 +9,7 @@ from skillpin.services.core.database import Database
 from skillpin.settings import Settings
 
 if TYPE_CHECKING:
-    from skillpin.upstream.net.http import Http
+    from skillpin.upstream.net.http import HttpClient
 
 Progress = Callable[[str], None]
 
@@ -37,11 +37,11 @@ class Workspace:
         return workspace
 
     @cached_property
-    def http(self) -> "Http":
+    def http(self) -> "HttpClient":
         """The HTTP client. It is made on first use, since most commands need none."""
-        from skillpin.upstream.net.http import Http
+        from skillpin.upstream.net.http import HttpClient
 
-        return Http(self.settings)
+        return HttpClient(self.settings)
 
     def close(self) -> None:
         """Close the connections to the database and to other hosts."""

@@ -11,7 +11,7 @@ from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.keyring import Keyring
-from skillpin.upstream.forges.interface import ForgeFailure, Site
+from skillpin.upstream.forges.interface import ForgeFailure, ForgeSite
 from skillpin_models import Credential
 
 _RENEW_AHEAD = timedelta(minutes=15)
@@ -28,11 +28,11 @@ def login_for(
     secret = vault.unseal(workspace.settings, credential)
     if not credential.app_id:
         return Login(secret, credential.username)
-    site = Site(replace(address, provider=Provider.GITHUB, login=None), base_url, workspace.settings)
+    site = ForgeSite(replace(address, provider=Provider.GITHUB, login=None), base_url, workspace.settings)
     return Login(_installation_token(workspace, credential, secret, site), _APP_USER)
 
 
-def _installation_token(workspace: Workspace, credential: Credential, private_key: str, site: Site) -> str:
+def _installation_token(workspace: Workspace, credential: Credential, private_key: str, site: ForgeSite) -> str:
     """Return a GitHub App's installation token: the stored one, or a new one if that expires soon.
 
     A token lasts an hour. Renewing it early lets a short outage of the API pass unnoticed.

@@ -26,7 +26,7 @@ from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync.fetching import resolve_source
 from skillpin.services.sync.health import mark_failure
 from skillpin.services.sync.unchanged import record_if_unchanged
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Job, Source
 
 # A person's job may have to wait this long for the host's place.
@@ -41,7 +41,7 @@ class _Poll:
     job: int
     source: Source
     """As it was before the request."""
-    found: Head | SyncFailure | None = None
+    found: ResolvedRef | SyncFailure | None = None
     seconds: float = 0
 
 
@@ -93,7 +93,7 @@ def _ask(workspace: Workspace, poll: _Poll) -> bool:
         except SyncFailure as failure:
             poll.found = failure
     poll.seconds = time.monotonic() - began
-    return isinstance(poll.found, Head)
+    return isinstance(poll.found, ResolvedRef)
 
 
 def _record_answers(session: Session, workspace: Workspace, polls: Sequence[_Poll]) -> None:

@@ -22,7 +22,7 @@ from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.pipeline import plan_and_record
 from skillpin.services.sync.preview import preview_report
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Credential, Source
 
 
@@ -78,7 +78,7 @@ def connect(
 
 @retry_on_damaged_cache
 def _first_import(
-    workspace: Workspace, actor: Actor, draft: Draft, head: Head, progress: Progress, job: JobAttempt | None
+    workspace: Workspace, actor: Actor, draft: Draft, head: ResolvedRef, progress: Progress, job: JobAttempt | None
 ) -> Report:
     with fetch(workspace, draft.source, head, progress) as fetched:
         scanned = scan(workspace, draft.source, fetched, progress)

@@ -21,7 +21,7 @@ from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sources.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
-from skillpin.upstream.git.resolve import Head, resolve
+from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin_models import Credential, Source
 
 SCAN_SETTINGS = (
@@ -52,7 +52,7 @@ class Draft:
     """The stored credential to use, if any."""
     is_new_repository: bool = True
 
-    def resolve(self, workspace: Workspace, progress: Progress) -> Head:
+    def resolve(self, workspace: Workspace, progress: Progress) -> ResolvedRef:
         """Ask the repository for its commit, and settle the address, ref and subpath by its answer."""
         progress("resolving")
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login

@@ -24,7 +24,7 @@ from skillpin.services.sync.health import schedule
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.pipeline import plan_and_record, take_lease
 from skillpin.services.sync.preview import preview_report
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Skill, Source
 
 # These follow from the address, so the audit entry leaves them out.
@@ -114,7 +114,7 @@ def _sync_with_edit(
     actor: Actor,
     change: SourceEdit,
     lease: Lease,
-    head: Head,
+    head: ResolvedRef,
     progress: Progress,
     job: JobAttempt | None,
 ) -> Report:

@@ -33,7 +33,7 @@ from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.pipeline import plan_and_record, syncing, take_lease
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Skill, Source
 
 
@@ -108,7 +108,7 @@ def _sync_with_link(
     actor: Actor,
     link: _Import | _Relink,
     lease: Lease,
-    head: Head,
+    head: ResolvedRef,
     progress: Progress,
     job: JobAttempt | None,
 ) -> Linked:

@@ -21,7 +21,7 @@ from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.services.sync.health import REPLACED
 from skillpin.services.sync.identity import Identity
 from skillpin.upstream.git.fetch import DamagedCache, fetch_commit
-from skillpin.upstream.git.resolve import Head, resolve
+from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin.upstream.git.snapshot import GitSnapshot
 from skillpin_models import Source
 
@@ -51,7 +51,7 @@ class Scanned:
     identity: Identity | None
 
 
-def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> Head:
+def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> ResolvedRef:
     """Ask the repository which commit the source's ref names."""
     progress("resolving")
     if source.replaced:
@@ -72,7 +72,7 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
 
 
 @contextmanager
-def fetch(workspace: Workspace, source: Source, head: Head, progress: Progress) -> Iterator[Fetched]:
+def fetch(workspace: Workspace, source: Source, head: ResolvedRef, progress: Progress) -> Iterator[Fetched]:
     """Check that the repository is still the same one, and fetch `head`. Use it under `retry_on_damaged_cache`."""
     progress("fetching")
     with closing(ForgeSession(workspace, source, head.address)) as forge:

@@ -18,7 +18,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.store import CredentialView, view_of
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.sync.forge_session import ForgeSession, ask_or_fail
-from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenFacts
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenDetails
 from skillpin_models import Credential, Skill, Source, Update
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def fetch_forge_details(workspace: Workspace, forge: ForgeSession, source_name: 
             credential = source.credential
         _attach_commits(workspace, forge, source.id)
         if credential and _is_due_for_a_check(credential):
-            facts = forge.ask(lambda api: api.token())
+            facts = forge.ask(lambda api: api.token_details())
             if facts:
                 _store_token_facts(workspace, credential, facts)
     except Refusal as refusal:
@@ -54,9 +54,9 @@ def check_credential(workspace: Workspace, actor: Actor, name: str) -> Credentia
         if not (source := session.scalar(users.limit(1))):
             raise Refusal("no_forge", f"No GitHub or GitLab source uses {name}, so there is no forge to ask.")
         _ = source.credential
-    facts = ask_or_fail(workspace, source, lambda api: api.token())
+    facts = ask_or_fail(workspace, source, lambda api: api.token_details())
     # An App's key does not expire; only the tokens that it earns do.
-    _store_token_facts(workspace, credential, TokenFacts([], None) if credential.app_id else facts)
+    _store_token_facts(workspace, credential, TokenDetails([], None) if credential.app_id else facts)
     with workspace.db.read() as session:
         return view_of(session, find(session, Credential, name))
 
@@ -67,7 +67,7 @@ def _is_due_for_a_check(credential: Credential) -> bool:
     return not credential.checked_at or credential.checked_at < now() - _CHECK_TOKEN_EVERY
 
 
-def _store_token_facts(workspace: Workspace, credential: Credential, facts: TokenFacts) -> None:
+def _store_token_facts(workspace: Workspace, credential: Credential, facts: TokenDetails) -> None:
     same = update(Credential).where(Credential.id == credential.id, Credential.ciphertext == credential.ciphertext)
     with workspace.db.write() as session:
         session.execute(same.values(scopes=facts.scopes, expires_at=facts.expires_at, checked_at=now()))
@@ -98,7 +98,7 @@ def _attach_commits(workspace: Workspace, forge: ForgeSession, source_id: int) -
 
 def _detail(commit: Commit, forge: Forge) -> Commit:
     try:
-        return forge.detail(commit)
+        return forge.with_details(commit)
     except ForgeFailure as failure:
         if failure.code != "auth_failed":  # The token may read commits, but not pull requests.
             raise

@@ -15,7 +15,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sync import rate_limits
 from skillpin.upstream.forges.adapters import open_forge
-from skillpin.upstream.forges.interface import Forge, ForgeFailure, Site
+from skillpin.upstream.forges.interface import Forge, ForgeFailure, ForgeSite
 from skillpin_models import Source
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class ForgeSession:
     def __init__(self, workspace: Workspace, source: Source, address: Address) -> None:
         self._workspace = workspace
         self._source = source
-        self.site = Site(address, source.base_url, workspace.settings)
+        self.site = ForgeSite(address, source.base_url, workspace.settings)
         self.unavailable = not address.has_forge
         self._forge: Forge | None = None
         if not self.unavailable:
@@ -40,7 +40,7 @@ class ForgeSession:
         if self.unavailable:
             return None
         try:
-            with self.site.contained():
+            with self.site.translating_errors():
                 self._forge = self._forge or open_forge(self.site)
             return self.site.call(partial(question, self._forge))
         except ForgeFailure as failure:
@@ -68,6 +68,6 @@ def ask_or_fail(workspace: Workspace, source: Source, question: Callable[[Forge]
     if not address.has_forge:
         raise Refusal("no_forge", f"{source.name} is plain Git, with no API.", remedies.SET_PROVIDER)
     login = login_for(workspace, source.credential, address, source.base_url)
-    site = Site(replace(address, login=login), source.base_url, workspace.settings)
-    with site.contained(), closing(open_forge(site)) as forge:
+    site = ForgeSite(replace(address, login=login), source.base_url, workspace.settings)
+    with site.translating_errors(), closing(open_forge(site)) as forge:
         return site.call(partial(question, forge))

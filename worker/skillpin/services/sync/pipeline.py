@@ -26,7 +26,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.record import record
 from skillpin.services.sync.unchanged import stop_if_unchanged
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Source
 
 
@@ -63,7 +63,7 @@ def sync_source(
 
 @retry_on_damaged_cache
 def _sync_commit(
-    workspace: Workspace, actor: Actor, lease: Lease, head: Head, progress: Progress, job: JobAttempt | None
+    workspace: Workspace, actor: Actor, lease: Lease, head: ResolvedRef, progress: Progress, job: JobAttempt | None
 ) -> Report:
     # 2. Fetch that commit into the cache.
     with fetch(workspace, lease.source, head, progress) as fetched:

@@ -12,7 +12,7 @@ from skillpin.services.review.findings import preview_findings
 from skillpin.services.sync.fetching import fetch, resolve_source, retry_on_damaged_cache, scan
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.record import report_of
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Source
 
 
@@ -30,7 +30,7 @@ def preview_sync(workspace: Workspace, actor: Actor, name: str, progress: Progre
 
 
 @retry_on_damaged_cache
-def preview_report(workspace: Workspace, source: Source, head: Head, progress: Progress) -> Report:
+def preview_report(workspace: Workspace, source: Source, head: ResolvedRef, progress: Progress) -> Report:
     """Return the report that a sync of `head` would give now, with the findings of what it would bring."""
     with fetch(workspace, source, head, progress) as fetched:
         scanned = scan(workspace, source, fetched, progress)

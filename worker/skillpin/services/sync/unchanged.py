@@ -8,11 +8,11 @@ from skillpin.services.notices.events import announce_sync
 from skillpin.services.sync.fetching import scan_rules
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import name_holders
-from skillpin.upstream.git.resolve import Head
+from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Source
 
 
-def stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
+def stop_if_unchanged(workspace: Workspace, lease: Lease, head: ResolvedRef) -> bool:
     """Record a good sync and return True, if a scan would find what the last one found."""
     if not _was_scanned(lease.source, head):
         return False
@@ -20,7 +20,7 @@ def stop_if_unchanged(workspace: Workspace, lease: Lease, head: Head) -> bool:
         return record_if_unchanged(session, workspace, lease.lock(session), head)
 
 
-def record_if_unchanged(session: Session, workspace: Workspace, source: Source, head: Head) -> bool:
+def record_if_unchanged(session: Session, workspace: Workspace, source: Source, head: ResolvedRef) -> bool:
     """Do the same for a source that the caller has locked."""
     if not _was_scanned(source, head):
         return False
@@ -34,5 +34,5 @@ def record_if_unchanged(session: Session, workspace: Workspace, source: Source, 
     return True
 
 
-def _was_scanned(source: Source, head: Head) -> bool:
+def _was_scanned(source: Source, head: ResolvedRef) -> bool:
     return head.choice.commit == source.commit and head.remote.url == source.resolved_url

@@ -18,9 +18,9 @@ from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     MAX_LIST_ITEMS,
     PAGE_SIZE,
+    ForgeSite,
     Repository,
-    Site,
-    TokenFacts,
+    TokenDetails,
     checked_repository,
     first_line,
     main_request,
@@ -55,7 +55,7 @@ Requester.injectConnectionClasses(
 Requester._Requester__persist = True  # type: ignore[attr-defined]
 
 
-def _client_options(site: Site) -> dict[str, Any]:
+def _client_options(site: ForgeSite) -> dict[str, Any]:
     """Return options that stop PyGithub from pausing between requests and from sleeping through a rate limit."""
     return {
         "base_url": site.api_url,
@@ -70,7 +70,7 @@ def _client_options(site: Site) -> dict[str, Any]:
 
 
 @contextmanager
-def _api_call(site: Site) -> Iterator[None]:
+def _api_call(site: ForgeSite) -> Iterator[None]:
     """Run a block that sends requests, and turn PyGithub's exceptions into ForgeFailure."""
     with site.guarded():
         try:
@@ -79,7 +79,7 @@ def _api_call(site: Site) -> Iterator[None]:
             raise site.failure_from(error.status, error.headers or {}, str(error.data)) from None
 
 
-def installation_token(site: Site, app_id: str, private_key: str, installation_id: int) -> tuple[str, datetime]:
+def installation_token(site: ForgeSite, app_id: str, private_key: str, installation_id: int) -> tuple[str, datetime]:
     """Request a token for an installation of a GitHub App. Return it with its expiry."""
     auth = Auth.AppAuth(app_id, private_key)
     with _api_call(site), closing(GithubIntegration(auth=auth, **_client_options(site))) as app:
@@ -90,7 +90,7 @@ def installation_token(site: Site, app_id: str, private_key: str, installation_i
 class GitHub:
     """Implements `Forge` for GitHub."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ForgeSite) -> None:
         login = site.address.login
         auth = Auth.Token(login.token) if login else None
         self._site = site
@@ -121,7 +121,7 @@ class GitHub:
             url=self._links.commit(listed.sha),
         )
 
-    def detail(self, commit: Commit) -> Commit:
+    def with_details(self, commit: Commit) -> Commit:
         with _api_call(self._site):
             pulls = islice(self._repo.get_commit(commit.id).get_pulls(), PAGE_SIZE)
             requests = [self._to_request(pull) for pull in pulls]
@@ -131,13 +131,13 @@ class GitHub:
         is_merged = pull.merged_at is not None
         return Request(pull.number, first_line(pull.title), is_merged, self._links.request(pull.number))
 
-    def token(self) -> TokenFacts:
+    def token_details(self) -> TokenDetails:
         # Every response describes the token in its headers. This one costs no quota, and is a 404 where limits are off.
         with _api_call(self._site):
             status, headers, body = self._client.requester.requestJson("GET", "/rate_limit")
             if status not in (200, 404):
                 raise self._site.failure_from(status, headers, body)
-            return TokenFacts(_scopes(headers), _expiry(headers))
+            return TokenDetails(_scopes(headers), _expiry(headers))
 
     def register_webhook(self, url: str, secret: str) -> None:
         config = {"url": url, "secret": secret, "content_type": "json", "insecure_ssl": "0"}

@@ -19,9 +19,9 @@ from skillpin.upstream.forges.interface import (
     MAX_LIST_ITEMS,
     PAGE_SIZE,
     ForgeFailure,
+    ForgeSite,
     Repository,
-    Site,
-    TokenFacts,
+    TokenDetails,
     checked_repository,
     first_line,
     main_request,
@@ -59,7 +59,7 @@ def _is_deploy_token(login: Login) -> bool:
 class GitLab:
     """Implements `Forge` for GitLab."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ForgeSite) -> None:
         login = site.address.login
         self._site = site
         self._links = Links(site.address)
@@ -111,7 +111,7 @@ class GitLab:
             url=self._links.commit(listed.id),
         )
 
-    def detail(self, commit: Commit) -> Commit:
+    def with_details(self, commit: Commit) -> Commit:
         with self._api_call():
             api_commit = self._project.commits.get(commit.id, lazy=True)
             merge_requests: Any = api_commit.merge_requests(**_NO_SLEEP)
@@ -123,13 +123,13 @@ class GitLab:
         is_merged = merge_request["state"] == "merged"
         return Request(number, first_line(merge_request["title"]), is_merged, self._links.request(number))
 
-    def token(self) -> TokenFacts:
+    def token_details(self) -> TokenDetails:
         if not self._token:
-            return TokenFacts([], None)
+            return TokenDetails([], None)
         with self._api_call():
             token = self._client.personal_access_tokens.get("self", **_NO_SLEEP)
             expires_at = datetime.fromisoformat(token.expires_at).replace(tzinfo=UTC) if token.expires_at else None
-            return TokenFacts([first_line(scope) for scope in token.scopes], expires_at)
+            return TokenDetails([first_line(scope) for scope in token.scopes], expires_at)
 
     def register_webhook(self, url: str, secret: str) -> None:
         wanted = {"url": url, "token": secret, "push_events": True, "tag_push_events": True}

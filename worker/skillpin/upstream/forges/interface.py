@@ -38,7 +38,7 @@ class Repository:
 
 
 @dataclass(frozen=True)
-class TokenFacts:
+class TokenDetails:
     """A token's scopes and expiry, as its forge reports them."""
 
     scopes: list[str]
@@ -54,10 +54,10 @@ class Forge(Protocol):
     def log(self, commit: str, path: str) -> list[Commit]:
         """List the newest commits that touched `path`, from `commit` backwards."""
 
-    def detail(self, commit: Commit) -> Commit:
+    def with_details(self, commit: Commit) -> Commit:
         """Return `commit` with the state of its signature and its pull or merge request filled in."""
 
-    def token(self) -> TokenFacts:
+    def token_details(self) -> TokenDetails:
         """Look up the scopes and expiry of the token in use."""
 
     def register_webhook(self, url: str, secret: str) -> None:
@@ -68,7 +68,7 @@ class Forge(Protocol):
 
 
 @dataclass(frozen=True)
-class Site:
+class ForgeSite:
     """The URLs of a repository's forge, and the error handling for calls to its API."""
 
     address: Address
@@ -121,18 +121,18 @@ class Site:
 
     def call(self, work: Callable[[], T]) -> T:
         """Run one call to an adapter, which may take a few requests, under a single deadline."""
-        with self.contained():
+        with self.translating_errors():
             return run_with_deadline(_REQUESTS_PER_CALL * self.timeout, work)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
         """Check the API's host with the address guard, then run a block that sends requests."""
-        with self.contained():
+        with self.translating_errors():
             checked_ips(self.api_url, self.settings)
             yield
 
     @contextmanager
-    def contained(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
         """Turn every exception in the block into a ForgeFailure."""
         try:
             yield

@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 @contextmanager
-def borrow(root: Path, repository: str, ref: str) -> Iterator[Path]:
+def locked_folder(root: Path, repository: str, ref: str) -> Iterator[Path]:
     """Lock the cache folder of a repository and ref, and yield the path of the bare repository in it.
 
     If another process holds the folder, a temporary one is used in its place, so nobody waits.

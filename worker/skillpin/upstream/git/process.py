@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from skillpin.domain.common.units import format_size
 from skillpin.errors import Refusal, SyncFailure
-from skillpin.upstream.net.remote import Access
+from skillpin.upstream.net.remote import GitOptions
 
 _INHERITED_VARIABLES = ("PATH", "TMPDIR", "LD_LIBRARY_PATH", "GIT_EXEC_PATH", "SSL_CERT_DIR")
 _FIXED_VARIABLES = {
@@ -52,7 +52,7 @@ class GitFailed(Exception):
     """Git exited with an error. The message is its standard error."""
 
 
-class GitStarved(SyncFailure):
+class GitOutOfMemory(SyncFailure):
     """Git reached its memory limit. A corrupt size field in the cache can cause this too."""
 
 
@@ -71,24 +71,24 @@ class GitRunner:
 
     timeout: int
     git_dir: Path | None = None
-    access: Access = field(default_factory=Access)
+    options: GitOptions = field(default_factory=GitOptions)
     watch: Callable[[], Refusal | None] | None = None
     """Called repeatedly while Git runs. If it returns a refusal, Git is killed and the refusal is raised."""
     memory: int | None = None
     """The bytes that each Git process may use. Git holds a list of refs or a tree in memory, however long it is."""
 
-    def run(self, *args: str, feed: bytes = b"") -> bytes:
-        """Run Git with `feed` on its standard input, and return its output. Raise GitFailed if it fails."""
-        with self.stream(*args, feed=feed) as output:
+    def run(self, *args: str, stdin_bytes: bytes = b"") -> bytes:
+        """Run Git with `stdin_bytes` on its standard input, and return its output. Raise GitFailed if it fails."""
+        with self.stream(*args, stdin_bytes=stdin_bytes) as output:
             return output.read()
 
     @contextmanager
-    def stream(self, *args: str, feed: bytes = b"") -> Iterator[IO[bytes]]:
+    def stream(self, *args: str, stdin_bytes: bytes = b"") -> Iterator[IO[bytes]]:
         """Run Git and yield its output as a stream. Read it to its end: the exit status is checked afterwards."""
         git = _git_class()("/")
         with ExitStack() as stack:
             stdin = stack.enter_context(tempfile.TemporaryFile())
-            stdin.write(feed)
+            stdin.write(stdin_bytes)
             stdin.seek(0)
             group = stack.enter_context(_process_group())
             environment = self._environment()
@@ -129,7 +129,7 @@ class GitRunner:
         if supervisor.kill_reason:
             return supervisor.kill_reason
         if self.memory and _OUT_OF_MEMORY.search(supervisor.stderr):
-            return GitStarved(
+            return GitOutOfMemory(
                 "limit_exceeded",
                 f"Git ran out of memory over what the server sent; it may use {format_size(self.memory)}. "
                 "Check the repository, or raise SKILLPIN_GIT_MEMORY.",
@@ -138,10 +138,10 @@ class GitRunner:
 
     def _environment(self) -> dict[str, str]:
         environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-        environment |= _FIXED_VARIABLES | dict(self.access.environment)
+        environment |= _FIXED_VARIABLES | dict(self.options.environment)
         if self.git_dir:
             environment["GIT_DIR"] = str(self.git_dir)
-        config = _FIXED_CONFIG | dict(self.access.config)
+        config = _FIXED_CONFIG | dict(self.options.config)
         environment["GIT_CONFIG_COUNT"] = str(len(config))
         for number, (key, value) in enumerate(config.items()):
             environment[f"GIT_CONFIG_KEY_{number}"] = key

@@ -11,7 +11,7 @@ from skillpin.settings import Settings
 from skillpin.upstream.git.process import GitFailed, GitRunner
 from skillpin.upstream.git.ref_lists import ls_refs_request, parse_ls_refs, parse_ls_remote
 from skillpin.upstream.net import failures
-from skillpin.upstream.net.http import Http, Reply
+from skillpin.upstream.net.http import HttpClient, Reply
 from skillpin.upstream.net.remote import Remote
 
 _UPLOAD_PACK = "/git-upload-pack"
@@ -25,7 +25,7 @@ _MAX_REDIRECTS = 5
 
 
 @dataclass(frozen=True)
-class Head:
+class ResolvedRef:
     """A ref that has been resolved to a commit, and the server to fetch it from."""
 
     address: Address
@@ -36,7 +36,9 @@ class Head:
     """The ref and its commit."""
 
 
-def resolve(http: Http, settings: Settings, address: Address, login: Login | None, ref: str | None) -> Head:
+def resolve(
+    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | None
+) -> ResolvedRef:
     """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default."""
     names = names_to_ask(ref, address.browsed)
     try:
@@ -48,10 +50,10 @@ def resolve(http: Http, settings: Settings, address: Address, login: Login | Non
             return resolve(http, settings, address.without_suffix(), login, ref)
         raise
     choice = choose(refs, ref, address.browsed, address.ref_type)
-    return Head(replace(address, browsed="", ref_type="", login=login), remote, choice)
+    return ResolvedRef(replace(address, browsed="", ref_type="", login=login), remote, choice)
 
 
-def _list_refs(http: Http, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
+def _list_refs(http: HttpClient, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
     """Return the remote that answered, after any redirect, and its refs that begin with one of `names`."""
     if not remote.url.startswith("http"):
         return remote, _ls_remote(settings, remote, names)
@@ -122,7 +124,7 @@ def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
     # --heads and --tags are the only way to shrink the server's answer, but they leave out HEAD.
     flags = ["--symref"] if "HEAD" in names else ["--heads", "--tags"]
     patterns = [pattern for name in names for pattern in (name, f"{name}^{{}}")]
-    git = GitRunner(settings.git_timeout, access=remote.access(settings), memory=settings.git_memory)
+    git = GitRunner(settings.git_timeout, options=remote.git_options(settings), memory=settings.git_memory)
     try:
         return parse_ls_remote(git.run("ls-remote", *flags, "origin", *patterns))
     except GitFailed as failed:
@@ -131,4 +133,4 @@ def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
             message = f"There is no Git repository at {remote.url}. Give the folder that holds .git."
             raise SyncFailure("not_found", message) from None
         failure = failures.from_git(remote.url, stderr, bool(remote.authorization))
-        raise failure or failures.unreachable(remote.url, failures.last_words(stderr)) from None
+        raise failure or failures.unreachable(remote.url, failures.error_summary(stderr)) from None

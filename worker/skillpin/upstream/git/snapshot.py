@@ -71,7 +71,7 @@ class GitSnapshot:
             yield from ((oid, self._contents[oid]) for oid in oids)
             return
         request = "\n".join(unread).encode() + b"\n"
-        with self._git.stream("cat-file", "--batch", "--buffer", feed=request) as output:
+        with self._git.stream("cat-file", "--batch", "--buffer", stdin_bytes=request) as output:
             for oid in oids:
                 if oid in unread:
                     yield oid, self._read_blob(output, oid)

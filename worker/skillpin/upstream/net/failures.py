@@ -74,7 +74,7 @@ def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
     if _NO_SUCH_REF.search(stderr):
         return SyncFailure("ref_not_found", f"{url} does not have that ref or commit.", remedy=remedies.CHECK_REF)
     if _NETWORK_ERROR.search(stderr):
-        return unreachable(url, last_words(stderr))
+        return unreachable(url, error_summary(stderr))
     return None
 
 
@@ -86,7 +86,7 @@ def unreachable(url: str, cause: str) -> SyncFailure:
     return SyncFailure("unreachable", f"{url} could not be read: {cause.rstrip('.')}. {advice}")
 
 
-def last_words(stderr: str) -> str:
+def error_summary(stderr: str) -> str:
     """Shorten Git's error output to its first two errors."""
     lines = [line.strip() for line in stderr.splitlines() if line.strip()]
     errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]

@@ -30,7 +30,7 @@ class Reply:
     body: bytes
 
 
-class Http:
+class HttpClient:
     """Sends requests to a remote's checked IP addresses. It follows no redirect, and threads may share it."""
 
     def __init__(self, settings: Settings) -> None:

@@ -21,7 +21,7 @@ _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 
 
 @dataclass(frozen=True)
-class Access:
+class GitOptions:
     """The options that Git needs to reach a remote. They are passed in its environment, never in arguments or files."""
 
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -66,14 +66,14 @@ class Remote:
         """Return this remote at another URL on the same host, after a redirect."""
         return replace(self, url=url)
 
-    def access(self, settings: Settings) -> Access:
+    def git_options(self, settings: Settings) -> GitOptions:
         """Return the configuration and environment with which Git reaches this remote and no other."""
         parts = urlsplit(self.url)
         config = {"remote.origin.url": self.url, "protocol.version": "2"}
         environment = {"GIT_ALLOW_PROTOCOL": parts.scheme}
         if parts.scheme == "file":
             config["remote.origin.uploadpack"] = "git -c uploadpack.allowFilter=true upload-pack"
-            return Access(config, environment)
+            return GitOptions(config, environment)
         config |= {
             # Git would send the Authorization header to wherever a redirect leads.
             "http.followRedirects": "false",
@@ -90,7 +90,7 @@ class Remote:
         ca_file = trusted_authorities(settings)
         if ca_file:
             config["http.sslCAInfo"] = ca_file
-        return Access(config, environment)
+        return GitOptions(config, environment)
 
 
 def trusted_authorities(settings: Settings) -> str | None:

@@ -8,7 +8,7 @@ from skillpin.domain.sources.address import parse_host
 from skillpin.domain.sources.webhooks import signature
 from skillpin.errors import Refusal
 from skillpin.settings import Settings
-from skillpin.upstream.net.http import Http
+from skillpin.upstream.net.http import HttpClient
 from skillpin.upstream.net.remote import Remote, proxy_for
 from skillpin.upstream.notify.guard import guarded_ips
 
@@ -22,7 +22,7 @@ def check(url: str, settings: Settings) -> str:
     return urlsplit(_remote(url, settings).url).netloc
 
 
-def send(http: Http, settings: Settings, url: str, secret: str, message_id: str, body: bytes) -> None:
+def send(http: HttpClient, settings: Settings, url: str, secret: str, message_id: str, body: bytes) -> None:
     """Sign `body` and post it to `url`. Raise Refusal unless the receiver answers with a success."""
     remote = _remote(url, settings)
     sent_at = str(int(time.time()))
