@@ -68,7 +68,7 @@ def run_source_job(workspace: Workspace, actor: Actor, job: Job, progress: Progr
         return connect.preview(workspace, actor, _options(job, workspace.settings), progress)
     if job.kind == JobKind.CONNECT:
         return connect.connect(workspace, actor, _options(job, workspace.settings), progress, attempt)
-    source = source_name(workspace, job.options["source_id"])
+    source = source_name(workspace, actor, job.options["source_id"])
     if job.kind == JobKind.EDIT:
         options = _options(job, workspace.settings)
         report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, attempt).report

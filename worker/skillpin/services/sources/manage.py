@@ -68,8 +68,9 @@ def list_sources(
         return read_page(session, query, [Source.name], window, _view)
 
 
-def source_name(workspace: Workspace, source_id: int) -> str:
+def source_name(workspace: Workspace, actor: Actor, source_id: int) -> str:
     """Return the name of the source with this id."""
+    require_person(actor)
     with workspace.db.read() as session:
         return name_of(session, Source, source_id, "disconnected")
 

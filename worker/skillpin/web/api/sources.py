@@ -124,7 +124,7 @@ def list_sources(
 @routes("GET /sources/{id}")
 def show_source(call: Call, id: Id) -> SourceInFull:
     """Show a source with its last complete report."""
-    view, report = manage.show_source(call.workspace, call.actor, source_name(call.workspace, id))
+    view, report = manage.show_source(call.workspace, call.actor, source_name(call.workspace, call.actor, id))
     return SourceInFull(**vars(view), report=report)
 
 
@@ -135,7 +135,7 @@ def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
     A dry run, a new credential or a change to what is scanned is queued as a job (202). Anything else is done at
     once.
     """
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     result = source_jobs.edit_or_queue(call.workspace, call.actor, name, body.options(), body.dry_run)
     return call.queued(result) if isinstance(result, JobView) else result
 
@@ -143,13 +143,13 @@ def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
 @routes("DELETE /sources/{id}")
 def disconnect(call: Call, id: Id, reason: Reason = None) -> SourceView:
     """Remove a source. Its skills stay pinned, as detached."""
-    return manage.disconnect(call.workspace, call.actor, source_name(call.workspace, id), reason)
+    return manage.disconnect(call.workspace, call.actor, source_name(call.workspace, call.actor, id), reason)
 
 
 @routes("POST /sources/{id}/sync", **QUEUED)
 def sync(call: Call, id: Id, body: Sync | None = None) -> Response:
     """Look upstream now, and stage what changed. No pin moves."""
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     force = bool(body and body.force)
     (job,) = requests.queue_syncs(call.workspace, call.actor, [name], force)
     return call.queued(job)
@@ -158,28 +158,28 @@ def sync(call: Call, id: Id, body: Sync | None = None) -> Response:
 @routes("POST /sources/{id}/pause")
 def pause(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
     """Stop syncing a source on its schedule and on webhooks."""
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     return pausing.set_paused(call.workspace, call.actor, name, True, body.reason if body else None)
 
 
 @routes("POST /sources/{id}/resume")
 def resume(call: Call, id: Id, body: ReasonBody | None = None) -> SourceView:
     """Resume a paused source. It is due at once."""
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     return pausing.set_paused(call.workspace, call.actor, name, False, body.reason if body else None)
 
 
 @routes("POST /sources/{id}/import", **QUEUED)
 def import_folder(call: Call, id: Id, body: Import) -> Response:
     """Bring in a deleted skill, or a colliding one under another name."""
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     return call.queued(source_jobs.queue_import(call.workspace, call.actor, name, body.path, body.name, body.digest))
 
 
 @routes("POST /sources/{id}/webhook")
 def set_webhook_up(call: Call, id: Id, body: WebhookSetUp | None = None) -> webhooks.WebhookView:
     """Return the address and secret of a source's webhook. The secret is created when first needed."""
-    name = source_name(call.workspace, id)
+    name = source_name(call.workspace, call.actor, id)
     body = body or WebhookSetUp()
     return webhooks.set_up(
         call.workspace, call.actor, name, rotate=body.rotate, secret=body.secret, register=body.register_with_forge

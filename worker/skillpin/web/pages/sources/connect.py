@@ -41,7 +41,7 @@ def connect(visit: SignedIn) -> Response:
 @router.get("/sources/{id}/edit")
 def edit_page(visit: SignedIn, id: Id) -> Response:
     """Show the form with a source's present settings."""
-    name = source_name(visit.workspace, id)
+    name = source_name(visit.workspace, visit.actor, id)
     return _render_form(visit, manage.get_source(visit.workspace, visit.actor, name))
 
 
@@ -49,7 +49,7 @@ def edit_page(visit: SignedIn, id: Id) -> Response:
 def edit(visit: SignedIn, id: Id) -> Response:
     """Save a source's settings, or queue a job if the change needs a scan."""
     visit.on_refusal(edit_page, id)
-    name = source_name(visit.workspace, id)
+    name = source_name(visit.workspace, visit.actor, id)
     source = manage.get_source(visit.workspace, visit.actor, name)
     options = _submitted_options(visit)
     # The form sends every setting, but naming the address or the credential anew would mean a change.

@@ -28,7 +28,7 @@ def sources_page(visit: SignedIn, q: str = "", failing: str = "", name: str = ""
 @router.get("/sources/{id}")
 def source_page(visit: SignedIn, id: Id) -> Response:
     """Show a source with its last complete report and, to admins, its latest jobs."""
-    source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
+    source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
     return visit.render("sources/source.html", source=source, listing=page_of_report(visit, report), jobs=jobs)
 
@@ -37,7 +37,7 @@ def source_page(visit: SignedIn, id: Id) -> Response:
 def sync(visit: SignedIn, id: Id) -> Response:
     """Queue a sync of the source."""
     visit.on_refusal(source_page, id)
-    name = source_name(visit.workspace, id)
+    name = source_name(visit.workspace, visit.actor, id)
     (job,) = requests.queue_syncs(visit.workspace, visit.actor, [name])
     return visit.redirect_to_job(job)
 
@@ -46,7 +46,7 @@ def sync(visit: SignedIn, id: Id) -> Response:
 def pause(visit: SignedIn, id: Id) -> Response:
     """Pause or resume the source's schedule and webhooks."""
     visit.on_refusal(source_page, id)
-    name = source_name(visit.workspace, id)
+    name = source_name(visit.workspace, visit.actor, id)
     source = pausing.set_paused(visit.workspace, visit.actor, name, not visit["resume"])
     return visit.redirect(f"/sources/{id}", f"{source.name} is {'paused' if source.paused else 'no longer paused'}.")
 
@@ -55,7 +55,7 @@ def pause(visit: SignedIn, id: Id) -> Response:
 def disconnect(visit: SignedIn, id: Id) -> Response:
     """Remove the source. Its skills stay pinned."""
     visit.on_refusal(source_page, id)
-    name = source_name(visit.workspace, id)
+    name = source_name(visit.workspace, visit.actor, id)
     source = manage.disconnect(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
 
@@ -64,7 +64,7 @@ def disconnect(visit: SignedIn, id: Id) -> Response:
 def import_folder(visit: SignedIn, id: Id) -> Response:
     """Queue the import of a folder whose skill was deleted, or whose name collides."""
     visit.on_refusal(source_page, id)
-    source = source_name(visit.workspace, id)
+    source = source_name(visit.workspace, visit.actor, id)
     name = visit["name"].strip()
     job = source_jobs.queue_import(visit.workspace, visit.actor, source, visit["path"], name, visit["digest"])
     return visit.redirect_to_job(job)
@@ -74,7 +74,7 @@ def import_folder(visit: SignedIn, id: Id) -> Response:
 def set_up_webhook(visit: SignedIn, id: Id) -> Response:
     """Show the source's webhook, after rotating its secret or registering it if the form asks for that."""
     visit.on_refusal(source_page, id)
-    source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, id))
+    source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
     act = visit["act"]
     hook = webhooks.set_up(
         visit.workspace, visit.actor, source.name, rotate=act == "rotate", register=act == "register"
