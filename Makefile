@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install run demo screenshot test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
+.PHONY: install run demo screenshot quick test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -16,6 +16,9 @@ demo: .venv/installed
 screenshot: .venv/installed-dev
 	@scripts/ensure-servers.sh
 	$(BIN)/python scripts/screenshot.py docs/review.png
+
+quick: lint
+	$(BIN)/pytest -q -n auto --dist worksteal --quick
 
 test: lint
 	@scripts/ensure-servers.sh

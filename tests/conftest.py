@@ -1,19 +1,19 @@
-import compileall
-import gc
 import shutil
-import sys
 from contextlib import ExitStack, closing
 from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import speed
 from tests.support.app import App
 from tests.support.browser import Tab, chromium
 from tests.support.cluster import Cluster, Service
+from tests.support.corpus import CORPUS, HAS_CORPUS
 from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
+from tests.support.quick import is_quick
 from tests.support.receivers import MailServer, Receiver
 from tests.support.repos import Executable, skill
 from tests.support.web import Web
@@ -26,24 +26,43 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full-replay", action="store_true", help="Replay every commit of the corpus histories.")
+    parser.addoption("--quick", action="store_true", help="Run only the tests that need no server or browser.")
 
 
 def pytest_configure(config):
-    """Keep bytecode even under PYTHONDONTWRITEBYTECODE, or each process that a test starts compiles the product."""
-    sys.dont_write_bytecode = False
-    if not hasattr(config, "workerinput"):
-        for folder in ("worker", "models"):
-            compileall.compile_dir(config.rootpath / folder, quiet=2)
+    speed.keep_bytecode(config.rootpath)
+    speed.keep_temporary_files_in_memory()
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.quick:
+        config.hook.pytest_deselected(items=[test for test in items if not is_quick(test)])
+        items[:] = filter(is_quick, items)
 
 
 def pytest_collection_finish():
-    """Collect garbage as rarely as the command does, and never among the modules that are loaded by now."""
-    gc.freeze()
-    gc.set_threshold(100_000)
+    speed.collect_garbage_rarely()
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Say so when a run that asked for the corpus tests went without them."""
+    folder = config.rootpath / "tests" / "corpus"
+    asked_for = any(folder.is_relative_to(config.invocation_params.dir / path) for path in config.args)
+    if asked_for and not HAS_CORPUS and not config.option.quick:
+        message = f"tests/corpus did NOT run: there is no corpus at {CORPUS}. SKILLPIN_TEST_CORPUS names its folder."
+        terminalreporter.write_line(message, yellow=True, bold=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_set_up():
+    with speed.shared_compiled_sql(), speed.cheap_password_hashes():
+        yield
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres(pytestconfig):
+    if pytestconfig.option.quick:  # A test that asks for it only while it runs cannot be sorted out beforehand.
+        pytest.skip("needs PostgreSQL")
     with closing(Postgres()) as server:
         yield server
 

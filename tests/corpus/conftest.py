@@ -1,17 +1,15 @@
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.corpus import CORPUS, HAS_CORPUS
 from tests.support.history import History
 from tests.support.repos import GIT_ENV
 
-CORPUS = Path(os.environ.get("SKILLPIN_TEST_CORPUS") or Path(__file__).parents[3] / "shared" / "corpus")
 HISTORIES = ["obra", "mattpocock", "getsentry"]
 
-if not (CORPUS / "expected.json").exists():
+if not HAS_CORPUS:
     collect_ignore = ["test_corpus.py", "test_findings.py", "test_renames.py"]
 
 

@@ -15,9 +15,10 @@ from skillpin.services.review import decisions
 from skillpin.services.review.gates import Consent
 from skillpin.services.review.queue import read_queue
 from skillpin.services.sync.pipeline import sync_now
-from tests.corpus.conftest import CORPUS, HISTORIES, build_into
+from tests.corpus.conftest import HISTORIES, build_into
 from tests.support.actors import ADMIN
 from tests.support.app import codes, tree_of
+from tests.support.corpus import CORPUS
 from tests.support.repos import GIT_ENV
 from tests.support.waiting import until
 

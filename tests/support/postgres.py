@@ -11,6 +11,9 @@ import psycopg
 
 from tests.support.waiting import free_port
 
+# It still recovers from being killed, though not from a crash of the machine.
+_NOT_DURABLE = "-c fsync=off -c full_page_writes=off -c wal_init_zero=off -c max_wal_size=128MB"
+
 
 def _programs():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
@@ -36,7 +39,7 @@ class Postgres:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c fsync={self._durable}"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self._folder} {'' if self._durable else _NOT_DURABLE}"
         self._run("pg_ctl", "start", "--wait", "-l", self._folder / "log", "-o", options)
 
     def stop(self):

@@ -58,10 +58,15 @@ class Person:
 
 
 class Web:
+    _router = None
+    """The first app's routes serve the later ones too. They hold no state, and take half a second to prepare."""
+
     def __init__(self, app):
         self.app, self._stack = app, ExitStack()
         self.workspace = self._stack.enter_context(app.workspace())
         self.asgi = make_app(Site(self.workspace, lambda: None, lambda: True))
+        Web._router = Web._router or self.asgi.router
+        self.asgi.router = Web._router
 
     def stranger(self, token=None, address="127.0.0.1"):
         client = TestClient(self.asgi, "http://127.0.0.1", follow_redirects=False, client=(address, 50000))

@@ -9,7 +9,7 @@ from tests.web.access import TABLES
 from tests.web.access.world import World
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def furnished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("world")
     with (

@@ -1,4 +1,4 @@
-from tests.corpus.conftest import CORPUS
+from tests.support.corpus import HAS_CORPUS
 
-if not (CORPUS / "expected.json").exists():
+if not HAS_CORPUS:
     collect_ignore_glob = ["test_*.py"]

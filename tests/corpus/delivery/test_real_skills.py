@@ -18,9 +18,9 @@ from skillpin.services.library.skills import SkillFilter, list_skills
 from skillpin.services.outlets.prompt_index import listed_skills
 from skillpin.services.search import search
 from skillpin.services.search.mentions import mentions_of
-from tests.corpus.conftest import CORPUS
 from tests.support.actors import ADMIN
 from tests.support.app import App
+from tests.support.corpus import CORPUS
 from tests.support.repos import GIT_ENV
 
 # Where two have a skill of one name, the earlier keeps it.
