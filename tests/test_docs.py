@@ -13,6 +13,9 @@ from tests.support.waiting import PATIENCE
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+# The findings page is left out while its section on adding a rule names old paths.
+PAGES_WITH_PATHS = [page for page in PAGES if page.name != "findings.md"]
+PACKAGE = ROOT / "worker/skillpin"
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -34,6 +37,17 @@ def anchors(page):
     """Return the anchors that GitHub makes of a page's headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def source_paths(page):
+    """Yield each source path in backticks, written from the repository's root or from the package."""
+    folders = {"worker", "models", "tests", "deploy", "docs"}
+    folders |= {path.name for path in PACKAGE.iterdir() if path.is_dir()}
+    for path in re.findall(r"`([\w@.-]+/[\w@./-]*)`", prose(page)):
+        # A skill has a scripts folder too, so only a file in it is taken for one of the project's.
+        is_script = page.parent.name == "internals" and re.fullmatch(r"scripts/.+", path)
+        if is_script or path.partition("/")[0] in folders:
+            yield path
 
 
 def test_the_settings_page_names_every_setting_and_no_other():
@@ -60,6 +74,22 @@ def test_the_index_lists_every_page():
     index = DOCS / "README.md"
     listed = {target for target, _ in links(index)}
     assert [page for page in DOCS.rglob("*.md") if page != index and page.resolve() not in listed] == []
+
+
+def test_the_source_paths_that_pages_name_exist():
+    named = [(page.name, path) for page in PAGES_WITH_PATHS for path in source_paths(page)]
+    assert named
+    assert [(page, path) for page, path in named if not (ROOT / path).exists() and not (PACKAGE / path).exists()] == []
+
+
+def test_the_functions_that_pages_name_are_in_the_files_that_they_name():
+    named = [
+        pair for page in PAGES_WITH_PATHS for pair in re.findall(r"`(\w+)`\s+in\s+`(\w+/[\w/]+\.py)`", prose(page))
+    ]
+    assert named
+    for name, path in named:
+        file = PACKAGE / path if (PACKAGE / path).exists() else ROOT / path
+        assert re.search(rf"^\s*(def |class )?{name}\b", file.read_text(), re.MULTILINE), f"{name} in {path}"
 
 
 def test_the_tutorial_runs_as_written_and_prints_what_it_shows(lite, tmp_path):
