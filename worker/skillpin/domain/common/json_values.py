@@ -1,4 +1,4 @@
-"""Dataclasses as the lists and mappings that JSON holds."""
+"""Convert dataclasses to the lists and mappings that JSON holds."""
 
 from datetime import datetime
 from typing import Any
@@ -7,12 +7,11 @@ _SCALARS = (str, int, float, type(None))
 
 
 def plain(value: Any) -> Any:
+    """Convert `value`, with every dataclass, named tuple and time inside it, to what `json.dumps` takes."""
     if isinstance(value, _SCALARS):
         return value
-    if fields := getattr(
-        value, "__dataclass_fields__", None
-    ):  # First and without a call for each field: reports are long.
-        return {name: item if isinstance(item := getattr(value, name), _SCALARS) else plain(item) for name in fields}
+    if hasattr(value, "__dataclass_fields__"):
+        return _plain_fields(value)
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return plain(value._asdict())
     if isinstance(value, list | tuple):
@@ -22,3 +21,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%dT%H:%M:%SZ")
     raise TypeError(f"{type(value).__name__} has no JSON form")
+
+
+def _plain_fields(instance: Any) -> dict[str, Any]:
+    """Convert a dataclass. Scalars are spared a call each, because a report has many thousands of them."""
+    fields = {}
+    for name in instance.__dataclass_fields__:
+        value = getattr(instance, name)
+        fields[name] = value if isinstance(value, _SCALARS) else plain(value)
+    return fields

@@ -1,4 +1,4 @@
-"""How much a repository may ask of skillpin. Each field is a setting of the same name."""
+"""Limits on the size of skills and sources."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from skillpin.errors import SyncFailure
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that one skill or source may hold. Each field is a setting of the same name."""
+
     max_skill_files: int = 100
     max_skill_bytes: int = 10 << 20
     max_large_skill_files: int = 2000
@@ -21,11 +23,11 @@ class Limits:
 
     @property
     def largest_file(self) -> int:
-        """No skill can hold a larger one."""
+        """Return the size in bytes above which no skill can hold a file."""
         return max(self.max_skill_bytes, self.max_large_skill_bytes)
 
     def exceeded(self, limit: str, what: str) -> SyncFailure:
-        """The failure for a source that holds more `what` than the field `limit` allows."""
+        """Return the failure for a source that holds more `what` than the field named `limit` allows."""
         value: int = getattr(self, limit)
         amount = format_size(value) if limit.endswith("_bytes") else f"{value:,}"
         return SyncFailure(

@@ -1,4 +1,4 @@
-"""Library names."""
+"""The rule for names in the library: lower-case letters, digits and inner hyphens."""
 
 import re
 from collections.abc import Iterable
@@ -9,19 +9,21 @@ LONGEST_NAME = 64
 
 
 def library_name(text: str) -> str | None:
-    """`PDF Tools` as `pdf-tools`; None when nothing, or too much, is left."""
+    """Normalize a name, so that `PDF Tools` becomes `pdf-tools`. Return None if it ends up empty or too long."""
     name = re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
     return name if 1 <= len(name) <= LONGEST_NAME else None
 
 
 def require_library_name(name: str, what: str = "a skill") -> str:
-    if library_name(name) != name:
-        example = f", such as {fitting}" if (fitting := library_name(name)) else ""
-        rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
-        raise UsageError(f"{name[:100]!r} cannot name {what}. Use {rule}{example}.")
-    return name
+    """Return `name` if it follows the rule, and refuse it otherwise. `what` says what it is the name of."""
+    normalized = library_name(name)
+    if normalized == name:
+        return name
+    rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
+    example = f", such as {normalized}" if normalized else ""
+    raise UsageError(f"{name[:100]!r} cannot name {what}. Use {rule}{example}.")
 
 
 def check_names(names: Iterable[str]) -> list[str]:
-    """Sorted, each once, and without empty ones."""
+    """Validate the names of checks, and return them sorted, without repeats and without empty ones."""
     return sorted({require_library_name(name.strip(), "a check") for name in names if name.strip()})

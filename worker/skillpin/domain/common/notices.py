@@ -1,4 +1,4 @@
-"""What a notice says: to people as plain text, and to programs as JSON."""
+"""Word the notices that are sent to people as plain text, and to programs as JSON."""
 
 import re
 from collections import Counter
@@ -13,17 +13,23 @@ Data = Mapping[str, Any]
 
 
 class DestinationKind(StrEnum):
+    """How a notice is delivered: through Apprise to a chat or a mailbox, or as a signed webhook."""
+
     APPRISE = "apprise"
     WEBHOOK = "webhook"
 
 
 class NoticeState(StrEnum):
+    """Whether a notice has been delivered."""
+
     WAITING = "waiting"
     SENT = "sent"
     FAILED = "failed"
 
 
 class Event(StrEnum):
+    """What a notice is about."""
+
     REVIEW = "review"
     PROPOSAL = "proposal"
     FAILING = "failing"
@@ -34,45 +40,55 @@ class Event(StrEnum):
 
 @dataclass(frozen=True)
 class Message:
+    """A notice as people read it."""
+
     title: str
     body: str
 
 
 _CHANGES = {"update": "{} to review", "new": "{} to review", "gone": "{} gone upstream"}
 _NOUNS = {"update": "update", "new": "new skill", "gone": "skill"}
-_MOST_LISTED = 10
-_LONGEST_TEXT = 400
+_MAX_LISTED_SKILLS = 10
+_MAX_TEXT_LENGTH = 400
 # Every service's mentions, markup and line breaks need one of the characters that this leaves out.
 _UNSAFE = re.compile(r"[^\w .,:;/'()+=?-]+")
 
 
 def title_of(event: Event, data: Data) -> str:
+    """Return the one-line summary of a notice."""
     if event == Event.TEST:
         return "A test notice"
     if event == Event.EXPIRING:
-        return f"The credential {_inert(data['credential'])} is valid only until {data['expires_at'][:10]}"
+        return f"The credential {_sanitize(data['credential'])} is valid only until {data['expires_at'][:10]}"
     if event == Event.PROPOSAL:
         what = "a change to" if data["base"] else "a new skill,"
-        return f"{_inert(data['proposer'])} proposes {what} {_inert(data['skill'])}"
-    source = _inert(data["source"])
+        return f"{_sanitize(data['proposer'])} proposes {what} {_sanitize(data['skill'])}"
+    source = _sanitize(data["source"])
     if event == Event.REVIEW:
-        counts = Counter(skill["change"] for skill in data["skills"])
-        parts = [words.format(counted(counts[kind], _NOUNS[kind])) for kind, words in _CHANGES.items() if counts[kind]]
-        return f"{source}: {', '.join(parts)}"
-    return f"{source} cannot be synced" if event == Event.FAILING else f"{source} syncs again"
+        return f"{source}: {_count_changes(data)}"
+    if event == Event.FAILING:
+        return f"{source} cannot be synced"
+    return f"{source} syncs again"
+
+
+def _count_changes(data: Data) -> str:
+    """Sum up what a sync found, as in `2 updates to review, 1 skill gone upstream`."""
+    counts = Counter(skill["change"] for skill in data["skills"])
+    parts = []
+    for change, wording in _CHANGES.items():
+        if counts[change]:
+            parts.append(wording.format(counted(counts[change], _NOUNS[change])))
+    return ", ".join(parts)
 
 
 def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, Any]:
-    """Links are added at delivery, so that they follow the setting."""
+    """Add links to the app's pages. This happens at delivery, so that the links follow the present setting."""
 
     def link(path: str) -> str | None:
         return public_url and public_url + path
 
     if event == Event.REVIEW:
-        skills = [
-            skill | {"url": link(f"/{'skills' if skill['change'] == 'gone' else 'review'}/{skill['skill']}")}
-            for skill in data["skills"]
-        ]
+        skills = [skill | {"url": link(_page_of_skill(skill))} for skill in data["skills"]]
         return {**data, "skills": skills, "url": link("/")}
     if event == Event.PROPOSAL:
         return {**data, "url": link(f"/proposals/{data['proposal']}")}
@@ -80,16 +96,23 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
     return {**data, "url": link(pages.get(event) or f"/sources/{data['source_id']}")}
 
 
+def _page_of_skill(skill: Data) -> str:
+    section = "skills" if skill["change"] == "gone" else "review"
+    return f"/{section}/{skill['skill']}"
+
+
 def message_of(event: Event, linked: Data) -> Message:
-    return Message(f"skillpin: {title_of(event, linked)}", "\n".join(filter(None, _lines(event, linked))))
+    """Word a notice for people. `linked` is its data as `with_links` returns it."""
+    lines = [line for line in _body_lines(event, linked) if line]
+    return Message(f"skillpin: {title_of(event, linked)}", "\n".join(lines))
 
 
-def _lines(event: Event, data: Data) -> Iterator[str | None]:
+def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
     if event == Event.REVIEW:
         yield from _review_lines(data)
         return
     if event == Event.FAILING:
-        yield _inert(data["error"]["message"])
+        yield _sanitize(data["error"]["message"])
         yield "Its skills keep their pins. Updates are missed until it is mended."
     elif event == Event.PROPOSAL:
         yield f"Proposal {data['proposal']} waits for review."
@@ -104,14 +127,15 @@ def _lines(event: Event, data: Data) -> Iterator[str | None]:
 
 def _review_lines(data: Data) -> Iterator[str | None]:
     yield f"The queue: {data['url']}" if data["url"] else "Read them with: skillpin review"
-    for skill in data["skills"][:_MOST_LISTED]:
-        yield f"- {_inert(skill['skill'])} ({skill['change']}) {skill['url'] or ''}".rstrip()
-    if (more := len(data["skills"]) - _MOST_LISTED) > 0:
-        yield f"And {more:,} more."
+    for skill in data["skills"][:_MAX_LISTED_SKILLS]:
+        yield f"- {_sanitize(skill['skill'])} ({skill['change']}) {skill['url'] or ''}".rstrip()
+    unlisted = len(data["skills"]) - _MAX_LISTED_SKILLS
+    if unlisted > 0:
+        yield f"And {unlisted:,} more."
     if data["recovered"]:
         yield "The source had been failing, and syncs again."
 
 
-def _inert(text: str) -> str:
-    """For text that a repository or its server may have chosen."""
-    return " ".join(_UNSAFE.sub(" ", text[:_LONGEST_TEXT]).split())
+def _sanitize(text: str) -> str:
+    """Strip mentions, markup and line breaks from text that a repository or its server may have chosen."""
+    return " ".join(_UNSAFE.sub(" ", text[:_MAX_TEXT_LENGTH]).split())

@@ -16,14 +16,19 @@ def storable(text: str) -> str:
 
 
 def visible(text: str, keep: str = "", wrap: str = "{}") -> str:
-    """Spell out control, bidirectional and invisible characters, except those in `keep`."""
+    """Spell out control, bidirectional and invisible characters, except those in `keep`.
+
+    `wrap` is a format that is put around each escape, such as `<{}>`.
+    """
     if not _NOT_PLAIN.search(text):
         return text
     # Each distinct character is judged once: a file may hold millions of them.
     hidden = (char for char in set(text).difference(keep) if _is_hidden(char))
-    spelled = {ord(char): wrap.format(char.encode("unicode_escape").decode()) for char in hidden}
-    return text.translate(spelled) if spelled else text
+    escapes = {ord(char): wrap.format(char.encode("unicode_escape").decode()) for char in hidden}
+    return text.translate(escapes) if escapes else text
 
 
 def _is_hidden(char: str) -> bool:
-    return not " " <= char <= "~" and (unicodedata.category(char) in _HIDDEN_CATEGORIES or bool(_BLANK.match(char)))
+    if " " <= char <= "~":
+        return False
+    return unicodedata.category(char) in _HIDDEN_CATEGORIES or bool(_BLANK.match(char))

@@ -1,4 +1,4 @@
-"""The words of a text, for telling what it is about."""
+"""Split a text into words, in order to compare what two skills are about."""
 
 import re
 
@@ -6,7 +6,7 @@ import re
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[^\\W_{_IDEOGRAPHS}]+|[{_IDEOGRAPHS}]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|es|(?<!s)s|e)$")
-_EMPTY = frozenset(
+_STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about after all also an and any are as ask asked asks at be before by can do for from has have help helps
@@ -17,14 +17,15 @@ _EMPTY = frozenset(
 
 
 def words(text: str) -> list[str]:
+    """Return the words of a text in order, without letter case."""
     return _WORD.findall(text.casefold())
 
 
 def topic_words(text: str) -> set[str]:
-    """Less the words that any description has."""
-    return set(words(text)) - _EMPTY
+    """Return the distinct words of a text, without those that any description has."""
+    return set(words(text)) - _STOP_WORDS
 
 
 def stem(word: str) -> str:
-    """Enough for `review`, `reviews` and `reviewing` to meet."""
+    """Cut off a word's ending, so that `review`, `reviews` and `reviewing` compare equal."""
     return _ENDING.sub("", word)
