@@ -1,4 +1,4 @@
-"""What a revision writes like the name of a skill. Only the library can tell which of these are skills."""
+"""Find the words in a revision that look like names of other skills. The library decides which of them are."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,7 @@ _MARKED = rf"(?:`|\*\*|\")/?({_NAME})(?:`|\*\*|\")"
 _URL = re.compile(r"://\S+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 
+# Each pattern comes with a piece of text that a line must hold for it to match, which is much faster to look for.
 _ANYWHERE = [
     ("skills/", re.compile(rf"(?<![\w-])skills/({_NAME})(?![\w-]|\.\w)")),
     ("/SKILL.md", re.compile(rf"(?<![\w.-])({_NAME})/SKILL\.md")),
@@ -29,14 +30,17 @@ _IN_PROSE = [
 
 
 def candidates(texts: Iterable[Text]) -> set[str]:
+    """Return every word in the Markdown files that is written like the name of a skill."""
     names = {name for text in texts if is_markdown(text.path) for name in _names_in(text.text)}
     return {name for name in names if len(name) <= LONGEST_NAME}
 
 
 def _names_in(markdown: str) -> Iterator[str]:
-    in_code = False
+    in_code_block = False
     for line in _URL.sub("", markdown).split("\n"):
-        in_code ^= bool(_FENCE.match(line))
-        for sign, pattern in _ANYWHERE if in_code else _ANYWHERE + _IN_PROSE:
-            if sign in line:
+        if _FENCE.match(line):
+            in_code_block = not in_code_block
+        patterns = _ANYWHERE if in_code_block else _ANYWHERE + _IN_PROSE
+        for required_text, pattern in patterns:
+            if required_text in line:
                 yield from pattern.findall(line)

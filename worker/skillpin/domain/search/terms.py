@@ -1,4 +1,4 @@
-"""Text as the terms that search compares."""
+"""Turn text into terms: the folded and stemmed words that search compares."""
 
 import re
 import unicodedata
@@ -9,9 +9,9 @@ import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 STEMMER_VERSION: str = Stemmer.version()
 
-_MOST_TERMS = 32
-_LONGEST_QUERY = 10_000
-_LONGEST_WORD = 64
+_MAX_QUERY_TERMS = 32
+_MAX_QUERY_LENGTH = 10_000
+_MAX_WORD_LENGTH = 64
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 _WORD = re.compile(r"c\+\+|[cf]#|[^\W_]+")
 # Thai, kana, Han and Hangul: spaces do not set their words apart.
@@ -25,13 +25,16 @@ _STOP_WORDS = frozenset(_FILLERS.split())
 
 
 def fold(text: str) -> str:
-    """Without letter case, accents or special forms of letters."""
+    """Remove letter case, accents and special forms of letters."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    decomposed = unicodedata.normalize("NFKD", text)
+    without_accents = _ACCENTS.sub("", decomposed)
+    return unicodedata.normalize("NFC", without_accents).casefold()
 
 
 def count_terms(text: str) -> dict[str, int]:
+    """Count how often each term occurs in a text."""
     counts: dict[str, int] = {}
     for chunk, count in Counter(text.split()).items():
         for term in _terms(chunk):
@@ -40,35 +43,43 @@ def count_terms(text: str) -> dict[str, int]:
 
 
 def terms_in(text: str) -> set[str]:
+    """Return the distinct terms of a text."""
     return {term for chunk in text.split() for term in _terms(chunk)}
 
 
 def query_terms(query: str) -> list[str]:
-    """Stop words count only when there is nothing else."""
-    words = _words(query[:_LONGEST_QUERY])
-    telling = [word for word in words if word not in _STOP_WORDS] or words
-    return list(dict.fromkeys(_stems(telling)))[:_MOST_TERMS]
+    """Return the distinct terms of a query, in order. Stop words count only when there is nothing else."""
+    words = _words(query[:_MAX_QUERY_LENGTH])
+    keywords = [word for word in words if word not in _STOP_WORDS]
+    distinct_terms = list(dict.fromkeys(_stems(keywords or words)))
+    return distinct_terms[:_MAX_QUERY_TERMS]
 
 
 def _words(text: str) -> list[str]:
     folded = fold(text)
-    return _WORD.findall(folded if folded.isascii() else _UNSPACED.sub(_pairs, folded))
+    if not folded.isascii():
+        folded = _UNSPACED.sub(_bigrams, folded)
+    return _WORD.findall(folded)
 
 
-def _pairs(run: re.Match[str]) -> str:
-    return f" {' '.join(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1)))} "
+def _bigrams(match: re.Match[str]) -> str:
+    """Split a run of a script without spaces into overlapping pairs of characters, which stand in for words."""
+    run = match[0]
+    starts = range(max(len(run) - 1, 1))
+    bigrams = " ".join(run[start : start + 2] for start in starts)
+    return f" {bigrams} "
 
 
 def _terms(chunk: str) -> list[str]:
-    """Splitting at spaces and remembering the pieces is several times as fast as matching every word."""
-    return _remembered(chunk) if len(chunk) <= _LONGEST_WORD else _stems(_words(chunk))
+    """Return the terms of a chunk of text without spaces. Caching chunks is several times as fast as matching words."""
+    return _cached_terms(chunk) if len(chunk) <= _MAX_WORD_LENGTH else _stems(_words(chunk))
 
 
 @lru_cache(maxsize=50_000)
-def _remembered(chunk: str) -> list[str]:
+def _cached_terms(chunk: str) -> list[str]:
     return _stems(_words(chunk))
 
 
 def _stems(words: list[str]) -> list[str]:
     # Threads may not share a stemmer, and one without a cache of its own is cheap to make.
-    return list(Stemmer.Stemmer("english", 0).stemWords([word[:_LONGEST_WORD] for word in words]))
+    return list(Stemmer.Stemmer("english", 0).stemWords([word[:_MAX_WORD_LENGTH] for word in words]))

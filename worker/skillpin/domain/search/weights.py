@@ -1,4 +1,7 @@
-"""BM25F. A skill's length is measured against fixed figures, so its weights can be stored once and for all."""
+"""Weigh the terms of a skill with BM25F.
+
+A skill's length is measured against fixed figures and not against the library, so stored weights never go stale.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,6 +19,8 @@ _LABEL_KEYS = {"tags", "trigger", "triggers"}
 
 
 class Field(NamedTuple):
+    """How one part of a skill counts: its boost, its usual length, and how much a greater length dilutes a term."""
+
     boost: float
     usual_words: int
     length_effect: float
@@ -29,17 +34,19 @@ _OTHER_FILES = Field(0.15, 2000, 0.75)
 
 
 def weigh(name: str, texts: Sequence[Text], limits: Limits) -> dict[str, int]:
-    """How much each term says of this skill, from 1 to `FULL_WEIGHT`. The first text is its SKILL.md."""
+    """Return each term's weight for a skill, from 1 to `FULL_WEIGHT`. The first text is its SKILL.md."""
     frequencies: dict[str, float] = {}
     for field, text in _fields(name, texts, limits):
         counts = count_terms(text)
-        each = field.boost / (1 + field.length_effect * (sum(counts.values()) / field.usual_words - 1))
+        relative_length = sum(counts.values()) / field.usual_words
+        per_occurrence = field.boost / (1 + field.length_effect * (relative_length - 1))
         for term, count in counts.items():
-            frequencies[term] = frequencies.get(term, 0) + count * each
+            frequencies[term] = frequencies.get(term, 0) + count * per_occurrence
     return {term: math.ceil(FULL_WEIGHT * value / (value + _SATURATION)) for term, value in frequencies.items()}
 
 
 def rarity(having: int, among: int) -> float:
+    """Return the inverse document frequency of a term that `having` of `among` documents hold."""
     return math.log(1 + (among - having + 0.5) / (having + 0.5))
 
 
@@ -47,19 +54,21 @@ def _fields(name: str, texts: Sequence[Text], limits: Limits) -> Iterator[tuple[
     manifest, *others = texts
     fields = stored_frontmatter(manifest.text.encode(), limits).fields
     yield _NAME, name
-    yield _DESCRIPTION, _flat(fields.get("description", ""))
+    yield _DESCRIPTION, _flatten(fields.get("description", ""))
     yield _LABELS, f"{_labels(fields)} {_labels(fields.get('metadata', ''))}"
     yield _INSTRUCTIONS, manifest.text
     yield _OTHER_FILES, "\n".join(other.text for other in others)
 
 
 def _labels(fields: Value) -> str:
+    """Return the text of the tags and triggers in a mapping of the frontmatter."""
     if not isinstance(fields, dict):
         return ""
-    return _flat([value for key, value in fields.items() if key.lower() in _LABEL_KEYS])
+    return _flatten([value for key, value in fields.items() if key.lower() in _LABEL_KEYS])
 
 
-def _flat(value: Value) -> str:
+def _flatten(value: Value) -> str:
+    """Join all the text in a frontmatter value, however deeply it is nested."""
     if isinstance(value, str):
         return value
-    return " ".join(map(_flat, value.values() if isinstance(value, dict) else value))
+    return " ".join(map(_flatten, value.values() if isinstance(value, dict) else value))
