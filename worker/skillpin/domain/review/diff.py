@@ -1,4 +1,4 @@
-"""The difference between two revisions, sorted by what it means to a reviewer."""
+"""Compare two revisions, and sort the differences by what they mean to a reviewer."""
 
 import re
 from collections import Counter
@@ -18,8 +18,8 @@ from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
 from skillpin.domain.skill.revision import File, is_code
 from skillpin.domain.skill.yaml_values import Value
 
-_MOST_LINES = 2000
-_MOST_CHARACTERS = 200_000
+_MAX_LINES = 2000
+_MAX_CHARACTERS = 200_000
 _SAMPLED_CHARACTERS = 8000
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat")
 _PLAIN_WORDS = re.compile(rb"[ -~]{20}")
@@ -29,7 +29,7 @@ _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1a]")
 
 
 class Kind(StrEnum):
-    """In the order that a reviewer meets them."""
+    """The part of a skill that a change touches. The kinds are listed in the order that a reviewer meets them."""
 
     DESCRIPTION = "description"
     INSTRUCTIONS = "instructions"
@@ -43,6 +43,8 @@ _FIELD_KINDS = {"description": Kind.DESCRIPTION, "allowed-tools": Kind.REQUIREME
 
 @dataclass(frozen=True)
 class Side:
+    """A file as it is in one of the two revisions."""
+
     mode: str
     size: int
     sha256: str
@@ -50,6 +52,8 @@ class Side:
 
 @dataclass(frozen=True)
 class FileDiff:
+    """The change to one file, with its unified diff in `patch`."""
+
     path: str
     change: Literal["added", "removed", "modified", "mode"]
     kind: Kind
@@ -65,7 +69,7 @@ class FileDiff:
 
 @dataclass(frozen=True)
 class FieldDiff:
-    """A frontmatter key that deserves a look of its own. SKILL.md's patch holds it as well."""
+    """A change to a frontmatter key that deserves a look of its own. SKILL.md's patch holds it as well."""
 
     key: str
     kind: Kind
@@ -75,6 +79,8 @@ class FieldDiff:
 
 @dataclass(frozen=True)
 class Changes:
+    """Everything that differs between two revisions."""
+
     kinds: list[Kind]
     fields: list[FieldDiff]
     files: list[FileDiff]
@@ -83,7 +89,9 @@ class Changes:
 def compare(
     old: Sequence[File], new: Sequence[File], read: Callable[[File], bytes], limits: Limits, full: bool
 ) -> Changes:
-    before, after = {file.path: file for file in old}, {file.path: file for file in new}
+    """Compare two revisions. A very long patch is cut short unless `full` is set."""
+    before = {file.path: file for file in old}
+    after = {file.path: file for file in new}
     manifests = (manifest_among(before), manifest_among(after))
     files = [
         _file_diff(path, before.get(path), after.get(path), read, path in manifests, full)
@@ -93,40 +101,58 @@ def compare(
     kinds = {file.kind for file in files}
     fields = []
     if Kind.INSTRUCTIONS in kinds:
-        was, now = (
-            stored_frontmatter(read(side[path]) if path else b"", limits)
-            for side, path in zip((before, after), manifests, strict=True)
-        )
-        fields = [
-            FieldDiff(key, kind, was.fields.get(key), now.fields.get(key))
-            for key, kind in _FIELD_KINDS.items()
-            if was.fields.get(key) != now.fields.get(key)
-        ]
-        if fields and _instructions(was) == _instructions(now):
+        old_frontmatter = _frontmatter(before, read, limits)
+        new_frontmatter = _frontmatter(after, read, limits)
+        fields = _field_diffs(old_frontmatter, new_frontmatter)
+        if fields and _instructions(old_frontmatter) == _instructions(new_frontmatter):
             kinds.remove(Kind.INSTRUCTIONS)
         kinds |= {field.kind for field in fields}
     order = list(Kind)
-    return Changes(sorted(kinds, key=order.index), fields, sorted(files, key=lambda f: order.index(f.kind)))
+    files.sort(key=lambda file: order.index(file.kind))
+    return Changes(sorted(kinds, key=order.index), fields, files)
+
+
+def _frontmatter(files: dict[str, File], read: Callable[[File], bytes], limits: Limits) -> Frontmatter:
+    manifest = manifest_among(files)
+    return stored_frontmatter(read(files[manifest]) if manifest else b"", limits)
+
+
+def _field_diffs(old: Frontmatter, new: Frontmatter) -> list[FieldDiff]:
+    return [
+        FieldDiff(key, kind, old.fields.get(key), new.fields.get(key))
+        for key, kind in _FIELD_KINDS.items()
+        if old.fields.get(key) != new.fields.get(key)
+    ]
 
 
 def _instructions(frontmatter: Frontmatter) -> tuple[str, dict[str, Value]]:
+    """Return all of SKILL.md except the keys that are shown as fields of their own."""
     return frontmatter.body, {key: value for key, value in frontmatter.fields.items() if key not in _FIELD_KINDS}
 
 
 def _file_diff(
     path: str, old: File | None, new: File | None, read: Callable[[File], bytes], is_manifest: bool, full: bool
 ) -> FileDiff:
-    contents = [read(file) if file else b"" for file in (old, new)]
+    old_data = read(old) if old else b""
+    new_data = read(new) if new else b""
     runnable = any(file and is_code(file) for file in (old, new))
-    before, after = (as_text(path, data, runnable) for data in contents)
-    kind = Kind.SCRIPTS if runnable or any(_is_script(path, data) for data in contents) else Kind.REFERENCES
-    hunks = unified(before or "", after) if after is not None and (before or "") != after else iter(())
+    if is_manifest:
+        kind = Kind.INSTRUCTIONS
+    elif runnable or _is_script(path, old_data) or _is_script(path, new_data):
+        kind = Kind.SCRIPTS
+    else:
+        kind = Kind.REFERENCES
+    before = as_text(path, old_data, runnable)
+    after = as_text(path, new_data, runnable)
     signs: Counter[str] = Counter()
-    patch, truncated = _cut(chain(_heading(path, old, new, before, after), _tallied(hunks, signs)), full)
+    lines = _heading(path, old, new, before, after)
+    if after is not None and after != (before or ""):
+        lines = chain(lines, _count_signs(unified(before or "", after), signs))
+    patch, truncated = _truncate(lines, full)
     return FileDiff(
         path,
-        change="added" if not old else "removed" if not new else "mode" if old.sha256 == new.sha256 else "modified",
-        kind=Kind.INSTRUCTIONS if is_manifest else kind,
+        change=_change(old, new),
+        kind=kind,
         patch=patch,
         binary=before is None or after is None,
         truncated=truncated,
@@ -137,8 +163,16 @@ def _file_diff(
     )
 
 
-def _tallied(lines: Iterator[str], signs: Counter[str]) -> Iterator[str]:
-    """Counted in passing, since the lines past the cut may be millions."""
+def _change(old: File | None, new: File | None) -> Literal["added", "removed", "modified", "mode"]:
+    if not old:
+        return "added"
+    if not new:
+        return "removed"
+    return "mode" if old.sha256 == new.sha256 else "modified"
+
+
+def _count_signs(lines: Iterator[str], signs: Counter[str]) -> Iterator[str]:
+    """Pass the lines on, and count their signs on the way: there may be millions past the cut, too many to keep."""
     for line in lines:
         signs[line[0]] += 1
         yield line
@@ -185,29 +219,36 @@ def _is_script(path: str, data: bytes) -> bool:
 
 
 def _heading(path: str, old: File | None, new: File | None, before: str | None, after: str | None) -> Iterator[str]:
+    """Yield the lines of a patch that stand above its hunks. `before` and `after` are None for binary content."""
     if old and new and old.mode != new.mode:
-        yield from (f"old mode {old.mode}\n", f"new mode {new.mode}\n")
-    elif only := (None if old and new else old or new):
-        yield f"{'new' if new else 'deleted'} file mode {only.mode}\n"
+        yield f"old mode {old.mode}\n"
+        yield f"new mode {new.mode}\n"
+    elif new and not old:
+        yield f"new file mode {new.mode}\n"
+    elif old and not new:
+        yield f"deleted file mode {old.mode}\n"
     if old and new and old.sha256 == new.sha256:
         return
-    if before is None or after is None or before == after:
-        yield "Binary file\n" if before is None or after is None else "No line of text differs\n"
+    is_binary = before is None or after is None
+    if is_binary or before == after:
+        yield "Binary file\n" if is_binary else "No line of text differs\n"
         for label, file in (("old", old), ("new", new)):
             if file:
                 yield f"{label}: {counted(file.size, 'byte')}, sha256 {file.sha256}\n"
-    if (before or "") != (after or "") and after is not None:
-        # Text that replaces a binary file is shown in full.
-        yield from (f"--- {f'a/{path}' if old else '/dev/null'}\n", f"+++ {f'b/{path}' if new else '/dev/null'}\n")
+    # Text that replaces a binary file is shown in full.
+    if after is not None and after != (before or ""):
+        yield f"--- a/{path}\n" if old else "--- /dev/null\n"
+        yield f"+++ b/{path}\n" if new else "+++ /dev/null\n"
 
 
-def _cut(lines: Iterator[str], full: bool) -> tuple[str, bool]:
+def _truncate(lines: Iterator[str], full: bool) -> tuple[str, bool]:
+    """Join the lines of a patch up to the limits, and tell whether any were left out."""
     if full:
         return "".join(lines), False
     kept: list[str] = []
-    room = _MOST_CHARACTERS
+    room = _MAX_CHARACTERS
     for line in lines:
-        if len(kept) == _MOST_LINES or len(line) > room:
+        if len(kept) == _MAX_LINES or len(line) > room:
             left = 1 + sum(1 for _ in lines)
             if len(line) > room > 0:
                 kept.append(line[:room] + "\n")

@@ -1,4 +1,4 @@
-"""A patch as numbered lines, each changed one paired with its counterpart and its changed words known."""
+"""Parse a patch into numbered lines for display, pairing each changed line with the one that replaces it."""
 
 import re
 from collections.abc import Iterator
@@ -9,22 +9,25 @@ from rapidfuzz.distance import Indel
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
-_LONGEST_COMPARED = 5000
-_LEAST_ALIKE = 0.4
+_MAX_COMPARED_LENGTH = 5000
+_MIN_UNCHANGED_SHARE = 0.4
 
 Piece = tuple[str, bool]
-"""Text, and whether it changed."""
+"""A part of a line, and whether it changed."""
 
 
 @dataclass(slots=True)
 class Line:
+    """One line of a patch, with its number in the old file and in the new one."""
+
     sign: str
     old: int | None
     new: int | None
     text: str
     pieces: list[Piece] = field(default_factory=list)
-    """Empty unless the line has a counterpart that is much like it."""
+    """The line cut into changed and unchanged parts. It is empty unless the line's counterpart is much like it."""
     unended: bool = False
+    """Whether it is a last line without a line break."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,63 +39,85 @@ class Block:
 
     @property
     def lines(self) -> list[Line]:
+        """Return the lines in the order of a unified diff."""
         return self.old if self.old is self.new else self.old + self.new
 
     @property
     def pairs(self) -> Iterator[tuple[Line | None, Line | None]]:
+        """Return the lines as the rows of a side-by-side diff."""
         return zip_longest(self.old, self.new)
 
 
 @dataclass(frozen=True)
 class Hunk:
+    """A run of changes with the lines around them, below one `@@` header."""
+
     header: str
     blocks: list[Block]
 
 
 def read_patch(patch: str) -> tuple[list[str], list[Hunk]]:
-    """What stands above the first hunk, less the file names, and the hunks."""
+    """Split a patch into the notes above its first hunk, such as a change of mode, and its hunks."""
     head, *rest = re.split(r"^(@@ .*)\n", patch, flags=re.MULTILINE)
     notes = [line for line in head.split("\n") if line and not line.startswith(("--- ", "+++ ", "\\"))]
-    return notes, [
-        Hunk(header, _blocks(_lines(header, body))) for header, body in zip(rest[::2], rest[1::2], strict=True)
-    ]
+    headers = rest[::2]
+    bodies = rest[1::2]
+    hunks = [Hunk(header, _blocks(_lines(header, body))) for header, body in zip(headers, bodies, strict=True)]
+    return notes, hunks
 
 
 def changed_words(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
-    """Nothing, where marking would only be noise."""
-    if max(len(old), len(new)) > _LONGEST_COMPARED:
+    """Cut two lines into changed and unchanged pieces. Lines with little in common give no pieces at all."""
+    if max(len(old), len(new)) > _MAX_COMPARED_LENGTH:
         return [], []
     numbers: dict[str, int] = {}
-    before, after = _WORDS.findall(old), _WORDS.findall(new)
-    steps = Indel.opcodes(*([numbers.setdefault(word, len(numbers)) for word in side] for side in (before, after)))
+    before = _WORDS.findall(old)
+    after = _WORDS.findall(new)
+    old_numbers = [numbers.setdefault(word, len(numbers)) for word in before]
+    new_numbers = [numbers.setdefault(word, len(numbers)) for word in after]
+    steps = Indel.opcodes(old_numbers, new_numbers)
     left = [("".join(before[step.src_start : step.src_end]), step.tag != "equal") for step in steps]
     right = [("".join(after[step.dest_start : step.dest_end]), step.tag != "equal") for step in steps]
     kept = sum(len(text.strip()) for text, changed in left if not changed)
-    if kept < _LEAST_ALIKE * min(len(old.strip()), len(new.strip())):
+    if kept < _MIN_UNCHANGED_SHARE * min(len(old.strip()), len(new.strip())):
         return [], []
-    return _joined(left), _joined(right)
+    return _merge_pieces(left), _merge_pieces(right)
 
 
-def _joined(pieces: list[Piece]) -> list[Piece]:
-    """A lone space between two changes belongs to them."""
-    pieces = [piece for piece in pieces if piece[0]]
-    marked = [
-        (text, changed or (text == " " and 0 < at < len(pieces) - 1 and pieces[at - 1][1] and pieces[at + 1][1]))
-        for at, (text, changed) in enumerate(pieces)
-    ]
-    return [("".join(text for text, _ in run), changed) for changed, run in groupby(marked, key=lambda p: p[1])]
+def _merge_pieces(pieces: list[Piece]) -> list[Piece]:
+    """Merge neighbouring pieces of the same kind. A lone space between two changes counts as changed."""
+    pieces = [(text, changed) for text, changed in pieces if text]
+    changed_at = {position for position, (_, changed) in enumerate(pieces) if changed}
+    merged: list[Piece] = []
+    for position, (text, changed) in enumerate(pieces):
+        if text == " " and {position - 1, position + 1} <= changed_at:
+            changed = True
+        if merged and merged[-1][1] == changed:
+            text = merged.pop()[0] + text
+        merged.append((text, changed))
+    return merged
 
 
 def _lines(header: str, body: str) -> list[Line]:
+    """Number the lines of one hunk."""
     start = _HUNK.match(header)
-    old, new = (int(start[1]), int(start[2])) if start else (1, 1)
+    old_number = int(start[1]) if start else 1
+    new_number = int(start[2]) if start else 1
     lines: list[Line] = []
-    for text in body.split("\n")[:-1]:
-        if (sign := text[0]) != "\\":
-            lines.append(Line(sign, None if sign == "+" else old, None if sign == "-" else new, text[1:]))
-            old, new = old + (sign != "+"), new + (sign != "-")
-        elif text.startswith("\\ No newline"):
-            lines[-1].unended = True
+    for written in body.split("\n")[:-1]:
+        sign = written[0]
+        if sign == "\\":
+            if written.startswith("\\ No newline"):
+                lines[-1].unended = True
+            continue
+        line = Line(sign, old=None, new=None, text=written[1:])
+        if sign != "+":
+            line.old = old_number
+            old_number += 1
+        if sign != "-":
+            line.new = new_number
+            new_number += 1
+        lines.append(line)
     return lines
 
 
@@ -103,7 +128,9 @@ def _blocks(lines: list[Line]) -> list[Block]:
         if unchanged:
             blocks.append(Block(run, run))
             continue
-        blocks.append(block := Block(*([line for line in run if line.sign == sign] for sign in "-+")))
-        for old, new in zip(block.old, block.new, strict=False):
+        removed = [line for line in run if line.sign == "-"]
+        added = [line for line in run if line.sign == "+"]
+        blocks.append(Block(removed, added))
+        for old, new in zip(removed, added, strict=False):
             old.pieces, new.pieces = changed_words(old.text, new.text)
     return blocks

@@ -1,4 +1,4 @@
-"""Which new skill, if any, is a gone one under another name."""
+"""Detect renames: find the new skill, if any, that is a gone one under another name."""
 
 import heapq
 import re
@@ -21,25 +21,27 @@ from skillpin.domain.skill.licences import is_licence
 from skillpin.domain.skill.revision import File
 
 K = TypeVar("K")
-_SAMPLE = 256
-_MOST_CHARACTERS = 200_000
-_MOST_TOPICS = 64
-_LEAST_SCORE = 0.5
+_SAMPLE_SIZE = 256
+_MAX_CHARACTERS = 200_000
+_MAX_TOPICS = 64
+_MIN_SCORE = 0.5
 # Stubs agree by chance.
-_LEAST_SHARED = 10
+_MIN_SHARED_PHRASES = 10
 # A phrase that more skills than this have on one side is boilerplate. That also bounds the pairs to score.
-_MOST_HOLDERS = 8
-_LEAST_TOPIC_OVERLAP = 0.2
-_TIE = 0.02
-_LEAST_NAME_LIKENESS = 0.6
-_NO_CUT = 1 << 32
+_MAX_SKILLS_PER_PHRASE = 8
+_MIN_TOPIC_OVERLAP = 0.2
+_TIE_MARGIN = 0.02
+_MIN_NAME_SIMILARITY = 0.6
+_NO_CUTOFF = 1 << 32
 
 
 @dataclass(frozen=True)
 class Sketch:
+    """A small summary of a revision, from which its similarity to another can be estimated."""
+
     name: str
     topics: frozenset[str]
-    """What the description is about."""
+    """The stems of the description's words."""
     body: int
     """A checksum of the instructions."""
     samples: tuple[tuple[int, ...], tuple[int, ...]]
@@ -50,51 +52,62 @@ class Sketch:
 
 
 class _Pair(NamedTuple):
+    """A gone skill and a new one, by their positions, with the share of content that they have in common."""
+
     score: float
     likeness: float
-    """Of the names."""
+    """How alike the two names are, from 0 to 1."""
     old: int
     new: int
 
 
 def sketch(files: Sequence[File], read: Callable[[File], bytes]) -> Sketch:
+    """Summarize a revision for `successors`."""
     manifest = manifest_among(file.path for file in files)
-    frontmatter = stored_frontmatter(next((read(file) for file in files if file.path == manifest), b""), Limits())
-    name = " ".join(words(str(frontmatter.fields.get("name", ""))[:LONGEST_NAME]))
-    description, body = (
-        " ".join(words(str(text)[:_MOST_CHARACTERS]))
-        for text in (frontmatter.fields.get("description", ""), frontmatter.body)
-    )
+    manifest_data = next((read(file) for file in files if file.path == manifest), b"")
+    frontmatter = stored_frontmatter(manifest_data, Limits())
+    name = _only_words(frontmatter.fields.get("name", ""), LONGEST_NAME)
+    description = _only_words(frontmatter.fields.get("description", ""), _MAX_CHARACTERS)
+    body = _only_words(frontmatter.body, _MAX_CHARACTERS)
     others = [file.sha256 for file in files if file.path != manifest and file.size and not is_licence(file.path)]
     text = f"{description} {body}"
-    topics = sorted({stem(word[:40]) for word in topic_words(_blanked(description, name))})
+    topics = sorted({stem(word[:40]) for word in topic_words(_mask_name(description, name))})
     return Sketch(
         name,
-        frozenset(topics[:_MOST_TOPICS]),
-        zlib.crc32(_blanked(body, name).encode()),
-        (_sample(text, others), _sample(_blanked(text, name), others)),
+        frozenset(topics[:_MAX_TOPICS]),
+        zlib.crc32(_mask_name(body, name).encode()),
+        (_sample(text, others), _sample(_mask_name(text, name), others)),
     )
 
 
-def _blanked(text: str, name: str) -> str:
+def _only_words(value: object, max_length: int) -> str:
+    return " ".join(words(str(value)[:max_length]))
+
+
+def _mask_name(text: str, name: str) -> str:
     return re.sub(rf"\b{re.escape(name)}\b", "_", text) if name else text
 
 
 def _sample(text: str, others: list[str]) -> tuple[int, ...]:
-    said = text.split()
-    phrases = map(" ".join, zip(said, said[1:], said[2:], strict=False))
-    return tuple(heapq.nsmallest(_SAMPLE, {zlib.crc32(feature.encode()) for feature in chain(phrases, others)}))
+    """Return the lowest hashes of the text's three-word phrases and of the other files: a bottom-k MinHash."""
+    text_words = text.split()
+    phrases = map(" ".join, zip(text_words, text_words[1:], text_words[2:], strict=False))
+    hashes = {zlib.crc32(feature.encode()) for feature in chain(phrases, others)}
+    return tuple(heapq.nsmallest(_SAMPLE_SIZE, hashes))
 
 
 def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[K, K]:
-    """One to one, best matches first, and only where at least half of the content is shared."""
+    """Map gone skills to the new skills that replace them.
+
+    The match is one to one, best matches first, and only where at least half of the content is shared.
+    """
     old, new = list(gone.values()), list(newcomers.values())
     scores: dict[tuple[int, int], float] = {}
     for form in (0, 1):
         for i, j, score in _overlaps([one.samples[form] for one in old], [one.samples[form] for one in new]):
             scores[i, j] = max(score, scores.get((i, j), 0))
     pairs = [
-        _Pair(score, _likeness(old[i].name, new[j].name), i, j)
+        _Pair(score, _name_similarity(old[i].name, new[j].name), i, j)
         for (i, j), score in scores.items()
         if not _differ_in_purpose(old[i], new[j])
     ]
@@ -104,39 +117,55 @@ def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
 
 
 def _overlaps(old: list[tuple[int, ...]], new: list[tuple[int, ...]]) -> Iterator[tuple[int, int, float]]:
-    """Dice's coefficient, over the range of hashes that both samples cover."""
-    common = _boilerplate(old) | _boilerplate(new)
-    old_cuts, new_cuts = ([one[-1] if len(one) == _SAMPLE else _NO_CUT for one in side] for side in (old, new))
-    olds, news = ([[feature for feature in one if feature not in common] for one in side] for side in (old, new))
-    holders = defaultdict(list)
-    for j, features in enumerate(news):
+    """Yield the positions of each old and new sample that overlap enough, with their score.
+
+    The score is Dice's coefficient, over the range of hashes that both samples cover.
+    """
+    boilerplate = _boilerplate(old) | _boilerplate(new)
+    old_features = [[feature for feature in sample if feature not in boilerplate] for sample in old]
+    new_features = [[feature for feature in sample if feature not in boilerplate] for sample in new]
+    new_by_feature = defaultdict(list)
+    for j, features in enumerate(new_features):
         for feature in features:
-            holders[feature].append(j)
-    for i, features in enumerate(olds):
-        for j, shared in Counter(chain.from_iterable(holders.get(feature, ()) for feature in features)).items():
-            if shared >= _LEAST_SHARED:
-                cut = min(old_cuts[i], new_cuts[j])
-                if (score := 2 * shared / (bisect_right(features, cut) + bisect_right(news[j], cut))) >= _LEAST_SCORE:
-                    yield i, j, score
+            new_by_feature[feature].append(j)
+    for i, features in enumerate(old_features):
+        shared_counts = Counter(chain.from_iterable(new_by_feature.get(feature, ()) for feature in features))
+        for j, shared in shared_counts.items():
+            if shared < _MIN_SHARED_PHRASES:
+                continue
+            cutoff = min(_cutoff(old[i]), _cutoff(new[j]))
+            compared = bisect_right(features, cutoff) + bisect_right(new_features[j], cutoff)
+            score = 2 * shared / compared
+            if score >= _MIN_SCORE:
+                yield i, j, score
+
+
+def _cutoff(sample: tuple[int, ...]) -> int:
+    """Return the hash up to which a sample is complete."""
+    return sample[-1] if len(sample) == _SAMPLE_SIZE else _NO_CUTOFF
 
 
 def _boilerplate(samples: Iterable[tuple[int, ...]]) -> set[int]:
-    return {feature for feature, holders in Counter(chain.from_iterable(samples)).items() if holders > _MOST_HOLDERS}
+    return {
+        feature
+        for feature, holders in Counter(chain.from_iterable(samples)).items()
+        if holders > _MAX_SKILLS_PER_PHRASE
+    }
 
 
 def _differ_in_purpose(old: Sketch, new: Sketch) -> bool:
-    """Two skills from one template share most of their text, yet neither name nor subject."""
-    if old.body == new.body or not old.topics or not new.topics or _likeness(old.name, new.name):
+    """Tell whether two skills only share a template: most of their text, yet neither name nor subject."""
+    if old.body == new.body or not old.topics or not new.topics or _name_similarity(old.name, new.name):
         return False
-    return len(old.topics & new.topics) < _LEAST_TOPIC_OVERLAP * min(len(old.topics), len(new.topics))
+    return len(old.topics & new.topics) < _MIN_TOPIC_OVERLAP * min(len(old.topics), len(new.topics))
 
 
-def _likeness(old: str, new: str) -> float:
-    return Indel.normalized_similarity(old, new, score_cutoff=_LEAST_NAME_LIKENESS) if old and new else 0
+def _name_similarity(old: str, new: str) -> float:
+    return Indel.normalized_similarity(old, new, score_cutoff=_MIN_NAME_SIMILARITY) if old and new else 0
 
 
 def _one_to_one(pairs: list[_Pair]) -> Iterator[_Pair]:
-    """Among pairs that tie for a skill the names decide. If they cannot, the skill is offered to none."""
+    """Yield the best pair for each skill. Names decide a tie, and if they cannot, the skill is paired with none."""
     by_old, by_new = defaultdict(list), defaultdict(list)
     for pair in pairs:
         by_old[pair.old].append(pair)
@@ -151,7 +180,7 @@ def _one_to_one(pairs: list[_Pair]) -> Iterator[_Pair]:
         rivals = [
             rival
             for rival in (*by_old[pair.old], *by_new[pair.new])
-            if rival != pair and is_open(rival) and rival.score >= pair.score - _TIE
+            if rival != pair and is_open(rival) and rival.score >= pair.score - _TIE_MARGIN
         ]
         if any(rival.likeness > pair.likeness for rival in rivals):
             continue

@@ -1,4 +1,4 @@
-"""The existing skills that are most like a proposed one."""
+"""Find the existing skills that are most like a proposed one."""
 
 import heapq
 import math
@@ -10,25 +10,31 @@ from typing import TypeVar
 from skillpin.domain.common.words import stem, topic_words
 
 K = TypeVar("K")
-_LEAST = 0.15
+_MIN_SCORE = 0.15
 
 
 def resemblance(text: str, others: Mapping[K, str], most: int) -> list[tuple[K, float]]:
-    """Best first, each with a score up to 1: the cosine of the two texts' words, weighted by rarity."""
-    stem_of = cache(stem)
-    own = set(map(stem_of, topic_words(text)))
-    theirs = {key: set(map(stem_of, topic_words(other))) for key, other in others.items()}
-    holders = Counter(word for held in (own, *theirs.values()) for word in held)
+    """Return the keys of up to `most` texts that are like `text`, best first, each with a score up to 1.
+
+    The score is the cosine similarity of the two texts' words, in which a rare word weighs more.
+    """
+    cached_stem = cache(stem)
+    own_words = set(map(cached_stem, topic_words(text)))
+    words_by_key = {key: set(map(cached_stem, topic_words(other))) for key, other in others.items()}
+    text_counts = Counter(word for words in (own_words, *words_by_key.values()) for word in words)
     # Smoothed, so that in a library of two a shared word still has weight.
-    weights = {word: math.log(1 + (len(others) + 10) / count) ** 2 for word, count in holders.items()}
+    weights = {word: math.log(1 + (len(others) + 10) / count) ** 2 for word, count in text_counts.items()}
 
-    def weight(held: set[str]) -> float:
-        return math.fsum(map(weights.__getitem__, held))
+    def weight(words: set[str]) -> float:
+        return math.fsum(map(weights.__getitem__, words))
 
-    own_weight = weight(own)
-    scores = (
-        (key, weight(shared) / math.sqrt(own_weight * weight(held)))
-        for key, held in theirs.items()
-        if (shared := own & held)
-    )
-    return heapq.nlargest(most, (scored for scored in scores if scored[1] >= _LEAST), key=lambda scored: scored[1])
+    own_weight = weight(own_words)
+    scores = []
+    for key, words in words_by_key.items():
+        shared_words = own_words & words
+        if not shared_words:
+            continue
+        score = weight(shared_words) / math.sqrt(own_weight * weight(words))
+        if score >= _MIN_SCORE:
+            scores.append((key, score))
+    return heapq.nlargest(most, scores, key=lambda scored: scored[1])

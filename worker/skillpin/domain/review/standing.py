@@ -1,4 +1,4 @@
-"""How a skill stands against upstream. Syncs and people's acts both settle it here."""
+"""Work out a skill's state from its pin and from what upstream holds. Syncs and people's acts both use this."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from enum import StrEnum
 
 
 class SkillState(StrEnum):
+    """How a skill's pin compares with upstream."""
+
     CURRENT = "current"
     UPDATE = "update"
     BEHIND = "behind"
@@ -15,6 +17,8 @@ class SkillState(StrEnum):
 
 
 class UpdateState(StrEnum):
+    """What has become of a staged update."""
+
     PENDING = "pending"
     ADOPTED = "adopted"
     REJECTED = "rejected"
@@ -24,6 +28,8 @@ class UpdateState(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    """The state that a skill should have, and what must happen to its pending update to get there."""
+
     state: SkillState
     close: UpdateState | None = None
     """What becomes of the pending update, if it ends."""
@@ -32,6 +38,7 @@ class Standing:
 
 
 def settle(pin: str, upstream: str, pending: str | None, rejected: Container[str]) -> Standing:
+    """Return the standing of a skill for which upstream holds a valid revision."""
     if upstream == pin:
         return withdraw(SkillState.CURRENT, pending)
     if upstream == pending:
@@ -43,5 +50,5 @@ def settle(pin: str, upstream: str, pending: str | None, rejected: Container[str
 
 
 def withdraw(state: SkillState, pending: str | None) -> Standing:
-    """Upstream offers nothing to review."""
+    """Return the standing of a skill for which upstream offers nothing to review."""
     return Standing(state, UpdateState.WITHDRAWN if pending else None)
