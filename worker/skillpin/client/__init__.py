@@ -1,4 +1,4 @@
-"""For people who build agents. Importing this loads nothing but the standard library."""
+"""Give skills to an agent that you build. Importing this package loads nothing but the standard library."""
 
 from skillpin.client.sandbox import LocalSandbox, Sandbox
 from skillpin.client.skill import Skill

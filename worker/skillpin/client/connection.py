@@ -1,4 +1,4 @@
-"""Talking to a skillpin server, with the standard library alone."""
+"""Send requests to a skillpin server, with the standard library alone."""
 
 import json
 import re
@@ -20,10 +20,12 @@ _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
 
 def is_loopback(url: str) -> bool:
+    """Tell whether an address is on this machine."""
     return bool(_LOOPBACK.fullmatch(urlsplit(url).hostname or ""))
 
 
 def check_url(url: str, allow_http: bool) -> None:
+    """Refuse a server's address that is malformed, or that would send the token over plain HTTP unasked."""
     try:
         parts = urlsplit(url)
         is_plain = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
@@ -41,18 +43,20 @@ def check_url(url: str, allow_http: bool) -> None:
 
 class _NoRedirects(HTTPRedirectHandler):
     def redirect_request(self, *_: object) -> None:
-        """A redirect would take the token along."""
+        """Follow no redirect, since it would take the token along."""
 
 
 class Connection:
-    """Safe to share between threads."""
+    """A server's address and a token for it. Threads may share a connection."""
 
     def __init__(self, url: str, token: str, timeout: float, ca_file: Path | str | None, allow_http: bool) -> None:
-        redaction.register(token := token.strip(), lasting=True)
+        token = token.strip()
+        redaction.register(token, lasting=True)
         check_url(url, allow_http)
         if not re.fullmatch("[!-~]+", token):
             raise Refusal("invalid_token", "The token is empty, or has a space or an odd character. Copy it again.")
-        self._url, self._timeout = url.rstrip("/").removesuffix("/api/v1"), timeout
+        self._url = url.rstrip("/").removesuffix("/api/v1")
+        self._timeout = timeout
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         try:
             tls = ssl.create_default_context(cafile=ca_file)
@@ -63,10 +67,11 @@ class Connection:
         self._opener = build_opener(_NoRedirects, HTTPSHandler(context=tls), proxies)
 
     def ask(self, path: str, body: object = None) -> Any:
-        """With a `body`, a POST."""
+        """Call the API and return the JSON of its answer. The request is a POST if it has a `body`."""
         return json.loads(self.fetch(path, body))
 
     def fetch(self, path: str, body: object = None) -> bytes:
+        """Call the API and return the bytes of its answer. Any failure is raised as a `Refusal`."""
         data = None if body is None else json.dumps(body).encode()
         request = Request(f"{self._url}/api/v1{path}", data, self._headers)
         try:
@@ -81,6 +86,7 @@ class Connection:
             raise Refusal("unreachable", message) from None
 
     def _refusal(self, answer: HTTPError) -> Refusal:
+        """Turn an error status into the server's own refusal, or into one that says what went wrong."""
         if 300 <= answer.code < 400:
             where = answer.headers.get("Location", "")
             return Refusal("moved", f"{self._url} redirects to {where:.200}. Give the server's own address.")
@@ -93,6 +99,7 @@ class Connection:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
+        """Refuse an answer that the enclosed code finds to have the wrong shape."""
         try:
             yield
         except MALFORMED as error:

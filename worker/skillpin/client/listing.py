@@ -1,4 +1,4 @@
-"""What a system prompt says of the skills."""
+"""Write the part of a system prompt that lists the skills."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,11 +6,15 @@ from skillpin.client.skill import Skill
 from skillpin.domain.common.text import visible
 from skillpin.domain.skill.tree import parent
 
-_MOST_FILES = 50
-_LONGEST_DESCRIPTION = 1024
+_MAX_FILES = 50
+_MAX_DESCRIPTION_LENGTH = 1024
 
 
 def render_listing(skills: Sequence[Skill], code_execution: bool, runners: Sequence[str]) -> str:
+    """List each skill with its description and files.
+
+    An agent without `code_execution` is told to hand scripts to the agents named in `runners`.
+    """
     if not skills:
         return ""
     lines = [
@@ -20,23 +24,27 @@ def render_listing(skills: Sequence[Skill], code_execution: bool, runners: Seque
         "A relative path in them starts at the skill's folder.",
     ]
     if not code_execution and any(skill.has_scripts for skill in skills):
-        who = f" ({', '.join(runners)})." if runners else ". If you have none, say that the script was not run."
+        ending = f" ({', '.join(runners)})." if runners else ". If you have none, say that the script was not run."
         lines.append(
             "You cannot run code. To run a skill's script, hand its absolute path and its arguments "
-            f"to a subagent that has code execution{who}"
+            f"to a subagent that has code execution{ending}"
         )
-    return "\n".join([*lines, "", *(line for skill in skills for line in _entry(skill))]) + "\n"
+    lines.append("")
+    for skill in skills:
+        lines.extend(_entry(skill))
+    return "\n".join(lines) + "\n"
 
 
 def _entry(skill: Skill) -> Iterator[str]:
-    yield f"- {skill.name}: {_inert(' '.join(skill.description.split())[:_LONGEST_DESCRIPTION])}"
+    description = " ".join(skill.description.split())[:_MAX_DESCRIPTION_LENGTH]
+    yield f"- {skill.name}: {_sanitize(description)}"
     yield f"  Instructions: {skill.path}"
     if skill.files:
-        rest = len(skill.files) - _MOST_FILES
-        more = f", and {rest:,} more in {parent(skill.path)}" if rest > 0 else ""
-        yield f"  Files: {', '.join(map(_inert, skill.files[:_MOST_FILES]))}{more}"
+        unlisted = len(skill.files) - _MAX_FILES
+        more = f", and {unlisted:,} more in {parent(skill.path)}" if unlisted > 0 else ""
+        yield f"  Files: {', '.join(map(_sanitize, skill.files[:_MAX_FILES]))}{more}"
 
 
-def _inert(text: str) -> str:
-    """On one line and without tags, so that it can forge no entry and close no part of the prompt."""
+def _sanitize(text: str) -> str:
+    """Spell out line breaks and escape tags, so that text can forge no entry and close no part of the prompt."""
     return visible(text).replace("<", "&lt;")

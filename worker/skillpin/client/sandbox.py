@@ -1,4 +1,4 @@
-"""Placing skills where an agent's code runs."""
+"""Write skills into the file system in which an agent's code runs."""
 
 import json
 import posixpath
@@ -10,16 +10,17 @@ from skillpin.domain.common.names import library_name
 from skillpin.domain.outlets.delivery import MALFORMED
 from skillpin.domain.skill.discovery import MANIFEST
 from skillpin.errors import Refusal
-from skillpin.folders.writing import Content, replace_folder, taking_turns
+from skillpin.folders.writing import Content, locked_folder, replace_folder
 
-_RECORD_FOLDER, _RECORD = ".skillpin", "placed.json"
+_RECORD_FOLDER = ".skillpin"
+_RECORD = "placed.json"
 
 
 class Sandbox(Protocol):
     """A file system that takes absolute POSIX paths."""
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file."""
+        """Return a file's content, or None if there is no such file."""
 
     def replace(self, folder: str, files: Sequence[Content]) -> None:
         """Make `folder` hold these files and no others. With none, remove it if it is there."""
@@ -32,24 +33,32 @@ class LocalSandbox:
         self._top = Path(folder).resolve()
 
     def read(self, path: str) -> bytes | None:
-        file = self._inside(path)
+        """Return a file's content, or None if there is no such file."""
+        file = self._local_path(path)
         return file.read_bytes() if file.is_file() else None
 
     def replace(self, folder: str, files: Sequence[Content]) -> None:
-        above, name = posixpath.split(posixpath.normpath(folder))
-        with taking_turns(root := self._inside(above)):
+        """Make `folder` hold these files and no others. With none, remove it if it is there."""
+        parent, name = posixpath.split(posixpath.normpath(folder))
+        root = self._local_path(parent)
+        with locked_folder(root):
             replace_folder(root / name, files)
 
-    def _inside(self, path: str) -> Path:
-        if (found := (self._top / path.lstrip("/")).resolve()).is_relative_to(self._top):
-            return found
+    def _local_path(self, path: str) -> Path:
+        """Return where a path of the sandbox lies on this machine. Refuse one that a link leads out of it."""
+        local_path = (self._top / path.lstrip("/")).resolve()
+        if local_path.is_relative_to(self._top):
+            return local_path
         raise Refusal("outside_sandbox", f"{path} leads out of {self._top}. Remove the link, or use a new sandbox.")
 
 
 def place(
     sandbox: Sandbox, root: str, digests: Mapping[str, str], files_of: Callable[[str], Sequence[Content]]
 ) -> list[str]:
-    """The sandbox itself holds the record of what is in it, so any process may go on where another stopped."""
+    """Make `root` hold the skills in `digests`, and return the names of those that had to be written.
+
+    The sandbox itself holds the record of what is in it, so any process may go on where another stopped.
+    """
     placed = _read_record(sandbox, root)
     stale = [name for name, digest in digests.items() if placed.get(name) != digest]
     gone = [name for name in placed if name not in digests]
@@ -60,14 +69,16 @@ def place(
             raise Refusal("not_ours", f"skillpin did not write {folder}, and left it alone. Choose another root.")
     # Noted first with no digest: whatever an interruption leaves is written or removed again.
     _write_record(sandbox, root, placed | dict.fromkeys(stale + gone, ""))
-    for name in gone + stale:
-        sandbox.replace(posixpath.join(root, name), files_of(name) if name in digests else [])
+    for name in gone:
+        sandbox.replace(posixpath.join(root, name), [])
+    for name in stale:
+        sandbox.replace(posixpath.join(root, name), files_of(name))
     _write_record(sandbox, root, digests)
     return stale
 
 
 def _read_record(sandbox: Sandbox, root: str) -> dict[str, str]:
-    """Code in the sandbox may have written anything there."""
+    """Return the digests of the skills that were placed, by name. Code in the sandbox may have damaged the file."""
     data = sandbox.read(posixpath.join(root, _RECORD_FOLDER, _RECORD))
     try:
         return {name: str(digest) for name, digest in json.loads(data or "{}").items() if library_name(name) == name}

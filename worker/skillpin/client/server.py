@@ -1,4 +1,4 @@
-"""Reading served skills from a skillpin server."""
+"""Read the served skills from a skillpin server."""
 
 from base64 import b64decode
 from collections.abc import Collection, Mapping
@@ -23,6 +23,7 @@ class Server(Connection):
         return {}
 
     def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+        """List the skills of an agent, of one of its snapshots, or of the whole library."""
         with self.reading():
             if snapshot is not None:
                 return _read_set(self.ask("/snapshots", {"agent": agent, "key": snapshot}))
@@ -32,6 +33,7 @@ class Server(Connection):
             return replace(pages[-1], skills=[skill for page in pages for skill in page.skills])
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
+        """Fetch the files of `skill` that have these SHA-256 hashes, keyed by hash."""
         body = {"agent": within.agent, "snapshot": within.snapshot, "skill": skill.name, "digest": skill.digest}
         with self.reading():
             answer = self.ask("/served/contents", body | {"hashes": list(hashes)})

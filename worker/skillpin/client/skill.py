@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Skill:
+    """A skill of a `SkillSet`, with its paths as the model sees them."""
+
     name: str
     description: str
     digest: str
     path: str
-    """Of its SKILL.md. All paths are absolute."""
+    """The absolute path of its SKILL.md."""
     files: tuple[str, ...]
-    """The others."""
+    """The absolute paths of its other files."""
     has_scripts: bool

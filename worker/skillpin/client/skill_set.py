@@ -1,4 +1,4 @@
-"""One run's skills, as a read-only tree of files."""
+"""Present the skills of one run as a read-only tree of files."""
 
 import posixpath
 from collections.abc import Callable, Collection, Mapping
@@ -16,7 +16,10 @@ DEFAULT_ROOT = "/skills"
 
 
 class SkillSet:
-    """Made by `Client.snapshot` or `read_folders`. A file is fetched and checked when it is first needed."""
+    """The skills of one run, as `Client.snapshot` and `read_folders` return them.
+
+    A file is fetched and checked when it is first needed.
+    """
 
     def __init__(
         self,
@@ -28,33 +31,40 @@ class SkillSet:
         """`encodings` names, by SHA-256, the encoding of each fetched file that is not UTF-8."""
         if not root.startswith("/") or not root.isprintable():
             raise UsageError(f"The root {root!r} is no absolute path. Give one such as {DEFAULT_ROOT}.")
-        self.root = _normal(root)
+        self.root = _normalize(root)
         self.skills = tuple(self._describe(skill) for skill in served.skills)
         self.code_execution = served.code_execution
-        self._runners, self._fetch = served.script_runners, fetch
+        self._runners = served.script_runners
+        self._fetch = fetch
         self._served = {skill.name: skill for skill in served.skills}
         self._files = {self._path(skill, file.path): (skill, file) for skill in served.skills for file in skill.files}
         self._contents: dict[str, bytes] = {}
         self._encodings = {} if encodings is None else encodings
 
     def listing(self) -> str:
-        """The part of the system prompt that tells the model of its skills. Empty if there are none."""
+        """Return the part of the system prompt that tells the model of its skills. It is empty if there are none."""
         return render_listing(self.skills, self.code_execution, self._runners)
 
     def ls(self, path: str = "") -> list[str]:
-        """The absolute paths in a folder; a folder's ends in a slash. A relative `path` starts at the root."""
+        """List the absolute paths in a folder, with a slash after each folder. A relative `path` starts at the root."""
         wanted = self._absolute(path)
         if wanted in self._files:
             return [wanted]
         prefix = posixpath.join(wanted, "")
-        below = (each.removeprefix(prefix) for each in (*self._files, f"{self.root}/") if each.startswith(prefix))
-        entries = sorted({prefix + "".join(rest.partition("/")[:2]) for rest in below if rest.strip("/")})
+        children = set()
+        for known_path in (*self._files, f"{self.root}/"):
+            name, slash, _ = known_path.removeprefix(prefix).partition("/")
+            if known_path.startswith(prefix) and name:
+                children.add(prefix + name + slash)
+        entries = sorted(children)
         if not entries and wanted != self.root:
             raise Refusal("file_not_found", f"There is no folder {wanted}. The skills are in {self.root}.")
         return entries
 
     def read_bytes(self, path: str) -> bytes:
-        if (wanted := self._absolute(path)) not in self._files:
+        """Return a file's content. A relative `path` starts at the root."""
+        wanted = self._absolute(path)
+        if wanted not in self._files:
             message = f"There is no file {wanted}. List a folder in {self.root} to see what it holds."
             raise Refusal("file_not_found", message)
         skill, file = self._files[wanted]
@@ -71,8 +81,9 @@ class SkillSet:
         return text.removeprefix("\ufeff")
 
     def place(self, sandbox: Sandbox) -> list[str]:
-        """Put the files at their paths in a sandbox, and take out skills that an earlier call put there and that
-        this set lacks. Returns the names of those that were written: a digest that is there already is not.
+        """Write the skills into a sandbox, and return the names of those that were not there already.
+
+        Skills that an earlier call put there and that this set lacks are taken out.
         """
         return place(sandbox, self.root, {skill.name: skill.digest for skill in self.skills}, self._contents_of)
 
@@ -82,10 +93,13 @@ class SkillSet:
         return [Content(file.path, self._contents[file.sha256], file.mode == EXECUTABLE) for file in skill.files]
 
     def _load(self, skill: ServedSkill, files: Collection[File]) -> None:
-        if missing := {file.sha256: file for file in files if file.sha256 not in self._contents}:
-            contents = self._fetch(skill, sorted(missing))
-            check_contents(skill.name, missing.values(), contents)
-            self._contents |= {sha256: contents[sha256] for sha256 in missing}
+        """Fetch and check those of the files that are not in memory yet."""
+        missing = {file.sha256: file for file in files if file.sha256 not in self._contents}
+        if not missing:
+            return
+        contents = self._fetch(skill, sorted(missing))
+        check_contents(skill.name, missing.values(), contents)
+        self._contents |= {sha256: contents[sha256] for sha256 in missing}
 
     def _describe(self, skill: ServedSkill) -> Skill:
         manifest = manifest_among(file.path for file in skill.files) or ""
@@ -97,8 +111,8 @@ class SkillSet:
         return posixpath.join(self.root, skill.name, path)
 
     def _absolute(self, path: str) -> str:
-        return _normal(posixpath.join(self.root, path))
+        return _normalize(posixpath.join(self.root, path))
 
 
-def _normal(path: str) -> str:
+def _normalize(path: str) -> str:
     return posixpath.normpath(f"/{path.lstrip('/')}")

@@ -1,4 +1,4 @@
-"""Skills from a server, frozen for one run."""
+"""Get skills from a server, frozen for one run."""
 
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,7 @@ from skillpin.client.skill_set import DEFAULT_ROOT, SkillSet
 
 
 class Client:
-    """A skillpin server, and a token for it. Threads may share one."""
+    """A connection to a skillpin server. Threads may share one."""
 
     def __init__(
         self, url: str, token: str, *, timeout: float = 30, ca_file: Path | str | None = None, allow_http: bool = False
@@ -16,7 +16,7 @@ class Client:
         self._server = Server(url, token, timeout, ca_file, allow_http)
 
     def snapshot(self, key: str, *, agent: str | None = None, root: str = DEFAULT_ROOT) -> SkillSet:
-        """The set as it was when `key` was first used, less any skill in quarantine.
+        """Return an agent's set as it was when `key` was first used, less any skill in quarantine.
 
         An agent's token needs no `agent`. `root` is the absolute path under which the model sees the skills.
         """

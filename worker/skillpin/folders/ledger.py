@@ -14,7 +14,7 @@ from skillpin.domain.skill.revision import EXECUTABLE, File
 from skillpin.domain.skill.tree import ancestors
 from skillpin.errors import Refusal
 from skillpin.folders.reading import Fingerprint, fingerprint, is_folder, leaves
-from skillpin.folders.writing import Content, replace_file, replace_folder, taking_turns
+from skillpin.folders.writing import Content, locked_folder, replace_file, replace_folder
 
 LEDGER = ".skillpin-export"
 
@@ -53,7 +53,7 @@ class SkillsFolder:
     @contextmanager
     def open(cls, root: Path) -> Iterator[Self]:
         """For writing. It waits for any other writer."""
-        with _writing(root), taking_turns(root):
+        with _writing(root), locked_folder(root):
             folder = cls(root)
             yield folder
             folder._compact_ledger()

@@ -25,7 +25,7 @@ class Content(NamedTuple):
 
 
 @contextmanager
-def taking_turns(root: Path) -> Iterator[None]:
+def locked_folder(root: Path) -> Iterator[None]:
     root.mkdir(parents=True, exist_ok=True)
     lock = os.open(root, os.O_RDONLY)
     try:
