@@ -1,4 +1,4 @@
-"""Which of a skill's files state its licence."""
+"""Recognize the files that state a skill's licence."""
 
 import re
 
@@ -10,4 +10,5 @@ _NAME = re.compile(
 
 
 def is_licence(path: str) -> bool:
+    """Tell by its name, such as LICENSE or COPYING.md, whether a file states a licence."""
     return bool(_NAME.fullmatch(basename(path).lower()))

@@ -1,4 +1,4 @@
-"""A skill that is written here: a name, a description and instructions make its one file."""
+"""Build the SKILL.md of a local skill from its name, description and instructions."""
 
 import re
 import sys
@@ -18,27 +18,35 @@ from skillpin.errors import Refusal
 
 @dataclass(frozen=True)
 class Wording:
+    """The three texts that a person writes for a local skill."""
+
     name: str
     description: str
     instructions: str
 
     @classmethod
     def read(cls, name: str, data: bytes, limits: Limits) -> Self:
+        """Read the wording back from a stored SKILL.md."""
         frontmatter = stored_frontmatter(data, limits)
         return cls(name, str(frontmatter.fields.get("description", "")), frontmatter.body.strip("\n"))
 
     def with_changes(self, name: str | None, description: str | None, instructions: str | None) -> "Wording":
-        changes = zip(vars(self).values(), (name, description, instructions), strict=True)
-        return Wording(*(old if new is None else new for old, new in changes))
+        """Return a copy with the texts that are given. A text that is None stays as it is."""
+        return Wording(
+            self.name if name is None else name,
+            self.description if description is None else description,
+            self.instructions if instructions is None else instructions,
+        )
 
     def tidied(self) -> "Wording":
-        """Browsers send CRLF for every line break."""
-        description, instructions = (re.sub(r"\r\n?", "\n", text) for text in (self.description, self.instructions))
-        instructions = instructions.rstrip().lstrip("\n")
-        return Wording(require_library_name(self.name.strip()), description.strip(), instructions)
+        """Check the name, trim the texts, and turn the CRLF that browsers send into LF."""
+        name = require_library_name(self.name.strip())
+        description = re.sub(r"\r\n?", "\n", self.description).strip()
+        instructions = re.sub(r"\r\n?", "\n", self.instructions).rstrip().lstrip("\n")
+        return Wording(name, description, instructions)
 
     def as_file(self, limits: Limits) -> bytes:
-        """Of tidied wording. Its frontmatter is strict YAML, whatever the description holds."""
+        """Write tidied wording as a SKILL.md. Its frontmatter is strict YAML, whatever the description holds."""
         if not 1 <= len(self.description) <= LONGEST_DESCRIPTION:
             raise _invalid(
                 f"The description has {len(self.description):,} characters. "

@@ -1,4 +1,4 @@
-"""Names that are one and the same on a disk that ignores letter case or Unicode form."""
+"""Find names that are one and the same on a disk that ignores letter case or Unicode form."""
 
 import unicodedata
 from collections import defaultdict
@@ -7,17 +7,18 @@ from itertools import combinations
 
 from skillpin.domain.skill.tree import ancestors, basename, parent
 
-_MOST_COMPARED = 8
+_MAX_COMPARED = 8
 
 
 def twins(paths: Iterable[str]) -> list[tuple[str, str]]:
-    """Pairs of files or folders, each pair in one folder."""
-    alike = defaultdict(list)
-    for path in sorted({each for leaf in paths for each in (leaf, *ancestors(leaf))}):
-        alike[parent(path), _folded(basename(path))].append(path)
-    return [pair for group in alike.values() for pair in combinations(group[:_MOST_COMPARED], 2)]
+    """Return the pairs of files or folders that lie in one folder and that such a disk cannot tell apart."""
+    files_and_folders = {path for leaf in paths for path in (leaf, *ancestors(leaf))}
+    groups = defaultdict(list)
+    for path in sorted(files_and_folders):
+        groups[parent(path), _folded(basename(path))].append(path)
+    return [pair for group in groups.values() for pair in combinations(group[:_MAX_COMPARED], 2)]
 
 
 def _folded(name: str) -> str:
-    """Through upper case too, as Windows compares."""
+    """Remove letter case and Unicode form from a name. It goes through upper case too, since Windows compares that."""
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).upper().casefold())

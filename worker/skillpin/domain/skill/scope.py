@@ -1,4 +1,4 @@
-"""The part of a repository that a source covers."""
+"""Decide which part of a repository a source covers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ _LONGEST_PATH = 1024
 
 @dataclass(frozen=True)
 class Scope:
+    """A source's subpath and globs. A malformed glob is refused when the scope is made."""
+
     subpath: str = ""
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -23,6 +25,7 @@ class Scope:
                 _matcher(globs)
 
     def covers(self, folder: str) -> bool:
+        """Tell whether a skill in `folder` belongs to the source."""
         if not is_within(folder, self.subpath):
             return False
         if self.include and not self._matches(self.include, folder):
@@ -30,7 +33,7 @@ class Scope:
         return not (self.exclude and self._matches(self.exclude, folder))
 
     def _matches(self, globs: tuple[str, ...], folder: str) -> bool:
-        """People write globs from the root or from the subpath, so both count."""
+        """Tell whether a glob matches the folder. People write globs from the root or from the subpath: both count."""
         spellings = (folder, relative(folder, self.subpath))
         return any(_matcher(globs)(join(path, "SKILL.md")) for path in spellings)
 
@@ -46,7 +49,7 @@ def _matcher(globs: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def clean_path(text: str) -> str:
-    """A folder as typed (`./skills/`, `/skills`, `skills\\a`), as a path from the repository's root."""
+    """Turn a folder as people type it (`./skills/`, `/skills`, with backslashes) into a path from the root."""
     parts = [part for part in text.replace("\\", "/").split("/") if part not in ("", ".")]
     if ".." in parts or visible(text) != text or len(text.encode()) > _LONGEST_PATH:
         raise UsageError(f"{text!r} is not a folder inside a repository. Give it from the root: skills/team.")

@@ -1,6 +1,6 @@
-"""Frontmatter as a strict YAML 1.2 parser reads it, and written so that YAML 1.1 reads the same text.
+"""Read frontmatter as a strict YAML 1.2 parser does, and write it so that YAML 1.1 reads the same.
 
-Only for YAML that `yaml_values` has already read within the limits.
+This module has no limits of its own. Give it only YAML that `yaml_values` has already read.
 """
 
 import math
@@ -21,7 +21,7 @@ _CONSTANTS = {"": None, "~": None} | {
 }
 _NUMBER = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?|0o[0-7]+|0x[0-9a-fA-F]+")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
-_LONGEST_NUMBER = 100
+_MAX_NUMBER_LENGTH = 100
 _SAFE_WORD = re.compile(
     r"(?!(?:y|n|yes|no|on|off|true|false|null)$)(?!.*---)[a-z][a-z0-9_-]*", re.IGNORECASE | re.ASCII
 )
@@ -40,6 +40,8 @@ Node: TypeAlias = "str | Literal | list[Node] | dict[str, Node]"
 
 
 class Reading:
+    """Frontmatter as YAML 1.2 reads it, with numbers, booleans and nulls kept apart from text."""
+
     def __init__(self, source: str) -> None:
         self.portable = True
         """False with a tag, a merge key or a number that JSON lacks. Parsers differ on those; here they are text."""
@@ -64,7 +66,9 @@ class Reading:
         return node
 
     def _until(self, end: type[yaml.Event]) -> Iterator[Node]:
-        while not isinstance(event := next(self._events), end):
+        for event in self._events:
+            if isinstance(event, end):
+                return
             yield self._node(event)
 
     def _mapping(self, nodes: list[Node]) -> dict[str, Node]:
@@ -73,18 +77,21 @@ class Reading:
         return dict(zip(keys, nodes[1::2], strict=True))
 
     def _plain(self, text: str) -> Node:
+        """Give a scalar without quotes the type that YAML 1.2 gives it."""
         if text in _CONSTANTS:
             return Literal(text, _CONSTANTS[text])
         if not _NUMBER.fullmatch(text) and not _NOT_FINITE.fullmatch(text):
             return text
-        if (number := _finite(text)) is None:
+        number = _finite_number(text)
+        if number is None:
             self.portable = False
             return text
         return Literal(text, number)
 
 
-def _finite(text: str) -> int | float | None:
-    if len(text) > _LONGEST_NUMBER or _NOT_FINITE.fullmatch(text):
+def _finite_number(text: str) -> int | float | None:
+    """Parse a YAML number. Return None for one that JSON cannot hold."""
+    if len(text) > _MAX_NUMBER_LENGTH or _NOT_FINITE.fullmatch(text):
         return None
     if text.startswith(("0o", "0x")):
         return int(text, 0)
@@ -94,6 +101,7 @@ def _finite(text: str) -> int | float | None:
 
 
 def as_json(node: Node) -> Any:
+    """Convert a node to the values that JSON holds."""
     if isinstance(node, dict):
         return {key: as_json(value) for key, value in node.items()}
     if isinstance(node, list):
@@ -102,7 +110,7 @@ def as_json(node: Node) -> Any:
 
 
 def write(fields: dict[str, Node]) -> str:
-    """Block style, and each text on one line."""
+    """Write fields as YAML in block style, with each text on one line."""
     document = [yaml.DocumentStartEvent(), *_events(fields), yaml.DocumentEndEvent()]
     text: str = yaml.emit(
         [yaml.StreamStartEvent(), *document, yaml.StreamEndEvent()], width=_ONE_LINE, allow_unicode=True

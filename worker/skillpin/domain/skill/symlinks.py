@@ -5,40 +5,41 @@ from functools import cached_property
 
 from skillpin.domain.skill.tree import FOLDER, SYMLINK, Node, Snapshot, Tree, join, parent
 
-_MOST_HOPS = 40
+_MAX_LINKS = 40
 # Forty targets of `a/../a/..` would otherwise cost each link 65,000 steps.
-_MOST_STEPS = 128
-_LONGEST_TARGET = 4096
+_MAX_STEPS = 128
+_MAX_TARGET_BYTES = 4096
 
 
 class BrokenLink(Exception):
-    """The message says how, as the end of a sentence about the link."""
+    """Raised for a symlink that cannot be followed. The message ends a sentence that begins with the link."""
 
 
 class Links:
-    """Reads the whole repository's paths and links, in one batch, and only once a skill has a link."""
+    """Resolves symlinks. It reads the whole repository's paths and links in one batch, once a skill has a link."""
 
     def __init__(self, snapshot: Snapshot, whole_tree: Tree | None) -> None:
         self._snapshot = snapshot
-        self._given = whole_tree
+        self._whole_tree = whole_tree
         self._resolved: dict[str, Node | str] = {}
 
     @cached_property
     def _tree(self) -> Tree:
-        return self._given or Tree(self._snapshot.nodes(""))
+        return self._whole_tree or Tree(self._snapshot.nodes(""))
 
     @cached_property
     def _targets(self) -> dict[str, str]:
         oids = {node.oid for node in self._tree.leaves("") if node.mode == SYMLINK}
         sizes = self._snapshot.sizes(oids)
-        contents = self._snapshot.read([oid for oid in oids if sizes[oid] <= _LONGEST_TARGET])
+        contents = self._snapshot.read([oid for oid in oids if sizes[oid] <= _MAX_TARGET_BYTES])
         return {oid: data.decode(errors="surrogateescape") for oid, data in contents}
 
     def leaves(self, folder: str) -> Iterator[Node]:
+        """Yield the files, symlinks and submodules below any folder of the repository."""
         return self._tree.leaves(folder)
 
     def follow(self, link: Node) -> Node:
-        """The file, folder or submodule at the end of `link`."""
+        """Return the file, folder or submodule at the end of `link`."""
         if link.path not in self._resolved:
             try:
                 self._resolved[link.path] = self._walk(link)
@@ -50,34 +51,41 @@ class Links:
         return found
 
     def _walk(self, link: Node) -> Node:
-        here, steps, hops = parent(link.path), self._steps(link), 1
-        planned = len(steps)
+        """Resolve a link one part of its target at a time, as the operating system would."""
+        position = parent(link.path)
+        steps = self._steps(link)
+        step_count = len(steps)
+        link_count = 1
         while steps:
-            if planned > _MOST_STEPS:
-                raise BrokenLink(f"loops, or leads through more than {_MOST_STEPS} folders")
+            if step_count > _MAX_STEPS:
+                raise BrokenLink(f"loops, or leads through more than {_MAX_STEPS} folders")
             step = steps.pop()
-            if step == ".." and not here:
+            if step == ".." and not position:
                 raise BrokenLink("leaves the repository")
-            node = self._at(parent(here) if step == ".." else join(here, step))
+            node = self._at(parent(position) if step == ".." else join(position, step))
             if node.mode == SYMLINK:
-                if (hops := hops + 1) > _MOST_HOPS:
+                link_count += 1
+                if link_count > _MAX_LINKS:
                     raise BrokenLink("loops")
-                steps += (more := self._steps(node))
-                planned += len(more)
+                further_steps = self._steps(node)
+                steps += further_steps
+                step_count += len(further_steps)
             elif node.mode != FOLDER and steps:
                 raise BrokenLink("points at nothing")
             else:
-                here = node.path
-        return self._at(here)
+                position = node.path
+        return self._at(position)
 
     def _at(self, path: str) -> Node:
-        if not (node := self._tree.get(path)):
+        node = self._tree.get(path)
+        if not node:
             raise BrokenLink("points at nothing")
         return node
 
     def _steps(self, link: Node) -> list[str]:
-        """The parts of the link's target, last first."""
-        if not (target := self._targets.get(link.oid)):
+        """Return the parts of the link's target as a stack, with the first part on top."""
+        target = self._targets.get(link.oid)
+        if not target:
             raise BrokenLink("points at nothing")
         if target.startswith("/"):
             raise BrokenLink("leaves the repository")
