@@ -1,4 +1,4 @@
-"""Zip archives that clients know by their hash. The bytes for given files must never change.
+"""Write zip archives that clients know by their hash. The bytes for given files must never change.
 
 The format is written out here, because `zipfile` is free to change its flags and zlib its output.
 """
@@ -18,11 +18,12 @@ _NEEDS_VERSION = 20
 _MADE_ON_UNIX = 3 << 8 | _NEEDS_VERSION
 _UTF8_NAMES = 1 << 11
 _STORED = 0
-_MIDNIGHT, _FIRST_OF_1980 = 0, 1 << 5 | 1
+_MIDNIGHT = 0
+_FIRST_OF_1980 = 1 << 5 | 1
 
 
 def zip_of(files: Iterable[tuple[str, str, bytes]]) -> bytes:
-    """Each file is a path from the archive's root, a Git mode and its content."""
+    """Return a zip archive of the files. Each is a path from the archive's root, a Git mode and its content."""
     entries = sorted((path.encode(), int(mode, 8), content) for path, mode, content in files)
     try:
         return _write(entries)
@@ -32,7 +33,8 @@ def zip_of(files: Iterable[tuple[str, str, bytes]]) -> bytes:
 
 
 def _write(entries: list[tuple[bytes, int, bytes]]) -> bytes:
-    body, directory = bytearray(), bytearray()
+    body = bytearray()
+    directory = bytearray()
     for name, mode, content in entries:
         header = _header(name, content)
         directory += _CENTRAL.pack(b"PK\1\2", _MADE_ON_UNIX, header, 0, 0, 0, mode << 16, len(body)) + name
@@ -42,6 +44,6 @@ def _write(entries: list[tuple[bytes, int, bytes]]) -> bytes:
 
 
 def _header(name: bytes, content: bytes) -> bytes:
-    """The fields that a file's own header and its entry in the directory have in common."""
+    """Pack the fields that a file's own header and its entry in the directory have in common."""
     fixed = (_NEEDS_VERSION, _UTF8_NAMES, _STORED, _MIDNIGHT, _FIRST_OF_1980)
     return _SHARED.pack(*fixed, zlib.crc32(content), len(content), len(content), len(name), 0)

@@ -1,4 +1,4 @@
-"""Sorting skills into a few categories."""
+"""Sort skills into the categories of the prompt index."""
 
 import re
 import tomllib
@@ -17,15 +17,19 @@ _NAME_WEIGHT = 4
 
 @dataclass(frozen=True)
 class Listed:
+    """What the prompt index needs to know of a skill."""
+
     name: str
     description: str
     tags: Sequence[str] = ()
     folder: str | None = None
-    """Its path in its repository."""
+    """The skill's path in its repository."""
 
 
 @dataclass(frozen=True)
 class Category:
+    """A heading of the index, with the tags, folders and keywords that put a skill under it."""
+
     title: str
     tags: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
@@ -33,6 +37,7 @@ class Category:
 
 
 def _default(title: str, labels: str, keywords: str) -> Category:
+    """Build a default category from words with spaces between them. A label counts as a tag and as a keyword."""
     return Category(title, tuple(labels.split()), (), (*labels.split(), *keywords.split()))
 
 
@@ -95,7 +100,10 @@ DEFAULT_CATEGORIES = (
 
 
 def parse_categories(text: str) -> tuple[Category, ...]:
-    """Each TOML table is a category, named by its title, with any of the lists `tags`, `folders` and `keywords`."""
+    """Read a file of categories.
+
+    Each TOML table is a category, named by its title, with any of the lists `tags`, `folders` and `keywords`.
+    """
     try:
         tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -123,17 +131,23 @@ def _invalid(cause: str) -> Refusal:
 
 
 def group(skills: Iterable[Listed], categories: Sequence[Category]) -> dict[str, list[Listed]]:
-    """By title, in the categories' order with the rest last; without empty ones."""
+    """Put each skill into the category that fits it best.
+
+    The result is keyed by title, in the categories' order with `REST` last, and has no empty group.
+    """
     groups: dict[str, list[Listed]] = {title: [] for title in [*(category.title for category in categories), REST]}
     matchers = [_Matcher(category) for category in categories]
     for skill in sorted(skills, key=lambda skill: skill.name):
         traits = _Traits(skill)
         best = max(matchers, key=traits.fit, default=None)
-        groups[best.title if best and any(traits.fit(best)) else REST].append(skill)
+        title = best.title if best and any(traits.fit(best)) else REST
+        groups[title].append(skill)
     return {title: members for title, members in groups.items() if members}
 
 
 class _Matcher:
+    """A category's rules, normalized for comparison."""
+
     def __init__(self, category: Category) -> None:
         self.title = category.title
         self.tags = set(map(_words, category.tags))
@@ -142,24 +156,31 @@ class _Matcher:
 
 
 class _Traits:
+    """A skill's words, tags and folder, normalized for comparison."""
+
     def __init__(self, skill: Listed) -> None:
         self._tags = set(map(_words, skill.tags))
         self._folder = f"/{skill.folder.lower()}/" if skill.folder else ""
         self._name = _words(skill.name)
-        self._rest = _words(f"{skill.description} {' '.join(skill.tags)}")
-        self._above = _words((skill.folder or "").rpartition("/")[0])
+        self._description = _words(f"{skill.description} {' '.join(skill.tags)}")
+        self._parent_folders = _words((skill.folder or "").rpartition("/")[0])
 
     def fit(self, matcher: _Matcher) -> tuple[bool, bool, int]:
-        """A tag decides before a folder, and a folder before keywords."""
+        """Score how well the skill fits a category: a tag decides before a folder, and a folder before keywords."""
         in_folder = any(fnmatchcase(self._folder, pattern) for pattern in matcher.folders)
         points = sum(
-            _NAME_WEIGHT * (keyword in self._name) + 2 * (keyword in self._above) + (keyword in self._rest)
+            _NAME_WEIGHT * (keyword in self._name)
+            + 2 * (keyword in self._parent_folders)
+            + (keyword in self._description)
             for keyword in matcher.keywords
         )
         return bool(self._tags & matcher.tags), in_folder, points
 
 
 def _words(text: str) -> str:
-    """Each between spaces, in lower case and without a plural's s, so that `in` finds whole words and phrases."""
+    """Normalize a text so that `in` finds whole words and phrases.
+
+    Each word stands between spaces, in lower case and without a plural's s.
+    """
     words = re.findall(r"[^\W_]+[+#]*", text.casefold())
     return f" {' '.join(word.removesuffix('s') if len(word) > 3 else word for word in words)} "

@@ -1,4 +1,4 @@
-"""What is handed to an agent: pinned skills, and the way to their bytes. Whoever receives them checks them."""
+"""Describe what is handed to an agent: pinned skills, and the way to their bytes. Whoever receives them checks them."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 @dataclass(frozen=True)
 class Origin:
-    """All None for a skill that was written in the library, or has left it."""
+    """Where a revision came from. Every field is None for a skill that was written in the library, or has left it."""
 
     repository: str | None = None
     path: str | None = None
@@ -31,6 +31,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class ServedSkill:
+    """A pinned skill, with the list of its files but not their contents."""
+
     name: str
     digest: str
     origin: Origin
@@ -40,29 +42,32 @@ class ServedSkill:
 
 @dataclass(frozen=True)
 class ServedSet:
+    """The skills that one reader gets: the whole library, an agent's set or a snapshot of it."""
+
     skills: Sequence[ServedSkill]
     library: str | None = None
-    """Tells one installation from another."""
+    """An id that tells one installation from another."""
     agent: str | None = None
     code_execution: bool = True
     script_runners: Sequence[str] = field(default_factory=list)
-    """The other subagents of its supervisor, or its own, that have code execution."""
+    """The agents that can run a script for this one: its subagents or its siblings, if they have code execution."""
     snapshot: str | None = None
     expires_at: datetime | None = None
     next_cursor: str | None = None
 
 
 class Supplier(Protocol):
-    """The database, or a server."""
+    """Where `pull` gets skills from: the local database, or a server."""
 
-    def served(self, agent: str | None, snapshot: str | None) -> ServedSet: ...
+    def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+        """List the skills of an agent, of one of its snapshots, or of the whole library."""
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
-        """By SHA-256."""
+        """Return the contents of those files of `skill` that have these SHA-256 hashes, keyed by hash."""
 
 
 def read_skill(data: Any) -> ServedSkill:
-    """From JSON that anyone may have written. Raises one of `MALFORMED` unless it is safe to write to disk."""
+    """Read a skill from JSON that anyone may have written. Raise one of `MALFORMED` unless it is safe to write."""
     name, digest = data["name"], data["digest"]
     files = [File(each["path"], each["mode"], each["sha256"], _size(each["size"])) for each in data["files"]]
     if library_name(name) != name:
@@ -97,6 +102,7 @@ def other_encodings(contents: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def check_contents(name: str, files: Iterable[File], contents: Mapping[str, bytes]) -> None:
+    """Refuse the contents that came for the skill `name` unless each file's is there and has the right hash."""
     for file in files:
         if file.sha256 not in contents or hashlib.sha256(contents[file.sha256]).hexdigest() != file.sha256:
             raise Refusal(

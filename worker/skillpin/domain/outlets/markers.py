@@ -1,4 +1,4 @@
-"""Keeping a block between two markers in someone else's file."""
+"""Keep the prompt index between two markers in a file that belongs to the user."""
 
 import re
 
@@ -39,7 +39,7 @@ def _with_index(text: str, index: str) -> str:
 
 
 def _span(text: str) -> tuple[int, int] | None:
-    """What lies between the markers."""
+    """Return the start and the end of what lies between the markers, or None if the text has none."""
     found = list(_DAMAGED.finditer(text))
     for marker in found:
         if not _MARKER.search(marker[0]):
@@ -47,11 +47,11 @@ def _span(text: str) -> tuple[int, int] | None:
             raise _broken(text, marker.start(), f"a damaged marker. Write it as {proper}")
     markers = list(_MARKER.finditer(text))
     for marker, expected in zip(markers, (BEGIN, END), strict=False):
-        if marker[0] != expected:
-            fault = (
-                f"{END} before any {BEGIN}. Add that above it" if marker[0] == END else f"a second {BEGIN}. Remove it"
-            )
-            raise _broken(text, marker.start(), fault)
+        if marker[0] == expected:
+            continue
+        if marker[0] == END:
+            raise _broken(text, marker.start(), f"{END} before any {BEGIN}. Add that above it")
+        raise _broken(text, marker.start(), f"a second {BEGIN}. Remove it")
     if len(markers) == 1:
         raise _broken(text, markers[0].start(), f"{BEGIN} with no {END}. Add that below it")
     if len(markers) > 2:
@@ -59,5 +59,6 @@ def _span(text: str) -> tuple[int, int] | None:
     return (markers[0].end(), markers[1].start()) if markers else None
 
 
-def _broken(text: str, at: int, fault: str) -> Refusal:
-    return Refusal("broken_markers", f"Line {len(_LINE_END.findall(text, 0, at)) + 1} has {fault}.")
+def _broken(text: str, offset: int, fault: str) -> Refusal:
+    line = len(_LINE_END.findall(text, 0, offset)) + 1
+    return Refusal("broken_markers", f"Line {line} has {fault}.")

@@ -1,4 +1,4 @@
-"""The list of skills for a system prompt, and the page of descriptions beside it."""
+"""Write the list of skills for a system prompt, and the page of descriptions beside it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,7 @@ Groups = Mapping[str, Sequence[Listed]]
 
 
 def listed(name: str, manifest: bytes, folder: str | None, limits: Limits) -> Listed:
+    """Read a skill's description and tags from its SKILL.md. `folder` is the skill's path in its repository."""
     fields = stored_frontmatter(manifest, limits).fields
     metadata = fields.get("metadata")
     tags = _tags(fields.get("tags")) + _tags(metadata.get("tags") if isinstance(metadata, dict) else None)
@@ -22,30 +23,38 @@ def listed(name: str, manifest: bytes, folder: str | None, limits: Limits) -> Li
 
 
 def _tags(value: object) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
-    return [item.strip() for item in items if isinstance(item, str)]
+    """Read tags that are written as a list, or as text with commas."""
+    if isinstance(value, str):
+        value = value.split(",")
+    if not isinstance(value, list):
+        return []
+    return [item.strip() for item in value if isinstance(item, str)]
 
 
 def render_index(groups: Groups, root: str | None, descriptions: str | None) -> str:
-    """Names only. `root` is the folder that holds the skills, and `descriptions` the path of their page."""
+    """Write the index, which gives only the skills' names.
+
+    `root` is the folder that holds the skills, and `descriptions` is the path of the page that describes them.
+    """
     if not groups:
         return "No skills are installed.\n"
     how = f"read {visible(root).rstrip('/')}/NAME/SKILL.md" if root else "load it by its name"
     lines = [f"Skills: when one fits the task, first {how} and follow it."]
     if descriptions:
         lines.append(f"If unsure, search their descriptions in {visible(descriptions)}.")
-    lines += [f"- {title}: {' '.join(_inert(skill.name) for skill in members)}" for title, members in groups.items()]
+    lines += [f"- {title}: {' '.join(_sanitize(skill.name) for skill in members)}" for title, members in groups.items()]
     return "\n".join(lines) + "\n"
 
 
 def render_descriptions(groups: Groups) -> str:
+    """Write the Markdown page that describes every skill."""
     lines = ["# Skills", "", "skillpin writes this file. Edits are lost."]
     for title, members in groups.items():
         lines += ["", f"## {title}", ""]
-        lines += [f"- **{_inert(skill.name)}**: {_inert(skill.description)}" for skill in members]
+        lines += [f"- **{_sanitize(skill.name)}**: {_sanitize(skill.description)}" for skill in members]
     return "\n".join(lines) + "\n"
 
 
-def _inert(text: str) -> str:
-    """On one line and without HTML, so that it can forge no heading, entry or marker."""
+def _sanitize(text: str) -> str:
+    """Put text on one line and escape its HTML, so that it can forge no heading, entry or marker."""
     return _MARKER_WORD.sub(r"\1 \2 ", visible(" ".join(text.split()))).replace("<", "&lt;")

@@ -1,4 +1,4 @@
-"""How long the schedule leaves a failing source alone. A person's sync never waits."""
+"""Decide how long the schedule waits before it tries a failing source again. A person's sync never waits."""
 
 _LONGEST_OUTAGE_WAIT = 3600
 _LONGEST_ASKED_WAIT = 86_400
@@ -18,5 +18,5 @@ def wait_after_failure(interval: int, failures: int, code: str, retry_after: flo
 
 
 def asked_wait(retry_after: float | None) -> float:
-    """How long to respect a rate limit."""
+    """Return the seconds to wait for a rate limit: what the server asked for, within sane bounds."""
     return _RATE_LIMIT_WAIT if retry_after is None else min(max(retry_after, 1), _LONGEST_ASKED_WAIT)

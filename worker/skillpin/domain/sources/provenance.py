@@ -1,4 +1,4 @@
-"""Where an update came from: its commits, and links to the forge's pages."""
+"""Describe where an update came from: its commits, and links to the forge's pages."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -21,6 +21,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Commit:
+    """A commit as the forge describes it, with the request that brought it in."""
+
     id: str
     title: str
     author: str
@@ -32,12 +34,17 @@ class Commit:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(**{**data, "request": Request(**data["request"]) if data["request"] else None})
+        """Rebuild a commit from its stored JSON."""
+        request = Request(**data["request"]) if data["request"] else None
+        return cls(**{**data, "request": request})
 
 
 @dataclass(frozen=True)
 class Links:
-    """Built here, never taken from a server's answer. A plain Git server has none."""
+    """Links to a repository's pages on its forge.
+
+    They are built here, never taken from a server's answer. For a plain Git server each of them is None.
+    """
 
     address: Address
 
@@ -46,13 +53,17 @@ class Links:
         return separator and f"{self.address.web_url}{separator}{kind}/{quote(rest)}"
 
     def file(self, commit: str, path: str) -> str | None:
+        """Return the link to a file as it is in a commit."""
         return self._page("blob", f"{commit}/{path}")
 
     def commit(self, commit: str) -> str | None:
+        """Return the link to a commit."""
         return self._page("commit", commit)
 
     def comparison(self, base: str, head: str) -> str | None:
+        """Return the link to the changes between two commits."""
         return self._page("compare", f"{base}...{head}")
 
     def request(self, number: int) -> str | None:
+        """Return the link to a pull request or a merge request."""
         return self._page("pull" if self.address.provider == Provider.GITHUB else "merge_requests", str(number))

@@ -1,4 +1,4 @@
-"""Choosing the tracked ref among those that a repository has."""
+"""Choose the branch, tag or commit that a source follows."""
 
 import re
 from collections.abc import Mapping
@@ -12,26 +12,30 @@ from skillpin.errors import SyncFailure, UsageError
 HEADS, TAGS = "refs/heads/", "refs/tags/"
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MALFORMED = re.compile(r"^[-/]|[/.]$|[ ~^:?*\[\\]|\.\.|//|@\{|(?:^|/)\.|\.lock(?:/|$)|^@?$|^\s|\s$|^refs/heads/")
-_LONGEST = 255
+_MAX_REF_BYTES = 255
 
 
 @dataclass(frozen=True)
 class Refs:
+    """The branches and tags that a repository has, and the full name of its default branch."""
+
     commits: Mapping[str, str]
-    """By full name, with tags peeled."""
+    """The commit of each ref, by the ref's full name. An annotated tag gives the commit that it points at."""
     default: str | None = None
 
 
 class Choice(NamedTuple):
+    """The ref that was chosen, its commit, and the folder that a browser address pointed at."""
+
     ref: str
-    """As the source keeps it."""
+    """The ref's name as the source stores it."""
     full_name: str
     commit: str
     subpath: str = ""
 
 
 def _is_ref(text: str) -> bool:
-    return not _MALFORMED.search(text) and visible(text) == text and len(text.encode()) <= _LONGEST
+    return not _MALFORMED.search(text) and visible(text) == text and len(text.encode()) <= _MAX_REF_BYTES
 
 
 def clean_ref(text: str) -> str:
@@ -43,27 +47,28 @@ def clean_ref(text: str) -> str:
 
 
 def full_names(ref: str) -> list[str]:
-    """What `ref` may mean, best first."""
+    """Return the full names that `ref` may stand for, the preferred one first."""
     if ref == "HEAD":
         return [ref]
     return [ref] if ref.startswith(TAGS) else [HEADS + ref, TAGS + ref]
 
 
 def _splits(browsed: str) -> list[tuple[str, str]]:
-    """Every way to read REF/PATH, longest ref first."""
+    """Return every way to split REF/PATH into a ref and a path, the longest ref first."""
     parts = browsed.removeprefix(HEADS).split("/")
     splits = [("/".join(parts[:at]), "/".join(parts[at:])) for at in range(len(parts), 0, -1)]
     return [(clean_ref(ref), path) for ref, path in splits if _is_ref(ref)]
 
 
 def names_to_ask(ref: str | None, browsed: str = "") -> list[str]:
-    """The refs that `choose` needs to know about."""
-    refs = [*([ref] if ref else []), *(name for name, _ in _splits(browsed))]
+    """Return the full names of the refs that the server must be asked about before `choose` can decide."""
+    refs = [ref] if ref else []
+    refs += [name for name, _ in _splits(browsed)]
     return [name for each in refs for name in full_names(each)] or ["HEAD", HEADS + "main"]
 
 
 def choose(refs: Refs, ref: str | None, browsed: str = "", ref_type: str = "") -> Choice:
-    """A ref that was given outright wins over the one in a browser address."""
+    """Choose the ref to follow. A ref that was given outright wins over the one in a browser address."""
     if not browsed:
         return _require(refs, ref)
     if ref and f"{browsed}/".startswith(f"{ref}/"):
@@ -74,7 +79,8 @@ def choose(refs: Refs, ref: str | None, browsed: str = "", ref_type: str = "") -
             continue
         if found.ref == TAGS + name and HEADS + name not in refs.commits:
             found = found._replace(ref=name)
-        return (_require(refs, ref) if ref else found)._replace(subpath=subpath)
+        chosen = _require(refs, ref) if ref else found
+        return chosen._replace(subpath=subpath)
     raise SyncFailure("ref_not_found", f"No branch or tag begins {browsed}.", remedy=remedies.GIVE_REF_AND_SUBPATH)
 
 
@@ -82,19 +88,30 @@ def _find(refs: Refs, ref: str) -> Choice | None:
     if _COMMIT.fullmatch(ref):
         return Choice(ref, ref, ref)
     if ref == "HEAD":
-        branch = (refs.default or "").removeprefix(HEADS)
-        # The name is kept, so it must lead back here: not to a tag, a commit or HEAD.
-        leads_back = refs.default == HEADS + branch == full_names(branch)[0] and not _COMMIT.fullmatch(branch.lower())
-        if leads_back and _is_ref(branch) and "HEAD" in refs.commits:
-            return Choice(branch, HEADS + branch, refs.commits["HEAD"])
+        return _default_branch(refs)
+    for full_name in full_names(ref):
+        if full_name in refs.commits:
+            return Choice(ref, full_name, refs.commits[full_name])
+    return None
+
+
+def _default_branch(refs: Refs) -> Choice | None:
+    """Return the branch that HEAD points at, if its name can be stored and will mean that branch later."""
+    branch = (refs.default or "").removeprefix(HEADS)
+    full_name = HEADS + branch
+    if refs.default != full_name or "HEAD" not in refs.commits or not _is_ref(branch):
         return None
-    return next((Choice(ref, name, refs.commits[name]) for name in full_names(ref) if name in refs.commits), None)
+    looks_like_tag_or_head = full_names(branch)[0] != full_name
+    if looks_like_tag_or_head or _COMMIT.fullmatch(branch.lower()):
+        return None
+    return Choice(branch, full_name, refs.commits["HEAD"])
 
 
 def _require(refs: Refs, ref: str | None) -> Choice:
     if not ref and HEADS + "main" in refs.commits:
         ref = "main"
-    if found := _find(refs, ref or "HEAD"):
+    found = _find(refs, ref or "HEAD")
+    if found:
         return found
     if not ref:
         cause = "The repository is empty, or has neither main nor a default branch."

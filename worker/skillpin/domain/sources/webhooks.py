@@ -1,4 +1,4 @@
-"""Webhook deliveries from GitHub and GitLab. Of a body, only the name of the ref is ever read."""
+"""Verify and read webhook deliveries from GitHub and GitLab. Of a body, only the name of the ref is ever read."""
 
 import base64
 import hashlib
@@ -19,49 +19,56 @@ _PUSHES = {"push", "Push Hook", "Tag Push Hook"}
 
 @dataclass(frozen=True)
 class Hook:
+    """One delivery of a webhook."""
+
     headers: Mapping[str, str]
-    """With names in lower case."""
+    """The request's headers, with their names in lower case."""
     body: bytes
 
     def verify(self, secret: str, now: float) -> None:
+        """Refuse the delivery unless its signature or token proves that the sender knows `secret`."""
         if "x-hub-signature-256" in self.headers:
             digest = hmac.new(secret.encode(), self.body, "sha256").hexdigest()
-            genuine = _same(self.headers["x-hub-signature-256"], f"sha256={digest}")
+            genuine = _equal_in_constant_time(self.headers["x-hub-signature-256"], f"sha256={digest}")
         elif "webhook-signature" in self.headers and self._is_signed(secret, now):
             genuine = True
         else:
             # Hashed first, so that not even the secret's length shows in the time taken.
-            genuine = _same(*(_sha256(_bytes(text)) for text in (self.headers.get("x-gitlab-token", ""), secret)))
+            token = self.headers.get("x-gitlab-token", "")
+            genuine = _equal_in_constant_time(_sha256(_bytes(token)), _sha256(_bytes(secret)))
         if not genuine:
             cause = "The signature or token is missing, stale or wrong."
             raise Refusal("bad_signature", cause, remedies.SHOW_WEBHOOK_SECRET)
 
     def _is_signed(self, secret: str, now: float) -> bool:
-        """GitLab's signing tokens."""
+        """Tell whether the delivery has a recent and valid signature of the kind that GitLab's signing tokens make."""
         sent_at = self.headers.get("webhook-timestamp", "")
         try:
             expected = signature(secret, self.headers.get("webhook-id", ""), sent_at, self.body)
             fresh = abs(now - int(sent_at)) <= _FRESH_SECONDS
         except (ValueError, OverflowError):
             return False
-        return fresh and any(_same(given, expected) for given in self.headers["webhook-signature"].split())
+        return fresh and any(
+            _equal_in_constant_time(given, expected) for given in self.headers["webhook-signature"].split()
+        )
 
     @property
     def identity(self) -> str:
-        """The same for a redelivery. `webhook-id` comes first, since it alone may be signed."""
+        """Return an id that is the same for a redelivery. `webhook-id` comes first, since it alone may be signed."""
         names = ("webhook-id", "idempotency-key", "x-github-delivery", "x-gitlab-event-uuid")
         given = next((self.headers[name] for name in names if self.headers.get(name)), None)
         return _sha256(_bytes(given) if given else self.body)
 
     def pushed_ref(self) -> str | None:
-        """None for an event that is no push."""
+        """Return the full name of the ref that was pushed, or None if the event is no push."""
         event = self.headers.get("x-github-event") or self.headers.get("x-gitlab-event")
         if event and event not in _PUSHES:
             return None
         try:
             # GitHub's default encoding is a form.
             is_form = self.body.startswith(b"payload=")
-            ref = json.loads(parse_qs(self.body.decode())["payload"][0] if is_form else self.body)["ref"]
+            payload = parse_qs(self.body.decode())["payload"][0] if is_form else self.body
+            ref = json.loads(payload)["ref"]
         except (ValueError, KeyError, TypeError, RecursionError):
             ref = None
         if not event or not isinstance(ref, str):
@@ -70,14 +77,16 @@ class Hook:
 
 
 def new_secret() -> str:
-    """This form serves as GitHub's secret, GitLab's token and a signing secret alike."""
+    """Generate a secret in a form that serves as GitHub's secret, GitLab's token and a signing secret alike."""
     return SIGNING_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
 def signature(secret: str, message_id: str, sent_at: str, body: bytes) -> str:
-    """As in Standard Webhooks, which GitLab's signing tokens and skillpin's own notices both follow."""
+    """Sign a message as Standard Webhooks lays down. GitLab's signing tokens and our own notices both follow it."""
     key = base64.b64decode(secret.removeprefix(SIGNING_PREFIX), validate=True)
-    return "v1," + base64.b64encode(hmac.digest(key, _bytes(f"{message_id}.{sent_at}.") + body, "sha256")).decode()
+    signed_content = _bytes(f"{message_id}.{sent_at}.") + body
+    digest = hmac.digest(key, signed_content, "sha256")
+    return "v1," + base64.b64encode(digest).decode()
 
 
 def _bytes(text: str) -> bytes:
@@ -88,5 +97,5 @@ def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _same(given: str, expected: str) -> bool:
+def _equal_in_constant_time(given: str, expected: str) -> bool:
     return hmac.compare_digest(_bytes(given), _bytes(expected))

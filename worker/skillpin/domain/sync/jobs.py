@@ -1,9 +1,11 @@
-"""The words for jobs."""
+"""The kinds, triggers and states of background jobs."""
 
 from enum import StrEnum
 
 
 class JobKind(StrEnum):
+    """What a job does with its source."""
+
     SYNC = "sync"
     PREVIEW = "preview"
     CONNECT = "connect"
@@ -13,7 +15,7 @@ class JobKind(StrEnum):
 
 
 class Trigger(StrEnum):
-    """Most urgent first."""
+    """What started a job. The most urgent trigger is listed first."""
 
     MANUAL = "manual"
     WEBHOOK = "webhook"
@@ -21,10 +23,13 @@ class Trigger(StrEnum):
 
     @property
     def priority(self) -> int:
+        """Return the trigger's place in the queue, where a lower number runs sooner."""
         return list(Trigger).index(self)
 
 
 class JobState(StrEnum):
+    """How far a job has come."""
+
     QUEUED = "queued"
     RUNNING = "running"
     SUCCEEDED = "succeeded"

@@ -1,4 +1,4 @@
-"""What a sync or a preview found."""
+"""The report of a sync or a preview: one entry for each folder that it found or missed."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from skillpin.errors import Refusal
 
 
 class Outcome(StrEnum):
+    """What a sync makes of one folder."""
+
     NEW = "new"
     CHANGED = "changed"
     GONE = "gone"
@@ -27,6 +29,8 @@ _OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One line of a report: a folder, the skill's name, its outcome and its problems."""
+
     name: str | None
     path: str
     outcome: Outcome
@@ -36,43 +40,54 @@ class Entry:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        problems = tuple(Problem(**problem) for problem in data["problems"]) if data["problems"] else ()
+        """Rebuild an entry from its stored JSON."""
+        problems = tuple(Problem(**problem) for problem in data["problems"] or ())
         return cls(data["name"], data["path"], _OUTCOMES[data["outcome"]], data["digest"], data["moved_from"], problems)
 
 
 @dataclass(frozen=True)
 class FolderFinding(Finding):
+    """A finding, together with the folder of the skill that it is about."""
+
     folder: str
     """The `path` of its entry."""
 
 
 @dataclass(frozen=True)
 class Fault:
+    """An error as a report or a result carries it."""
+
     code: str
     message: str
 
     @classmethod
     def of(cls, refusal: Refusal) -> Self:
+        """Return the fault for a refusal, in a form that the database can store."""
         return cls(refusal.code, storable(refusal.message))
 
 
 @dataclass(frozen=True)
 class Report:
+    """The result of one sync or preview of a source."""
+
     source: str
     commit: str | None
     status: Literal["ok", "unchanged", "failed"]
     error: Fault | None = None
     entries: tuple[Entry, ...] = ()
     findings: tuple[FolderFinding, ...] = ()
-    """Only in a preview. What a sync stages has its findings in the queue."""
+    """Only a preview has findings. What a sync stages has its findings in the queue."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
+        """Rebuild a report from its stored JSON."""
         error = Fault(**data["error"]) if data["error"] else None
-        entries, findings = map(Entry.from_json, data["entries"]), (FolderFinding(**one) for one in data["findings"])
-        return cls(**{**data, "error": error, "entries": tuple(entries), "findings": tuple(findings)})
+        entries = tuple(Entry.from_json(entry) for entry in data["entries"])
+        findings = tuple(FolderFinding(**finding) for finding in data["findings"])
+        return cls(**{**data, "error": error, "entries": entries, "findings": findings})
 
     def findings_by_folder(self) -> dict[str, list[FolderFinding]]:
+        """Group the findings by the path of their entry."""
         found = defaultdict(list)
         for finding in self.findings:
             found[finding.folder].append(finding)
@@ -80,14 +95,16 @@ class Report:
 
     @classmethod
     def failed(cls, source: str, refusal: Refusal) -> Self:
+        """Return the report of a sync that ended with `refusal`."""
         return cls(source, None, "failed", Fault.of(refusal))
 
     @property
     def summary(self) -> str:
+        """Count the outcomes in a phrase such as `2 new, 1 invalid`."""
         counts = Counter(entry.outcome for entry in self.entries)
         return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]) or "no skills"
 
     @property
     def skipped(self) -> list[Entry]:
-        """Skills that could not be taken. Ignored folders were never meant to be."""
+        """Return the skills that could not be imported. Ignored folders are not among them."""
         return [entry for entry in self.entries if entry.outcome in (Outcome.INVALID, Outcome.COLLISION)]
