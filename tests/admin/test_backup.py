@@ -193,7 +193,7 @@ LATER_MIGRATION = f"""
 from alembic import op
 revision, down_revision = "9000", "{SCHEMA_VERSION}"
 def upgrade():
-    op.execute("UPDATE skills SET owner = 'migrated'")
+    op.execute("UPDATE skills SET path = 'migrated'")
 """
 
 
@@ -204,4 +204,4 @@ def test_a_later_release_migrates_what_it_restores(app, tmp_path):
         module.write('SCHEMA_VERSION = "9000"\n')
     app.env["PYTHONPATH"] = os.pathsep.join([str(models.parent), os.environ.get("PYTHONPATH", "")])
     assert app.result(app.spawn("restore", BACKUP, "--json"))["version"] == SCHEMA_VERSION
-    assert {each["owner"] for each in app.result(app.spawn("skills", "--json"))["skills"]} == {"migrated"}
+    assert {each["path"] for each in app.result(app.spawn("skills", "--json"))["skills"]} == {"migrated"}
