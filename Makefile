@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+# One more than there are cores, since many tests wait for a lease or a timeout.
+TEST_PROCESSES ?= $(shell expr $$(nproc) + 1)
 
 .PHONY: install run demo screenshot quick test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
 
@@ -23,7 +25,7 @@ quick: lint
 test: lint
 	@scripts/ensure-servers.sh
 	@scripts/ensure-skills-client.sh
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal
 
 check-compose: | $(BIN)/python
 	@scripts/check-compose.sh
