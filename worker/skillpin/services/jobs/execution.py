@@ -15,11 +15,13 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import DatabaseFailure, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import dispatch, source_jobs, upkeep
+from skillpin.services.jobs.cancellation import CancellationWatch
 from skillpin.services.jobs.polls import poll_in_bulk
 from skillpin.services.jobs.rows import finished_job_fields, log_report
 from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync import health, pipeline
 from skillpin.services.sync.job_attempt import JobAttempt
+from skillpin.upstream.git.process import watching_git
 from skillpin_models import Job, Source
 
 log = logging.getLogger(__name__)
@@ -95,7 +97,8 @@ def _work(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
 def _work_or_fail(workspace: Workspace, job: Job, lease: leases.Lease | None) -> Report:
     """Do the work, and turn whatever goes wrong into a failed report."""
     try:
-        return _work(workspace, job, lease)
+        with watching_git(CancellationWatch(workspace, _attempt_of(job))):
+            return _work(workspace, job, lease)
     except DatabaseFailure:
         raise
     except Refusal as refusal:

@@ -44,7 +44,7 @@ def show_job(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
 
 
 def cancel(workspace: Workspace, actor: Actor, job_id: int) -> JobView:
-    """Cancel a job. A running sync can record nothing from now on, and its worker lets go at the next step."""
+    """Cancel a job. A running sync can record nothing from now on, and its worker ends its Git."""
     require_admin(actor, "cancel a job")
     with workspace.db.write() as session:
         source = session.scalar(select(Source).where(Source.id == _find(session, job_id).source_id).with_for_update())

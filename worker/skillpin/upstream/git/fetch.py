@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillpin.errors import SyncFailure
+from skillpin.errors import Refusal, SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.git import cache
 from skillpin.upstream.git.process import GitFailed, GitOutOfMemory, GitRunner
@@ -104,7 +104,7 @@ class _Fetcher:
         except (GitFailed, GitOutOfMemory):
             cache.wipe(self._folder)
             raise
-        except SyncFailure:
+        except Refusal:
             if any(self._folder.glob("objects/pack/tmp_*")):
                 cache.wipe(self._folder)  # Git was stopped halfway.
             raise

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -48,12 +49,28 @@ _THREAD_JOIN_SECONDS = 5
 _PIPE_BYTES = 1 << 18
 
 
+Watch = Callable[[], Refusal | None]
+"""A function that is called repeatedly while Git runs. If it returns a refusal, Git is killed and that is raised."""
+
+_outer_watch: ContextVar[Watch | None] = ContextVar("outer_watch", default=None)
+
+
 class GitFailed(Exception):
     """Git exited with an error. The message is its standard error."""
 
 
 class GitOutOfMemory(SyncFailure):
     """Git reached its memory limit. A corrupt size field in the cache can cause this too."""
+
+
+@contextmanager
+def watching_git(watch: Watch) -> Iterator[None]:
+    """Apply `watch` to every Git command that this thread runs during the block, such as all those of one job."""
+    previous = _outer_watch.set(watch)
+    try:
+        yield
+    finally:
+        _outer_watch.reset(previous)
 
 
 @cache
@@ -72,8 +89,7 @@ class GitRunner:
     timeout: int
     git_dir: Path | None = None
     options: GitOptions = field(default_factory=GitOptions)
-    watch: Callable[[], Refusal | None] | None = None
-    """Called repeatedly while Git runs. If it returns a refusal, Git is killed and the refusal is raised."""
+    watch: Watch | None = None
     memory: int | None = None
     """The bytes that each Git process may use. Git holds a list of refs or a tree in memory, however long it is."""
 
@@ -161,13 +177,14 @@ def _process_group() -> Iterator[int]:
 
 
 class _Supervisor:
-    """Collects a running Git's standard error, and kills it at the deadline or when the runner's `watch` says so."""
+    """Collects a running Git's standard error, and kills it at the deadline or when a watch says so."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", group: int, runner: GitRunner) -> None:
         self.kill_reason: Refusal | None = None
         self._process = process
         self._group = group
         self._runner = runner
+        self._watches = [watch for watch in (runner.watch, _outer_watch.get()) if watch]
         self._stderr_tail = b""
         self._finished = threading.Event()
         self._threads = [threading.Thread(target=job, daemon=True) for job in (self._read_stderr, self._watch)]
@@ -215,6 +232,8 @@ class _Supervisor:
                 f"Git did not finish within {self._runner.timeout} s and was stopped. "
                 "Try again, or raise SKILLPIN_GIT_TIMEOUT.",
             )
-        if self._runner.watch:
-            return self._runner.watch()
+        for watch in self._watches:
+            refusal = watch()
+            if refusal:
+                return refusal
         return None
