@@ -170,10 +170,12 @@ def _may_revoke(session: Session, actor: Actor, token: TokenView) -> bool:
 
 
 def _expiry(duration: str | None) -> datetime | None:
+    if not duration or duration.strip().lower() in ("never", "none", ""):
+        return None
     try:
-        return now() + timedelta(seconds=parse_duration(duration)) if duration else None
+        return now() + timedelta(seconds=parse_duration(duration))
     except ValueError as error:
-        raise UsageError(f"The expiry {error}. For a token that never expires, give none.") from None
+        raise UsageError(f'The expiry {error}. For a token that never expires, give "never".') from None
 
 
 def _view(session: Session, token_id: int) -> TokenView:

@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor
-from skillpin.services.core.lookup import clean_label
 from skillpin_models import User
 
 
@@ -43,5 +42,12 @@ def owner_named(session: Session, actor: Actor, name: str | None) -> str | None:
     if not name:
         return None
     if actor.operator and not user_named(session, name):
-        return clean_label(name, "an owner")
+        return _future_user_name(name)
     return find_user(session, name).name
+
+
+def _future_user_name(name: str) -> str:
+    """Refuse an owner that no account could ever match."""
+    if "," in name:
+        raise UsageError(f"{name[:100]!r} is a list, but there can be only one owner. Name one.")
+    return clean_user_name(name)
