@@ -2,7 +2,14 @@
 
 import pytest
 
-from skillpin.domain.sources.address import Provider, check_destination, is_local_path, is_same_host, parse_address
+from skillpin.domain.sources.address import (
+    Provider,
+    check_destination,
+    is_local_path,
+    is_same_host,
+    parse_address,
+    without_login,
+)
 from skillpin.domain.sources.refs import Refs, choose, clean_ref
 from skillpin.errors import Refusal
 
@@ -37,7 +44,7 @@ def test_these_spellings_are_one_repository(text):
     [
         ("gitlab.com/a/b/c/d", "https://gitlab.com/a/b/c/d.git", ""),
         ("https://gitlab.com/a/b/c/-/tree/fix/x/skills?ref_type=heads", "https://gitlab.com/a/b/c.git", "fix/x/skills"),
-        ("https://gitlab.com/a/b/-/merge_requests/4", "https://gitlab.com/a/b.git", ""),
+        ("https://gitlab.com/a/b/-/issues/4", "https://gitlab.com/a/b.git", ""),
         ("https://github.com/a/tree/tree/main/my%20skills", "https://github.com/a/tree.git", "main/my skills"),
         ("https://github.com/a/tree", "https://github.com/a/tree.git", ""),
         ("https://github.com/a/b/blob/v1/x/SKILL.md", "https://github.com/a/b.git", "v1/x"),
@@ -52,6 +59,75 @@ def test_these_spellings_are_one_repository(text):
 )
 def test_repository_and_browser_part(text, url, browsed):
     assert (parse_address(text).url, parse_address(text).browsed) == (url, browsed)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a/b#fix/x", {"ref": "fix/x"}),
+        ("a/b@v1", {"ref": "v1"}),
+        ("a/b/skills/x", {"subpath": "skills/x"}),
+        ("git@h.example:a/b.git#dev:skills", {"ref": "dev", "subpath": "skills"}),
+        ("git+https://h.example/a/b.git@fix/x#subdirectory=skills", {"ref": "fix/x", "subpath": "skills"}),
+        ("https://h.example/a/b#dev&path:/skills", {"ref": "dev", "subpath": "skills"}),
+        ("https://h.example/a/b.git//skills?ref=v1%2B2", {"ref": "v1+2", "subpath": "skills"}),
+        ("https://h.example/a/b#tag=v1", {"browsed": "v1", "ref_type": "tags"}),
+        ("https://h.example/a/b/src/tag/v1/x/SKILL.md#usage", {"browsed": "v1/x", "ref_type": "tags"}),
+        ("https://h.example/a/b/raw/branch/dev/x/SKILL.md", {"browsed": "dev/x", "ref_type": "heads"}),
+        ("https://h.example/a/b/src/dev/v1.2?at=dev", {"browsed": "dev/v1.2"}),
+        ("https://h.example/a/b/+/refs/heads/dev/x", {"browsed": "refs/heads/dev/x"}),
+        ("https://h.example/a/b/-/blame/dev/x/SKILL.md?plain=1#L3", {"browsed": "dev/x"}),
+        ("https://h.example/a/b/-/archive/dev/b-dev.zip?path=x", {"browsed": "dev", "subpath": "x"}),
+        ("https://h.example/a/b/-/tags/v1", {"browsed": "v1"}),
+        ("https://github.com/a/b/archive/refs/tags/v1.tar.gz", {"browsed": "refs/tags/v1"}),
+        ("https://raw.githubusercontent.com/a/b/dev/x/SKILL.md", {"browsed": "dev/x"}),
+        ("https://github.com/a/b?utm_source=mail#readme", {}),
+        (
+            "https://h.example/o/_git/b?version=GTv1&_a=contents",
+            {"path": "o/_git/b.git", "browsed": "v1", "ref_type": "tags"},
+        ),
+        ("https://h.example/o/_git/b?path=%2Fx%2FSKILL.md", {"path": "o/_git/b.git", "subpath": "x"}),
+        ("https://h.example/projects/A/repos/b/browse/x?at=dev", {"path": "scm/a/b.git", "ref": "dev", "subpath": "x"}),
+        ("file:///a/b.git#dev", {"ref": "dev"}),
+    ],
+)
+def test_the_ref_and_the_folder_in_an_address(text, expected):
+    nothing = {"path": "a/b.git", "ref": "", "subpath": "", "browsed": "", "ref_type": ""}
+    address = parse_address(text)
+    assert {name: getattr(address, name) for name in nothing} == nothing | expected
+    assert parse_address(without_login(text)) == address, "a queued job reads it the same way"
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("https://h.example/a/b?h=dev", '"h"'),
+        ("https://h.example/a/b.git#egg=b", '"egg"'),
+        ("https://h.example/a/b?private_token=hunter2", '"private_token"'),
+        ("https://h.example/a/b?hunter2", "parameter"),
+        ("https://h.example/o/_git/b?version=dev", '"version"'),
+        ("https://h.example/o/_git/b/pullrequest/4", '"pullrequest"'),
+        ("https://gitlab.com/a/b/-/merge_requests/4", '"merge_requests"'),
+        ("https://github.com/a/b/pull/4", '"pull"'),
+        ("https://github.com/a/b/compare/main...dev", '"compare"'),
+        ("https://github.com/a/b/tree/main#dev", "second ref"),
+        ("https://h.example/a/b?path=x#:y", "two folders"),
+    ],
+)
+def test_a_part_that_is_not_understood_is_refused(text, named):
+    with pytest.raises(Refusal, match=named) as refusal:
+        parse_address(text)
+    assert (refusal.value.code, "hunter" in refusal.value.message) == ("invalid_address", False)
+
+
+@pytest.mark.parametrize("user", ["ann", "ann:", "christopher.anderson2", "ann%40acme.example", "ci-bot", "u1234567"])
+def test_a_plain_user_name_is_no_token(user):
+    assert parse_address(f"https://{user}@git.example/a/b").login is None
+
+
+@pytest.mark.parametrize("token", ["glpat-abcdefghij", "0123456789abcdef" * 2, "AbCdEfGhIjKlMnOpQrSt", "a.b1" * 30])
+def test_a_token_alone_is_still_a_token(token):
+    assert parse_address(f"https://{token}@git.example/a/b").login.token == token
 
 
 def test_the_provider_comes_from_the_host_unless_given():

@@ -38,7 +38,7 @@ def test_answers_are_classified(lite, server, repo, status, headers, code):
     assert lite.refused("connect", repo.url)["code"] == code
 
 
-@pytest.mark.parametrize(("status", "code"), [(401, "auth_failed"), (429, "rate_limited"), (502, "unreachable")])
+@pytest.mark.parametrize(("status", "code"), [(403, "auth_failed"), (429, "rate_limited"), (502, "unreachable")])
 def test_answers_to_git_itself_are_classified(lite, server, repo, status, code):
     server.intercept = lambda request: is_fetch(request) and Response(status)
     assert lite.refused("connect", repo.url)["code"] == code

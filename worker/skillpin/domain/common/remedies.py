@@ -25,6 +25,11 @@ CHECK_ADDRESS_OR_GIVE_TOKEN = Remedy(
     "give a token with --token-env, --token-file, --ask-token or --credential.",
     app="Check the address. If it is private, fill in the source's Token field, or choose a stored credential for it.",
 )
+GIVE_TOKEN_AGAINST_THROTTLE = Remedy(
+    command_line="To avoid that limit, give any valid token with --token-env, --token-file, --ask-token "
+    "or --credential.",
+    app="To avoid that limit, fill in the source's Token field, or choose a stored credential for it.",
+)
 REPLACE_TOKEN = Remedy(
     command_line="Replace its token with `skillpin credential set {credential}`.",
     app="An admin can replace its token under [Credentials](/credentials).",

@@ -2,30 +2,38 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from urllib.parse import SplitResult, parse_qs, quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from skillpin import redaction
 from skillpin.domain.common.text import visible
+from skillpin.domain.sources.locations import Location, apply_parameters, read_path
 from skillpin.errors import Refusal, SyncFailure
 
 
 class Provider(StrEnum):
+    """The kind of server that hosts a repository. `GIT` is any server whose API is not used."""
+
     GITHUB = "github"
     GITLAB = "gitlab"
     GIT = "git"
 
 
 _PROVIDERS = {"github.com": Provider.GITHUB, "gitlab.com": Provider.GITLAB}
+_REPOSITORY_HOSTS = {"raw.githubusercontent.com": "github.com"}
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SCP = re.compile(r"[\w.-]+@(?P<host>[\w.-]+):/?(?P<path>.*)")
-_PAGES = ("tree", "blob", "commit", "commits", "releases")
-_LONGEST = 1024
+_TOKEN_PREFIX = re.compile(r"gh[opsur]_|github_pat_|gl[a-z]{2,4}-")
+_USER_NAME = re.compile(r"[\w.@+\\-]{1,64}")
+_MAX_LENGTH = 1024
 
 
 @dataclass(frozen=True)
 class Login:
+    """A token, and the user name that goes with it if the server needs one."""
+
     token: str = field(repr=False)
     username: str | None = None
 
@@ -37,28 +45,40 @@ class Login:
 
 @dataclass(frozen=True)
 class Address:
+    """A repository's address, with whatever else its pasted form named: a ref, a folder or a login."""
+
     scheme: str
     host: str
-    """With its port, unless that is the default. Empty for a local path."""
+    """The host with its port, unless that is the default. It is empty for a local path."""
     path: str
-    """As Git is asked for it."""
+    """The path that Git asks for."""
     provider: Provider = Provider.GIT
     suffix_added: bool = False
+    """Whether `.git` was added to the path as it was pasted."""
     browsed: str = ""
     """The REF/PATH of a browser address, which only the repository's refs can split."""
     ref_type: str = ""
+    ref: str = ""
+    subpath: str = ""
     login: Login | None = None
+    username: str | None = field(default=None, repr=False)
+    """A user name that came without a token."""
+    other_readings: tuple["Address", ...] = ()
+    """What else the pasted text could mean, to try if this repository does not exist."""
 
     @property
     def url(self) -> str:
+        """The URL that Git fetches from."""
         return f"{self.scheme}://{self.host}/{quote(self.path, safe='/~+@:,=')}"
 
     @property
     def is_local(self) -> bool:
+        """Whether the repository is a folder on this machine."""
         return self.scheme == "file"
 
     @property
     def has_forge(self) -> bool:
+        """Whether there is an API to ask about the repository."""
         return self.provider != Provider.GIT and not self.is_local
 
     @property
@@ -67,96 +87,128 @@ class Address:
 
     @property
     def key(self) -> str:
-        """The same for every spelling of one repository. The forges ignore letter case."""
-        return f"{self.host}/{self._bare_path if self.provider == Provider.GIT else self._bare_path.lower()}"
+        """A text that is the same for every spelling of one repository. The forges ignore letter case."""
+        path = self._bare_path if self.provider == Provider.GIT else self._bare_path.lower()
+        return f"{self.host}/{path}"
 
     @property
     def name(self) -> str:
+        """The repository's own name, without its owner."""
         return self._bare_path.rpartition("/")[2]
 
     @property
     def default_source_name(self) -> str:
+        """The name that a source gets unless a person chooses one."""
         return self.name if self.is_local else self._bare_path
 
     @property
     def web_url(self) -> str:
+        """The URL of the repository's page."""
         return self.url.removesuffix(".git")
 
     def without_suffix(self) -> "Address":
+        """Return this address without `.git` at its end."""
         return replace(self, path=self._bare_path, suffix_added=False)
 
 
 def without_login(text: str) -> str:
-    return (
-        re.sub(r"(?<=://)[^/]*@", "", text, count=1)
-        if "://" in text or _SCP.fullmatch(text)
-        else text.rpartition("@")[2]
-    )
+    """Remove the user name and token from a pasted address."""
+    if "://" in text:
+        return re.sub(r"(?<=://)[^/?#]*@", "", text, count=1)
+    if _SCP.fullmatch(text):
+        return text
+    return re.sub(r"^[^/?#]*@", "", text)
 
 
 def is_local_path(text: str) -> bool:
+    """Return whether a pasted address is a path on this machine."""
     return text.startswith(("/", ".", "~")) or not re.search("[/:@]", text)
 
 
 def parse_address(text: str, provider: Provider | None = None) -> Address:
-    """A local repository must come as a file:// address: only the caller knows the working folder."""
+    """Read a pasted address, and refuse it if any part is not understood.
+
+    A local repository must come as a file:// address, since only the caller knows the working folder.
+    """
     try:
-        parts = urlsplit(_as_url(text.strip()))
-        login = _login(parts)
-        segments = [segment for segment in unquote(parts.path).split("/") if segment]
-        if len(text) > _LONGEST + len(parts.netloc) or visible(shown := "/".join(segments)) != shown:
-            raise ValueError("it is too long or holds a control character")
-        if {".", ".."} & set(segments) or not segments:
-            raise ValueError("it names no repository")
-        if parts.scheme == "file":
-            return Address("file", "", "/".join(segments))
-        scheme, host = _origin(parts)
+        likeliest, *others = _readings(text, provider)
     except ValueError as error:
-        raise _no_address(str(error)) from None
+        # The text is not repeated: in a malformed address, a token could be anywhere.
+        raise Refusal(
+            "invalid_address",
+            f"That is not a repository's address: {error}. "
+            "Write https://HOST/OWNER/REPO, OWNER/REPO for GitHub, or ./FOLDER for a local one.",
+        ) from None
+    return replace(likeliest, other_readings=tuple(others))
+
+
+def _readings(text: str, provider: Provider | None) -> list[Address]:
+    """Return what the text could mean, the likeliest first. Raise ValueError if it means nothing."""
+    parts = urlsplit(_as_url(text.strip()))
+    login, username = _parse_userinfo(parts)
+    path = unquote(parts.path)
+    segments = [segment for segment in path.split("/") if segment]
+    decoded = path + unquote(parts.query + parts.fragment)
+    if len(text) > _MAX_LENGTH + len(parts.netloc) or visible(decoded) != decoded:
+        raise ValueError("it is too long or holds a control character")
+    if {".", ".."} & set(segments) or not segments:
+        raise ValueError("it names no repository")
+    if parts.scheme == "file":
+        location = apply_parameters(Location(segments), parts.query, parts.fragment)
+        return [_at_location(Address("file", "", ""), location)]
+    scheme, pasted_host = _origin(parts)
+    host = _REPOSITORY_HOSTS.get(pasted_host, pasted_host)
     provider = provider or _PROVIDERS.get(host, Provider.GIT)
-    segments, browsed = _split_browsed(segments, provider)
-    path = "/".join(segments[:2] if host == "github.com" else segments)  # What follows there is a page.
-    if path.removesuffix(".git").rstrip("/").rpartition("/")[2] in ("", ".", ".."):
-        raise _no_address("it names no repository")
-    return Address(
-        scheme,
-        host,
-        path.removesuffix(".git") + ".git",
-        provider,
-        suffix_added=not path.endswith(".git"),
-        browsed="/".join(browsed),
-        ref_type=parse_qs(parts.query).get("ref_type", [""])[0],
-        login=login,
-    )
+    server = Address(scheme, host, "", provider, login=login, username=username)
+    likeliest, *others = read_path(path, pasted_host, provider)
+    readings = [_at_location(server, apply_parameters(likeliest, parts.query, parts.fragment))]
+    for location in others:
+        with suppress(ValueError):
+            readings.append(_at_location(server, apply_parameters(location, parts.query, parts.fragment)))
+    return readings
 
 
-def _no_address(cause: str) -> Refusal:
-    """The text is not repeated: in a malformed address, a token could be anywhere."""
-    return Refusal(
-        "invalid_address",
-        f"That is not a repository's address: {cause}. "
-        "Write https://HOST/OWNER/REPO, OWNER/REPO for GitHub, or ./FOLDER for a local one.",
+def _at_location(server: Address, location: Location) -> Address:
+    """Complete the address of a server with a repository and a place in it."""
+    path = "/".join(location.repository)
+    address = replace(
+        server,
+        path=path,
+        browsed=location.browsed,
+        ref_type=location.ref_type,
+        ref=location.ref,
+        subpath=location.subpath,
     )
+    if address.is_local:
+        return address
+    if address.name in ("", ".", ".."):
+        raise ValueError("it names no repository")
+    if path.endswith(".git"):
+        return address
+    return replace(address, path=f"{path}.git", suffix_added=True)
 
 
 def stored_address(url: str, provider: Provider) -> Address:
-    """The way back from `Address.url`, with no guessing."""
+    """Rebuild an address from its `url`, as a source stores it. Unlike `parse_address`, this guesses nothing."""
     parts = urlsplit(url)
     return Address(parts.scheme, parts.netloc, unquote(parts.path[1:]), provider)
 
 
 def parse_host(text: str) -> str:
-    """The host of `gitlab.example.com:8443`, or of any address on it."""
+    """Return the host of `gitlab.example.com:8443`, or of any address on it."""
     try:
-        return _origin(urlsplit(text if "://" in text else f"https://{text}"))[1]
+        _, host = _origin(urlsplit(text if "://" in text else f"https://{text}"))
     except ValueError as error:
         raise Refusal("invalid_address", f"That is not a host: {error}. Write it like github.com.") from None
+    return host
 
 
 def _as_url(text: str) -> str:
+    """Expand the short forms `USER@HOST:PATH`, `OWNER/REPO` and `HOST/PATH` to a URL."""
     if "://" in text:
         return text.removeprefix("git+")
-    if scp := _SCP.fullmatch(text):
+    scp = _SCP.fullmatch(text)
+    if scp:
         return f"https://{scp['host']}/{scp['path']}"
     first, _, rest = text.partition("/")
     if rest and re.fullmatch(r"[\w-]+", first) and first != "localhost":
@@ -164,22 +216,39 @@ def _as_url(text: str) -> str:
     return f"https://{text}"
 
 
-def _login(parts: SplitResult) -> Login | None:
-    user, password = unquote(parts.username or ""), unquote(parts.password or "")
-    if parts.scheme not in _DEFAULT_PORTS or not (password or user not in ("", "git")):
-        return None
-    if not password and parts.path.startswith(f"/{user}/"):
-        return None  # The account's name, as the clone buttons of Bitbucket and Azure DevOps add it.
-    if password and password != "x-oauth-basic":
-        return Login(password, user or None)
-    return Login(user)
+def _parse_userinfo(parts: SplitResult) -> tuple[Login | None, str | None]:
+    """Return the login before a URL's `@`, or else the user name that stands there alone."""
+    user = unquote(parts.username or "")
+    password = unquote(parts.password or "")
+    if parts.scheme not in _DEFAULT_PORTS or (not password and user in ("", "git")):
+        return None, None
+    if password == "x-oauth-basic":
+        return Login(user), None
+    if password:
+        return Login(password, user or None), None
+    # The clone buttons of Bitbucket and Azure DevOps add the account's name.
+    if parts.path.startswith(f"/{user}/") or not _looks_like_token(user):
+        return None, user
+    return Login(user), None
+
+
+def _looks_like_token(word: str) -> bool:
+    """Tell a token from a person's name. Tokens are long and random, or begin with their forge's prefix."""
+    if not _USER_NAME.fullmatch(word) or (_TOKEN_PREFIX.match(word) and len(word) >= 12):
+        return True
+    if "@" in word or re.fullmatch(r"[A-Za-z]+([._-][A-Za-z]+)+\d{0,4}", word):  # As in ann.lee2 or ci-bot.
+        return False
+    has_digit = any(char.isdigit() for char in word)
+    return len(word) >= (16 if has_digit else 20)
 
 
 def _origin(parts: SplitResult) -> tuple[str, str]:
+    """Return a URL's scheme and host in their one canonical spelling."""
     if parts.scheme not in (*_DEFAULT_PORTS, "ssh"):
         raise ValueError("skillpin speaks HTTPS and HTTP only")
     try:
-        name, port = (parts.hostname or "").rstrip(".").encode("idna").decode().rstrip("."), parts.port
+        name = (parts.hostname or "").rstrip(".").encode("idna").decode().rstrip(".")
+        port = parts.port
     except ValueError:
         raise ValueError("its host or port is malformed") from None
     if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,252}|[0-9a-f.]*:[0-9a-f:.]+", name):
@@ -189,29 +258,9 @@ def _origin(parts: SplitResult) -> tuple[str, str]:
     host = f"[{name}]" if ":" in name else name
     if parts.scheme == "ssh":
         return "https", host
-    return parts.scheme, host if port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{port}"
-
-
-def _split_browsed(segments: list[str], provider: Provider) -> tuple[list[str], list[str]]:
-    """The repository's part of a path, and the REF/PATH of a browser address."""
-    if segments[-1].endswith(".git"):
-        return segments, []
-    if "-" in segments[1:]:
-        at = segments.index("-", 1)
-        repository, page = segments[:at], segments[at + 1 :]
-    else:
-        # OWNER/REPO is the usual depth, so a repository named `tree` is not mistaken for the page.
-        places = [*range(2, len(segments) - 1), *([1] if segments[1:2] == ["tree"] and len(segments) > 2 else [])]
-        # Without its /-/, a GitLab address has only these two pages; a group may well be named `releases`.
-        pages = _PAGES if provider == Provider.GITHUB else _PAGES[:2]
-        at = next((at for at in places if segments[at] in pages), len(segments))
-        repository, page = segments[:at], segments[at:]
-    kind, rest = page[0] if page else "", page[1:]
-    if kind == "blob" and len(rest) > 1 and "." in rest[-1][1:]:
-        rest = rest[:-1]  # A file, most likely SKILL.md: its folder is meant.
-    if kind == "releases" and rest[:1] == ["tag"]:
-        rest = rest[1:]
-    return repository, rest if kind in _PAGES else []
+    if port in (None, _DEFAULT_PORTS[parts.scheme]):
+        return parts.scheme, host
+    return parts.scheme, f"{host}:{port}"
 
 
 def check_destination(url: str, ips: list[str], allow_http: bool) -> None:
@@ -236,9 +285,10 @@ def check_destination(url: str, ips: list[str], allow_http: bool) -> None:
 
 
 def is_same_host(url: str, other: str) -> bool:
-    """Whether a redirect stays where the credential belongs. A step up to HTTPS does."""
+    """Return whether a redirect stays on the host that the credential is for. A step up to HTTPS does."""
     try:
-        (scheme, host), (other_scheme, other_host) = _origin(urlsplit(url)), _origin(urlsplit(other))
+        scheme, host = _origin(urlsplit(url))
+        other_scheme, other_host = _origin(urlsplit(other))
     except ValueError:
         return False
     return host == other_host and other_scheme in (scheme, "https") and other.startswith("http")

@@ -58,9 +58,13 @@ class Draft:
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
         self.source.credential_id = self.credential.id if self.credential else None
         head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
+        # An ambiguous address may have turned out to mean another repository than its likeliest one.
         self.source.url = head.address.url
+        self.source.repository = head.address.key
+        if not self.source.id and self.options.name is None:
+            self.source.name = head.address.default_source_name
         self.source.ref = head.choice.ref
-        if self.address.browsed and self.options.subpath is None:
+        if self.options.subpath is None and (self.address.browsed or head.choice.subpath):
             self.source.subpath = clean_path(head.choice.subpath)
         return head
 
@@ -108,6 +112,10 @@ def make_draft(
         copy_settings(old, source, ("id", *SETTINGS))
     if address.browsed:
         source.ref = ""
+    if address.ref:
+        source.ref = clean_ref(address.ref)
+    if address.subpath:
+        source.subpath = clean_path(address.subpath)
     source.url = address.url
     source.repository = address.key
     source.provider = address.provider.value
@@ -119,7 +127,7 @@ def make_draft(
     if source.base_url and not address.url.startswith(f"{source.base_url}/"):
         cause = f"The forge's base address must be the beginning of the repository's address, {address.url}."
         raise UsageError(cause, remedies.CORRECT_BASE_URL)
-    draft = Draft(source, address, options, options.login or address.login)
+    draft = Draft(source, address, options, _new_login(options, address))
     if old and not options.confirm_repository and address_of(old).url.lower() == address.url.lower():
         draft.is_new_repository = False
         source.forge_id = old.forge_id
@@ -148,6 +156,13 @@ def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Addres
     if address.is_local:
         _require_operator(actor)
     return address
+
+
+def _new_login(options: SourceOptions, address: Address) -> Login | None:
+    """Return the login that was given with the options or in the address. A user name may come from either."""
+    if not options.login:
+        return address.login
+    return Login(options.login.token, options.login.username or address.username)
 
 
 def _require_operator(actor: Actor) -> None:

@@ -53,7 +53,8 @@ def mark_failure(session: Session, source: Source, failure: SyncFailure, tried: 
     announce_failure(session, source)
     if source.interval_seconds or source.next_sync_at:
         interval = source.interval_seconds or RETRY_WITHOUT_SCHEDULE
-        wait = wait_after_failure(interval, source.failures, failure.code, failure.retry_after)
+        has_login = source.credential_id is not None
+        wait = wait_after_failure(interval, source.failures, failure.code, failure.retry_after, has_login)
         source.next_sync_at = jittered(0 if has_new_login else wait)
     if failure.code == "rate_limited":
         rate_limits.place(session, source, "git", failure.retry_after)

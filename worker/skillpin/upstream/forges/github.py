@@ -1,11 +1,14 @@
 """GitHub and GitHub Enterprise Server, through PyGithub."""
 
+import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Commit import Commit as GitHubCommit
@@ -13,11 +16,13 @@ from github.GithubObject import NotSet
 from github.PullRequest import PullRequest
 from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester
 
+from skillpin.domain.sources.address import is_same_host
 from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
-from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
+    CHECKED_API,
     MAX_LIST_ITEMS,
     PAGE_SIZE,
+    ForgeFailure,
     ForgeSite,
     Repository,
     TokenDetails,
@@ -26,8 +31,11 @@ from skillpin.upstream.forges.interface import (
     main_request,
     utc_timestamp,
 )
-from skillpin.upstream.net.remote import trusted_authorities
+from skillpin.upstream.forges.transport import use_guarded_transport
+from skillpin.upstream.net.authorities import trusted_authorities
 
+_MAX_REDIRECTS = 3
+_EXPIRY_TOLERANCE = timedelta(minutes=5)
 _SIGNATURES: dict[str, Signature] = {
     "valid": "verified",
     "unsigned": "unsigned",
@@ -36,22 +44,40 @@ _SIGNATURES: dict[str, Signature] = {
 }
 
 
-def _with_reply_limits(connection_class: Any) -> Any:
-    """Subclass one of PyGithub's connection classes, so that its session limits the size of replies."""
+def _guarded(connection_class: Any) -> Any:
+    """Subclass one of PyGithub's connection classes, so that it uses our transport and notices every redirect."""
 
     class Connection(connection_class):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **options)
-            bound_replies(self.session)
+            use_guarded_transport(self.session)
+
+        def getresponse(self) -> Any:
+            # PyGithub follows a 301, and takes any other redirect for a success.
+            for _ in range(_MAX_REDIRECTS):
+                response = super().getresponse()
+                if response.status in (307, 308):  # GitHub answers so to a write to a renamed repository.
+                    self.url = _path_on_same_host(response.headers.get("Location", ""))
+                elif 302 <= response.status < 400 or (response.status == 301 and "Location" not in response.headers):
+                    break
+                else:
+                    return response
+            raise GithubException(response.status)
 
     return Connection
 
 
+def _path_on_same_host(location: str) -> str:
+    api_url = CHECKED_API.get().url
+    target = urljoin(api_url, location)
+    if not location or not is_same_host(api_url, target):
+        raise ForgeFailure("moved", f"The API at {api_url} leads to another host, which is not followed.")
+    return urlsplit(target)._replace(scheme="", netloc="").geturl()
+
+
 # PyGithub offers no other way to its sessions. Injecting also turns off its reuse of connections, so the
 # second line turns that back on.
-Requester.injectConnectionClasses(
-    _with_reply_limits(HTTPRequestsConnectionClass), _with_reply_limits(HTTPSRequestsConnectionClass)
-)
+Requester.injectConnectionClasses(_guarded(HTTPRequestsConnectionClass), _guarded(HTTPSRequestsConnectionClass))
 Requester._Requester__persist = True  # type: ignore[attr-defined]
 
 
@@ -76,7 +102,7 @@ def _api_call(site: ForgeSite) -> Iterator[None]:
         try:
             yield
         except GithubException as error:
-            raise site.failure_from(error.status, error.headers or {}, str(error.data)) from None
+            raise site.failure_from(error.status, error.headers or {}, json.dumps(error.data)) from None
 
 
 def installation_token(site: ForgeSite, app_id: str, private_key: str, installation_id: int) -> tuple[str, datetime]:
@@ -159,7 +185,14 @@ def _scopes(headers: dict[str, str]) -> list[str]:
 
 
 def _expiry(headers: dict[str, str]) -> datetime | None:
-    text = headers.get("github-authentication-token-expiration")
-    if not text:
+    """Return when the token expires, or None if the response does not say or cannot be right."""
+    text = headers.get("github-authentication-token-expiration", "")
+    try:
+        expires_at = datetime.strptime(text.replace("UTC", "+0000"), "%Y-%m-%d %H:%M:%S %z")
+        answered_at = parsedate_to_datetime(headers["date"]) if "date" in headers else datetime.now(UTC)
+    except ValueError:
         return None
-    return datetime.strptime(text.replace("UTC", "+0000"), "%Y-%m-%d %H:%M:%S %z")
+    # The token has just worked, so it has not expired. For fine-grained tokens, GitHub has sent the present time.
+    if expires_at <= answered_at + _EXPIRY_TOLERANCE:
+        return None
+    return expires_at

@@ -1,6 +1,6 @@
 """GitLab, on gitlab.com or self-managed, through python-gitlab."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,13 +12,11 @@ from gitlab import Gitlab
 from gitlab.exceptions import GitlabError
 from gitlab.v4.objects import ProjectCommit
 
-from skillpin.domain.sources.address import Login, is_same_host
+from skillpin.domain.sources.address import Login, Provider
 from skillpin.domain.sources.provenance import Commit, Links, Request, Signature
-from skillpin.upstream.forges.bounded import bound_replies
 from skillpin.upstream.forges.interface import (
     MAX_LIST_ITEMS,
     PAGE_SIZE,
-    ForgeFailure,
     ForgeSite,
     Repository,
     TokenDetails,
@@ -27,7 +25,9 @@ from skillpin.upstream.forges.interface import (
     main_request,
     utc_timestamp,
 )
-from skillpin.upstream.net.remote import trusted_authorities
+from skillpin.upstream.forges.transport import use_guarded_transport
+from skillpin.upstream.net.authorities import trusted_authorities
+from skillpin.upstream.net.remote import GITLAB_JOB_USER, username_for
 
 # Without this on every call, python-gitlab sleeps through a rate limit.
 _NO_SLEEP: dict[str, Any] = {"obey_rate_limit": False}
@@ -36,24 +36,22 @@ _VERIFIED_STATUSES = ("verified", "verified_system", "verified_ca")
 
 
 class _Session(requests.Session):
-    """Refuses to leave the forge's host, and keeps the last response's headers, which the library's errors lack."""
+    """Keeps the last response, since the library's errors lack its headers."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        bound_replies(self)
-        self._root = root
-        self.last_headers: Mapping[str, str] = {}
+        use_guarded_transport(self)
+        self.last_response = requests.Response()
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        if not is_same_host(self._root, request.url or ""):
-            raise ForgeFailure("moved", f"The API of {self._root} leads to another host, which is not followed.")
-        response = super().send(request, **options)
-        self.last_headers = response.headers
-        return response
+        self.last_response = super().send(request, **options)
+        return self.last_response
 
 
-def _is_deploy_token(login: Login) -> bool:
-    return login.token.startswith("gldt-") or (login.username or "").startswith("gitlab+deploy-token")
+def _works_only_with_git(login: Login) -> bool:
+    """Return whether this is a deploy token or a CI job's token."""
+    username = username_for(login, Provider.GITLAB)
+    return login.token.startswith("gldt-") or username.startswith("gitlab+deploy-token") or username == GITLAB_JOB_USER
 
 
 class GitLab:
@@ -63,9 +61,9 @@ class GitLab:
         login = site.address.login
         self._site = site
         self._links = Links(site.address)
-        self._session = _Session(site.root)
-        # The API refuses a deploy token, and bans an IP address after too many refusals, so such a token is not sent.
-        self._token = login.token if login and not _is_deploy_token(login) else None
+        self._session = _Session()
+        # The API bans an IP address after too many refusals, so a token that it would refuse is not sent.
+        self._token = login.token if login and not _works_only_with_git(login) else None
         self._client = Gitlab(
             site.root,
             oauth_token=self._token,
@@ -86,7 +84,8 @@ class GitLab:
             except GitlabError as error:
                 if not error.response_code:
                     raise
-                raise self._site.failure_from(error.response_code, self._session.last_headers) from None
+                response = self._session.last_response
+                raise self._site.failure_from(error.response_code, response.headers, response.text) from None
 
     def repository(self, by_id: int | None = None) -> Repository:
         with self._api_call():
@@ -127,7 +126,12 @@ class GitLab:
         if not self._token:
             return TokenDetails([], None)
         with self._api_call():
-            token = self._client.personal_access_tokens.get("self", **_NO_SLEEP)
+            try:
+                token = self._client.personal_access_tokens.get("self", **_NO_SLEEP)
+            except GitlabError as error:
+                if error.response_code == 400:  # The token is valid, but of another kind, such as OAuth.
+                    return TokenDetails([], None)
+                raise
             expires_at = datetime.fromisoformat(token.expires_at).replace(tzinfo=UTC) if token.expires_at else None
             return TokenDetails([first_line(scope) for scope in token.scopes], expires_at)
 

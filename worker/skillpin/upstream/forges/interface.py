@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Protocol, TypeVar
@@ -15,12 +16,17 @@ from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.net import failures
 from skillpin.upstream.net.deadline import run_with_deadline
-from skillpin.upstream.net.remote import checked_ips
+from skillpin.upstream.net.reasons import quote_reason, sso_advice
+from skillpin.upstream.net.remote import Remote, checked_ips, proxy_for
 
 PAGE_SIZE = 50
 MAX_LIST_ITEMS = 100
 _MAX_TIMEOUT = 10
 _REQUESTS_PER_CALL = 3
+_REJECTED_STATUSES = (400, 409, 422)
+
+CHECKED_API: ContextVar[Remote] = ContextVar("checked_api")
+"""The API that the running call may reach. PyGithub makes its own sessions, so it cannot be passed as an argument."""
 
 T = TypeVar("T")
 
@@ -112,12 +118,18 @@ class ForgeSite:
     def failure_from(self, status: int, headers: Mapping[str, str], body: str = "") -> ForgeFailure:
         """Return the failure that an unsuccessful response of the API stands for."""
         failure = failures.from_status(self.api_url, status, headers, has_login=True, body=body)
-        cause = f"{self.api_url} answered HTTP {status}."
+        cause = f"{self.api_url} answered HTTP {status}.{quote_reason(body)}"
         if failure.code == "not_found":
             return ForgeFailure(failure.code, cause, remedy=remedies.CHECK_PROVIDER)
         if failure.code == "auth_failed":
-            return ForgeFailure(failure.code, f"{cause} Check that the token is valid, and that its scopes allow this.")
-        return ForgeFailure(failure.code, f"{cause} Try again later.", failure.retry_after)
+            advice = sso_advice(headers, body) or "Check that the token is valid, and that its scopes allow this."
+        elif failure.code == "moved":
+            advice = "The redirect was not followed, so nothing was done. Check the repository's address."
+        elif status in _REJECTED_STATUSES:
+            advice = "Mend that on the forge or in the settings, and try again."
+        else:
+            advice = "Try again later."
+        return ForgeFailure(failure.code, f"{cause} {advice}", failure.retry_after)
 
     def call(self, work: Callable[[], T]) -> T:
         """Run one call to an adapter, which may take a few requests, under a single deadline."""
@@ -126,10 +138,14 @@ class ForgeSite:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Check the API's host with the address guard, then run a block that sends requests."""
+        """Check the API's host with the address guard, then run a block whose requests go to the checked addresses."""
         with self.translating_errors():
-            checked_ips(self.api_url, self.settings)
-            yield
+            api = Remote(self.api_url, None, checked_ips(self.api_url, self.settings), proxy_for(self.api_url))
+            previous = CHECKED_API.set(api)
+            try:
+                yield
+            finally:
+                CHECKED_API.reset(previous)
 
     @contextmanager
     def translating_errors(self) -> Iterator[None]:
@@ -137,7 +153,7 @@ class ForgeSite:
         try:
             yield
         except SyncFailure as failure:
-            raise ForgeFailure(failure.code, failure.message, failure.retry_after) from None
+            raise ForgeFailure(failure.code, failure.cause, failure.retry_after, remedy=failure.remedy) from None
         except Exception as error:  # A strange answer makes either library raise nearly anything.
             cause = f"{type(error).__name__}: {str(error)[:300]}"
             raise ForgeFailure("unreachable", failures.unreachable(self.api_url, cause).message) from None

@@ -1,6 +1,9 @@
 """Resolve: ask a repository which commit a ref names, in one request where the server allows it."""
 
-from dataclasses import dataclass, replace
+import os
+import re
+import shlex
+from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
 
 from skillpin.domain.common import remedies
@@ -22,6 +25,19 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 # After one of these, a second request would fail too, and would count as another failed login or request.
 _FINAL_STATUSES = (401, 429, 502, 503, 504)
 _MAX_REDIRECTS = 5
+_DUMB_REF_LIST = re.compile(rb"[0-9a-f]{40,64}\trefs/")
+_DUBIOUS_OWNERSHIP = re.compile(r"dubious ownership in repository at '(.*)'")
+
+
+class _DumbServer(SyncFailure):
+    """The repository is served as static files. That protocol cannot fetch a single commit, or leave files out."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(
+            "not_found",
+            f"{url} is served as static files (Git's dumb HTTP protocol), and skillpin needs smart HTTP. "
+            "Serve it with `git http-backend`, or copy it with `git clone --mirror` and connect that folder.",
+        )
 
 
 @dataclass(frozen=True)
@@ -39,18 +55,42 @@ class ResolvedRef:
 def resolve(
     http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | None
 ) -> ResolvedRef:
-    """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default."""
+    """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default.
+
+    If the address could mean several repositories, the first that has the ref is taken.
+    """
+    failed: list[SyncFailure] = []
+    for reading in (address, *address.other_readings):
+        try:
+            return _resolve_reading(http, settings, reading, login, ref)
+        except SyncFailure as failure:
+            # Without a login, some servers answer for a missing repository as for a private one.
+            may_be_missing = failure.code == "auth_failed" and not login
+            if failure.code not in ("not_found", "ref_not_found") and not may_be_missing:
+                raise
+            failed.append(failure)
+    # A missing ref says more than a missing repository: that reading was the right one.
+    raise next((failure for failure in failed if failure.code == "ref_not_found"), failed[0])
+
+
+def _resolve_reading(
+    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | None
+) -> ResolvedRef:
     names = names_to_ask(ref, address.browsed)
     try:
         remote = Remote.of(address, login, settings)
         remote, refs = _list_refs(http, settings, remote, names)
+    except _DumbServer:
+        raise
     except SyncFailure as failure:
         # The forges want `.git` appended; some plain servers know a repository only without it.
         if failure.code == "not_found" and address.suffix_added and address.provider == Provider.GIT:
-            return resolve(http, settings, address.without_suffix(), login, ref)
+            return _resolve_reading(http, settings, address.without_suffix(), login, ref)
         raise
     choice = choose(refs, ref, address.browsed, address.ref_type)
-    return ResolvedRef(replace(address, browsed="", ref_type="", login=login), remote, choice)
+    choice = choice._replace(subpath=f"{choice.subpath}/{address.subpath}".strip("/"))
+    repository = Address(address.scheme, address.host, address.path, address.provider, login=login)
+    return ResolvedRef(repository, remote, choice)
 
 
 def _list_refs(http: HttpClient, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
@@ -63,7 +103,9 @@ def _list_refs(http: HttpClient, settings: Settings, remote: Remote, names: list
         if refs:
             return remote, refs
         has_moved = _redirect_target(remote, reply).endswith(_UPLOAD_PACK)
-        if reply.status not in _FINAL_STATUSES and not has_moved:
+        # GitHub throttles anonymous Git by refusing this POST, even for a public repository.
+        may_be_throttled = reply.status == 401 and not remote.authorization
+        if may_be_throttled or (reply.status not in _FINAL_STATUSES and not has_moved):
             # Send Git's own first request. Running Git would hide where a redirect leads and how long to wait.
             reply = http.get(remote, f"{_INFO_REFS}?service=git-upload-pack", _PROTOCOL_V2)
         if reply.status == 200:
@@ -87,6 +129,8 @@ def _is_smart_http(reply: Reply) -> bool:
 
 
 def _require_smart_http(remote: Remote, reply: Reply) -> None:
+    if _DUMB_REF_LIST.match(reply.body):
+        raise _DumbServer(remote.url)
     if not _is_smart_http(reply):
         raise SyncFailure(
             "not_found",
@@ -129,8 +173,20 @@ def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
         return parse_ls_remote(git.run("ls-remote", *flags, "origin", *patterns))
     except GitFailed as failed:
         stderr = str(failed)
+        foreign = _DUBIOUS_OWNERSHIP.search(stderr)
+        if foreign:
+            raise _owned_by_another_user(foreign[1]) from None
         if "does not appear to be a git repository" in stderr:
             message = f"There is no Git repository at {remote.url}. Give the folder that holds .git."
             raise SyncFailure("not_found", message) from None
         failure = failures.from_git(remote.url, stderr, bool(remote.authorization))
         raise failure or failures.unreachable(remote.url, failures.error_summary(stderr)) from None
+
+
+def _owned_by_another_user(folder: str) -> SyncFailure:
+    folder = os.path.normpath(folder)
+    return SyncFailure(
+        "unreachable",
+        f"Another user owns {folder}, so Git does not read it. If you trust them, run "
+        f"`git config --global --add safe.directory {shlex.quote(folder)}` as the user that skillpin runs as.",
+    )

@@ -7,18 +7,23 @@ from email.utils import parsedate_to_datetime
 
 from skillpin.domain.common import remedies
 from skillpin.errors import SyncFailure
+from skillpin.upstream.net.reasons import quote_reason, sso_advice
 
 _HTTP_STATUS = re.compile(r"(?:returned error:|RPC failed; HTTP) ([345]\d\d)")
 _NETWORK_ERROR = re.compile(
     r"unable to access|RPC failed|could not resolve|timed out|too slow|connection (?:reset|refused)", re.IGNORECASE
 )
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|no such remote ref")
+_REMOTE_LINE = re.compile(r"^remote: (.*)", re.MULTILINE)
+_THROTTLED = "limiting some unauthenticated"
 _MAX_DIGITS = 12
 
 
 def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bool, body: str = "") -> SyncFailure:
     """Return the failure that an unsuccessful HTTP response stands for."""
     wait = retry_after(headers)
+    if _THROTTLED in body and not has_login:
+        return _throttled(url)
     # GitHub's secondary rate limit may come as a 403 that only its body identifies.
     names_rate_limit = wait is not None or "rate limit" in body.lower()
     if status == 429 or (status == 403 and names_rate_limit):
@@ -26,9 +31,9 @@ def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bo
         return SyncFailure("rate_limited", f"The server of {url} is limiting requests. {advice}", wait)
     if status in (401, 403):
         if has_login:
-            message = f"{url} refused the token (HTTP {status}). Check that it is valid and may read the repository."
-            return SyncFailure("auth_failed", message)
-        cause = f"{url} needs a login (HTTP {status})."
+            advice = sso_advice(headers, body) or "Check that it is valid and may read the repository."
+            return SyncFailure("auth_failed", f"{url} refused the token (HTTP {status}).{quote_reason(body)} {advice}")
+        cause = f"{url} needs a login (HTTP {status}).{quote_reason(body)}"
         return SyncFailure("auth_failed", cause, remedy=remedies.CHECK_ADDRESS_OR_GIVE_TOKEN)
     if status in (404, 410):
         cause = f"No repository answers at {url}. Check the address."
@@ -37,7 +42,13 @@ def from_status(url: str, status: int, headers: Mapping[str, str], has_login: bo
         return SyncFailure("not_found", cause, remedy=remedies.GIVE_TOKEN)
     if 300 <= status < 400:
         return SyncFailure("moved", f"{url} redirects elsewhere. Use the repository's new address.")
-    return SyncFailure("unreachable", f"{url} answered HTTP {status}. Try again later.", wait)
+    return SyncFailure("unreachable", f"{url} answered HTTP {status}.{quote_reason(body)} Try again later.", wait)
+
+
+def _throttled(url: str) -> SyncFailure:
+    """Return the failure for a public repository whose server holds back downloads without a login."""
+    cause = f"The server of {url} is limiting downloads without a login. Try again later."
+    return SyncFailure("rate_limited", cause, remedy=remedies.GIVE_TOKEN_AGAINST_THROTTLE)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -65,10 +76,15 @@ def _seconds_until(timestamp: float) -> float:
 def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:
     """Return the failure that Git's output blames on the remote. Return None if the cache could be the cause."""
     status = _HTTP_STATUS.search(stderr)
+    wants_login = "could not read Username" in stderr or "Authentication failed" in stderr
+    # Git runs only after the server has answered a request. If that one needed no login, the repository is public.
+    if not has_login and (wants_login or _THROTTLED in stderr or (status and status[1] == "401")):
+        return _throttled(url)
+    server_message = " ".join(_REMOTE_LINE.findall(stderr))
     if status:
-        return from_status(url, int(status[1]), {}, has_login, stderr)
-    if "could not read Username" in stderr or "Authentication failed" in stderr:
-        return from_status(url, 401, {}, has_login)
+        return from_status(url, int(status[1]), {}, has_login, server_message)
+    if wants_login:
+        return from_status(url, 401, {}, has_login, server_message)
     if re.search(r"repository '.*' not found", stderr):
         return from_status(url, 404, {}, has_login)
     if _NO_SUCH_REF.search(stderr):

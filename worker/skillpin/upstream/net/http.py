@@ -11,9 +11,10 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProtocolError
 
 from skillpin.settings import Settings
+from skillpin.upstream.net.authorities import trusted_authorities
 from skillpin.upstream.net.deadline import run_with_deadline
 from skillpin.upstream.net.failures import unreachable
-from skillpin.upstream.net.remote import Remote, trusted_authorities
+from skillpin.upstream.net.remote import Remote
 from skillpin.upstream.net.replies import read_body
 
 # Some servers speak Git's protocol only to a client whose name begins with "git/".

@@ -3,10 +3,12 @@
 import base64
 import os
 import re
+import shlex
 import socket
-import ssl
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from ipaddress import ip_address, ip_network
 from typing import Self
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
@@ -14,9 +16,19 @@ from urllib.request import proxy_bypass
 from skillpin import redaction
 from skillpin.domain.sources.address import Address, Login, Provider, check_destination
 from skillpin.settings import Settings
+from skillpin.upstream.net.authorities import trusted_authorities
 from skillpin.upstream.net.failures import unreachable
 
+GITLAB_JOB_USER = "gitlab-ci-token"
 _DEFAULT_USERNAMES = {Provider.GITHUB: "x-access-token", Provider.GITLAB: "oauth2", Provider.GIT: "oauth2"}
+_GIT_SETTINGS_VARIABLES = (
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "SUDO_UID",
+)
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 
 
@@ -49,7 +61,7 @@ class Remote:
             return cls(address.url, None)
         authorization = None
         if login:
-            username = login.username or _DEFAULT_USERNAMES[address.provider]
+            username = username_for(login, address.provider)
             pair = f"{username}:{login.token}"
             redaction.register(pair)
             authorization = f"Basic {base64.b64encode(pair.encode()).decode()}"
@@ -72,11 +84,13 @@ class Remote:
         config = {"remote.origin.url": self.url, "protocol.version": "2"}
         environment = {"GIT_ALLOW_PROTOCOL": parts.scheme}
         if parts.scheme == "file":
-            config["remote.origin.uploadpack"] = "git -c uploadpack.allowFilter=true upload-pack"
+            config["remote.origin.uploadpack"] = _local_upload_pack()
             return GitOptions(config, environment)
         config |= {
             # Git would send the Authorization header to wherever a redirect leads.
             "http.followRedirects": "false",
+            # GitHub refuses anonymous downloads from Debian 12's Git over HTTP/2.
+            "http.version": "HTTP/1.1",
             "http.lowSpeedLimit": "1",
             "http.lowSpeedTime": str(settings.http_timeout),
         }
@@ -93,21 +107,47 @@ class Remote:
         return GitOptions(config, environment)
 
 
-def trusted_authorities(settings: Settings) -> str | None:
-    """Return the file of certificate authorities for Git and every HTTP client, whose own defaults differ."""
-    if settings.ca_file:
-        return str(settings.ca_file)
-    return ssl.get_default_verify_paths().cafile
+def username_for(login: Login, provider: Provider) -> str:
+    """Return the user name that is sent with a token."""
+    if login.username:
+        return login.username
+    if login.token.startswith("glcbt-"):
+        return GITLAB_JOB_USER
+    return _DEFAULT_USERNAMES[provider]
+
+
+def _local_upload_pack() -> str:
+    """Return the command that serves a local repository to Git.
+
+    Like the one that `git clone` starts, it reads the user's Git settings, so that their `safe.directory` counts.
+    """
+    inherited = [f"{name}={os.environ[name]}" for name in _GIT_SETTINGS_VARIABLES if name in os.environ]
+    environment = ["env", "-u", "GIT_CONFIG_GLOBAL", "-u", "GIT_CONFIG_NOSYSTEM", *inherited]
+    return shlex.join([*environment, "git", "-c", "uploadpack.allowFilter=true", "upload-pack"])
 
 
 def proxy_for(url: str) -> str | None:
     """Return the proxy for `url`, from HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Loopback is never proxied."""
     parts = urlsplit(url)
-    proxy = os.environ.get(f"{parts.scheme}_proxy") or os.environ.get(f"{parts.scheme.upper()}_PROXY")
-    if not proxy or _LOOPBACK.fullmatch(parts.hostname or "") or proxy_bypass(parts.netloc):
+    host = parts.hostname or ""
+    proxy = _proxy_variable(f"{parts.scheme}_proxy")
+    if not proxy or _LOOPBACK.fullmatch(host) or proxy_bypass(parts.netloc) or _is_in_no_proxy_range(host):
         return None
     redaction.register_password(proxy)
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _proxy_variable(name: str) -> str:
+    return os.environ.get(name) or os.environ.get(name.upper(), "")
+
+
+def _is_in_no_proxy_range(host: str) -> bool:
+    """Return whether `host` is an IP address in a range of NO_PROXY, such as 10.0.0.0/8. urllib knows only names."""
+    for entry in _proxy_variable("no_proxy").split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return True
+    return False
 
 
 def checked_ips(url: str, settings: Settings) -> tuple[str, ...]:

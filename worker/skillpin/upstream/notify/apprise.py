@@ -17,7 +17,7 @@ from skillpin.domain.common.notices import Message
 from skillpin.errors import Refusal
 from skillpin.redaction import MASK
 from skillpin.settings import Settings
-from skillpin.upstream.net.remote import trusted_authorities
+from skillpin.upstream.net.authorities import trusted_authorities
 from skillpin.upstream.notify.guard import guarded_ips
 
 _PROGRAM = (sys.executable, "-P", "-m", "skillpin.upstream.notify.apprise_process")

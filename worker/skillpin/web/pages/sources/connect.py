@@ -54,6 +54,9 @@ def edit(visit: SignedIn, id: Id) -> Response:
     options = _submitted_options(visit)
     # The form sends every setting, but naming the address or the credential anew would mean a change.
     same = {key: None for key in ("url", "credential") if getattr(options, key) == (getattr(source, key) or "")}
+    if "url" not in same:
+        # A new address may name a ref and a folder, which fields that were left as they were must not override.
+        same |= {key: None for key in ("ref", "subpath") if getattr(options, key) == getattr(source, key)}
     options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
     result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
     return visit.redirect_to_job(result) if isinstance(result, JobView) else visit.redirect(f"/sources/{id}", "Saved.")
