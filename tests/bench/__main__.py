@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import connect, feeds, pages, pull, search, service, sweep
+from tests.bench import connect, feeds, pages, pull, reading, search, service, sweep
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
 
@@ -13,6 +13,7 @@ BENCHMARKS = [
     *(connect.thousand_skills, connect.large_repository, connect.ten_thousand_skills, connect.start_up),
     *(service.one_change, service.webhook_to_update, sweep.idle_sweep, sweep.slow_sweep, sweep.preview_under_load),
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
+    reading.lines_to_read,
 ]
 
 print(machine())

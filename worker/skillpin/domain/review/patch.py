@@ -4,7 +4,7 @@ difflib's matcher takes minutes on text made to defeat it, so RapidFuzz finds th
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
 from rapidfuzz.distance import Indel
@@ -14,11 +14,14 @@ _CONTEXT_LINES = 3
 _MAX_CELLS = 400_000_000
 _MAX_SPLITS = 12
 
+Opcode = tuple[str, int, int, int, int]
+"""As in difflib: a tag, then the start and end of a run of lines on the old side and on the new."""
+
 
 def unified(old: str, new: str) -> Iterator[str]:
     """Yield the lines of the diff's hunks. Only a line feed ends a line, so a changed line ending shows."""
-    before = _lines(old)
-    after = _lines(new)
+    before = split_lines(old)
+    after = split_lines(new)
     for hunk in _Matcher(before, after).get_grouped_opcodes(_CONTEXT_LINES):
         _, old_first, _, new_first, _ = hunk[0]
         _, _, old_last, _, new_last = hunk[-1]
@@ -31,7 +34,13 @@ def unified(old: str, new: str) -> Iterator[str]:
                 yield from _with_sign("+", after[new_start:new_end])
 
 
-def _lines(text: str) -> list[str]:
+def opcodes(before: list[str], after: list[str]) -> Sequence[Opcode]:
+    """Return the runs of equal and of changed lines, exactly as `unified` has them."""
+    return _Matcher(before, after).get_opcodes()
+
+
+def split_lines(text: str) -> list[str]:
+    """Split a text into lines, which keep their line feeds."""
     *whole, last = text.split("\n")
     return [f"{line}\n" for line in whole] + ([last] if last else [])
 
