@@ -159,7 +159,9 @@ def test_lists_may_be_separated_text(text, items):
         (CLEAN.replace("name", "Name").replace("description", "DESCRIPTION"), [("key_case", 2), ("key_case", 3)]),
         (CLEAN.replace("name:", "description: Old.\nname:"), [("repeated_key", 4)]),
         (CLEAN.replace("name:", "m:\n  a: 1\n  a: 2\nname:"), [("repeated_key", 4)]),
-        (CLEAN.replace("description: ", "description:\xa0"), [("unquoted_value", 3)]),
+        (CLEAN.replace("description: ", "description:\xa0"), [("odd_space", 3)]),
+        (CLEAN.replace(": ", ":\xa0"), [("odd_space", 2)]),
+        (CLEAN.replace(": ", "\u202f: "), [("odd_space", 2)]),
         (CLEAN.encode("cp1252"), [("not_utf8", 3)]),
         (CLEAN.encode() + b"\xff\n", [("not_utf8", 7)]),
     ],
@@ -189,12 +191,53 @@ def test_a_long_description_is_kept_whole_with_a_warning():
         ("name:", "brief", "brief", ["no_name"]),
         ("", "", "the-repo", ["no_name"]),
         ("name: own", "", "own", []),
-        ("", "日本語", None, ["invalid_name"]),
+        ("", "...", None, ["invalid_name"]),
+        ("name: a # short", "a", "a", []),
+        ("name: a #1", "a", "a", []),
+        ("name: # to do", "a", "a", ["no_name"]),
+        ("name: Résumé", "resume", "resume", ["name_normalized"]),
+        ("name: C++", "cpp", "cpp", ["name_normalized"]),
+        ("name: C#", "csharp", "csharp", ["name_normalized"]),
     ],
 )
 def test_names(line, folder, name, codes):
     manifest = read(f"---\n{line}\ndescription: d\n---\n", folder)
     assert (manifest.name, [problem.code for problem in manifest.problems]) == (name, codes)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("allowed-tools: Read # never Bash", ["Read"]),
+        ("allowed-tools: Read #never Bash", ["Read"]),
+        ("allowed-tools: # none, not Bash", []),
+        ("allowed-tools: Bash(a: b) # never Write", ["Bash(a: b)"]),
+        ("allowed-tools: Read # never Bash\n  Grep", ["Read", "Grep"]),
+        ("tags: a, b # c", ["a", "b"]),
+        ("disable-model-invocation: true # by hand", "true"),
+        ("metadata:\n  hidden: true #1", {"hidden": "true"}),
+        ("metadata:\n  author: me # and you", {"author": "me"}),
+        ("metadata:\n  note: fixes #12", {"note": "fixes #12"}),
+        ("when_to_use: for the # of pages", "for the # of pages"),
+    ],
+)
+@pytest.mark.parametrize("neighbour", ["", "\nother: Use when: x"])
+def test_a_comment_is_part_of_nothing_but_prose(text, value, neighbour):
+    assert fields(text + neighbour)[text.partition(":")[0]] == value
+
+
+@pytest.mark.parametrize(
+    ("indent", "code"), [("\t", "tab_indentation"), ("\xa0\xa0", "odd_space"), (" \xa0", "odd_space")]
+)
+def test_tabs_and_no_break_spaces_indent_with_a_warning(indent, code):
+    read = read_frontmatter(f"---\nmetadata:\n{indent}author: me\ntags:\n{indent}- a\n---\n".encode(), Limits())
+    assert read.fields == {"metadata": {"author": "me"}, "tags": ["a"]}
+    assert [(warning.code, warning.line) for warning in read.warnings] == [(code, 3)]
+
+
+def test_a_full_width_colon_is_named():
+    problem = read("---\nname: brief\ndescription\uff1aWrites.\n---\n").problems[0]
+    assert ("full-width colon" in problem.message, problem.line) == (True, 3)
 
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))

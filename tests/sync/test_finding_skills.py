@@ -23,14 +23,16 @@ def exported(lite, tmp_path):
     return exported
 
 
-def test_a_skill_is_any_folder_with_a_regular_skill_md(connect):
+def test_a_skill_is_any_folder_with_a_skill_md(connect):
     places = ["skills/.curated/a", "plugins/p/skills/b", "c", "c/more/d", ".claude/skills/e", "skills/tests/f", "test"]
     report = connect(
         *(skill(place.rpartition("/")[2], at=place) for place in places),
         {"lower/skill.md": skill_md("lower"), "both/SKILL.md": skill_md("both"), "both/skill.md": "Other."},
         {"linked/SKILL.md": Link("../c/SKILL.md"), "alias": Link("c"), "odd/SKILL.md/x": "", "n/NOT-SKILL.md": ""},
     )
-    assert {path: entry["outcome"] for path, entry in by_path(report).items()} == dict.fromkeys(
+    entries = by_path(report)
+    assert codes(entries.pop("linked")) == ["alias"]
+    assert {path: entry["outcome"] for path, entry in entries.items()} == dict.fromkeys(
         [*places, "lower", "both"], "new"
     )
     assert codes(by_path(report)["lower"]) == ["manifest_case"]

@@ -29,13 +29,17 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     unlisted = {Outcome.UNCHANGED, Outcome.IGNORED}
     if new > _MOST_NEW_LISTED:
         unlisted.add(Outcome.NEW)
-    listed = [
-        entry for entry in report.entries if everything or entry.outcome not in unlisted or entry.moved_from is not None
-    ]
+    listed = [entry for entry in report.entries if everything or entry.outcome not in unlisted or _is_noteworthy(entry)]
     with_warnings = everything or warnings <= _MOST_WARNINGS_LISTED
     terminal.lines(_entry_lines(listed, report.findings_by_folder(), with_warnings))
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
+
+
+def _is_noteworthy(entry: Entry) -> bool:
+    """Tell whether an entry has moved, or is a place that may hold skills and was not searched."""
+    has_warning = any(problem.severity == "warning" for problem in entry.problems)
+    return entry.moved_from is not None or (entry.outcome == Outcome.IGNORED and has_warning)
 
 
 def _entry_lines(

@@ -1,4 +1,7 @@
-"""Split a SKILL.md into frontmatter and body: read leniently, report precisely."""
+"""Split a SKILL.md into frontmatter and body.
+
+It is read leniently, and each liberty taken is reported with its line.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid, Problem
 from skillpin.domain.skill import yaml_values
-from skillpin.domain.skill.yaml_repair import repair
+from skillpin.domain.skill.yaml_repair import repair, replace_odd_spaces, replace_tabs
 from skillpin.domain.skill.yaml_values import Document, Malformed, Value
 
 _KNOWN_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools", "tags"}
@@ -18,19 +21,29 @@ _OPENING = re.compile(r"---[^\S\n]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
 # A word, where a bracketed part such as `Bash(git add, git commit)` stays in one piece.
 _WORD = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)|[^\s,;])+")
+_FULL_WIDTH_COLON = re.compile(r"^ *[\w-]+\uff1a", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Frontmatter:
+    """A SKILL.md as it was read: its fields, the line of each, the text below them, and the warnings."""
+
     fields: dict[str, Value]
     lines: dict[str, int]
     body: str
     warnings: list[Problem]
     source: str = ""
     """The YAML that was read, after any repair."""
+    first_line: int = 2
+    """The line of the file on which `source` begins."""
+
+    def line_of(self, key: str) -> str:
+        """Return the line of `source` on which a key stands."""
+        return self.source.split("\n")[self.lines[key] - self.first_line]
 
 
 def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
+    """Read the bytes of a SKILL.md. Raise `Invalid` if its frontmatter is missing or beyond repair."""
     warnings: list[Problem] = []
     text = _read_text(data, warnings)
     block, first_line, body = _split(text, warnings)
@@ -38,9 +51,8 @@ def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
         raise yaml_values.too_big(limits, first_line)
     document, source = _parse(block, first_line, limits, warnings)
     if document.value and not isinstance(document.value, dict):
-        raise Invalid(
-            "invalid_yaml", "The frontmatter is not `key: value` lines. Put a space after each colon.", first_line
-        )
+        cause = "The frontmatter is not `key: value` lines."
+        raise _not_yaml(block, first_line, f"{cause} Put a space after each colon.", first_line)
     fields: dict[str, Value] = {}
     lines = {}
     repeats = list(document.nested_repeats)
@@ -55,11 +67,11 @@ def read_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
     for key, line in repeats:
         message = f"The key {key} is repeated, and the last one wins. Remove the other."
         warnings.append(Problem.warning("repeated_key", message, first_line + line))
-    return Frontmatter(fields, lines, body, warnings, source)
+    return Frontmatter(fields, lines, body, warnings, source, first_line)
 
 
 def stored_frontmatter(data: bytes, limits: Limits) -> Frontmatter:
-    """For a file that was valid when it was stored. Under lower limits, all of it counts as body."""
+    """Read a SKILL.md that was valid when it was stored. Under lower limits, all of it counts as body."""
     try:
         return read_frontmatter(data, limits)
     except Invalid:
@@ -82,7 +94,7 @@ def _read_text(data: bytes, warnings: list[Problem]) -> str:
 
 
 def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
-    """The frontmatter's text, the number of its first line, and the body."""
+    """Return the frontmatter's text, the number of its first line, and the body."""
     preamble = _PREAMBLE.match(text)
     start = preamble.end() if preamble else 0
     opening = _OPENING.match(text, start)
@@ -102,25 +114,43 @@ def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
 
 
 def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem]) -> tuple[Document, str]:
+    """Parse the frontmatter, repairing it if need be. Return the document and the YAML that it was read from."""
+    block, changed_lines = replace_odd_spaces(block)
+    if changed_lines:
+        message = "A no-break space, or another special one, was read as a plain space. Type plain spaces there."
+        warnings.append(Problem.warning("odd_space", message, first_line + changed_lines[0]))
     try:
         document = yaml_values.parse(block, limits, first_line)
         if not document.cut:
             return document, block
-        block, mended = repair(block, only=document.cut)
+        block, quoted_keys = repair(block, only=document.cut)
     except Malformed:
-        block, mended = repair(block)
-    for key, line in mended:
+        block, changed_lines = replace_tabs(block)
+        if changed_lines:
+            message = "YAML allows no tab in indentation, so it was read as spaces. Indent with spaces."
+            warnings.append(Problem.warning("tab_indentation", message, first_line + changed_lines[0]))
+        block, quoted_keys = repair(block)
+    for key, line in quoted_keys:
         message = f"Strict YAML refuses or cuts the value of {key}, so it was taken whole. Put it in quotes."
         warnings.append(Problem.warning("unquoted_value", message, first_line + line))
     try:
         return yaml_values.parse(block, limits, first_line), block
     except Malformed as error:
         message = f"The frontmatter is not YAML: {error}. Check quotes, brackets, indentation and the space after :"
-        raise Invalid("invalid_yaml", message, first_line + error.line) from None
+        raise _not_yaml(block, first_line, message, first_line + error.line) from None
+
+
+def _not_yaml(block: str, first_line: int, message: str, line: int) -> Invalid:
+    """Return the error for unreadable frontmatter. A full-width colon is named, since it looks like a plain one."""
+    colon = _FULL_WIDTH_COLON.search(block)
+    if colon:
+        message = "A key is followed by a full-width colon (U+FF1A). Type a plain colon and a space."
+        line = first_line + block.count("\n", 0, colon.start())
+    return Invalid("invalid_yaml", message, line)
 
 
 def _items(key: str, value: Value) -> Value:
-    """A list, whether it was written as one or as separated text."""
+    """Return the items of a list, whether it was written as one or as separated text."""
     if not isinstance(value, str):
         return value
     if key == "tags" and re.search("[,;]", value):

@@ -1,5 +1,8 @@
-"""A skill's name and description, as its SKILL.md gives them."""
+"""Read a skill's name and description from its SKILL.md."""
 
+import hashlib
+import re
+import unicodedata
 from dataclasses import dataclass
 
 from skillpin.domain.common.limits import Limits
@@ -8,36 +11,46 @@ from skillpin.domain.common.problems import Invalid, Problem
 from skillpin.domain.skill.frontmatter import Frontmatter, read_frontmatter
 
 LONGEST_DESCRIPTION = 1024
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_HASH_LENGTH = 6
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """A problem of severity `error` makes the skill invalid; its name may be known all the same."""
+    """What a SKILL.md says of its skill. An error among the problems makes it invalid, though it may have a name."""
 
     name: str | None
     description: str
     problems: tuple[Problem, ...]
+    former_name: str | None = None
+    """The other name that version 0.1.0 made of this file, and under which the skill may be stored."""
 
 
 def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> Manifest:
-    """`folder` is the name of the skill's folder: empty at the root of `repository`."""
-    name, description = None, ""
+    """Read a SKILL.md. `folder` is the name of the skill's folder, which is empty at the root of `repository`."""
+    name = None
+    former_name = None
+    description = ""
     problems: list[Problem] = []
     try:
         frontmatter = read_frontmatter(data, limits)
         problems += frontmatter.warnings
         name = _name(frontmatter, folder, repository, problems)
+        former_name = _former_name(frontmatter, folder or repository)
         description = _description(frontmatter, problems)
+        problems += _internal_mark(frontmatter)
     except Invalid as invalid:
         problems.insert(0, invalid.problem)
-    return Manifest(name, description, tuple(problems))
+    return Manifest(name, description, tuple(problems), None if former_name == name else former_name)
 
 
 def _name(frontmatter: Frontmatter, folder: str, repository: str, problems: list[Problem]) -> str:
-    value, line = frontmatter.fields.get("name", ""), frontmatter.lines.get("name", 1)
+    """Return the skill's name in the library: from `name:` if that has Latin letters or digits, else the folder's."""
+    value = frontmatter.fields.get("name", "")
+    line = frontmatter.lines.get("name", 1)
     written = value.strip() if isinstance(value, str) else str(value)
-    own = library_name(written) if isinstance(value, str) else None
-    name = own or library_name(folder or repository)
+    own_name = _normalize(written) if isinstance(value, str) else None
+    name = own_name or _normalize(folder or repository) or _with_hash("skill", written or folder or repository)
     rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
     if not name:
         raise Invalid("invalid_name", f"Neither `name:` nor the folder gives a name. Write one of {rule}.", line)
@@ -47,17 +60,59 @@ def _name(frontmatter: Frontmatter, folder: str, repository: str, problems: list
     elif name != written:
         message = f"A name is {rule}, so {written[:100]!r} is read as {name}."
         problems.append(Problem.warning("name_normalized", message, line))
-    if own and folder and own != library_name(folder):
-        message = f"The name {own} differs from its folder, {folder}. Rename one of the two."
+    if own_name and folder and own_name != _normalize(folder):
+        message = f"The name {own_name} differs from its folder, {folder}. Rename one of the two."
         problems.append(Problem.warning("name_mismatch", message, line))
     return name
 
 
+def _normalize(text: str) -> str | None:
+    """Make a library name of any text, in such a way that names which mean different things stay different."""
+    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    folded = re.sub(r"(?<=[a-z])\+\+", "pp", folded)
+    folded = re.sub(r"(?<=\b[a-z])#", "sharp", folded)
+    name = library_name(folded)
+    return name and (_with_hash(name, text) or name)
+
+
+def _with_hash(name: str, text: str) -> str | None:
+    """Append a hash of `text` to `name` if the text has letters that a library name cannot hold. Else return None."""
+    without_accents = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    if not any(character.isalnum() and not character.isascii() for character in without_accents):
+        return None
+    words = re.sub(r"[-_\s]+", "-", unicodedata.normalize("NFKC", text).casefold())
+    suffix = hashlib.sha256(words.encode(errors="replace")).hexdigest()[:_HASH_LENGTH]
+    stem = name[: LONGEST_NAME - _HASH_LENGTH - 1].rstrip("-")
+    return f"{stem}-{suffix}"
+
+
+def _former_name(frontmatter: Frontmatter, folder: str) -> str | None:
+    """Return the name as version 0.1.0 read it: with any comment, and without any letter outside a-z."""
+    value = frontmatter.fields.get("name")
+    if not isinstance(value, str):
+        return library_name(folder)
+    rest_of_line = frontmatter.line_of("name").partition(":")[2].strip()
+    if rest_of_line.removeprefix(value).lstrip().startswith("#"):
+        value = rest_of_line
+    return library_name(value) or library_name(folder)
+
+
+def _internal_mark(frontmatter: Frontmatter) -> list[Problem]:
+    """Report `metadata.internal`, with which authors hide a skill from other installers."""
+    metadata = frontmatter.fields.get("metadata")
+    if not isinstance(metadata, dict) or str(metadata.get("internal")).lower() not in ("true", "yes"):
+        return []
+    message = "Its author marked it internal, so it may work only in its own repository. Exclude it if so."
+    return [Problem("internal", "info", message, frontmatter.lines["metadata"])]
+
+
 def _description(frontmatter: Frontmatter, problems: list[Problem]) -> str:
-    value, line = frontmatter.fields.get("description", ""), frontmatter.lines.get("description", 1)
+    value = frontmatter.fields.get("description", "")
+    line = frontmatter.lines.get("description", 1)
     if not isinstance(value, str):
         raise Invalid("no_description", "The description is a list or a mapping. Put its text in quotes.", line)
-    if not (description := value.strip()):
+    description = value.strip()
+    if not description:
         message = "There is no description. Add a `description:` line that says when to use the skill."
         raise Invalid("no_description", message, line)
     if len(description) > LONGEST_DESCRIPTION:

@@ -1,4 +1,4 @@
-"""The files that make up one skill, found from paths alone, with symlinks resolved."""
+"""Collect the files that make up one skill, from paths alone and with symlinks resolved."""
 
 import re
 from collections.abc import Iterable
@@ -11,23 +11,26 @@ from skillpin.domain.skill.tree import FOLDER, SUBMODULE, SYMLINK, Node, Tree, a
 
 # Control characters, a backslash, undecodable bytes, and `.`, `..`, `.git` or nothing as a part.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\udc80-\udcff]|(?:^|/)(?:\.{0,2}|\.git)(?:/|$)", re.IGNORECASE)
-_DEEPEST_LINKS = 40
+_MAX_LINK_DEPTH = 40
 # Links can multiply a few folders into millions of paths. Counting stops this far past the limit.
 _COUNTED_PAST_LIMIT = 10_000
 
 
 @dataclass
 class Members:
+    """The files of one skill, and what was noticed while collecting them."""
+
     files: list[Node] = field(default_factory=list)
-    """With paths from the skill's folder."""
+    """Their paths start at the skill's folder."""
     warnings: list[Problem] = field(default_factory=list)
     has_links: bool = False
     visited: int = 0
     uncounted: bool = False
-    """There is more than `files` holds, and far more than is allowed."""
+    """Whether collecting stopped early, because the skill holds far more than is allowed."""
 
 
 def gather(candidate: Candidate, tree: Tree, links: Links, most_files: int) -> Members:
+    """Collect a skill's files. A symlink is replaced by the files that it leads to."""
     walk = _Walk(links, budget=most_files + _COUNTED_PAST_LIMIT)
     leaves: Iterable[Node] = tree.leaves(candidate.path)
     if candidate.leaves_out:
@@ -45,7 +48,7 @@ def check_paths(folder: str, files: list[Node]) -> None:
             f"The path {path!r} has a .. or .git part, a backslash, a control character "
             "or bytes that are not UTF-8. Rename it.",
         )
-    taken = {above for path in paths for above in ancestors(path)}
+    taken = {folder for path in paths for folder in ancestors(path)}
     for path in paths:
         if path in taken:
             raise Invalid("unsafe_path", f"The commit holds the path {path!r} twice. Keep one.")
@@ -64,7 +67,8 @@ class _Walk:
             path = join(under, relative(node.path, folder))
             installed = "node_modules" in path and "node_modules" in path.split("/")
             # A skill's own node_modules is passed once; only through links can it be met without end.
-            self.members.visited += 0 if installed and not via else 1
+            if via or not installed:
+                self.members.visited += 1
             if self.members.visited > self._budget:
                 self.members.uncounted = True
                 return
@@ -89,7 +93,7 @@ class _Walk:
         target = self._links.follow(link)
         if target.mode != FOLDER:
             self._add(target, path, via)
-        elif len(via) > _DEEPEST_LINKS or any(is_within(earlier, target.path) for earlier in via):
+        elif len(via) > _MAX_LINK_DEPTH or any(is_within(earlier, target.path) for earlier in via):
             raise BrokenLink("loops")
         else:
             self.add_folder(self._links.leaves(target.path), target.path, path, via)

@@ -24,19 +24,20 @@ class Links:
         self._resolved: dict[str, Node | str] = {}
 
     @cached_property
-    def _tree(self) -> Tree:
+    def tree(self) -> Tree:
+        """Return the paths of the whole repository, whatever the source's subpath."""
         return self._whole_tree or Tree(self._snapshot.nodes(""))
 
     @cached_property
     def _targets(self) -> dict[str, str]:
-        oids = {node.oid for node in self._tree.leaves("") if node.mode == SYMLINK}
+        oids = {node.oid for node in self.tree.leaves("") if node.mode == SYMLINK}
         sizes = self._snapshot.sizes(oids)
         contents = self._snapshot.read([oid for oid in oids if sizes[oid] <= _MAX_TARGET_BYTES])
         return {oid: data.decode(errors="surrogateescape") for oid, data in contents}
 
     def leaves(self, folder: str) -> Iterator[Node]:
         """Yield the files, symlinks and submodules below any folder of the repository."""
-        return self._tree.leaves(folder)
+        return self.tree.leaves(folder)
 
     def follow(self, link: Node) -> Node:
         """Return the file, folder or submodule at the end of `link`."""
@@ -77,7 +78,7 @@ class Links:
         return self._at(position)
 
     def _at(self, path: str) -> Node:
-        node = self._tree.get(path)
+        node = self.tree.get(path)
         if not node:
             raise BrokenLink("points at nothing")
         return node

@@ -1,14 +1,28 @@
-"""Quote the values that an author meant as text but YAML refuses or would cut."""
+"""Repair frontmatter that its author meant well but that YAML refuses or misreads. No repair moves a line."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import islice
 
 import yaml
 
 from skillpin.domain.skill.yaml_values import Malformed, TooDeep, events
 
-_ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:(?P<gap>\s+)(?P<value>.*))?$")
+_ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:\s+(?P<value>.*))?$")
+_COMMENT = re.compile(r"(?:^|[ \t])#.*")
+_HASH_IN_A_PHRASE = re.compile(r"[^#]*#[^\s#]")
+_BOOLEAN_OR_NUMBER = re.compile(r"true|false|yes|no|on|off|null|[\d.]+", re.IGNORECASE)
+_PROSE_KEYS = {"description", "short-description", "when-to-use", "compatibility", "summary", "title"}
+_NAME_AND_LIST_KEYS = {
+    *("name", "license", "version", "model", "effort", "agent", "context", "shell"),
+    *("allowed-tools", "disallowed-tools", "tools", "tags", "paths", "arguments"),
+}
+# No-break and other spaces that come with text copied from a web page or a word processor.
+_ODD_SPACES = "\xa0\u2000-\u200a\u202f\u205f\u3000"
+_ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
+# The start of a line in which spaces have a meaning for YAML: up to the value of a key or of a list item.
+_LINE_SYNTAX = re.compile(rf"\s*+(?:-\s++)?[\w.-]++\s*+:(?:\s++|$)|\s*+-\s++|[{_ODD_SPACES}]\s*+")
+_INDENTATION = re.compile(r"[ \t]*")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]{0,2}(?:[ \t]+#.*)?$")
 _ONLY_PROPERTIES = re.compile(r"(?:&|!!)\S+$")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
@@ -16,53 +30,101 @@ _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 _PROBED_EVENTS = 500
 
 
-def repair(text: str, only: Collection[int] | None = None) -> tuple[str, list[tuple[str, int]]]:
-    """Return the mended text, and the key and line of each value that was taken whole.
+def replace_odd_spaces(text: str) -> tuple[str, list[int]]:
+    """Put plain spaces for no-break ones where YAML needs them. Return the text and the lines that changed."""
+    if not _ODD_SPACE.search(text):
+        return text, []
+    return _rewrite_line_starts(text, _LINE_SYNTAX, lambda start: _ODD_SPACE.sub(" ", start))
 
-    `only` limits the repair to the keys on those lines. Line numbers stay as they were.
+
+def replace_tabs(text: str) -> tuple[str, list[int]]:
+    """Indent with spaces the lines that are indented with tabs. Return the text and the lines that changed."""
+    return _rewrite_line_starts(text, _INDENTATION, lambda start: start.expandtabs(4))
+
+
+def _rewrite_line_starts(text: str, start: re.Pattern[str], rewrite: Callable[[str], str]) -> tuple[str, list[int]]:
+    lines = text.split("\n")
+    changed = []
+    for number, line in enumerate(lines):
+        match = start.match(line)
+        if match and rewrite(match[0]) != match[0]:
+            lines[number] = rewrite(match[0]) + line[match.end() :]
+            changed.append(number)
+    return "\n".join(lines), changed
+
+
+def repair(text: str, only: Collection[int] | None = None) -> tuple[str, list[tuple[str, int]]]:
+    """Quote the values that YAML refuses or would cut. Return the text, and the key and line of each such value.
+
+    `only` limits the repair to the keys on those lines.
     """
     lines = text.split("\n")
     anchors = set(re.findall(r"&([\w-]+)", text))
-    mended = []
-    at = 0
-    while at < len(lines):
-        entry = _ENTRY.match(lines[at])
-        end = _end_of_value(lines, at, len(entry["lead"])) if entry else at + 1
-        if not entry or _opens_collection(entry, has_children=end > at + 1):
-            at += 1
+    quoted_keys = []
+    start = 0
+    while start < len(lines):
+        entry = _ENTRY.match(lines[start])
+        end = _end_of_value(lines, start, len(entry["lead"])) if entry else start + 1
+        if not entry or _opens_collection(entry, has_children=end > start + 1):
+            start += 1
             continue
-        parts = [(entry["value"] or "").strip(), *lines[at + 1 : end]]
-        odd_space = bool((entry["gap"] or "").strip(" \t"))  # A no-break space, from a word processor.
-        if (only is None or at in only) and (odd_space or _is_damaged(parts, anchors)):
-            lines[at:end] = [f"{entry['lead']}{entry['key']}: {_quoted(parts)}"] + [""] * (end - at - 1)
-            mended.append((entry["key"], at))
-        at = end
-    return "\n".join(lines), mended
+        parts = [(entry["value"] or "").strip(), *lines[start + 1 : end]]
+        is_prose = _is_prose(entry["key"], "\n".join(parts))
+        if (only is None or start in only) and _is_damaged(parts, anchors, is_prose):
+            if not is_prose:
+                parts = _without_comments(parts)
+            blank_lines = [""] * (end - start - 1)
+            lines[start:end] = [f"{entry['lead']}{entry['key']}: {_quoted(parts)}", *blank_lines]
+            quoted_keys.append((entry["key"], start))
+        start = end
+    return "\n".join(lines), quoted_keys
+
+
+def _is_prose(key: str, value: str) -> bool:
+    """Tell whether a `#` in this value is part of the text, as in `fixes #12`, and does not begin a comment."""
+    key = key.lower().replace("_", "-")
+    if key in _PROSE_KEYS:
+        return True
+    if key in _NAME_AND_LIST_KEYS or _BOOLEAN_OR_NUMBER.fullmatch(_COMMENT.sub("", value).strip()):
+        return False
+    return bool(_HASH_IN_A_PHRASE.match(value))
+
+
+def _without_comments(parts: list[str]) -> list[str]:
+    """Cut the comment off each line of a value, unless the whole value stands between quotes."""
+    if parts[0].startswith(("'", '"')) and parts[-1].rstrip().endswith(parts[0][0]):
+        return parts
+    return [_COMMENT.sub("", part) for part in parts]
 
 
 def _end_of_value(lines: list[str], start: int, indent: int) -> int:
+    """Return the line after the last one that is indented below the key at `start`."""
     end = start + 1
-    for at in range(start + 1, len(lines)):
-        if content := lines[at].lstrip(" \t"):
-            if len(lines[at]) - len(content) <= indent:
-                break
-            end = at + 1
+    for number in range(start + 1, len(lines)):
+        content = lines[number].lstrip(" \t")
+        if not content:
+            continue
+        if len(lines[number]) - len(content) <= indent:
+            break
+        end = number + 1
     return end
 
 
 def _opens_collection(entry: re.Match[str], has_children: bool) -> bool:
-    """Whether the lines below are entries of their own. Below a description they are its text."""
+    """Tell whether the lines below a key are entries of their own. Below a description they are its text."""
     if entry["key"].lower() == "description" and not entry["lead"]:
         return False
     value = (entry["value"] or "").strip()
     return not value or (has_children and (value.startswith("#") or bool(_ONLY_PROPERTIES.match(value))))
 
 
-def _is_damaged(parts: list[str], anchors: set[str]) -> bool:
+def _is_damaged(parts: list[str], anchors: set[str], is_prose: bool) -> bool:
+    """Tell whether YAML refuses the value on these lines, or reads it as something other than its text."""
     value = "\n".join(parts)
     if _BLOCK_SCALAR.match(parts[0]):
         return False
-    if (closer := _CLOSERS.get(value[:1])) and closer not in value[1:]:
+    closer = _CLOSERS.get(value[:1])
+    if closer and closer not in value[1:]:
         return False  # Never closed: there is no telling where the author meant it to end.
     try:
         # A stream, a document, a mapping and the key come before the value.
@@ -73,11 +135,13 @@ def _is_damaged(parts: list[str], anchors: set[str]) -> bool:
         return node.anchor not in anchors
     if isinstance(node, yaml.ScalarEvent):
         tagged = (node.tag or "").startswith("!")
-        return not node.style and (tagged or bool(re.search(r"(?:^|[ \t])#", value)))
+        loses_text = is_prose and bool(_COMMENT.search(value))
+        return not node.style and (tagged or loses_text)
     return value.startswith("{{")  # A template's placeholder, not a mapping.
 
 
 def _quoted(parts: list[str]) -> str:
+    """Write the lines of a value as one double-quoted YAML string."""
     text = " ".join(part.strip() for part in parts if part.strip())
     if len(text) > 1 and text[0] in "\"'" and text.find(text[0], 1) == len(text) - 1:
         text = text[1:-1]  # Quoted properly; what YAML refuses is inside, such as C:\Users.

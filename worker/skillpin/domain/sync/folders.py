@@ -1,8 +1,9 @@
-"""The result of a scan."""
+"""The result of a scan: what each skill folder of a commit holds."""
 
 from dataclasses import dataclass
 
 from skillpin.domain.common.problems import Problem
+from skillpin.domain.skill.references import OutsideReference
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import Snapshot
@@ -10,13 +11,15 @@ from skillpin.domain.skill.tree import Snapshot
 
 @dataclass(frozen=True, slots=True)
 class Content:
+    """The description and the files of a valid skill."""
+
     description: str
     files: tuple[File, ...]
     oids: tuple[str, ...]
-    """Where the snapshot holds each of `files`."""
+    """The object id under which the snapshot holds each of `files`."""
 
     def read(self, snapshot: Snapshot) -> dict[str, bytes]:
-        """By SHA-256."""
+        """Read the files' contents from the snapshot, keyed by SHA-256."""
         hashes = {oid: file.sha256 for oid, file in zip(self.oids, self.files, strict=True)}
         return {hashes[oid]: data for oid, data in snapshot.read(hashes)}
 
@@ -32,12 +35,18 @@ class Folder:
     ignored: bool = False
     size: int = 0
     tree_id: str = ""
-    """Set when the same tree id is sure to give the same result again."""
+    """The folder's Git tree id, if a later scan that meets the same id may reuse this result."""
     content: Content | None = None
-    """Absent from a reused folder, whose revision is stored already."""
+    """A reused folder has none, since its revision is stored already."""
+    former_name: str | None = None
+    """The other name that an earlier release read from its SKILL.md."""
+    outside_references: tuple[OutsideReference, ...] = ()
+    """Paths outside the skill that it names. Whether they break depends on which other folders are imported."""
 
 
 @dataclass(frozen=True)
 class Scan:
+    """Every skill folder that one commit has within a source's scope."""
+
     scope: Scope
     folders: tuple[Folder, ...]

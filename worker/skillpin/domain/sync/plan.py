@@ -1,19 +1,22 @@
-"""The plan: what a scan means for the library. Previews and syncs share it."""
+"""Plan what a scan means for the library: which folders are new, changed, colliding or gone. Previews share it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from skillpin.domain.common import remedies
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.review.standing import SkillState, Standing, settle, withdraw
+from skillpin.domain.skill.references import reference_warnings
 from skillpin.domain.skill.tree import basename
 from skillpin.domain.sync.folders import Folder, Scan
 from skillpin.domain.sync.report import Entry, Outcome
 
 
 class Tracked(NamedTuple):
+    """A skill of the library that follows, or once followed, a folder of the repository."""
+
     id: int
     name: str
     upstream_name: str
@@ -23,6 +26,8 @@ class Tracked(NamedTuple):
     upstream: str | None
     pending: str | None = None
     rejected: frozenset[str] = frozenset()
+    misread: bool = False
+    """Whether `upstream_name` corrects the stored one, which an earlier release misread."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Library:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """What to do about one folder or skill: its entry in the report, and the standing that the skill gets."""
+
     entry: Entry
     folder: Folder | None = None
     skill: Tracked | None = None
@@ -47,7 +54,9 @@ class Step:
 
 
 NAME_TAKEN = "name_taken"
+_UNREACHABLE = ("submodule", "linked_folder", "alias")
 _Match = Callable[[Tracked, Folder], bool]
+# The tests that pair a skill with a folder of its name, best first: the same path, the same content, or any folder.
 _SAME_SKILL: tuple[_Match, ...] = (
     lambda skill, folder: skill.path == folder.path,
     lambda skill, folder: (skill.upstream or skill.pin) == folder.digest,
@@ -56,11 +65,13 @@ _SAME_SKILL: tuple[_Match, ...] = (
 
 
 def plan(scan: Scan, library: Library) -> list[Step]:
+    """Match the scanned folders with the library's skills by upstream name, and return a step for each."""
     by_name: dict[str, list[Folder]] = defaultdict(list)
     for folder in sorted(scan.folders, key=_precedence):
         if folder.name and folder.digest:
             by_name[folder.name].append(folder)
-    tracked, detached = _by_upstream_name(library.tracked), _by_upstream_name(library.detached)
+    tracked = _by_upstream_name(library.tracked)
+    detached = _by_upstream_name(library.detached)
     broken = {folder.path: folder for folder in scan.folders if not folder.digest and not folder.ignored}
     steps = []
     for name, folders in by_name.items():
@@ -69,18 +80,37 @@ def plan(scan: Scan, library: Library) -> list[Step]:
     steps += _plan_missing([skill for skill in library.tracked if skill.id not in found], broken, scan)
     steps += [_untracked(folder, Outcome.INVALID) for folder in broken.values()]
     steps += [_untracked(folder, Outcome.IGNORED) for folder in scan.folders if folder.ignored]
-    return sorted(steps, key=lambda step: (step.entry.path, step.entry.name or ""))
+    return sorted(_warn_of_references(steps), key=lambda step: (step.entry.path, step.entry.name or ""))
+
+
+def _warn_of_references(steps: list[Step]) -> list[Step]:
+    """Add warnings of the paths that lead out of a skill, except into a neighbour that is imported under its name."""
+    imported = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
+    names = {step.entry.path: step.entry.name for step in steps if step.entry.name and step.entry.outcome in imported}
+    warned = []
+    for step in steps:
+        if step.folder and step.folder.outside_references:
+            problems = (*step.entry.problems, *reference_warnings(step.folder.outside_references, names))
+            step = replace(step, entry=replace(step.entry, problems=problems))
+        warned.append(step)
+    return warned
 
 
 def _precedence(folder: Folder) -> tuple[bool, bool, int, str]:
+    """Rank folders of one name: under the top `skills/` first, then outside dot-folders, then the shallower."""
     parts = folder.path.split("/") if folder.path else []
-    return (parts[:1] != ["skills"], any(part.startswith(".") for part in parts), len(parts), folder.path)
+    is_outside_skills = parts[:1] != ["skills"]
+    is_hidden = any(part.startswith(".") for part in parts)
+    return is_outside_skills, is_hidden, len(parts), folder.path
 
 
 def _by_upstream_name(skills: Sequence[Tracked]) -> dict[str, list[Tracked]]:
-    """Several skills share an upstream name once a colliding folder is imported under another."""
+    """Group skills by upstream name, which several share once a colliding folder is imported under another name.
+
+    A gone skill comes last in its group, so that it takes no folder from one that follows it now.
+    """
     groups = defaultdict(list)
-    for skill in skills:
+    for skill in sorted(skills, key=lambda skill: skill.state == SkillState.GONE):
         groups[skill.upstream_name].append(skill)
     return groups
 
@@ -88,7 +118,7 @@ def _by_upstream_name(skills: Sequence[Tracked]) -> dict[str, list[Tracked]]:
 def _plan_name(
     name: str, folders: list[Folder], tracked: list[Tracked], detached: list[Tracked], library: Library
 ) -> list[Step]:
-    """Share out the valid folders of one upstream name."""
+    """Decide what becomes of each valid folder of one upstream name. This is where name collisions are settled."""
     free = [folder for folder in folders if folder.path != library.deleted.get(name)]
     steps = [_follow(skill, folder) for skill, folder in _pair(tracked, free) + _pair(detached, free)]
     if name in library.deleted:
@@ -101,7 +131,7 @@ def _plan_name(
     elif not steps:
         steps.append(_untracked(free.pop(0), Outcome.NEW))
     winners = [step.entry for step in steps]
-    return steps + [_repeat(folder, winners) for folder in free]
+    return steps + [_plan_repeated_name(folder, winners) for folder in free]
 
 
 def _pair(skills: list[Tracked], free: list[Folder]) -> list[tuple[Tracked, Folder]]:
@@ -109,19 +139,22 @@ def _pair(skills: list[Tracked], free: list[Folder]) -> list[tuple[Tracked, Fold
     pairs: dict[int, tuple[Tracked, Folder]] = {}
     for is_same in _SAME_SKILL:
         for skill in skills:
-            if skill.id not in pairs and (folder := next((f for f in free if is_same(skill, f)), None)):
+            folder = next((folder for folder in free if is_same(skill, folder)), None)
+            if folder and skill.id not in pairs:
                 free.remove(folder)
                 pairs[skill.id] = (skill, folder)
     return list(pairs.values())
 
 
 def _follow(skill: Tracked, folder: Folder) -> Step:
+    """Plan the step for a skill and the folder that it follows."""
     moved_from = skill.path if skill.path != folder.path else None
     if folder.digest:
         outcome = Outcome.UNCHANGED if folder.digest == skill.pin else Outcome.CHANGED
         standing = settle(skill.pin, folder.digest, skill.pending, skill.rejected)
     else:
-        outcome, standing = Outcome.INVALID, withdraw(SkillState.INVALID, skill.pending)
+        outcome = Outcome.INVALID
+        standing = withdraw(SkillState.INVALID, skill.pending)
     problems = folder.problems
     if standing.state == SkillState.BEHIND:
         problems += (Problem("rejected", "info", "This revision was rejected, so it is not staged again."),)
@@ -129,8 +162,10 @@ def _follow(skill: Tracked, folder: Folder) -> Step:
     return Step(entry, folder, skill, standing)
 
 
-def _repeat(folder: Folder, winners: list[Entry]) -> Step:
-    if twin := next((winner for winner in winners if winner.digest == folder.digest), None):
+def _plan_repeated_name(folder: Folder, winners: list[Entry]) -> Step:
+    """Plan the step for a folder whose name another folder of the same source has won."""
+    twin = next((winner for winner in winners if winner.digest == folder.digest), None)
+    if twin:
         why = Problem("identical_copy", "info", f"It is the same as {twin.path or 'the root'}.")
         return _untracked(folder, Outcome.IGNORED, why)
     message = remedies.RENAME_OR_IMPORT_AS.after(
@@ -140,12 +175,13 @@ def _repeat(folder: Folder, winners: list[Entry]) -> Step:
 
 
 def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) -> list[Step]:
-    """Skills with no valid folder. Each takes its folder out of `broken`, if it has one there."""
+    """Plan the steps for skills with no valid folder. Each takes its folder out of `broken`, if it has one there."""
     in_place = {skill.id: broken.pop(skill.path) for skill in skills if skill.path in broken}
     # A skill that moved and broke in one push is broken, not gone.
     by_name = {folder.name: folder for folder in broken.values() if folder.name}
     nameless = {basename(folder.path): folder for folder in broken.values() if not folder.name}
-    ignored = {folder.path for folder in scan.folders if folder.ignored}
+    # A folder that has become a submodule or a symlink was not left out by the source's settings. It is gone.
+    ignored = {folder.path for folder in scan.folders if folder.ignored and folder.problems[0].code not in _UNREACHABLE}
     steps = []
     for skill in skills:
         folder = (
@@ -162,4 +198,5 @@ def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) 
 
 
 def _untracked(folder: Folder, outcome: Outcome, *why: Problem) -> Step:
+    """Plan the step for a folder that no skill follows."""
     return Step(Entry(folder.name, folder.path, outcome, folder.digest, None, why + folder.problems), folder)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.sync.folders import Scan
+from skillpin.domain.sync.misread_names import correct_deletions, correct_skills
 from skillpin.domain.sync.plan import Library, Tracked
 from skillpin.services.core.database import batches
 from skillpin.services.library.pins import IS_PENDING
@@ -27,16 +28,17 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
     rejected = defaultdict(set)
     for skill_id, digest in session.execute(select(Rejection.skill_id, Rejection.digest).join(Skill).where(concerned)):
         rejected[skill_id].add(digest)
-    skills = [Tracked._make((*row, pending.get(row.id), frozenset(rejected[row.id]))) for row in rows]
+    skills = [Tracked._make((*row, pending.get(row.id), frozenset(rejected[row.id]), False)) for row in rows]
+    skills = correct_skills(skills, scan)
+    deletions = select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)
+    deleted = correct_deletions(dict(session.execute(deletions).all()), skills, scan)
     names = {folder.name for folder in scan.folders if folder.name}
     names -= {skill.upstream_name for skill in skills}
     return Library(
         tracked=[skill for skill in skills if skill.state != SkillState.DETACHED],
         detached=[skill for skill in skills if skill.state == SkillState.DETACHED],
         holders={row.name: _describe(row) for row in _holders(session, names)},
-        deleted=dict(
-            session.execute(select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)).all()
-        ),
+        deleted=deleted,
     )
 
 
