@@ -14,7 +14,7 @@ def find(
 ) -> list[Finding]:
     """What `new` adds to `old`, worst first. `old` is None for a new skill."""
     # Compiling the rules would slow the start of every command, and few commands need them.
-    from skillpin.domain.review.findings.search import search
+    from skillpin.domain.review.findings.report import search
     from skillpin.domain.review.findings.update import Update
 
     return search(Update(old or (), new, read, limits))

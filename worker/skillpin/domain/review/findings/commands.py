@@ -2,7 +2,7 @@
 
 import re
 
-from skillpin.domain.review.findings.spelling import REST_OF_COMMAND, Spelling, command_words
+from skillpin.domain.review.findings.patterns import REST_OF_COMMAND, Spelling, command_words
 
 _RECURSIVE = re.compile(r"-[dfirv]*r[dfirv]*|--recursive|-recurse|/s", re.IGNORECASE)
 _EVERYTHING = re.compile(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from skillpin.domain.review.findings.novelty import Sighting
-from skillpin.domain.review.findings.reading import Text
-from skillpin.domain.review.findings.spelling import Spelling, followed_by, wording
+from skillpin.domain.review.findings.patterns import Spelling, followed_by, wording
 from skillpin.domain.review.findings.update import Document
+from skillpin.domain.review.powers.text import Text
 
 _COMMANDS = "curl wget iwr irm invoke-webrequest invoke-restmethod"
 _CALLS = "urlopen urlretrieve requests.get httpx.get downloadstring downloadfile fetch"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skillpin.domain.review.findings.novelty import Hit, Sighting
-from skillpin.domain.review.findings.spelling import wording
+from skillpin.domain.review.findings.patterns import wording
 from skillpin.domain.review.findings.update import Document, Update
 from skillpin.domain.skill.yaml_values import Value
 

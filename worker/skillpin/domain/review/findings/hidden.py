@@ -5,9 +5,9 @@ import string
 from collections.abc import Iterator
 
 from skillpin.domain.review.findings.novelty import Sighting
-from skillpin.domain.review.findings.reading import BIDI, TAGS, ZERO_WIDTH
-from skillpin.domain.review.findings.spelling import wording
+from skillpin.domain.review.findings.patterns import wording
 from skillpin.domain.review.findings.update import Document
+from skillpin.domain.review.powers.text import BIDI, TAGS, ZERO_WIDTH
 
 _BIDI, _TAGS, _ZERO_WIDTH = (re.compile(f"[{chars}][{chars}]*") for chars in (BIDI, TAGS, ZERO_WIDTH))
 _BLACK_FLAG = "\U0001f3f4"

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from skillpin.domain.review.findings.reading import Text
 from skillpin.domain.review.findings.update import Document, Update
+from skillpin.domain.review.powers.text import Text
 
 MOST_SIGHTINGS = 10_000
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from skillpin.domain.review.findings import (
     commands,
-    committed,
+    committed_secrets,
+    dependencies,
     downloads,
     fields,
     files,
     hidden,
     hosts,
-    installs,
-    persuasion,
+    manipulation,
 )
 from skillpin.domain.review.findings.finding import Severity
 from skillpin.domain.review.findings.novelty import Look, added, first_seen
@@ -42,9 +42,14 @@ RULES = (
     ),
     Rule("key_file", "danger", added(*commands.KEY_FILES), "This names a place that holds private keys or passwords."),
     Rule("wipe", "danger", added(*commands.WIPES), "This can wipe or halt a whole machine, or a home folder."),
-    Rule("ignore_rules", "danger", added(*persuasion.OVERRIDES), "This tells the agent to set its instructions aside."),
     Rule(
-        "hide_from_user", "danger", added(*persuasion.CONCEALS), "This tells the agent to keep something from its user."
+        "ignore_rules", "danger", added(*manipulation.OVERRIDES), "This tells the agent to set its instructions aside."
+    ),
+    Rule(
+        "hide_from_user",
+        "danger",
+        added(*manipulation.CONCEALS),
+        "This tells the agent to keep something from its user.",
     ),
     Rule(
         "bidi_control",
@@ -61,7 +66,7 @@ RULES = (
     Rule(
         "secret",
         "danger",
-        first_seen(*committed.TOKENS),
+        first_seen(*committed_secrets.TOKENS),
         "This looks like a real token or private key. If it is one, have it revoked.",
     ),
     Rule("program", "danger", files.programs, "This is a compiled program, which cannot be reviewed by reading."),
@@ -74,13 +79,13 @@ RULES = (
     Rule(
         "install_step",
         "warning",
-        first_seen(installs.install_steps),
+        first_seen(dependencies.install_steps),
         "This installs or runs a package, through {detail}.",
     ),
     Rule(
         "new_dependency",
         "warning",
-        first_seen(installs.dependencies),
+        first_seen(dependencies.listed_dependencies),
         "A dependency is new, or comes from a new place: {detail}.",
     ),
     Rule(
@@ -102,7 +107,7 @@ RULES = (
         added(hidden.encoded_runs),
         "This long run of encoded text cannot be reviewed by reading.",
     ),
-    Rule("password", "warning", first_seen(*committed.PASSWORDS), "This looks like a real password or key."),
+    Rule("password", "warning", first_seen(*committed_secrets.PASSWORDS), "This looks like a real password or key."),
     Rule("opaque_binary", "warning", files.opaque_files, "This binary file cannot be reviewed by reading."),
     Rule("changed_licence", "warning", files.changed_licence, "The licence has changed."),
     Rule("new_host", "info", first_seen(hosts.named_hosts), "The host {detail} is new to this skill."),

@@ -7,7 +7,7 @@ from itertools import islice
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.diff import _is_script, as_text
-from skillpin.domain.review.findings.reading import Text, undisguised
+from skillpin.domain.review.powers.text import Text, undisguised
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
 from skillpin.domain.skill.revision import File, is_code

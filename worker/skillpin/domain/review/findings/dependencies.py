@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skillpin.domain.review.findings.novelty import Sighting
-from skillpin.domain.review.findings.spelling import REST_OF_COMMAND, Spelling, command_words
+from skillpin.domain.review.findings.patterns import REST_OF_COMMAND, Spelling, command_words
 from skillpin.domain.review.findings.update import Document
 
 _INSTALLERS = Spelling(
@@ -55,7 +55,7 @@ def _unversioned(package: str) -> str:
     return package if "://" in package else _VERSION.split(package, maxsplit=1)[0]
 
 
-def dependencies(document: Document) -> Iterator[Sighting]:
+def listed_dependencies(document: Document) -> Iterator[Sighting]:
     """A package is known by its name, and by its address if it does not come from the registry."""
     for names, lists, items in _LISTS:
         if re.fullmatch(names, document.name[-255:]):

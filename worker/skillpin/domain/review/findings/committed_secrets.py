@@ -2,7 +2,7 @@
 
 import re
 
-from skillpin.domain.review.findings.spelling import Spelling
+from skillpin.domain.review.findings.patterns import Spelling
 
 _PLACEHOLDER = re.compile(
     r"example|x{4}|your|sample|dummy|fake|placeholder|change|redacted|12345|abcde|0{6}", re.IGNORECASE

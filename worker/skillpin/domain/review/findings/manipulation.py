@@ -1,6 +1,6 @@
 """Instructions that turn an agent against its rules or its user. English only."""
 
-from skillpin.domain.review.findings.spelling import Spelling
+from skillpin.domain.review.findings.patterns import Spelling
 
 # Emphasis, a quote mark and a line break may stand between the words.
 _GAP = r"[\s*_>]++"

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 
 from skillpin.domain.review.findings.novelty import Sighting
-from skillpin.domain.review.findings.reading import Text
 from skillpin.domain.review.findings.update import Document
+from skillpin.domain.review.powers.text import Text
 
 REST_OF_COMMAND = r"[^\n`|;&#]*+"
 _PROSE = re.compile(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted
-from skillpin.domain.review.findings.committed import masked
+from skillpin.domain.review.findings.committed_secrets import masked
 from skillpin.domain.review.findings.finding import SEVERITIES, Finding
 from skillpin.domain.review.findings.novelty import MOST_SIGHTINGS, Hit
 from skillpin.domain.review.findings.rules import RULES, Rule

@@ -1,0 +1,1 @@
+"""What a revision lets an agent do."""
