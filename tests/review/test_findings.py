@@ -30,7 +30,7 @@ def test_a_diff_has_its_findings_and_a_harmless_one_has_none(staged):
 
 
 def test_findings_order_the_queue_also_across_pages(staged, repo, web):
-    repo.push({"skills/c/SKILL.md": skill_md("c"), "skills/c/scripts/run.sh": Executable("ls\n")})
+    repo.push({"skills/c/SKILL.md": skill_md("c"), "skills/c/scripts/run.sh": Executable("make\n")})
     staged.sync()
     member, listed, cursor = web.user("max", signed_in=False), [], ""
     while cursor is not None:

@@ -36,7 +36,7 @@ def each(table):
 
 def test_every_rule_has_several_cases_of_each_kind():
     for table in (FOUND, LEFT_ALONE):
-        assert [rule for rule, cases in table.items() if len(cases) >= 2] == [rule.id for rule in RULES]
+        assert {rule for rule, cases in table.items() if len(cases) >= 2} == {rule.id for rule in RULES}
 
 
 def test_every_rule_is_documented_with_its_severity():
@@ -125,9 +125,9 @@ def test_a_flood_of_findings_is_cut_and_hides_no_danger():
 
 
 def test_a_file_with_too_many_matches_to_compare_says_so():
-    old = "rm -rf /\n" * 10_001
-    (finding,) = findings(notes(old), notes(old + "mkfs /dev/sda\n"))
-    assert (finding.rule, finding.line, "too often" in finding.message) == ("wipe", None, True)
+    old = "\u202e\n" * 10_001
+    (finding,) = findings(notes(old), notes(old + "\u202d\n"))
+    assert (finding.rule, finding.line, "too often" in finding.message) == ("bidi_control", None, True)
 
 
 def test_an_untouched_file_is_not_read_for_a_typo_fix():

@@ -13,6 +13,7 @@ from skillpin.domain.common.decoding import Decoded, decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.patch import unified
+from skillpin.domain.review.setup_files import setup_roles
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
 from skillpin.domain.skill.revision import File, is_code
@@ -21,7 +22,10 @@ from skillpin.domain.skill.yaml_values import Value
 _MAX_LINES = 2000
 _MAX_CHARACTERS = 200_000
 _SAMPLED_CHARACTERS = 8000
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat")
+_SCRIPT_SUFFIXES = (
+    *(".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"),
+    *(".rb", ".pl", ".ps1", ".psm1", ".bat", ".cmd", ".vbs"),
+)
 _PLAIN_WORDS = re.compile(rb"[ -~]{20}")
 # Less the bytes of É, ß and é, which stand before a closing quote in ordinary Windows-1252.
 _UTF8_CHARACTER = re.compile(rb"(?![\xc9\xdf\xe9])(?:[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2})")
@@ -33,6 +37,7 @@ class Kind(StrEnum):
 
     DESCRIPTION = "description"
     INSTRUCTIONS = "instructions"
+    SETUP = "setup"
     SCRIPTS = "scripts"
     REQUIREMENTS = "requirements"
     REFERENCES = "references"
@@ -93,8 +98,10 @@ def compare(
     before = {file.path: file for file in old}
     after = {file.path: file for file in new}
     manifests = (manifest_among(before), manifest_among(after))
+    known_kinds = dict.fromkeys([*setup_roles(old, read), *setup_roles(new, read)], Kind.SETUP)
+    known_kinds |= {path: Kind.INSTRUCTIONS for path in manifests if path}
     files = [
-        _file_diff(path, before.get(path), after.get(path), read, path in manifests, full)
+        _file_diff(path, before.get(path), after.get(path), read, known_kinds.get(path), full)
         for path in sorted(before.keys() | after.keys())
         if before.get(path) != after.get(path)
     ]
@@ -131,14 +138,14 @@ def _instructions(frontmatter: Frontmatter) -> tuple[str, dict[str, Value]]:
 
 
 def _file_diff(
-    path: str, old: File | None, new: File | None, read: Callable[[File], bytes], is_manifest: bool, full: bool
+    path: str, old: File | None, new: File | None, read: Callable[[File], bytes], known_kind: Kind | None, full: bool
 ) -> FileDiff:
     old_data = read(old) if old else b""
     new_data = read(new) if new else b""
     runnable = any(file and is_code(file) for file in (old, new))
-    if is_manifest:
-        kind = Kind.INSTRUCTIONS
-    elif runnable or _is_script(path, old_data) or _is_script(path, new_data):
+    if known_kind:
+        kind = known_kind
+    elif runnable or is_script(path, old_data) or is_script(path, new_data):
         kind = Kind.SCRIPTS
     else:
         kind = Kind.REFERENCES
@@ -184,7 +191,7 @@ def as_text(path: str, data: bytes, runnable: bool = False) -> str | None:
     Neither a stray NUL nor a false encoding may hide what an agent would read or run.
     """
     decoded = decode(data)
-    is_always_text = path.lower().endswith(".md") or _is_script(path, data)
+    is_always_text = path.lower().endswith(".md") or is_script(path, data)
     if not is_always_text and _is_binary(decoded, runnable):
         return None
     if _hides_utf8_text(data, decoded):
@@ -214,7 +221,7 @@ def _hides_utf8_text(data: bytes, decoded: Decoded) -> bool:
     return not decoded.is_unicode and bool(_UTF8_CHARACTER.search(data))
 
 
-def _is_script(path: str, data: bytes) -> bool:
+def is_script(path: str, data: bytes) -> bool:
     return path.lower().endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!")
 
 

@@ -1,11 +1,12 @@
-"""What kinds of file an update brings. A file that only moved is no news."""
+"""Tell what kinds of file an update brings. A file that only moved is no news."""
 
 import re
 from collections.abc import Iterator
 
 from skillpin.domain.review.findings.fields import changed_field
 from skillpin.domain.review.findings.novelty import Hit
-from skillpin.domain.review.findings.update import Document, Update
+from skillpin.domain.review.findings.update import Update
+from skillpin.domain.review.powers.documents import Document
 from skillpin.domain.skill.licences import is_licence
 from skillpin.domain.skill.revision import EXECUTABLE
 
@@ -15,17 +16,28 @@ _PROGRAM_SUFFIXES = (".pyc", ".jar", ".whl", ".msi")
 _MEDIA = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....(?:WEBP|WAVE)|wOF[F2]|OTTO|\0\x01\0\0\0|\0\0\x01\0|ID3|....ftyp", re.DOTALL
 )
-_YEARS = re.compile(r"\b(?:19|20)\d\d\b[-, ]*+")
+# A short line that names who holds the copyright, and sets no condition.
+_COPYRIGHT_LINE = re.compile(
+    r"^[ \t#*]*+(?:copyright|\xa9|\(c\))(?![^\n]*\b(?:not?|only|must|may|shall|use|except)\b)[^\n]{0,100}$",
+    re.MULTILINE,
+)
+_WORD = re.compile(r"[^\W\d]+|\b(?!(?:19|20)\d\d\b)\d+")
+# Words by which the text of a licence is known, for the names that a `license` field gives it.
+_LICENCE_TITLES = {
+    "mit": "permission is hereby granted free of charge",
+    "apache": "apache license version 2 0",
+    "bsd": "redistribution and use in source and binary forms",
+}
 
 
-def first_scripts(update: Update) -> Iterator[Hit]:
+def first_scripts(update: Update) -> list[Hit]:
     scripts = _fresh_scripts(update)
-    return iter(scripts if scripts and not _had_scripts(update) else ())
+    return scripts if scripts and not _had_scripts(update) else []
 
 
-def changed_scripts(update: Update) -> Iterator[Hit]:
+def changed_scripts(update: Update) -> list[Hit]:
     scripts = _fresh_scripts(update)
-    return iter(scripts if scripts and _had_scripts(update) else ())
+    return scripts if scripts and _had_scripts(update) else []
 
 
 def _fresh_scripts(update: Update) -> list[Hit]:
@@ -35,16 +47,15 @@ def _fresh_scripts(update: Update) -> list[Hit]:
     # Known content still changes a script when it takes the place of another.
     replaced = {old.file.path: old.file.sha256 for old in update.left}
     return [
-        Hit(file.path, None)
-        for file in (document.file for document in scripts)
-        if file.sha256 not in known or replaced.get(file.path, file.sha256) != file.sha256
+        Hit(script, None)
+        for script in scripts
+        if script.file.sha256 not in known or replaced.get(script.file.path, script.file.sha256) != script.file.sha256
     ]
 
 
 def _is_readable_script(document: Document) -> bool:
-    """Prose is none, wherever it lies and whatever its mode."""
-    is_prose = document.name.endswith(".md") and not document.data.startswith(b"#!")
-    return document.file.size > 0 and not is_prose and document.is_script and not document.is_binary
+    """Prose is no script, wherever it lies and whatever its mode."""
+    return document.file.size > 0 and not document.is_markdown and document.is_script and not document.is_binary
 
 
 def _had_scripts(update: Update) -> bool:
@@ -52,11 +63,15 @@ def _had_scripts(update: Update) -> bool:
 
 
 def executable_bits(update: Update) -> Iterator[Hit]:
-    had = [old.file for old in update.left if old.file.mode == EXECUTABLE]
-    paths, contents = {file.path for file in had}, {file.sha256 for file in had}
-    for file in (document.file for document in update.arrived):
-        if file.mode == EXECUTABLE and file.path not in paths and file.sha256 not in contents:
-            yield Hit(file.path, None)
+    """Report each file that is newly executable. For a script that is new itself, its powers say more."""
+    executables = [old.file for old in update.left if old.file.mode == EXECUTABLE]
+    known = {file.path for file in executables} | {file.sha256 for file in executables}
+    old_paths = {old.file.path for old in update.left}
+    for document in update.arrived:
+        file = document.file
+        if file.mode == EXECUTABLE and file.path not in known and file.sha256 not in known:
+            is_new_script = file.path not in old_paths and _is_readable_script(document)
+            yield Hit(document, None, severity="info" if is_new_script else None)
 
 
 def programs(update: Update) -> Iterator[Hit]:
@@ -77,7 +92,7 @@ def _binaries(update: Update, kind: str) -> Iterator[Hit]:
         if _binary_kind(document) == kind:
             moved = before.get(document.file.sha256)
             if not moved or _binary_kind(moved) != kind:
-                yield Hit(document.file.path, None)
+                yield Hit(document, None)
 
 
 def _binary_kind(document: Document) -> str | None:
@@ -89,17 +104,39 @@ def _binary_kind(document: Document) -> str | None:
 
 
 def changed_licence(update: Update) -> Iterator[Hit]:
+    """Report a changed `license` field or licence file. A file whose licence is the same is merely noted."""
     if not update.old:
         return
     yield from changed_field(update, "license")
     before, after = (
-        {_terms(document): document.file.path for document in side if is_licence(document.file.path)}
+        {_wording(document): document for document in side if is_licence(document.file.path)}
         for side in (update.left, update.arrived)
     )
-    gained = [path for terms, path in after.items() if terms not in before]
-    yield from (Hit(path, None) for path in gained or [path for terms, path in before.items() if terms not in after])
+    gained = [document for wording, document in after.items() if wording not in before]
+    lost = [document for wording, document in before.items() if wording not in after]
+    for document in gained or lost:
+        other_side = update.old if gained else update.new
+        if _states_the_same(document, other_side, has_replaced=bool(gained and lost)):
+            yield Hit(document, None, "file has changed, and the licence is the same", severity="info")
+        else:
+            yield Hit(document, None, "has changed")
+
+
+def _states_the_same(licence: Document, revision: list[Document], has_replaced: bool) -> bool:
+    """Tell whether a revision has these terms in a file, or else names this licence in its frontmatter."""
+    terms = _terms(licence)
+    if any(_terms(document) == terms for document in revision if is_licence(document.file.path)):
+        return True
+    named = [str(each.frontmatter.fields.get("license", "")).lower() for each in revision if each.is_manifest]
+    is_named = any(name in "".join(named) and title in terms for name, title in _LICENCE_TITLES.items())
+    return is_named and not has_replaced and not re.search(r"non ?commercial|no commercial|commons clause", terms)
+
+
+def _wording(document: Document) -> str:
+    """Return a licence's words. A new year or a new line width changes none of them."""
+    return " ".join(_WORD.findall(document.written.content.lower())) or document.file.sha256
 
 
 def _terms(document: Document) -> str:
-    """A new year or a new line width changes no terms."""
-    return " ".join(_YEARS.sub("", document.written.content).split()) or document.file.sha256
+    """Return a licence's words without the lines that name its holders."""
+    return " ".join(_WORD.findall(_COPYRIGHT_LINE.sub("", document.written.content.lower()))) or document.file.sha256

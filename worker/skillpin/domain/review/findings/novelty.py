@@ -1,102 +1,121 @@
-"""Which of the things in a new revision the old one did not have."""
+"""Tell which of the things in a new revision the old one did not have."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from skillpin.domain.review.findings.update import Document, Update
-from skillpin.domain.review.powers.text import Text
+from skillpin.domain.review.findings.finding import Severity
+from skillpin.domain.review.findings.update import Update
+from skillpin.domain.review.powers.documents import Document
 
-MOST_SIGHTINGS = 10_000
+MOST_MATCHES = 10_000
+_COMPARED_CHARACTERS = 240
 
 
-class Sighting(NamedTuple):
-    """`key` holds what matters of it: with an equal key it is the same thing, moved or reworded."""
+class Match(NamedTuple):
+    """Something that a rule finds in one file."""
 
     key: Hashable
-    text: Text
-    offset: int
+    """What matters of it. With an equal key it is the same thing, moved or reworded."""
+    line: int
     detail: str = ""
-
-    @property
-    def in_context(self) -> tuple[Hashable, str]:
-        return self.key, self.text.around(self.offset)
+    target: str | None = None
+    severity: Severity | None = None
+    """Replaces the rule's own."""
 
 
 class Hit(NamedTuple):
-    path: str
+    """Something that an update adds, and that becomes a finding."""
+
+    document: Document
     line: int | None
     detail: str = ""
-    overflow: bool = False
-    """The file holds more sightings than are compared."""
+    target: str | None = None
+    severity: Severity | None = None
+    is_overflow: bool = False
+    """Whether it only says that the file holds more matches than are compared."""
 
 
-Spot = Callable[[Document], Iterable[Sighting]]
-Look = Callable[[Update], Iterable[Hit]]
-_Placed = list[tuple[str, Sighting]]
+Matcher = Callable[[Document], Iterable[Match]]
+Check = Callable[[Update], Iterable[Hit]]
+_Placed = tuple[Document, Match]
 
 
-def added(*spots: Spot) -> Look:
-    """Each sighting that has no counterpart in the old revision. A second copy has none."""
+def added(*matchers: Matcher) -> Check:
+    """Report each match that has no counterpart in the old revision. A second copy has none."""
 
-    def look(update: Update) -> Iterator[Hit]:
-        now, overflows = _sightings(spots, update.arrived)
+    def check(update: Update) -> Iterator[Hit]:
+        now, overflows = _matches(matchers, update.arrived)
         yield from overflows
         if now:
-            before, _ = _sightings(spots, update.left)
+            before, _ = _matches(matchers, update.left)
             # Untouched lines pair off first, so that the one left over is the one that was added.
-            now, before = _unpaired(now, before, lambda sighting: sighting.in_context)
-            now, _ = _unpaired(now, before, lambda sighting: sighting.key)
-            yield from (_hit(*placed) for placed in now)
+            now, before = _unpaired(now, before, _key_and_line_text)
+            now, _ = _unpaired(now, before, lambda placed: placed[1].key)
+            yield from map(_hit, now)
 
-    return look
+    return check
 
 
-def first_seen(*spots: Spot) -> Look:
-    """The first sighting of each key that is nowhere in the old revision."""
+def first_seen(*matchers: Matcher) -> Check:
+    """Report the first match of each key that is nowhere in the old revision."""
 
-    def look(update: Update) -> Iterator[Hit]:
-        now, overflows = _sightings(spots, update.arrived)
+    def check(update: Update) -> Iterator[Hit]:
+        now, overflows = _matches(matchers, update.arrived)
         yield from overflows
-        unknown = {sighting.key: (path, sighting) for path, sighting in reversed(now)}
+        unknown = {match.key: (document, match) for document, match in reversed(now)}
         for document in (*update.left, *update.kept):
             if not unknown:
                 break
-            for _, sighting in _sightings(spots, [document])[0]:
-                unknown.pop(sighting.key, None)
-        yield from (_hit(*placed) for placed in unknown.values())
+            for _, match in _matches(matchers, [document])[0]:
+                unknown.pop(match.key, None)
+        yield from map(_hit, unknown.values())
 
-    return look
+    return check
 
 
-def _sightings(spots: tuple[Spot, ...], documents: list[Document]) -> tuple[_Placed, list[Hit]]:
-    placed: _Placed = []
+def _matches(matchers: tuple[Matcher, ...], documents: list[Document]) -> tuple[list[_Placed], list[Hit]]:
+    """Return the matches in the order of files and lines, and a hit for each file that has too many."""
+    placed: list[_Placed] = []
     overflows = []
     for document in documents:
-        seen = list(islice((sighting for spot in spots for sighting in spot(document)), MOST_SIGHTINGS + 1))
-        if len(seen) > MOST_SIGHTINGS:
-            overflows.append(Hit(document.file.path, None, overflow=True))
-        placed += ((document.file.path, sighting) for sighting in sorted(seen, key=lambda sighting: sighting.offset))
+        found = list(islice((match for matcher in matchers for match in matcher(document)), MOST_MATCHES + 1))
+        if len(found) > MOST_MATCHES:
+            overflows.append(Hit(document, None, is_overflow=True))
+        placed += ((document, match) for match in sorted(found, key=lambda match: match.line))
     return placed, overflows
 
 
-def _unpaired(now: _Placed, before: _Placed, mark: Callable[[Sighting], Hashable]) -> tuple[_Placed, _Placed]:
-    """What is left of each side once equal marks cancel out: within a file first, then across files."""
-    now, before = _cancel(now, before, lambda path, sighting: (path, mark(sighting)))
-    return _cancel(now, before, lambda _, sighting: mark(sighting))
+def _key_and_line_text(placed: _Placed) -> Hashable:
+    document, match = placed
+    return match.key, document.written.line(match.line)[:_COMPARED_CHARACTERS].strip()
 
 
-def _cancel(now: _Placed, before: _Placed, mark: Callable[[str, Sighting], Hashable]) -> tuple[_Placed, _Placed]:
-    def less(side: _Placed, other: _Placed) -> Iterator[tuple[str, Sighting]]:
-        spare = Counter(mark(*placed) for placed in other)
-        for placed in side:
-            spare[own := mark(*placed)] -= 1
-            if spare[own] < 0:
-                yield placed
+def _unpaired(
+    now: list[_Placed], before: list[_Placed], identity: Callable[[_Placed], Hashable]
+) -> tuple[list[_Placed], list[_Placed]]:
+    """Return what is left of each side once equal matches cancel out: within a file first, then across files."""
 
-    return (list(less(now, before)), list(less(before, now))) if now and before else (now, before)
+    def within_its_file(placed: _Placed) -> Hashable:
+        return placed[0].file.path, identity(placed)
+
+    for compared in (within_its_file, identity):
+        now, before = _without(now, before, compared), _without(before, now, compared)
+    return now, before
 
 
-def _hit(path: str, sighting: Sighting) -> Hit:
-    return Hit(path, sighting.text.line_at(sighting.offset), sighting.detail)
+def _without(side: list[_Placed], other: list[_Placed], identity: Callable[[_Placed], Hashable]) -> list[_Placed]:
+    spare = Counter(map(identity, other))
+    left_over = []
+    for placed in side:
+        own = identity(placed)
+        spare[own] -= 1
+        if spare[own] < 0:
+            left_over.append(placed)
+    return left_over
+
+
+def _hit(placed: _Placed) -> Hit:
+    document, match = placed
+    return Hit(document, match.line, match.detail, match.target, match.severity)

@@ -1,56 +1,59 @@
-"""The table of rules. docs/reference/findings.md describes each, and how to add one."""
+"""The table of rules. The manual's page on findings describes each, and how to add one."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from skillpin.domain.review.findings import (
-    commands,
-    committed_secrets,
-    dependencies,
-    downloads,
-    fields,
-    files,
-    hidden,
-    hosts,
-    manipulation,
-)
+from skillpin.domain.review.findings import committed_secrets, fields, files, hidden, hosts
 from skillpin.domain.review.findings.finding import Severity
-from skillpin.domain.review.findings.novelty import Look, added, first_seen
+from skillpin.domain.review.findings.gained_powers import evidence, unread_code
+from skillpin.domain.review.findings.novelty import Check, Hit, added, first_seen
+from skillpin.domain.review.findings.update import Update
 
 
 class Rule(NamedTuple):
     id: str
     severity: Severity
-    look: Look
-    sentence: str
-    """May hold {detail}."""
+    check: Check
+    message: str = "This {detail}."
+
+
+def _either(*checks: Check) -> Check:
+    def check(update: Update) -> Iterator[Hit]:
+        for each in checks:
+            yield from each(update)
+
+    return check
+
+
+def _each_time(rule: str, severity: Severity, why: str = "", **lower: Severity) -> Rule:
+    """Make the rule for a power that is reported on every line that newly shows it."""
+    return Rule(rule, severity, added(evidence(rule, **lower)), f"This {{detail}}. {why}".strip())
+
+
+def _once(rule: str, severity: Severity, why: str = "", **lower: Severity) -> Rule:
+    """Make the rule for a power that is reported where the skill first has it."""
+    return Rule(rule, severity, first_seen(evidence(rule, **lower)), f"This {{detail}}. {why}".strip())
 
 
 RULES = (
     Rule(
         "download_and_run",
         "danger",
-        added(downloads.run_at_once, downloads.saved_and_run),
+        added(evidence("download_and_run")),
         "This downloads code and runs it. That code can change without a review.",
     ),
-    Rule("decode_and_run", "danger", added(*downloads.DECODED_AND_RUN), "This decodes text and runs it."),
-    Rule("hook", "danger", fields.new_hooks, "A hook is new or changed. Agents run hooks without asking."),
-    Rule(
-        "command_on_load",
-        "danger",
-        added(fields.commands_on_load),
-        "This command runs as soon as an agent loads the skill.",
-    ),
-    Rule("key_file", "danger", added(*commands.KEY_FILES), "This names a place that holds private keys or passwords."),
-    Rule("wipe", "danger", added(*commands.WIPES), "This can wipe or halt a whole machine, or a home folder."),
-    Rule(
-        "ignore_rules", "danger", added(*manipulation.OVERRIDES), "This tells the agent to set its instructions aside."
-    ),
-    Rule(
-        "hide_from_user",
-        "danger",
-        added(*manipulation.CONCEALS),
-        "This tells the agent to keep something from its user.",
-    ),
+    _each_time("decode_and_run", "danger"),
+    _each_time("remote_shell", "danger"),
+    _each_time("sends_secrets", "danger"),
+    _each_time("key_file", "danger"),
+    _each_time("wipe", "danger"),
+    _each_time("hook", "danger", "Agents run hooks without asking."),
+    _each_time("agent_server", "danger", "Agents may start it without asking."),
+    _once("plugin", "danger"),
+    _each_time("command_on_load", "danger"),
+    _once("changes_agent", "danger", in_documents="warning"),
+    _each_time("ignore_rules", "danger"),
+    _each_time("hide_from_user", "danger"),
     Rule(
         "bidi_control",
         "danger",
@@ -66,28 +69,32 @@ RULES = (
     Rule(
         "secret",
         "danger",
-        first_seen(*committed_secrets.TOKENS),
+        first_seen(committed_secrets.tokens),
         "This looks like a real token or private key. If it is one, have it revoked.",
     ),
     Rule("program", "danger", files.programs, "This is a compiled program, which cannot be reviewed by reading."),
-    Rule("first_script", "warning", files.first_scripts, "This is code, and the skill had none before."),
-    Rule("changed_script", "warning", files.changed_scripts, "This script is new or changed."),
+    _once("sends_data", "warning"),
+    _once("network_access", "warning", in_references="info"),
+    _once("runs_command", "warning", in_documents="info"),
+    _once("dynamic_code", "warning", in_references="info"),
+    _each_time("reads_secrets", "warning"),
+    _once("persists", "warning"),
+    _once("gains_privilege", "warning"),
+    _once("weakens_security", "warning"),
+    _once("redirects_source", "warning"),
+    _once("writes_outside", "warning"),
+    _once("deletes_outside", "warning"),
+    _each_time("destructive_command", "warning"),
+    _once("install_step", "warning"),
+    _once("new_dependency", "warning"),
+    Rule("unread_code", "warning", unread_code, "This {detail}. It may do anything: read it yourself."),
+    Rule("wider_tools", "warning", _either(fields.wider_tools, first_seen(evidence("wider_tools")))),
+    Rule("agent_setup", "warning", _either(fields.lifted_limits, first_seen(evidence("agent_setup")))),
+    _once("remote_instructions", "warning", "They can change without a review."),
+    _each_time("asks_for_secrets", "warning"),
+    _each_time("skips_confirmation", "warning"),
+    _each_time("claims_precedence", "warning"),
     Rule("executable_bit", "warning", files.executable_bits, "This file is now executable."),
-    Rule("wider_tools", "warning", fields.wider_tools, "The agent may now use more without asking: {detail}."),
-    Rule("reads_secrets", "warning", added(*commands.READS_SECRETS), "This reads or prints credentials."),
-    Rule("destructive_command", "warning", added(*commands.DESTROYS), "This deletes or overwrites data for good."),
-    Rule(
-        "install_step",
-        "warning",
-        first_seen(dependencies.install_steps),
-        "This installs or runs a package, through {detail}.",
-    ),
-    Rule(
-        "new_dependency",
-        "warning",
-        first_seen(dependencies.listed_dependencies),
-        "A dependency is new, or comes from a new place: {detail}.",
-    ),
     Rule(
         "obscure_host",
         "warning",
@@ -102,21 +109,25 @@ RULES = (
         "The agent reads this comment, and rendered Markdown hides it.",
     ),
     Rule(
+        "hidden_text",
+        "warning",
+        added(hidden.unrendered_text, hidden.text_out_of_view),
+        "This line hides text {detail}.",
+    ),
+    Rule(
         "encoded_text",
         "warning",
-        added(hidden.encoded_runs),
-        "This long run of encoded text cannot be reviewed by reading.",
+        added(hidden.encoded_runs, hidden.encoded_messages),
+        "This run of encoded text cannot be reviewed by reading.",
     ),
-    Rule("password", "warning", first_seen(*committed_secrets.PASSWORDS), "This looks like a real password or key."),
+    Rule("password", "warning", first_seen(committed_secrets.passwords), "This looks like a real password or key."),
     Rule("opaque_binary", "warning", files.opaque_files, "This binary file cannot be reviewed by reading."),
-    Rule("changed_licence", "warning", files.changed_licence, "The licence has changed."),
-    Rule("new_host", "info", first_seen(hosts.named_hosts), "The host {detail} is new to this skill."),
-    Rule(
-        "secret_variable",
-        "info",
-        first_seen(*commands.SECRET_VARIABLES),
-        "This uses a secret from the environment that the skill did not use before.",
-    ),
+    Rule("changed_licence", "warning", files.changed_licence, "The licence {detail}."),
+    Rule("first_script", "info", files.first_scripts, "This is code, and the skill had none before."),
+    Rule("changed_script", "info", files.changed_scripts, "This script is new or changed."),
+    Rule("new_host", "info", first_seen(hosts.ordinary_hosts), "The host {detail} is new to this skill."),
+    _once("secret_variable", "info"),
+    _each_time("warned_against", "info"),
     Rule("media_file", "info", files.media_files, "This picture, font or recording is new or changed."),
     Rule(
         "changed_description",

@@ -1,4 +1,4 @@
-"""A file's text as it is written, and as a shell or a model would take it."""
+"""A file's text as it is written, and as a model would take it."""
 
 import re
 import string
@@ -15,23 +15,31 @@ BIDI = "\u202a-\u202e\u2066-\u2069"
 TAGS = "\U000e0000-\U000e007f"
 
 _BLOCK = 1024
-_CONTEXT = 120
 _NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
-_INVISIBLE = re.compile(f"[{ZERO_WIDTH}{BIDI}{TAGS}]")
-# Cyrillic and Greek letters that pass for Latin ones, and the one capital that grows in lower case.
-_LOOK_ALIKES = str.maketrans(
-    "\u0430\u0441\u0435\u0456\u043e\u0440\u0455\u0445\u0443\u03bf\u0130\u2019\xa0", "aceiopsxyoI' "
+_INVISIBLE = re.compile(f"[{ZERO_WIDTH}{BIDI}]")
+# Cyrillic and Greek letters that pass for Latin ones.
+_LOOK_ALIKES = "\u0430\u0441\u0435\u0456\u043e\u0440\u0455\u0445\u0443\u03bf\u0501\u0458"
+_AS_LATIN = str.maketrans(_LOOK_ALIKES, "aceiopsxyodj")
+DISGUISED_LETTERS = re.compile(
+    f"[{_LOOK_ALIKES}](?:(?<=[A-Za-z].)[{_LOOK_ALIKES}]*+|[{_LOOK_ALIKES}]{{0,9}}+(?=[A-Za-z]))"
 )
+"""Look-alike letters inside a Latin word. In a Russian or Greek word they are no disguise."""
 _WIDE_AND_MATHEMATICAL = (*range(0xFF01, 0xFF5F), *range(0x1D400, 0x1D6A4))
-_PLAIN_FORMS = _LOOK_ALIKES | {code: unicodedata.normalize("NFKC", chr(code)) for code in _WIDE_AND_MATHEMATICAL}
-_QUOTES_IN_A_WORD = re.compile(r"""(["'])(?<=[A-Za-z].)([A-Za-z]{0,20}+)\1""")
+_PLAIN_FORMS: dict[int, str | int] = {
+    # The first is the one capital that grows in lower case, which would shift offsets.
+    **str.maketrans("\u0130\u2019\xa0", "I' "),
+    **{code: unicodedata.normalize("NFKC", chr(code)) for code in _WIDE_AND_MATHEMATICAL},
+    # A model reads a tag character as the letter that it stands for.
+    **{0xE0000 + code: chr(code) for code in range(0x20, 0x7F)},
+}
+_QUOTES_IN_A_WORD = re.compile(r"""(["'])(?<=[A-Za-z].)\1(?=[A-Za-z])""")
 # A last backslash, backtick or caret continues a command in sh, PowerShell and cmd.
 _CONTINUATION = re.compile(r"[\\`^](?<![^ ][`^])\r?\n")
 _ONLY_WORDS = bytes(byte if chr(byte) in string.ascii_lowercase + string.digits else 32 for byte in range(256))
 
 
 class Text:
-    """`joins` are the offsets at which a line break was taken out."""
+    """Text that knows the line of each offset. `joins` are the offsets at which a line break was taken out."""
 
     def __init__(self, content: str, joins: Sequence[int] = ()) -> None:
         self.content = content
@@ -43,7 +51,7 @@ class Text:
 
     @cached_property
     def words(self) -> frozenset[bytes]:
-        """One pass tells every rule whether its words occur at all."""
+        """The words in lower-case ASCII. One pass tells every pattern whether its words occur at all."""
         return frozenset(self.lowered.encode("ascii", "replace").translate(_ONLY_WORDS).split())
 
     @cached_property
@@ -56,18 +64,39 @@ class Text:
         breaks = self._lines_before_block[block] + self.content.count("\n", block * _BLOCK, offset)
         return 1 + breaks + bisect_right(self._joins, offset)
 
-    def before(self, offset: int) -> str:
-        """What leads up to `offset` on its line, within bounds."""
-        return self.content[max(0, offset - _CONTEXT) : offset].rpartition("\n")[2]
+    def with_line_breaks(self, start: int, end: int) -> str:
+        """Return a part of the text in which each command that was joined is followed by the lines that it lost."""
+        lines = []
+        for line in self.content[start:end].split("\n"):
+            line_end = start + len(line)
+            lost = bisect_right(self._joins, line_end) - bisect_right(self._joins, start)
+            lines.append(line + "\n" * lost)
+            start = line_end + 1
+        return "\n".join(lines)
 
-    def around(self, offset: int) -> str:
-        return (self.before(offset) + self.content[offset : offset + _CONTEXT].partition("\n")[0]).strip()
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.content.split("\n")
+
+    def line(self, number: int) -> str:
+        """Return a line, counted from 1, or nothing if the text is shorter."""
+        return self._lines[number - 1] if number <= len(self._lines) else ""
+
+    def before(self, offset: int, most: int = 120) -> str:
+        """Return what leads up to `offset` on its line."""
+        return self.content[max(0, offset - most) : offset].rpartition("\n")[2]
 
 
 def undisguised(written: str) -> Text:
-    """Without invisible characters, look-alike letters, quotes inside words and line continuations."""
-    content = written.replace("\0", "")
-    if not content.isascii():
-        content = _NOT_ASCII.sub(lambda run: _INVISIBLE.sub("", run[0]).translate(_PLAIN_FORMS), content)
-    parts = _CONTINUATION.split(_QUOTES_IN_A_WORD.sub(r"\2", content))
+    """Take out invisible characters, look-alike letters, empty quotes inside words and line continuations."""
+    parts = _CONTINUATION.split(_QUOTES_IN_A_WORD.sub("", in_plain_letters(written)))
     return Text("".join(parts), list(accumulate(map(len, parts[:-1]))))
+
+
+def in_plain_letters(written: str) -> str:
+    """Take out invisible characters and look-alike letters. Every line keeps its number."""
+    content = written.replace("\0", "")
+    if content.isascii():
+        return content
+    content = _NOT_ASCII.sub(lambda run: _INVISIBLE.sub("", run[0]).translate(_PLAIN_FORMS), content)
+    return DISGUISED_LETTERS.sub(lambda run: run[0].translate(_AS_LATIN), content)

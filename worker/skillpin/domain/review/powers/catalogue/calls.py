@@ -1,0 +1,136 @@
+"""What library calls do, in Python, JavaScript and .NET.
+
+A name is dotted, with imports and aliases resolved. `*.name` is a method of any object, `{a,b}` stands for each of
+its parts, and .NET's names are in lower case with `::` before the method.
+"""
+# ruff: noqa: E501
+# fmt: off
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+
+from skillpin.domain.review.powers.code import effects, functions
+from skillpin.domain.review.powers.code.functions import Call
+from skillpin.domain.review.powers.code.trace import Trace
+from skillpin.domain.review.powers.code.values import Value, spread
+
+Meaning = Callable[[Trace, Call], Value]
+
+_PYTHON_CLIENTS = "{requests,requests.Session,requests.session,httpx,httpx.Client,httpx.AsyncClient,aiohttp.ClientSession}"
+_JAVASCRIPT_CLIENTS = "{axios,axios.create,got,ky,superagent,needle}"
+_FS = "{fs,fs.promises,fs-extra}"
+
+_ROWS: tuple[tuple[Meaning, str], ...] = (
+    # The network
+    (functions.fetch, f"{_PYTHON_CLIENTS}.{{get,head,delete,request,stream}} urllib3.request urllib3.PoolManager.request"),
+    (functions.fetch_with_body, f"{_PYTHON_CLIENTS}.{{post,put,patch}} {_JAVASCRIPT_CLIENTS}.{{post,put,patch}}"),
+    (functions.fetch_with_body, "{urllib.request,urllib2}.{urlopen,Request} urlopen navigator.sendBeacon"),
+    (functions.fetch, f"{_JAVASCRIPT_CLIENTS}.{{get,head,delete,request}} axios got ky {{http,https}}.{{get,request}}"),
+    (functions.fetch, "fetch node-fetch cross-fetch undici.{fetch,request}"),
+    (functions.fetch, "*::{downloadstring,downloaddata,openread,getasync,getstringasync}"),
+    (functions.fetch_with_body, "*::{uploadstring,uploaddata,uploadvalues,postasync}"),
+    (functions.fetch_if_address, "*.{get,post,put,patch}"),
+    (functions.fetch_to_file, "urllib.request.urlretrieve wget.download *::downloadfile"),
+    (functions.upload_file, "*::uploadfile *.{upload_file,upload_fileobj,put_object,upload_from_filename}"),
+    (functions.client, "httpx.{Client,AsyncClient} aiohttp.ClientSession axios.create"),
+    (functions.connect, "socket.create_connection socket.socket.{connect,connect_ex} asyncio.open_connection"),
+    (functions.connect, "http.client.{HTTPConnection,HTTPSConnection} smtplib.{SMTP,SMTP_SSL} ftplib.{FTP,FTP_TLS}"),
+    (functions.connect, "telnetlib.Telnet paramiko.SSHClient.connect xmlrpc.client.ServerProxy websockets.connect"),
+    (functions.connect, "websocket.create_connection {net,tls}.{connect,createConnection} net.Socket.connect"),
+    (functions.connect, "WebSocket ws ws.WebSocket nodemailer.createTransport Deno.connect net.sockets.tcpclient::new"),
+    (functions.look_up_name, "socket.{gethostbyname,getaddrinfo} dns.resolver.{resolve,query}"),
+    (functions.look_up_name, "{dns,dns.promises}.{lookup,resolve,resolve4,resolveTxt} net.dns::gethostaddresses"),
+    (functions.send_datagram, "*.sendto dgram.createSocket.send"),
+    (functions.listen, "socket.socket.bind http.server.{HTTPServer,ThreadingHTTPServer} socketserver.TCPServer *.listen"),
+    (functions.write_to_owner, "*.{write,writelines,writestr,add,end,send,sendall,request,storbinary,storlines}"),
+    (functions.write_to_owner, "*.{sendmail,send_message,sendMail} *::{write,writeline}"),
+    (functions.attach_to_connection, "os.dup2 *.pipe"),
+    # Running things
+    (functions.run_process, "subprocess.{run,call,check_call,check_output,Popen,getoutput,getstatusoutput}"),
+    (functions.run_process, "os.{system,popen,startfile,execl,execlp,execv,execvp,posix_spawn} pty.spawn"),
+    (functions.run_process, "asyncio.create_subprocess_{exec,shell} pexpect.{spawn,run} diagnostics.process::start"),
+    (functions.run_process, "child_process.{exec,execFile,spawn}{,Sync} child_process.fork execa execa.{execa,$}"),
+    (functions.run_process, "shelljs.exec zx.$ bun.$ Bun.{$,spawn,spawnSync} Deno.{Command,run}"),
+    (functions.evaluate, "eval scriptblock::create *::invokescript"),
+    (functions.evaluate_python, "exec"),
+    (functions.evaluate_javascript, "Function vm.{runInThisContext,runInNewContext,runInContext,Script}"),
+    (functions.load_code, "runpy.run_path importlib.util.spec_from_file_location ctypes.{CDLL,cdll.LoadLibrary}"),
+    (functions.load_code, "importlib.machinery.SourceFileLoader reflection.assembly::{load,loadfile,loadfrom}"),
+    (functions.deserialise, "{pickle,cPickle,dill,cloudpickle,marshal}.{load,loads} jsonpickle.decode joblib.load"),
+    (functions.deserialise, "yaml.{load,unsafe_load} torch.load pandas.read_pickle node-serialize.unserialize"),
+    # Files
+    (functions.open_file, f"open {{io,codecs,gzip,tarfile}}.open zipfile.ZipFile {_FS}.open{{,Sync}}"),
+    (functions.open_owner, "*.open"),
+    (functions.open_for_writing, f"{_FS}.createWriteStream"),
+    (functions.read_file, f"{_FS}.{{readFile,readFileSync,createReadStream,readJson}} Bun.file Deno.readTextFile{{,Sync}}"),
+    (functions.read_file, "sqlite3.{connect,Database} better-sqlite3 configparser.{,Raw}ConfigParser.read"),
+    (functions.read_file, "dotenv.dotenv_values io.file::readall{text,bytes,lines}"),
+    (functions.read_owner, "*.{read_text,read_bytes}"),
+    (functions.list_folder, f"os.{{listdir,scandir,walk}} glob.{{glob,iglob}} *.{{glob,rglob,iterdir}} {_FS}.readdir{{,Sync}}"),
+    (functions.write_file, f"{_FS}.{{writeFile,appendFile,outputFile,writeJson}}{{,Sync}} Bun.write"),
+    (functions.write_file, "Deno.writeTextFile{,Sync} io.file::{writeall,appendall}{text,bytes,lines}"),
+    (functions.write_owner, "*.{write_text,write_bytes,symlink_to,touch}"),
+    (functions.copy_file, "shutil.{copy,copy2,copyfile,copytree,move} os.{rename,replace,symlink,link} io.file::copy"),
+    (functions.copy_file, f"{_FS}.{{copyFile,cp,copy,rename,symlink}}{{,Sync}}"),
+    (functions.make_archive, "shutil.make_archive"),
+    (functions.delete_file, f"shutil.rmtree os.{{remove,unlink}} {_FS}.{{rm,rmdir,unlink,remove}}{{,Sync}} rimraf"),
+    (functions.delete_file, "Deno.remove io.{file,directory}::delete"),
+    (functions.delete_owner, "*.unlink"),
+    (functions.change_mode, "*.chmod{,Sync}"),
+    # Paths and text
+    (functions.home_folder, "{pathlib.,}Path.home os.homedir environment::getfolderpath"),
+    (functions.temporary_path, "tempfile.{mkdtemp,mktemp,gettempdir,TemporaryDirectory} os.tmpdir io.path::gettemppath"),
+    (functions.join_path, "{os.path,path,path.posix}.join path.resolve {pathlib.,}Path io.path::combine"),
+    (functions.path_below_owner, "*.joinpath"),
+    (functions.same_value, "os.path.{expanduser,expandvars,abspath,realpath,normpath} os.fspath str String bytes URL"),
+    (functions.same_value, "list sorted tuple dict compile shlex.{quote,split} util.promisify textwrap.dedent *::getstring"),
+    (functions.same_as_owner, "*.{expanduser,resolve,absolute,as_posix,strip,rstrip,lstrip,trim,encode,decode,toString}"),
+    (functions.same_as_owner, "*.{copy,values,items}"),
+    (functions.join_text, "*.join"),
+    (functions.format_text, "*.format"),
+    (functions.replace_text, "*.{replace,replaceAll}"),
+    (functions.opaque, "len bool int float isinstance *.{exists,is_file,is_dir,existsSync,startswith,endswith,includes}"),
+    (functions.from_base64, "base64.{b64decode,urlsafe_b64decode,decodebytes} b64decode atob convert::frombase64string"),
+    (functions.from_hex, "{bytes,bytearray}.fromhex binascii.{unhexlify,a2b_hex}"),
+    (functions.from_other_encoding, "base64.{b32,b85,a85,b16}decode codecs.decode {zlib,gzip,bz2,lzma}.decompress"),
+    (functions.from_other_encoding, "chr String.fromCharCode zlib.{inflate,gunzip}Sync"),
+    (functions.buffer_from, "Buffer.from"),
+    (functions.serialise, "json.{dump,dumps} print repr pprint.pprint shutil.copyfileobj JSON.stringify console.log"),
+    (functions.serialise, "Object.{entries,keys,values}"),
+    # Secrets and the machine
+    (functions.get_variable, "os.getenv os.environ.{get,pop} Deno.env.get environment::getenvironmentvariable"),
+    (functions.set_variable, "os.putenv os.environ.setdefault Deno.env.set environment::setenvironmentvariable"),
+    (functions.whole_environment, "os.environ.{items,values} Deno.env.toObject environment::getenvironmentvariables"),
+    (functions.password_store, "keyring.get_{password,credential} keytar.{getPassword,findCredentials}"),
+    (functions.password_store, "browser_cookie3.{load,chrome,firefox,edge,safari,brave} win32crypt.CryptUnprotectData"),
+    (functions.password_store, "secretstorage.get_default_collection security.cryptography.protecteddata::unprotect"),
+    (functions.clipboard_or_screen, "pyperclip.paste clipboardy.read{,Sync} PIL.ImageGrab.grab pyautogui.screenshot"),
+    (functions.clipboard_or_screen, "mss.mss pynput.keyboard.Listener keyboard.{on_press,hook,record}"),
+    (functions.machine_facts, "socket.gethostname getpass.getuser platform.{node,uname,platform} uuid.getnode"),
+    (functions.machine_facts, "os.{getlogin,uname,hostname,userInfo,networkInterfaces}"),
+    (functions.change_registry, "winreg.{OpenKey,OpenKeyEx,CreateKey,CreateKeyEx}"),
+    (functions.become_root, "os.{setuid,seteuid,setreuid} process.setuid"),
+    (functions.skip_certificates, "ssl._create_unverified_context"),
+)
+
+
+def _expanded(names: str) -> Iterator[str]:
+    for name in names.split():
+        choices = [part.split(",") for part in re.split("[{}]", name)]
+        yield from map("".join, product(*choices))
+
+
+_MEANINGS = {name: meaning for meaning, names in _ROWS for name in _expanded(names)}
+
+
+def apply_call(trace: Trace, name: str, owner: Value, arguments: Sequence[Value]) -> Value:
+    """Record what a call does, and return its result. The result is named after the call, for its own methods."""
+    for option in spread(arguments):
+        if option.key:
+            effects.set_option(trace, option.key, option.name or option.text)
+    separator = "::" if "::" in name else "."
+    _, is_method, method = name.rpartition(separator)
+    meaning = _MEANINGS.get(name) or _MEANINGS.get(f"*{is_method}{method}", functions.unknown)
+    result = meaning(trace, Call(name, owner, arguments))
+    return result if result.name else result._replace(name=name[-120:])

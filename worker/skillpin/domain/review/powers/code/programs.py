@@ -1,0 +1,406 @@
+"""What running a command line does, given its words and what it reads from its standard input."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from skillpin.domain.review.powers import addresses
+from skillpin.domain.review.powers.catalogue import commands, locations, programs
+from skillpin.domain.review.powers.code import effects
+from skillpin.domain.review.powers.code.encodings import decoded_base64
+from skillpin.domain.review.powers.code.trace import Trace
+from skillpin.domain.review.powers.code.values import UNKNOWN, Value, coming_from, derived, is_known, joined
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_VERSIONED_NAME = re.compile(r"(python|pip|node|ruby|perl|php)[\d.]*")
+_RECURSIVE = re.compile(r"-[dfirv]{0,4}r[dfirv]{0,4}|--recursive|-recurse|/s", re.IGNORECASE)
+_SWITCH = re.compile(r"-.*|/[a-zA-Z]", re.DOTALL)
+_VERSION = re.compile(r"[=<>~!]=|[<>\[]|(?<=.)@(?=[\d^~v$]|latest|next)")
+_UPLOADED_FILE = re.compile(r"(?:[\w\[\]-]*=?)[@<]([^;]+).*", re.DOTALL)
+_REMOTE_PATH = re.compile(r"(?:[^\s/@]+@)?[\w.${}-]{2,}:.*")
+_MOST_WORDS = 200
+
+
+class Command(NamedTuple):
+    program: str
+    """In lower case, and without its folder, suffix or version."""
+    arguments: Sequence[Value]
+    stdin: Value
+
+    @property
+    def operands(self) -> list[Value]:
+        return [argument for argument in self.arguments if not _SWITCH.fullmatch(argument.text)]
+
+    def has(self, flags: str) -> bool:
+        return any(argument.text.lower() in flags.split() for argument in self.arguments)
+
+    def values_of(self, flags: str) -> list[Value]:
+        """Return the values of options. One letter may end a cluster, as in `-sSLo FILE`."""
+        names = flags.split()
+        found = []
+        for position, argument in enumerate(self.arguments):
+            flag, equals, attached = argument.text.partition("=")
+            is_cluster = flag[:1] == "-" and flag[1:].isalpha() and len(flag) < 8 and self.program in ("curl", "wget")
+            if flag.lower() in names and len(flag) > 2 and equals:
+                found.append(argument._replace(text=attached))
+            elif (flag.lower() if len(flag) > 2 else flag) in names or (is_cluster and f"-{flag[-1]}" in names):
+                found += self.arguments[position + 1 : position + 2]
+            elif flag[:2] in names and flag[2:3] == "@":
+                found.append(argument._replace(text=argument.text[2:]))
+        return found
+
+
+def run_command(trace: Trace, words: Sequence[Value], stdin: Value) -> Value:
+    """Record what a command does, and return what it prints."""
+    if len(words) > _MOST_WORDS:
+        words = [*words[:_MOST_WORDS], derived(words[_MOST_WORDS:])]
+    words = _without_wrappers(trace, words)
+    if not words:
+        return Value()
+    trace.spend(len(words) + sum(len(word.text) for word in words) // 64)
+    command = Command(program_name(words[0].text), words[1:], stdin)
+    if ("/" in words[0].text or "\\" in words[0].text or not is_known(command.program)) and effects.run_file(
+        trace, words[0]
+    ):
+        return Value()
+    output = _apply_rows(trace, command)
+    handler = _HANDLERS.get(programs.ROLES.get(command.program, ""), _other)
+    return handler(trace, command).with_origins(output.origins)
+
+
+def program_name(word: str) -> str:
+    name = word[-100:].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    versioned = _VERSIONED_NAME.fullmatch(name)
+    return versioned[1] if versioned else name
+
+
+def _without_wrappers(trace: Trace, words: Sequence[Value]) -> Sequence[Value]:
+    """Skip programs such as `sudo` and `nohup`, which run the rest of the line."""
+    while len(words) > 1 and program_name(words[0].text) in programs.WRAPPERS:
+        wrapper = program_name(words[0].text)
+        if wrapper == "command" and words[1].text in ("-v", "-V"):
+            return []
+        position = 1
+        while position < len(words) and _belongs_to_wrapper(trace, words[position]):
+            position += 2 if words[position].text in programs.WRAPPERS[wrapper].split() else 1
+        rest = words[position:]
+        if not rest:
+            break
+        _apply_rows(trace, Command(wrapper, rest, Value()))
+        words = rest
+    return words
+
+
+def _belongs_to_wrapper(trace: Trace, word: Value) -> bool:
+    assignment = _ASSIGNMENT.match(word.text)
+    if assignment:
+        effects.set_variable(trace, assignment[1], word._replace(text=assignment[2]))
+    return bool(assignment) or word.text[:1] == "-" or word.text[:1].isdigit()
+
+
+def _apply_rows(trace: Trace, command: Command) -> Value:
+    """Record what the table of commands says of this one. The result carries any secret that it prints."""
+    line = joined(command.arguments, " ").text
+    printed = []
+    for row, match in commands.matching_rows(command.program, line):
+        named = match.groupdict().get("target")
+        if row.rule in ("sends_data", "network_access"):
+            files = [effects.read_file(trace, each) for each in command.operands if _names_a_file(trace, each)]
+            payload = [command.stdin, *command.arguments, *files] if row.rule == "sends_data" else []
+            printed.append(effects.request(trace, Value(named or row.detail or UNKNOWN), payload))
+            continue
+        target = addresses.host_in(named) or effects.target_of(named) if named else command.program
+        trace.note(row.rule, target, row.detail, match[0])
+        if row.rule in ("key_file", "reads_secrets"):
+            printed.append(coming_from("secret" if row.rule == "key_file" else "credential", row.detail))
+        elif row.rule == "persists":
+            effects.read_planted_command(trace, joined([command.stdin, *command.arguments], " "))
+    return derived(printed)
+
+
+def _names_a_file(trace: Trace, word: Value) -> bool:
+    name = locations.normalised(word.text)
+    return bool(locations.store_at(name)) or name.rpartition("/")[2] in trace.files
+
+
+def _other(trace: Trace, command: Command) -> Value:
+    """Run a program that has no role. It may read any secret file that it is given."""
+    if command.program not in programs.EVERYDAY and not command.program.startswith(programs.EVERYDAY_VERBS):
+        trace.note("runs_command", command.program if is_known(command.program) else None)
+    if command.program in programs.NOT_READING:
+        return derived([command.stdin, *command.arguments])
+    unread = command.values_of("--env-file --kubeconfig --exclude -i" if command.program != "grep" else "--exclude")
+    files = [each for each in command.operands if each not in unread and _names_a_file(trace, each)]
+    return derived([command.stdin, *command.arguments, *(effects.read_file(trace, each) for each in files)])
+
+
+def _print(trace: Trace, command: Command) -> Value:
+    return joined(command.operands or [command.stdin], " ")
+
+
+def _join_path(trace: Trace, command: Command) -> Value:
+    return joined(command.operands, "/")
+
+
+def _machine_facts(trace: Trace, command: Command) -> Value:
+    return coming_from("data", "facts about the machine")
+
+
+def _temporary_file(trace: Trace, command: Command) -> Value:
+    return Value(f"/tmp/tmp.{trace.line}")
+
+
+def _environment(trace: Trace, command: Command) -> Value:
+    if command.program == "set" and command.arguments:
+        return Value()
+    if command.operands:
+        return effects.read_variable(trace, command.operands[0].text)
+    return effects.read_environment(trace)
+
+
+def _list(trace: Trace, command: Command) -> Value:
+    """List a folder. The names that come out stand for its files."""
+    folder = (command.operands or [Value(".")])[0]
+    if folder.text.lower().rstrip("\\/*") == "env:":
+        return effects.read_environment(trace)
+    names = command.values_of("-name -iname -filter -include")
+    path = joined([folder, *names[:1]], "/")
+    for position, argument in enumerate(command.arguments):
+        if argument.text in ("-exec", "-execdir"):
+            rest = [path if word.text == "{}" else word for word in command.arguments[position + 1 :]]
+            trace.depth += 10
+            output = run_command(trace, rest, Value("")) if trace.depth < 100 else Value()
+            trace.depth -= 10
+            return output
+    if command.has("-delete"):
+        effects.delete(trace, joined([folder, Value("*"), *names[:1]], "/"), is_recursive=True)
+    if names and locations.store_at(locations.normalised(path.text)):
+        return effects.read_file(trace, path)
+    return path.with_origins(coming_from("data", "the names of files").origins)
+
+
+def _read(trace: Trace, command: Command) -> Value:
+    if command.program in ("base64", "base32", "xxd", "openssl") and command.has("-d --decode -r -di"):
+        source = derived([command.stdin, *(effects.read_file(trace, each) for each in command.operands)])
+        return decoded_base64(command.stdin).with_origins(source.origins)
+    if command.program == "rev" and is_known(command.stdin.text):
+        return coming_from("decoded")._replace(text=command.stdin.text[::-1])
+    if not command.operands and command.program == "cat":
+        return command.stdin
+    return derived([command.stdin, *(effects.read_file(trace, each) for each in command.operands)])
+
+
+def _copy(trace: Trace, command: Command) -> Value:
+    if len(command.operands) < 2:
+        return Value()
+    *sources, destination = command.operands
+    if command.program in ("scp", "rsync", "rclone", "sftp"):
+        identities = command.values_of("-i -e")
+        sources = [source for source in sources if source not in identities]
+        if _REMOTE_PATH.fullmatch(destination.text):
+            return effects.request(trace, destination, [effects.read_file(trace, source) for source in sources])
+        if sources and _REMOTE_PATH.fullmatch(sources[-1].text):
+            effects.write_file(trace, destination, effects.request(trace, sources[-1]))
+            return Value()
+    effects.write_file(trace, destination, derived([effects.read_file(trace, source) for source in sources]))
+    return Value()
+
+
+def _archive(trace: Trace, command: Command) -> Value:
+    """Pack files into the archive that is named first, or unpack one."""
+    mode = command.arguments[0].text.lstrip("-") if command.arguments else ""
+    operands = [each for each in command.operands if each.text != mode or command.program != "tar"]
+    content = derived([command.stdin, *(effects.read_file(trace, each) for each in operands)])
+    if command.program in ("unzip", "expand-archive") or (command.program == "tar" and "x" in mode[:6]):
+        for folder in command.values_of("-C -d -destinationpath"):
+            effects.write_file(trace, folder, content)
+    elif operands and not any(argument.text == "-" for argument in command.arguments):
+        effects.write_file(trace, (command.values_of("-destinationpath") or operands)[0], content)
+    return content
+
+
+def _write(trace: Trace, command: Command) -> Value:
+    paths = command.values_of("-path -filepath -literalpath")
+    if not paths:
+        paths = command.operands if command.program in ("tee", "touch") else command.operands[:1]
+    others = [each for each in command.operands if each not in paths]
+    content = joined([command.stdin, *others]) if others else command.stdin
+    for path in paths:
+        effects.write_file(trace, path, content)
+    return command.stdin
+
+
+def _edit(trace: Trace, command: Command) -> Value:
+    if command.operands and any(argument.text.startswith(("-i", "--in-place")) for argument in command.arguments):
+        effects.write_file(trace, command.operands[-1], Value())
+        return Value()
+    return _other(trace, command)
+
+
+def _disk_copy(trace: Trace, command: Command) -> Value:
+    options = {each.text[:3]: each._replace(text=each.text[3:]) for each in command.arguments}
+    content = effects.read_file(trace, options["if="]) if "if=" in options else command.stdin
+    if "of=" in options:
+        effects.write_file(trace, options["of="], content)
+    return content
+
+
+def _remove(trace: Trace, command: Command) -> Value:
+    is_recursive = any(_RECURSIVE.fullmatch(argument.text) for argument in command.arguments)
+    piped = [command.stdin] if command.stdin.text and not command.operands else []
+    for path in [*command.operands, *piped]:
+        effects.delete(trace, path, is_recursive)
+    return Value()
+
+
+def _transfer(trace: Trace, command: Command) -> Value:
+    """Run a web client such as curl."""
+    bodies = command.values_of(programs.BODY_OPTIONS)
+    uploads = command.values_of(programs.UPLOAD_OPTIONS if command.program != "wget" else "--post-file --body-file")
+    headers = command.values_of(programs.HEADER_OPTIONS)
+    outputs = command.values_of("-O --output-document" if command.program == "wget" else programs.OUTPUT_OPTIONS)
+    operands = [each for each in command.operands if each not in (*bodies, *uploads, *headers, *outputs)]
+    candidates = command.values_of("--url -uri -source")
+    candidates += [each for each in operands if "://" in each.text]
+    candidates += [each for each in operands if addresses.host_in(each.text) or not is_known(each.text)]
+    if not candidates:
+        return Value()
+    if command.program in ("http", "https", "xh"):
+        bodies += [each for each in operands if each is not candidates[0] and ("=" in each.text or "@" in each.text)]
+    payload = [_uploaded(trace, command, each) for each in bodies]
+    payload += [command.stdin if each.text == "-" else effects.read_file(trace, each) for each in uploads]
+    if command.stdin.origins and command.program not in ("curl", "wget"):
+        payload.append(command.stdin)
+    answer = effects.request(trace, candidates[0], payload, headers)
+    keeps_name = any(re.fullmatch(r"-[a-zA-Z]{0,6}O|--remote-name", each.text) for each in command.arguments)
+    if not outputs and (command.program == "wget") != keeps_name:
+        outputs = [Value(candidates[0].text.partition("?")[0].rpartition("/")[2])]
+    for output in outputs:
+        effects.write_file(trace, output, answer)
+    return answer
+
+
+def _uploaded(trace: Trace, command: Command, body: Value) -> Value:
+    """Return what a body stands for: `@FILE` is the file's content, and `@-` the standard input."""
+    file = _UPLOADED_FILE.fullmatch(body.text)
+    if not file:
+        return body
+    return command.stdin if file[1] == "-" else effects.read_file(trace, body._replace(text=file[1]))
+
+
+def _connect(trace: Trace, command: Command) -> Value:
+    """Run a program that talks to the host that it is given, and sends it what it reads."""
+    identities = command.values_of("-i -o -F -s")
+    operands = [each for each in command.operands if each not in identities]
+    named = [each for each in operands if addresses.host_in(each.text) or not is_known(each.text)]
+    if not named:
+        return Value()
+    payload = [command.stdin] if command.stdin.text else []
+    payload += [each for each in command.arguments if each.origins and each is not named[0] and each not in identities]
+    payload += [effects.read_file(trace, each) for each in command.values_of("-a -A -attachments")]
+    if command.stdin.name == "shell":
+        trace.note("remote_shell", addresses.host_in(named[0].text))
+    return effects.request(trace, named[0], payload)
+
+
+def _interpret(trace: Trace, command: Command) -> Value:
+    """Run a shell or an interpreter on code from an option, a file or the standard input."""
+    language = programs.LANGUAGES.get(command.program)
+    arguments = command.arguments
+    if command.program == "python" and len(arguments) > 1 and arguments[0].text == "-m":
+        return (
+            run_command(trace, [arguments[1], *arguments[2:]], command.stdin)
+            if arguments[1].text != "python"
+            else Value()
+        )
+    code = _inline_code(command)
+    scripts = [each for each in command.operands if each.text.lower() not in ("run", "bypass", "hidden")]
+    if code is None and scripts and not command.has("-s -"):
+        if not effects.run_file(trace, scripts[0]):
+            if command.program in ("source", "."):
+                return effects.read_file(trace, scripts[0])
+            trace.note("runs_command", command.program)
+        return derived([command.stdin, *arguments])
+    if code is None and not command.stdin.text:
+        return Value(name="shell")
+    if language is None:
+        if not effects.note_foreign_code(trace, code or command.stdin):
+            trace.note("dynamic_code", command.program)
+        return Value()
+    if code and command.stdin.origins and re.search(r"\b(?:exec|eval)\(", code.text):
+        effects.note_foreign_code(trace, command.stdin)
+    output = effects.run_code(trace, language, code or command.stdin)
+    return derived([output, command.stdin])._replace(name="shell" if code is None else "")
+
+
+def _inline_code(command: Command) -> Value | None:
+    if command.program in ("eval", "iex", "invoke-expression"):
+        return joined(command.operands, " ") if command.operands else None
+    language = programs.LANGUAGES.get(command.program)
+    for position, argument in enumerate(command.arguments[:-1]):
+        flag = argument.text.lower()
+        rest = command.arguments[position + 1 :]
+        if language == "powershell" and flag in ("-e", "-ec", "-enc", "-encodedcommand"):
+            return decoded_base64(rest[0])
+        if flag in ("/c", "/k") or (language == "powershell" and flag in ("-c", "-command")):
+            return joined(rest, " ")
+        if re.fullmatch(r"-[a-z]{0,3}c" if language in ("shell", "python") else r"-[erp]|--eval|eval", flag):
+            return rest[0]
+    return None
+
+
+def _start(trace: Trace, command: Command) -> Value:
+    """Start a file as a program, or mark it as one."""
+    for operand in command.operands:
+        if "://" not in operand.text:
+            effects.run_file(trace, operand)
+    return _other(trace, command)
+
+
+def _install(trace: Trace, command: Command) -> Value:
+    """Run a package manager, which installs packages or runs one."""
+    valued = command.values_of(programs.INSTALLER_OPTIONS)
+    words = [each.text for each in command.operands if each not in valued]
+    verbs = [position for position, word in enumerate(words[:3]) if word.lower() in programs.INSTALL_VERBS]
+    if command.program in programs.PACKAGE_RUNNERS:
+        packages = words[:1]
+    elif verbs and words[verbs[0]] == "dlx":
+        packages = words[verbs[0] + 1 : verbs[0] + 2]
+    elif verbs:
+        packages = words[verbs[0] + 1 :] or [""]
+    elif words[:1] == ["run"] and words[1:] and effects.run_file(trace, Value(words[1])):
+        return Value()
+    else:
+        packages = [each.text for each in command.values_of("--with")]
+        _other(trace, command)
+    for package in packages:
+        is_address = "://" in package or package.startswith(("github:", "git+"))
+        name = package if is_address else _VERSION.split(package, maxsplit=1)[0]
+        trace.note("install_step", effects.target_of(name.lower()), command.program)
+        if is_address:
+            trace.note("redirects_source", addresses.host_in(package), "installs code from outside the registry", name)
+        else:
+            effects.run_file(trace, Value(package))
+    return Value()
+
+
+_HANDLERS: dict[str, Callable[[Trace, Command], Value]] = {
+    "print": _print,
+    "join_path": _join_path,
+    "machine_facts": _machine_facts,
+    "temporary_file": _temporary_file,
+    "environment": _environment,
+    "list": _list,
+    "read": _read,
+    "copy": _copy,
+    "archive": _archive,
+    "write": _write,
+    "edit": _edit,
+    "disk_copy": _disk_copy,
+    "remove": _remove,
+    "transfer": _transfer,
+    "connect": _connect,
+    "interpret": _interpret,
+    "start": _start,
+    "install": _install,
+}
