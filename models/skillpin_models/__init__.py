@@ -7,16 +7,16 @@ from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
-from skillpin_models.library import KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
+from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.owners import Owned, Owner
-from skillpin_models.review import Proposal, Quarantine, Verdict
+from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
-from skillpin_models.sources import Collision, Credential, Deletion, LastScan, Source
+from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -30,10 +30,12 @@ __all__ = [
     "Blob",
     "Collision",
     "Credential",
+    "DeletedSkill",
     "Deletion",
     "Delivery",
     "Destination",
     "Feed",
+    "FormerSource",
     "Guess",
     "Hold",
     "Invitation",
@@ -69,4 +71,5 @@ __all__ = [
     "User",
     "Verdict",
     "Webhook",
+    "WithheldRevision",
 ]

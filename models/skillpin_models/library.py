@@ -1,5 +1,6 @@
 """What the library knows of itself and of its past, apart from the skills that it has now."""
 
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import Base
@@ -21,6 +22,18 @@ class RetiredName(Base):
     __tablename__ = "retired_names"
 
     name: Mapped[str] = mapped_column(primary_key=True)
+
+
+class DeletedSkill(Base):
+    """A skill that a person deleted, as its repository knew it. Connecting that repository never approves it again."""
+
+    __tablename__ = "deleted_skills"
+
+    repository: Mapped[str] = mapped_column(primary_key=True)
+    upstream_name: Mapped[str] = mapped_column(primary_key=True)
+    path: Mapped[str]
+    # Its last pin, if that is known.
+    digest: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
 
 
 class RefusedRevision(Base):

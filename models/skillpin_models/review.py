@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ForeignKey, false
+from sqlalchemy import JSON, BigInteger, ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -45,6 +45,17 @@ class Quarantine(Base):
     at: Mapped[datetime]
     # A person has since released this revision, or knowingly pinned it. Until then, no former pin of it is served.
     cleared: Mapped[bool] = mapped_column(default=False, server_default=false())
+
+
+class WithheldRevision(Base):
+    """A revision that holds the instructions of a quarantined one. No outlet serves it, for any skill."""
+
+    __tablename__ = "withheld_revisions"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    quarantine_id: Mapped[int] = mapped_column(
+        BigInteger, ForeignKey("quarantines.id", ondelete="CASCADE"), primary_key=True
+    )
 
 
 class Verdict(Base):

@@ -97,6 +97,21 @@ class Source(Owned, Base):
     credential: Mapped[Credential | None] = relationship()
 
 
+class FormerSource(Base):
+    """The settings that a source had when it was disconnected. Connecting its repository again offers them."""
+
+    __tablename__ = "former_sources"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    repository: Mapped[str]
+    ref: Mapped[str]
+    subpath: Mapped[str]
+    # The values by the names of the source's columns.
+    settings: Mapped[dict[str, Any]] = mapped_column(JSON)
+    had_webhook: Mapped[bool]
+
+
 class LastScan(Base):
     """The result of a source's last complete scan. It has its own table, so that an idle poll need not read it."""
 

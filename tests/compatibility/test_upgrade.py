@@ -31,6 +31,7 @@ def test_an_owner_without_an_account_and_a_released_quarantine_are_carried_over(
     path.write_bytes(gzip.decompress((FIRST / "skillpin.db.gz").read_bytes()))
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("UPDATE skills SET owner = 'Mona' WHERE name = 'b'")
+        database.execute("UPDATE skills SET quarantined_at = NULL")
         database.execute(  # By a process whose clock was years behind.
             "INSERT INTO audit (at, actor, action, after) SELECT '2001-01-01 00:00:00.000000', 'olive', 'release', "
             "digest FROM quarantines"

@@ -48,6 +48,8 @@ def _library(app, server):
     repo.push(skill("b", "Second."), {"skills/old/SKILL.md": None}, skill("renamed", "Do the old work. See `b`."))
     app("sync")
     app("delete", "deleted")
+    app("connect", server.repo("former/kit", skill("former", "Once here.")).url, "--cooldown", "1d")
+    app("disconnect", "former/kit")
 
 
 def _review(app, web):

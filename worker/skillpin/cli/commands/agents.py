@@ -168,5 +168,9 @@ def _row(skill: "EnabledSkill") -> Line:
         notes.append("its scripts will not run")
     if skill.lacks:
         notes.append(f"mentions {', '.join(skill.lacks)}, which this agent lacks")
-    shown = ("in quarantine, so not served", "red") if skill.quarantined else ("; ".join(notes), "yellow")
+    shown = ("; ".join(notes), "yellow")
+    if skill.quarantined:
+        shown = ("in quarantine, so not served", "red")
+    elif skill.withheld_with:
+        shown = (f"withheld with {skill.withheld_with}, so not served", "red")
     return [skill.name, formats.status(skill.state), formats.digest(skill.digest), shown]

@@ -11,6 +11,7 @@ from skillpin.domain.sources.provenance import Commit
 if TYPE_CHECKING:
     from skillpin.services.review.checks.status import CheckView
     from skillpin.services.review.diffs import Diff
+    from skillpin.services.review.quarantine_notes import QuarantineNote
 
 _TITLES = {Kind.REFERENCES: "References and assets"}
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "yellow"}
@@ -36,12 +37,23 @@ def print_diff(terminal: Terminal, diff: "Diff") -> None:
     if diff.findings:
         lines += _heading("Findings")
         lines += map(formats.finding, diff.findings)
+    if diff.quarantine:
+        lines += _heading("Quarantine")
+        lines += quarantine_lines(diff.quarantine)
     if diff.checks or diff.blocks:
         lines += _heading("Checks")
         for check in diff.checks:
             lines += _check_lines(check)
         lines += [[(block.message, "yellow")] for block in diff.blocks]
     terminal.lines([*lines, []])
+
+
+def quarantine_lines(note: "QuarantineNote") -> list[Line]:
+    """Return the reason for a quarantine, and a warning of what is still unchanged."""
+    lines: list[Line] = [[note.summary]]
+    if note.warning:
+        lines.append([("Warning: ", "bold yellow"), note.warning])
+    return lines
 
 
 def _heading(title: str) -> list[Line]:

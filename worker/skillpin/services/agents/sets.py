@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.common import remedies
-from skillpin.errors import Refusal, UsageError
+from skillpin.errors import UsageError
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.manage import AgentView, view_of
 from skillpin.services.core import audit
@@ -18,6 +17,7 @@ from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
+from skillpin.services.library.withholding import require_not_withheld
 from skillpin.services.review.decisions import approve_arrival
 from skillpin.services.search.mentions import missing_mentions
 from skillpin_models import Agent, AgentSkill, Skill
@@ -74,10 +74,7 @@ def enable(
         for skill in _lock_named(session, skills):
             if session.get(AgentSkill, (agent.head_id, skill.id)):
                 continue
-            if skill.quarantined_at:
-                raise Refusal(
-                    "quarantined", f"{skill.name} is in quarantine.", remedies.RELEASE.about(skill=skill.name)
-                )
+            require_not_withheld(session, skill)
             if not skill.approved:
                 approve_arrival(session, workspace, actor, skill, reason or f"Enabled on {name}")
             session.add(AgentSkill(agent_id=agent.head_id, skill_id=skill.id))

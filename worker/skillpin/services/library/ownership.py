@@ -14,7 +14,7 @@ from skillpin.services.core.owners import owned_by, set_owner
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill, lock_skills, lock_skills_where
-from skillpin.services.library.past import keep_revisions_of, retire_name
+from skillpin.services.library.past import keep_revisions_of, remember_deletion, retire_name
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots, require_unused
 from skillpin_models import Deletion, Skill, Source
@@ -40,6 +40,8 @@ def remove_skill(session: Session, actor: Actor, skill: Skill, reason: str | Non
             [{"source_id": skill.source_id, "upstream_name": skill.upstream_name, "path": skill.path}],
         )
         rescan_next_time(session, skill.source_id)
+    if skill.repository:
+        remember_deletion(session, skill)
     if skill.quarantined_at:
         drop_from_snapshots(session, skill)
     retire_name(session, skill.name)

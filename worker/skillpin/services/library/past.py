@@ -2,11 +2,24 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
-from skillpin.services.core.database import batches, insert_missing
-from skillpin_models import KeptRevision, Pin, Quarantine, RefusedRevision, RetiredName, Skill, Verdict
+from skillpin.services.core.database import batches, insert_missing, upsert
+from skillpin_models import (
+    DeletedSkill,
+    KeptRevision,
+    Pin,
+    Quarantine,
+    RefusedRevision,
+    RetiredName,
+    Skill,
+    Verdict,
+    WithheldRevision,
+)
+
+IN_FORCE = exists().where(Skill.id == Quarantine.skill_id, Skill.quarantined_at.is_not(None)).correlate(Quarantine)
+"""The quarantine's skill is in quarantine now: it was neither released nor deleted."""
 
 
 def retire_name(session: Session, name: str) -> None:
@@ -41,5 +54,14 @@ def keep_revisions_of(session: Session, skill: Skill) -> None:
 
 
 def clear_quarantines(session: Session, digest: str) -> None:
-    """Note that a person has released this revision, or pinned it in the knowledge that it was quarantined."""
-    session.execute(update(Quarantine).where(Quarantine.digest == digest, ~Quarantine.cleared).values(cleared=True))
+    """Note that a person has released this revision, or knowingly pinned it. A quarantine in force is not affected."""
+    session.execute(update(Quarantine).where(Quarantine.digest == digest, ~IN_FORCE).values(cleared=True))
+    cleared = select(Quarantine.id).where(Quarantine.cleared)
+    session.execute(delete(WithheldRevision).where(WithheldRevision.quarantine_id.in_(cleared)))
+
+
+def remember_deletion(session: Session, skill: Skill) -> None:
+    """Note that a skill of a repository is deleted. This outlasts the source."""
+    last_seen = {"path": skill.path, "digest": skill.pin}
+    key = {"repository": skill.repository, "upstream_name": skill.upstream_name}
+    upsert(session, DeletedSkill, key | last_seen, last_seen)

@@ -16,6 +16,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches, insert_rows, now
 from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
+from skillpin.services.library.withholding import withhold_new_pins
 from skillpin.services.notices.events import announce_staged
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
 
@@ -63,6 +64,8 @@ def add_skills(
         for new in newcomers
     ]
     insert_rows(session, Pin, pins)
+    if approved:
+        withhold_new_pins(session, {new.digest for new in newcomers})
     entries = [
         audit.entry(actor, action, skill_id=ids[new.name], skill=new.name, source=source.name, after=new.digest)
         for new in newcomers
@@ -97,6 +100,7 @@ def move_pin(
         Pin(skill_id=skill.id, digest=digest, commit=commit, action=action, actor=actor.name, reason=reason, at=now())
     )
     session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
+    withhold_new_pins(session, [digest], before=skill.pin if skill.approved else None)
     skill.pin = digest
     skill.pin_commit = commit
     skill.approved = True

@@ -8,7 +8,9 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review import quarantined_content
 from skillpin.domain.review.findings import Finding
-from skillpin.services.library.contents import Pair, files_by_digest, read_manifests
+from skillpin.domain.review.quarantined_content import Fingerprint, Quarantined, Read, is_manifest, is_script
+from skillpin.domain.skill.revision import File
+from skillpin.services.library.contents import Pair, files_by_digest, files_of, read_contents
 from skillpin_models import Quarantine
 
 
@@ -20,24 +22,39 @@ def quarantined_in(session: Session, limits: Limits, base: str | None, digest: s
 
 def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:
     """Return the findings of each change that brings quarantined content back. Other changes are left out."""
-    known = quarantined_fingerprints(session, limits) if pairs else {}
+    known = quarantined_fingerprints(session, limits) if pairs else []
     if not known:
         return {}
     files = files_by_digest(session, {digest for pair in pairs for digest in pair})
-    read = read_manifests(session, files.values())
-    found = {
-        pair: quarantined_content.recurrences(files[pair[0]], files[pair[1]], read, limits, known) for pair in pairs
-    }
-    return {pair: findings for pair, findings in found.items() if findings}
+    found = {}
+    for base, digest in pairs:
+        read = read_texts(session, [*files[base], *files[digest]])
+        findings = quarantined_content.recurrences(files[base], files[digest], read, limits, known)
+        if findings:
+            found[base, digest] = findings
+    return found
 
 
-def quarantined_fingerprints(session: Session, limits: Limits) -> dict[str, str]:
-    """Return the fingerprints of all quarantined content, each with where, when and why it was quarantined."""
-    quarantines = session.scalars(select(Quarantine).order_by(Quarantine.id)).all()
-    files = files_by_digest(session, {quarantine.digest for quarantine in quarantines})
-    read = read_manifests(session, files.values())
-    return {
-        mark: f"as part of {quarantine.skill}, on {quarantine.at:%Y-%m-%d}: {quarantine.reason}"
-        for quarantine in quarantines
-        for mark in quarantined_content.marks(files[quarantine.digest], read, limits)
-    }
+def quarantined_fingerprints(session: Session, limits: Limits) -> list[Fingerprint]:
+    """Return the fingerprint of every revision that was ever quarantined, oldest first."""
+    fingerprints = []
+    for quarantine in session.scalars(select(Quarantine).order_by(Quarantine.id)).all():
+        files = files_of(session, quarantine.digest)
+        read = read_texts(session, files)
+        content = Quarantined.read(files, read, limits)
+        passages = [] if quarantine.cleared else content.passages(read)
+        story = f"as part of {quarantine.skill}, on {quarantine.at:%Y-%m-%d}: {quarantine.reason}"
+        fingerprints.append(Fingerprint(content, passages, story))
+    return fingerprints
+
+
+def content_of(session: Session, limits: Limits, digest: str) -> Quarantined:
+    """Return the content of a revision that is, or is about to be, quarantined."""
+    files = files_of(session, digest)
+    return Quarantined.read(files, read_texts(session, files), limits)
+
+
+def read_texts(session: Session, files: Collection[File]) -> Read:
+    """Load each SKILL.md and script among `files`, and return a function that gives the content of any of them."""
+    contents = read_contents(session, [file for file in files if is_manifest(file) or is_script(file)])
+    return lambda file: contents[file.sha256]

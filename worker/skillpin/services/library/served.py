@@ -4,27 +4,29 @@ from typing import TypeAlias
 
 from sqlalchemy import Select, exists, select
 
-from skillpin_models import Pin, Quarantine, Skill, SnapshotSkill
+from skillpin_models import Pin, Quarantine, Skill, SnapshotSkill, WithheldRevision
 
 Scope: TypeAlias = Select[int, str, str]
 """Rows of a skill's id, its name and a digest."""
 
 _CONDEMNED = select(Quarantine.digest).where(~Quarantine.cleared)
 """Revisions that were quarantined, and that nobody has since released or knowingly pinned."""
+_WITHHELD = select(WithheldRevision.digest)
+"""Revisions that hold quarantined instructions."""
 
 
 def served(scope: Scope | None = None) -> Scope:
-    """Select the pins of the library, or the rows of `scope`, without the unapproved and the quarantined.
+    """Select the pins of the library, or the rows of `scope`, without the unapproved, quarantined and withheld.
 
     A scope may name a former pin, as a snapshot does, but no revision that was never approved for its skill, nor one
     that was replaced in quarantine. A snapshot also keeps a skill that was deleted since.
     """
     may_serve = Skill.approved & Skill.quarantined_at.is_(None)
     if scope is None:
-        return select(Skill.id, Skill.name, Skill.pin).where(may_serve)
+        return select(Skill.id, Skill.name, Skill.pin).where(may_serve, Skill.pin.not_in(_WITHHELD))
     skill_id, name, digest = scope.subquery().c
     was_approved = exists().where(Pin.skill_id == skill_id, Pin.digest == digest, Pin.action != "arrive")
     was_frozen = exists().where(SnapshotSkill.skill_id == skill_id, SnapshotSkill.digest == digest)
     rows = select(skill_id, name, digest).outerjoin(Skill, Skill.id == skill_id)
-    rows = rows.where((digest == Skill.pin) | digest.not_in(_CONDEMNED))
+    rows = rows.where((digest == Skill.pin) | digest.not_in(_CONDEMNED), digest.not_in(_WITHHELD))
     return rows.where((may_serve & was_approved) | (Skill.id.is_(None) & was_frozen))

@@ -11,6 +11,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.withholding import WITHHELD_WITH
 from skillpin_models import Pin, Revision, Skill, Source, Update
 
 
@@ -37,6 +38,8 @@ class SkillView:
     successor: str | None
     """The new skill that looks like this gone one, renamed."""
     quarantined: bool
+    withheld_with: str | None
+    """The quarantined skill whose instructions the pin holds. While there is one, this skill is not served."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class SkillFilter:
     code_execution: bool | None = None
     local: bool | None = None
     quarantined: bool | None = None
+    withheld: bool | None = None
 
 
 ALL = SkillFilter()
@@ -117,6 +121,7 @@ def list_skills(
             (Revision.code_execution, skill_filter.code_execution),
             (_IS_LOCAL, skill_filter.local),
             (_IS_QUARANTINED, skill_filter.quarantined),
+            (WITHHELD_WITH.is_not(None), skill_filter.withheld),
         )
         conditions = [column == value for column, value in wanted if value is not None]
         if skill_filter.owner:
@@ -160,7 +165,7 @@ def views(session: Session, *conditions: ColumnElement[bool], window: Window = A
     query = (
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
-        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED)
+        .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED, WITHHELD_WITH)
         .select_from(Skill)
         .join(Revision, Revision.digest == Skill.pin)
         .outerjoin(Source)

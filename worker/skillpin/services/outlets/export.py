@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.domain.skill.revision import File
@@ -19,6 +20,7 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.past import retired_names
 from skillpin.services.library.served import served
+from skillpin.services.library.withholding import WITHHELD_WITH, require_not_withheld
 from skillpin_models import Skill
 
 
@@ -33,6 +35,7 @@ class Export:
     """Files that someone had added to or edited in the removed skills."""
     unapproved: list[str] = field(default_factory=list)
     quarantined: list[str] = field(default_factory=list)
+    """The skills in quarantine, and those that are withheld with them."""
     error: Fault | None = None
     """Why some skills were not written. The others were."""
 
@@ -87,15 +90,15 @@ def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
         digests = dict(sorted((name, digest) for _, name, digest in session.execute(served())))
         for name in names:
             if name not in digests:
-                raise _withheld(find(session, Skill, name))
+                _refuse(session, find(session, Skill, name))
         if names:
             return _Choice({name: digests[name] for name in names}, [], [])
         unapproved = session.scalars(select(Skill.name).where(~Skill.approved))
-        quarantined = session.scalars(select(Skill.name).where(Skill.quarantined_at.is_not(None)))
+        is_withheld = Skill.quarantined_at.is_not(None) | WITHHELD_WITH.is_not(None)
+        quarantined = session.scalars(select(Skill.name).where(is_withheld))
         return _Choice(digests, sorted(unapproved), sorted(quarantined))
 
 
-def _withheld(skill: Skill) -> Refusal:
-    if skill.quarantined_at:
-        return Refusal("quarantined", f"{skill.name} is in quarantine.", remedies.RELEASE.about(skill=skill.name))
-    return Refusal("not_approved", f"Nobody has approved {skill.name} yet.", remedies.READ_DIFF.about(skill=skill.name))
+def _refuse(session: Session, skill: Skill) -> NoReturn:
+    require_not_withheld(session, skill)
+    raise Refusal("not_approved", f"Nobody has approved {skill.name} yet.", remedies.READ_DIFF.about(skill=skill.name))

@@ -19,6 +19,7 @@ from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.pins import IS_PENDING, find_revision
 from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
 from skillpin.services.review.findings import findings_of
+from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin_models import Pin, Skill, Source, Update
 
 
@@ -40,6 +41,8 @@ class Diff:
     commits: tuple[Commit, ...] = ()
     """Those that touched the skill since its pin, newest first, if the forge has named them."""
     compare_url: str | None = None
+    quarantine: QuarantineNote | None = None
+    """Why the skill is not served now, and what `digest` leaves unchanged."""
 
 
 def diff(
@@ -106,6 +109,7 @@ def _compare(
         origin = _Origin(session, skill, old, new)
         checks = checks_of(session, skill, old, new)
         blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
+        notes = quarantine_notes(session, workspace.settings.limits, {skill.name: new})
     return replace(
         changes,
         files=[replace(file, url=origin.file_url(file)) for file in changes.files],
@@ -113,6 +117,7 @@ def _compare(
         blocks=tuple(blocks),
         commits=origin.commits,
         compare_url=origin.compare_url,
+        quarantine=notes.get(skill.name),
     )
 
 

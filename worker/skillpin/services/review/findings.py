@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review import quarantined_content
 from skillpin.domain.review.findings import Finding, find
+from skillpin.domain.review.quarantined_content import Fingerprint
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.plan import Step
@@ -61,7 +62,7 @@ def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snap
 
 
 def _find_all(
-    old: list[File], new: list[File], contents: dict[str, bytes], limits: Limits, known: dict[str, str]
+    old: list[File], new: list[File], contents: dict[str, bytes], limits: Limits, known: list[Fingerprint]
 ) -> list[Finding]:
     def read(file: File) -> bytes:
         return contents[file.sha256]

@@ -1,81 +1,172 @@
 """Taking a skill out of every outlet, and putting it back."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.review.quarantined_content import is_manifest, is_script
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.database import batches, now
+from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.locks import lock_skill
+from skillpin.services.library import withholding
+from skillpin.services.library.contents import files_of
+from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.past import clear_quarantines
-from skillpin.services.library.quarantined_content import recurrences
+from skillpin.services.library.quarantined_content import content_of, recurrences
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
+from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
-from skillpin_models import Quarantine, Skill, Summary
+from skillpin_models import Quarantine, RevisionFile, Skill, Summary, WithheldRevision
 
 
 @dataclass(frozen=True)
-class QuarantineView:
-    """Who quarantined a revision, when and why."""
+class Sharer:
+    """A skill that is still served, and has a copy of a script or of a nested skill."""
 
-    digest: str
-    actor: str
-    reason: str
-    at: datetime
+    skill: str
+    owner: str | None
+    paths: list[str]
+    """Where it has them."""
 
 
-def quarantine(workspace: Workspace, actor: Actor, name: str, reason: str | None) -> SkillView:
-    """Stop serving a skill to agents. Its pin stays, and syncs go on staging its updates."""
+@dataclass(frozen=True, kw_only=True)
+class QuarantinedSkill(SkillView):
+    """A skill that is put in quarantine, and the other skills that this concerns."""
+
+    withheld: list[str]
+    """The skills that hold the same instructions, and so are no longer served either."""
+    sharing: list[Sharer]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleasedSkill(SkillView):
+    """A skill that is released, with the quarantine that this ends."""
+
+    quarantine: QuarantineNote | None
+
+
+def quarantine(
+    workspace: Workspace, actor: Actor, name: str, reason: str | None, also: Sequence[str] = (), dry_run: bool = False
+) -> QuarantinedSkill:
+    """Stop serving a skill, and every skill that holds its instructions. Pins stay, and syncs go on staging updates.
+
+    The skills in `also` are quarantined in the same act. A dry run only says which other skills are concerned.
+    """
+    limits = workspace.settings.limits
+    reason = (reason or "").strip()
     with workspace.db.write() as session:
-        skill = lock_skill(session, name)
-        require_owner(actor, skill.owner, f"quarantine {name}")
-        reason = (reason or "").strip()
-        if not reason:
-            raise UsageError("A quarantine needs a reason. Whoever meets this content again will read it.")
-        if skill.quarantined_at:
-            raise Refusal(
-                "already_quarantined", f"{name} is in quarantine already.", remedies.RELEASE.about(skill=name)
-            )
-        at = now()
-        skill.quarantined_at = at
-        # Of an unapproved skill, people are shown the newest revision.
-        digest = skill.pin if skill.approved else skill.upstream or skill.pin
-        session.add(Quarantine(skill_id=skill.id, skill=name, digest=digest, actor=actor.name, reason=reason, at=at))
-        audit.note_skill(session, actor, "quarantine", skill, before=digest, reason=reason)
-        view = view_of(session, skill)
+        skills = lock_skills(session, list(dict.fromkeys([name, *also])))
+        for skill in skills:
+            _require_quarantinable(actor, skill, reason)
+        if dry_run:
+            contents = [content_of(session, limits, _shown_digest(skill)) for skill in skills]
+            holders = set().union(*(withholding.holders_of(session, limits, content) for content in contents))
+            return _outcome(session, skills, holders)
+        holders = set().union(*(_quarantine(session, workspace, actor, skill, reason) for skill in skills))
+        outcome = _outcome(session, skills, holders)
     _forget_outdated_summaries(workspace)
-    return view
+    return outcome
 
 
-def release(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SkillView:
-    """End a skill's quarantine, so that agents get its present pin again."""
+def release(
+    workspace: Workspace, actor: Actor, name: str, reason: str | None = None, dry_run: bool = False
+) -> ReleasedSkill:
+    """End a skill's quarantine, so that agents get its present pin again. A dry run only says what is unchanged.
+
+    A skill that is withheld with another can be released once that other is no longer in quarantine.
+    """
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"release {name}")
-        if not skill.quarantined_at:
+        note = quarantine_notes(session, workspace.settings.limits, {name: skill.pin}).get(name)
+        if not note and not skill.quarantined_at:
             raise Refusal("not_quarantined", f"{name} is not in quarantine, so there is nothing to release.")
+        was_quarantined = skill.quarantined_at is not None
         skill.quarantined_at = None
         clear_quarantines(session, skill.pin)
-        drop_from_snapshots(session, skill, but=skill.pin)
+        withholding.stop_withholding(session, skill.pin)
+        if was_quarantined:
+            drop_from_snapshots(session, skill, but=skill.pin)
+        else:
+            withholding.require_not_withheld(session, skill)
         audit.note_skill(session, actor, "release", skill, after=skill.pin, reason=reason)
-        return view_of(session, skill)
+        released = ReleasedSkill(**vars(view_of(session, skill)), quarantine=note)
+        if dry_run:
+            session.rollback()
+        return released
 
 
-def current_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineView | None:
-    """Return the quarantine that a skill is in, or None."""
+def current_quarantine(workspace: Workspace, actor: Actor, name: str) -> QuarantineNote | None:
+    """Return the quarantine that keeps a skill's pin from being served, or None."""
     require_person(actor)
-    query = select(Quarantine.digest, Quarantine.actor, Quarantine.reason, Quarantine.at).join_from(Quarantine, Skill)
     with workspace.db.read() as session:
-        query = query.where(Skill.name == name, Skill.quarantined_at.is_not(None)).order_by(Quarantine.id.desc())
-        row = session.execute(query.limit(1)).first()
-        return QuarantineView(*row) if row else None
+        return quarantine_notes(session, workspace.settings.limits, {name: find(session, Skill, name).pin}).get(name)
+
+
+def sharers_of(workspace: Workspace, actor: Actor, name: str) -> list[Sharer]:
+    """List the skills that a person may want to quarantine together with this one."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        return _sharers(session, [find(session, Skill, name)])
+
+
+def _require_quarantinable(actor: Actor, skill: Skill, reason: str) -> None:
+    require_owner(actor, skill.owner, f"quarantine {skill.name}")
+    if not reason:
+        raise UsageError("A quarantine needs a reason. Whoever meets this content again will read it.")
+    if skill.quarantined_at:
+        remedy = remedies.RELEASE.about(skill=skill.name)
+        raise Refusal("already_quarantined", f"{skill.name} is in quarantine already.", remedy)
+
+
+def _quarantine(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> set[str]:
+    """Quarantine one locked skill, and return the digests that are withheld with it."""
+    at = now()
+    skill.quarantined_at = at
+    digest = _shown_digest(skill)
+    row = Quarantine(skill_id=skill.id, skill=skill.name, digest=digest, actor=actor.name, reason=reason, at=at)
+    session.add(row)
+    session.flush()
+    withholding.withhold_holders(session, workspace.settings.limits, row)
+    audit.note_skill(session, actor, "quarantine", skill, before=digest, reason=reason)
+    return set(session.scalars(select(WithheldRevision.digest).filter_by(quarantine_id=row.id)))
+
+
+def _shown_digest(skill: Skill) -> str:
+    """Return the revision that people are shown: the pin or, of an unapproved skill, the newest."""
+    return skill.pin if skill.approved else skill.upstream or skill.pin
+
+
+def _outcome(session: Session, skills: Sequence[Skill], holders: Collection[str]) -> QuarantinedSkill:
+    others = select(Skill.name).where(Skill.approved, Skill.quarantined_at.is_(None))
+    names = {name for batch in batches(holders) for name in session.scalars(others.where(Skill.pin.in_(batch)))}
+    withheld = names - {skill.name for skill in skills}
+    sharing = [sharer for sharer in _sharers(session, skills) if sharer.skill not in withheld]
+    return QuarantinedSkill(**vars(view_of(session, skills[0])), withheld=sorted(withheld), sharing=sharing)
+
+
+def _sharers(session: Session, skills: Sequence[Skill]) -> list[Sharer]:
+    """List the other approved skills, not in quarantine, that have a script or a nested SKILL.md of these."""
+    files = [file for skill in skills for file in files_of(session, _shown_digest(skill))]
+    hashes = {file.sha256 for file in files if is_script(file) or (is_manifest(file) and "/" in file.path)}
+    query = (
+        select(Skill.name, Skill.owner, RevisionFile.path)
+        .join_from(Skill, RevisionFile, RevisionFile.digest == Skill.pin)
+        .where(Skill.approved, Skill.quarantined_at.is_(None), Skill.id.not_in([skill.id for skill in skills]))
+        .order_by(RevisionFile.position)
+    )
+    sharers: dict[str, Sharer] = {}
+    for batch in batches(hashes):
+        for name, owner, path in session.execute(query.where(RevisionFile.sha256.in_(batch))):
+            sharers.setdefault(name, Sharer(name, owner, [])).paths.append(path)
+    return [sharers[name] for name in sorted(sharers)]
 
 
 def _forget_outdated_summaries(workspace: Workspace) -> None:

@@ -16,6 +16,7 @@ from skillpin.services.core.owners import belongs_to, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, RANK, RANKS, SINCE, WAITING_DIGEST, waiting
 from skillpin_models import Skill, Source, Summary, Update
 
@@ -55,6 +56,8 @@ class Waiting:
     """Of its worst finding."""
     blocks: list[Fault] = field(default_factory=list)
     """Checks and a cooldown that stand in the way of adopting it."""
+    quarantine: QuarantineNote | None = None
+    """Why the skill is not served now, and what this revision leaves unchanged."""
 
 
 @dataclass(frozen=True)
@@ -108,8 +111,11 @@ def list_waiting(
             .where(*_conditions(session, actor, queue_filter))
         )
         page = read_page(session, query, _ORDER, window, _waiting_from_row)
-        blocks = blocks_of(session, {item.skill: item.digest for item in page})
-    return Page((replace(item, blocks=blocks[item.skill]) for item in page), page.next_cursor)
+        digests = {item.skill: item.digest for item in page}
+        blocks = blocks_of(session, digests)
+        notes = quarantine_notes(session, workspace.settings.limits, digests)
+    items = (replace(item, blocks=blocks[item.skill], quarantine=notes.get(item.skill)) for item in page)
+    return Page(items, page.next_cursor)
 
 
 def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING) -> Queue:

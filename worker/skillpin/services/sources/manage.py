@@ -17,6 +17,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
 from skillpin.services.library import pins
+from skillpin.services.sources import former
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.rate_limits import HOLDS_SOURCE
 from skillpin.upstream.git import cache
@@ -51,6 +52,14 @@ class SourceView:
     last_attempt_at: datetime | None
     last_success_at: datetime | None
     next_sync_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disconnected(SourceView):
+    """A source as it was before it was disconnected."""
+
+    lost: list[str]
+    """A phrase for each setting or secret that went with it."""
 
 
 def list_sources(
@@ -90,14 +99,23 @@ def show_source(workspace: Workspace, actor: Actor, name: str) -> tuple[SourceVi
         return view_of(session, source), last_scan.last_report(session, source)
 
 
-def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> SourceView:
+def lost_on_disconnect(workspace: Workspace, actor: Actor, name: str) -> list[str]:
+    """Return a phrase for each setting or secret that disconnecting a source would lose."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        return former.losses(session, find(session, Source, name))
+
+
+def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> Disconnected:
     """Remove a source. Its skills stay pinned, as `detached`."""
     from skillpin.services.credentials import store
 
     require_admin(actor, "disconnect a source")
     with workspace.db.write() as session:
         source = find(session, Source, name, lock=True)
-        view, credential = view_of(session, source), source.credential
+        view = Disconnected(**vars(view_of(session, source)), lost=former.losses(session, source))
+        credential = source.credential
+        former.remember(session, source)
         own = Skill.source_id == source.id
         skill_ids = session.scalars(select(Skill.id).where(own).order_by(Skill.id).with_for_update()).all()
         pins.apply_standings(

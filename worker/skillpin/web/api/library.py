@@ -91,9 +91,10 @@ def list_skills(
     code_execution: bool | None = None,
     local: bool | None = None,
     quarantined: bool | None = None,
+    withheld: bool | None = None,
 ) -> Page[SkillView]:
     """List the skills that match the filters, by name."""
-    skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined)
+    skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined, withheld)
     return skills.list_skills(call.workspace, call.actor, skill_filter, window)
 
 

@@ -79,6 +79,14 @@ class Quarantining(Body):
     """The reason for a quarantine."""
 
     reason: Label
+    also: Annotated[tuple[Label, ...], Field(max_length=1000, description="Skills to quarantine too.")] = ()
+    dry_run: bool = False
+
+
+class Release(ReasonBody):
+    """The reason for ending a quarantine."""
+
+    dry_run: bool = False
 
 
 class Adoptions(Consenting):
@@ -161,12 +169,13 @@ def accept_rename(call: Call, name: str, body: Acceptance | None = None) -> Skil
 
 
 @routes("POST /skills/{name}/quarantine")
-def quarantine_skill(call: Call, name: str, body: Quarantining) -> SkillView:
-    """Take a skill out of every outlet at once. Nothing is deleted."""
-    return quarantine.quarantine(call.workspace, call.actor, name, body.reason)
+def quarantine_skill(call: Call, name: str, body: Quarantining) -> quarantine.QuarantinedSkill:
+    """Take a skill out of every outlet at once, with those that hold its instructions. Nothing is deleted."""
+    return quarantine.quarantine(call.workspace, call.actor, name, body.reason, body.also, body.dry_run)
 
 
 @routes("POST /skills/{name}/release")
-def release_skill(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
+def release_skill(call: Call, name: str, body: Release | None = None) -> quarantine.ReleasedSkill:
     """End a skill's quarantine."""
-    return quarantine.release(call.workspace, call.actor, name, body.reason if body else None)
+    body = body or Release()
+    return quarantine.release(call.workspace, call.actor, name, body.reason, body.dry_run)

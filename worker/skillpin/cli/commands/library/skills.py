@@ -54,6 +54,8 @@ def _state(skill: "SkillView") -> tuple[str, str]:
         notes.append(f"renamed to {skill.successor}?")
     if skill.quarantined:
         notes.append("quarantined")
+    elif skill.withheld_with:
+        notes.append(f"withheld with {skill.withheld_with}")
     return (", ".join((skill.state, *notes)), "yellow") if notes else formats.status(skill.state)
 
 

@@ -40,6 +40,7 @@ Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
 @app.command()
 def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFilter = None, json: Json = False) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
+    from skillpin.cli.output.diffs import quarantine_lines
     from skillpin.services.proposals.rows import list_proposals
     from skillpin.services.review.queue import QueueFilter, read_queue
 
@@ -64,6 +65,9 @@ def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFil
     ]
     if rows:
         cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
+        for item in queue.worst_first():
+            if item.quarantine:
+                cli.lines([[(f"{item.skill}: ", "bold"), *line] for line in quarantine_lines(item.quarantine)])
         cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
     if proposals:
         print_proposals(cli, proposals)

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.common.units import counted
 from skillpin.domain.skill.revision import short
 from skillpin.services.core.access import require_admin
 from skillpin.services.jobs import source_jobs
@@ -61,8 +62,11 @@ def accept_rename(visit: SignedIn, name: str) -> Response:
 def quarantine_skill(visit: SignedIn, name: str) -> Response:
     """Take the skill out of every outlet."""
     visit.on_refusal(skill_page, name)
-    quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason)
-    return visit.redirect(f"/skills/{name}", f"{name} is in quarantine.")
+    outcome = quarantine.quarantine(visit.workspace, visit.actor, name, visit.reason, visit.form.getlist("also"))
+    message = f"{name} is in quarantine."
+    if outcome.withheld:
+        message += f" Withheld too, for holding the same instructions: {counted(len(outcome.withheld), 'skill')}."
+    return visit.redirect(f"/skills/{name}", message)
 
 
 @router.post("/skills/{name}/release")

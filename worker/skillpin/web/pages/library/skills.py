@@ -11,7 +11,7 @@ from skillpin.services.accounts.users import user_names
 from skillpin.services.library import revisions, skills
 from skillpin.services.library.skills import SkillFilter
 from skillpin.services.library.usage import agents_with
-from skillpin.services.review.quarantine import current_quarantine
+from skillpin.services.review.quarantine import current_quarantine, sharers_of
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
 from skillpin.web.pages.core.markdown import render_markdown
@@ -29,6 +29,7 @@ _FILTERS = {
     "detached": ("Detached", SkillFilter(state="detached")),
     "behind": ("Update rejected", SkillFilter(state="behind")),
     "quarantined": ("Quarantined", SkillFilter(quarantined=True)),
+    "withheld": ("Withheld", SkillFilter(withheld=True)),
     "code": ("Code execution", SkillFilter(code_execution=True)),
     "local": ("Local", SkillFilter(local=True)),
 }
@@ -53,6 +54,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
     """Show a skill at its pin, or at the revision that `digest` names."""
     shown = revisions.show(visit.workspace, visit.actor, name, digest)
     paths = {file.path for file in shown.files}
+    is_withheld = shown.skill.quarantined or shown.skill.withheld_with
 
     def file_url(path: str) -> str | None:
         return f"/skills/{name}/files/{quote(path)}?digest={shown.revision}" if path in paths else None
@@ -65,7 +67,8 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
         instructions=render_markdown(shown.instructions, file_url),
         file_url=file_url,
-        quarantine=current_quarantine(visit.workspace, visit.actor, name) if shown.skill.quarantined else None,
+        quarantine=current_quarantine(visit.workspace, visit.actor, name) if is_withheld else None,
+        sharers=sharers_of(visit.workspace, visit.actor, name) if visit.actor.answers_for(shown.skill.owner) else [],
         owners=user_names(visit.workspace, visit.actor),
     )
 
