@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillpin.cli.output.terminal import Terminal
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.common.units import parse_duration
 from skillpin.errors import Refusal, UsageError
 from skillpin.settings import Settings, load_settings
@@ -87,7 +88,7 @@ complete_agent = _completer("agent")
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
-Reason = Annotated[str | None, typer.Option(help="Why, for the audit trail.")]
+Reason = Annotated[str | None, typer.Option(help="Why, for the audit trail.", callback=clean_reason)]
 Acknowledge = Annotated[bool, typer.Option("--acknowledge", help="You have read its findings of severity danger.")]
 SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A skill's name.", autocompletion=complete_skill)]
 SkillNames = Annotated[

@@ -75,7 +75,7 @@ def set_credential(
         from skillpin.services.sync.forge_details import check_credential
 
         with suppress(Refusal):  # It is stored either way; the next scan asks again.
-            view = check_credential(cli.workspace, cli.actor, name)
+            view = check_credential(cli.workspace, cli.actor, name, forge_only=True)
     _print_credentials(cli, [view])
     if not cli.json and not view.sources:
         cli.hint("Use it with", formats.command("connect", "URL", "--credential", view.name))
@@ -83,7 +83,7 @@ def set_credential(
 
 @credential.command("check")
 def check_credential(context: typer.Context, name: CredentialName, json: Json = False) -> None:
-    """Ask the forge now for a token's scopes and expiry."""
+    """Try a credential now on a source that uses it. A forge also gives its scopes and expiry."""
     from skillpin.services.sync.forge_details import check_credential
 
     cli = start(context, json)

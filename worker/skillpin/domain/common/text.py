@@ -1,4 +1,4 @@
-"""Make text from a repository safe to store and to show."""
+"""Make text from a repository safe to store, to show and to compare."""
 
 import re
 import unicodedata
@@ -32,3 +32,15 @@ def _is_hidden(char: str) -> bool:
     if " " <= char <= "~":
         return False
     return unicodedata.category(char) in _HIDDEN_CATEGORIES or bool(_BLANK.match(char))
+
+
+def clean_reason(text: str | None) -> str | None:
+    """Trim a typed reason. One that shows nothing, such as a row of spaces, is no reason and gives None."""
+    if not text or all(char.isspace() or _is_hidden(char) for char in text):
+        return None
+    return text.strip()
+
+
+def folded(text: str) -> str:
+    """Return the form in which texts are compared when letter case and the way of encoding accents do not count."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())

@@ -1,6 +1,6 @@
 """One-time links: for the first admin, for a new user, and for a forgotten password."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
-from skillpin.services.accounts import users
-from skillpin.services.accounts.passwords import hash_password
+from skillpin.services.accounts import sign_ins, users
+from skillpin.services.accounts.passwords import forget_guesses, hash_password
 from skillpin.services.accounts.secrets import hashed, new_secret
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
@@ -37,6 +37,14 @@ class Invited:
 
     user: users.UserView
     link: Link
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The user who has used a link, and the secret for their browser's cookie."""
+
+    name: str
+    secret: str = field(repr=False)
 
 
 def first_admin_link(workspace: Workspace) -> Link | None:
@@ -80,8 +88,8 @@ def invited_user_name(workspace: Workspace, secret: str) -> str | None:
         return user.name if user else None
 
 
-def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> str:
-    """Use a link: set the password, sign the user out everywhere, and return their name.
+def accept(workspace: Workspace, secret: str, password: str, browser: sign_ins.Browser, name: str = "") -> Joined:
+    """Use a link: set the password, and sign the user in on this browser alone, even if signing in is paused.
 
     `name` is needed only for the first admin, whose account is created here.
     """
@@ -95,7 +103,8 @@ def accept(workspace: Workspace, secret: str, password: str, name: str = "") -> 
         user.password_hash = password_hash
         session.execute(delete(SignIn).where(SignIn.user_id == user.id))
         audit.note(session, Actor(user.name), "user.password", after=user.name)
-        return user.name
+        forget_guesses(session, user.name)
+        return Joined(user.name, sign_ins.start(session, user, browser))
 
 
 def _issue_link(session: Session, workspace: Workspace, user: User | None) -> Link:

@@ -10,6 +10,7 @@ from functools import cache
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal
@@ -41,7 +42,7 @@ def verify_password(workspace: Workspace, name: str, address: str, password: str
 
     An unknown name takes as long and is throttled alike, so the answer does not reveal which names exist.
     """
-    name_hash = hashed(name.strip().lower())
+    name_hash = _name_hash(name)
     _count_guess(workspace, name_hash, address)
     decoy = _decoy()
     try:
@@ -52,6 +53,15 @@ def verify_password(workspace: Workspace, name: str, address: str, password: str
     with workspace.db.write() as session:
         session.execute(delete(Guess).filter_by(name_sha256=name_hash, address=address))
     return True
+
+
+def forget_guesses(session: Session, name: str) -> None:
+    """Lift the pause on signing in as `name`. The wrong guesses were at a password that is now replaced."""
+    session.execute(delete(Guess).filter_by(name_sha256=_name_hash(name)))
+
+
+def _name_hash(name: str) -> str:
+    return hashed(name.strip().lower())
 
 
 def _count_guess(workspace: Workspace, name_hash: str, address: str) -> None:

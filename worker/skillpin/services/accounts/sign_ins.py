@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
@@ -46,15 +47,20 @@ def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) ->
     if not passwords.verify_password(workspace, name, browser.address, password, user.password_hash if user else None):
         raise wrong
     assert user
-    secret = new_secret("login")
-    at = now()
     with workspace.db.write() as session:
         # A password that was replaced during the slow check must not outlive the sign-out that came with that.
         same_password = select(User.id).filter_by(id=user.id, password_hash=user.password_hash)
         if not session.scalar(same_password.with_for_update()):
             raise wrong
-        where = {"address": browser.address, "browser": browser.name[:200]}
-        session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + LIFE, **where))
+        return start(session, user, browser)
+
+
+def start(session: Session, user: User, browser: Browser) -> str:
+    """Sign a browser in, and return the secret for its cookie. The caller has made sure who the user is."""
+    secret = new_secret("login")
+    at = now()
+    where = {"address": browser.address, "browser": browser.name[:200]}
+    session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + LIFE, **where))
     return secret
 
 

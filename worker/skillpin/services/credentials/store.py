@@ -15,7 +15,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import batches, now
-from skillpin.services.core.lookup import clean_label, find, free_name, name_of
+from skillpin.services.core.lookup import clean_label, find, free_name, is_taken, name_of
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import vault
@@ -86,6 +86,17 @@ def list_credentials(workspace: Workspace, actor: Actor, window: Window = ALL_RO
     with workspace.db.read() as session:
         rows = read_page(session, select(Credential), [Credential.name], window, lambda row: row)
         return Page(_views(session, rows), rows.next_cursor)
+
+
+def add_credential(
+    workspace: Workspace, actor: Actor, name: str, secret: Login | GitHubApp, host: str
+) -> CredentialView:
+    """Store a new credential. Refuse a name that is taken, since sources may depend on that one's secret."""
+    require_admin(actor, "manage credentials")
+    with workspace.db.write() as session:
+        if is_taken(session, Credential, name):
+            raise Refusal("name_taken", f"A credential is named {name} already. Choose another name, or replace it.")
+        return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
 
 
 def set_credential(

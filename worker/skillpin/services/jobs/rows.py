@@ -28,6 +28,8 @@ class JobView:
     source: str
     dry_run: bool
     """It stores nothing: a preview, or a trial of an edit."""
+    skill: str | None
+    """The skill that an import or a relink names."""
     attempts: int
     worker: str | None
     progress: str | None
@@ -75,7 +77,9 @@ def log_report(kind: str, report: Report, seconds: float) -> None:
 
 def view_of(job: Job, with_report: bool = False) -> JobView:
     """Turn a job's row into its view. The report is large, so it is loaded only on request."""
+    link = job.options.get("link", {})
     derived: dict[str, Any] = {
+        "skill": link.get("as_name") or link.get("name"),
         "source": job.subject,
         "dry_run": job.kind == JobKind.PREVIEW or job.options.get("dry_run", False),
         "error": Fault(job.error_code, job.error_message or "") if job.error_code else None,

@@ -3,6 +3,7 @@
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -51,7 +52,7 @@ def reject(workspace: Workspace, actor: Actor, number: int, reason: str | None) 
     """Reject a proposal, with a reason that its proposer will read."""
     with workspace.db.write() as session:
         proposal, _ = _lock_for_decision(session, actor, number)
-        reason = (reason or "").strip()
+        reason = clean_reason(reason)
         if not reason:
             raise UsageError("A rejection needs a reason. The proposer will read it.")
         return _close(session, actor, proposal, "rejected", reason)
@@ -85,13 +86,21 @@ def _lock_open(session: Session, number: int) -> Proposal:
     return proposal
 
 
-def _require_base(session: Session, proposal: Proposal, skill: Skill | None, base: str | None) -> None:
-    """Refuse a proposal whose skill was deleted or changed, or whose name was taken, since it was read."""
+def obstacle_to(session: Session, proposal: Proposal, skill: Skill | None) -> Refusal | None:
+    """Return why a proposal can no longer be applied, if its skill was deleted or its name was taken."""
     if proposal.base and not skill:
-        raise Refusal("skill_deleted", f"{proposal.name} was deleted since this was proposed. Reject the proposal.")
+        return Refusal("skill_deleted", f"{proposal.name} was deleted since this was proposed. Reject the proposal.")
     if not skill and is_taken(session, Skill, proposal.name):
         message = f"Another skill has taken the name {proposal.name}. Reject the proposal, or delete that skill first."
-        raise Refusal("name_taken", message)
+        return Refusal("name_taken", message)
+    return None
+
+
+def _require_base(session: Session, proposal: Proposal, skill: Skill | None, base: str | None) -> None:
+    """Refuse a proposal whose skill was deleted or changed, or whose name was taken, since it was read."""
+    obstacle = obstacle_to(session, proposal, skill)
+    if obstacle:
+        raise obstacle
     if skill and not match_digest(base or proposal.base or "", [skill.pin]):
         raise Refusal(
             "stale_review",

@@ -3,6 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
@@ -52,13 +53,14 @@ def propose(
             digest=digest,
             base=pin,
             proposer=actor.name,
-            reason=reason,
+            reason=clean_reason(reason),
             state="pending",
             created_at=now(),
         )
         session.add(proposal)
         session.flush()
-        audit.note(session, actor, "propose", skill=wording.name, before=pin, after=digest, reason=reason)
+        details = {"skill_id": proposal.skill_id, "skill": wording.name, "before": pin, "after": digest}
+        audit.note(session, actor, "propose", reason=proposal.reason, **details)
         announce_proposal(session, proposal, skill.owner if skill else None)
         return view_of(session, proposal.id, actor)
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from skillpin.domain.review.similar_skills import resemblance
+from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.proposals.deciding import obstacle_to
 from skillpin.services.proposals.rows import ProposalView, view_of
 from skillpin.services.review.diffs import Diff, compare_stored
 from skillpin_models import Proposal, Revision, Skill
@@ -30,6 +32,10 @@ class ProposalInFull(ProposalView):
     diff: Diff
     """While it waits, against the skill's present pin, which may have moved since `base`."""
     similar: list[Similar]
+    obstacle: Fault | None
+    """Why it can no longer be applied, although it waits."""
+    quarantined: bool
+    """The skill that it changes is in quarantine, so applying it gives agents nothing yet."""
 
 
 def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalInFull:
@@ -38,6 +44,7 @@ def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalIn
     with workspace.db.read() as session:
         view = view_of(session, number, actor)
         target = session.scalar(select(Skill).join(Proposal).where(Proposal.id == number))
+        obstacle = obstacle_to(session, session.get_one(Proposal, number), target) if view.state == "pending" else None
         library = select(Skill.name, Revision.description).join(Revision, Revision.digest == Skill.pin)
         others = dict(session.execute(library.where(Skill.id != (target.id if target else 0))).all())
     base = target.pin if target and view.state == "pending" else view.base
@@ -47,4 +54,6 @@ def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalIn
         **vars(view),
         diff=compare_stored(workspace, view.skill, base, view.digest, full=True),
         similar=[Similar(name, others[name], round(score, 2)) for name, score in alike],
+        obstacle=Fault.of(obstacle) if obstacle else None,
+        quarantined=bool(target and target.quarantined_at),
     )

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.findings import Finding
 from skillpin.errors import Refusal, UsageError
@@ -43,7 +44,7 @@ def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, di
         if not consent.override:
             raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why}", remedies.OVERRIDE)
         require_admin(actor, "override a check or a cooldown")
-        if not (consent.reason or "").strip():
+        if not clean_reason(consent.reason):
             raise UsageError("An override needs a reason. Say why this cannot wait.")
         audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
     _acknowledge(session, actor, skill, digest, findings_of(session, limits, base, digest), consent)

@@ -17,6 +17,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.store import CredentialView, view_of
 from skillpin.services.library.pins import IS_PENDING
+from skillpin.services.sync.fetching import resolve_source
 from skillpin.services.sync.forge_session import ForgeSession, ask_or_fail
 from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenDetails
 from skillpin_models import Credential, Skill, Source, Update
@@ -45,18 +46,28 @@ def fetch_forge_details(workspace: Workspace, forge: ForgeSession, source_name: 
         log.warning("The sync is recorded, but not the forge's details. %s", refusal.message)
 
 
-def check_credential(workspace: Workspace, actor: Actor, name: str) -> CredentialView:
-    """Ask the forge about a token now, through a source that uses the credential."""
+def check_credential(workspace: Workspace, actor: Actor, name: str, forge_only: bool = False) -> CredentialView:
+    """Try a credential now, through a source that uses it.
+
+    A forge is asked for the token's scopes and expiry. A plain Git host can only be asked for the source's ref,
+    and with `forge_only` it is not asked at all.
+    """
     require_admin(actor, "manage credentials")
     with workspace.db.read() as session:
         credential = find(session, Credential, name)
-        users = select(Source).where(Source.credential_id == credential.id, Source.provider != Provider.GIT.value)
-        if not (source := session.scalar(users.limit(1))):
-            raise Refusal("no_forge", f"No GitHub or GitLab source uses {name}, so there is no forge to ask.")
-        _ = source.credential
-    facts = ask_or_fail(workspace, source, lambda api: api.token_details())
-    # An App's key does not expire; only the tokens that it earns do.
-    _store_token_facts(workspace, credential, TokenDetails([], None) if credential.app_id else facts)
+        is_plain_git = Source.provider == Provider.GIT.value
+        users = select(Source).where(Source.credential_id == credential.id).order_by(is_plain_git, Source.id)
+        source = session.scalar(users.limit(1))
+        if not source:
+            raise Refusal("no_forge", f"No source uses {name}, so there is nothing to try it on.")
+        _ = source.credential  # Loaded now, since it is needed after the session has closed.
+    if source.provider != Provider.GIT:
+        facts = ask_or_fail(workspace, source, lambda api: api.token_details())
+        # An App's key does not expire; only the tokens that it earns do.
+        _store_token_facts(workspace, credential, TokenDetails([], None) if credential.app_id else facts)
+    elif not forge_only:
+        resolve_source(workspace, source)
+        _store_token_facts(workspace, credential, TokenDetails([], None))
     with workspace.db.read() as session:
         return view_of(session, find(session, Credential, name))
 

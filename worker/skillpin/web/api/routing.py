@@ -8,9 +8,10 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from fastapi import APIRouter, BackgroundTasks, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.sync.report import Fault
 from skillpin.services.accounts.tokens import actor_of_token
 from skillpin.services.core.access import Actor, require_person
@@ -24,7 +25,9 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 Id = Annotated[int, Path(ge=0, le=2**53)]
 Digest = Annotated[str, Field(max_length=71, description="A digest, or its first 8 or more hex digits.")]
 Label = Annotated[str, Field(max_length=2000)]
-Reason = Annotated[str | None, Field(max_length=2000, description="Why, for the audit log.")]
+Reason = Annotated[
+    str | None, Field(max_length=2000, description="Why, for the audit log."), AfterValidator(clean_reason)
+]
 
 
 class Body(BaseModel):

@@ -5,7 +5,7 @@ from datetime import date
 from fastapi import APIRouter, Response
 
 from skillpin.errors import UsageError
-from skillpin.services.core.audit import AuditFilter, list_entries
+from skillpin.services.core.audit import AuditFilter, list_entries, recorded_actions
 from skillpin.web.downloads import audit_csv
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
@@ -16,7 +16,7 @@ router = APIRouter()
 def audit_page(visit: SignedIn) -> Response:
     """List the audit entries that match the filters, newest first."""
     entries = list_entries(visit.workspace, visit.actor, _audit_filter(visit), visit.window)
-    return visit.render("admin/audit.html", entries=entries)
+    return visit.render("admin/audit.html", entries=entries, actions=recorded_actions(visit.workspace, visit.actor))
 
 
 @router.get("/audit.csv")

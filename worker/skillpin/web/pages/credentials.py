@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.sources.address import Login
 from skillpin.errors import UsageError
 from skillpin.services.credentials import store
 from skillpin.services.sync import forge_details
@@ -22,7 +23,9 @@ def credentials_page(visit: SignedIn) -> Response:
 def add(visit: SignedIn) -> Response:
     """Store a new credential."""
     visit.on_refusal(credentials_page)
-    return _store(visit, visit["name"].strip(), visit["host"].strip())
+    secret = _submitted_secret(visit)
+    view = store.add_credential(visit.workspace, visit.actor, visit["name"].strip(), secret, visit["host"].strip())
+    return visit.redirect("/credentials", f"Stored {view.name}.")
 
 
 @router.post("/credentials/{id}/replace")
@@ -30,16 +33,17 @@ def replace(visit: SignedIn, id: Id) -> Response:
     """Replace a credential's secret."""
     visit.on_refusal(credentials_page)
     name = store.credential_name(visit.workspace, visit.actor, id)
-    return _store(visit, name, None)
+    view = store.set_credential(visit.workspace, visit.actor, name, _submitted_secret(visit), None)
+    return visit.redirect("/credentials", f"Stored {view.name}.")
 
 
 @router.post("/credentials/{id}/check")
 def check(visit: SignedIn, id: Id) -> Response:
-    """Ask the forge whether it still accepts a credential."""
+    """Ask a credential's host whether it still accepts it."""
     visit.on_refusal(credentials_page)
     name = store.credential_name(visit.workspace, visit.actor, id)
     view = forge_details.check_credential(visit.workspace, visit.actor, name)
-    return visit.redirect("/credentials", f"The forge accepts {view.name}.")
+    return visit.redirect("/credentials", f"{view.host} accepts {view.name}.")
 
 
 @router.post("/credentials/{id}/remove")
@@ -51,11 +55,9 @@ def remove(visit: SignedIn, id: Id) -> Response:
     return visit.redirect("/credentials", f"Removed {view.name}.")
 
 
-def _store(visit: Visit, name: str, host: str | None) -> Response:
+def _submitted_secret(visit: Visit) -> Login | store.GitHubApp:
     given = {field: visit[field].strip() for field in ("token", "username", "app_id", "private_key")}
     number = visit["installation_id"].strip() or "0"
     if not (number.isascii() and number.isdigit() and len(number) < 16):
         raise UsageError("The installation's id is a number. It ends the address of the installation's page.")
-    secret = store.secret_from(**given, installation_id=int(number))
-    view = store.set_credential(visit.workspace, visit.actor, name, secret, host)
-    return visit.redirect("/credentials", f"Stored {view.name}.")
+    return store.secret_from(**given, installation_id=int(number))

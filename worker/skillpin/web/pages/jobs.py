@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.sync.jobs import OPEN_STATES
 from skillpin.errors import Refusal
 from skillpin.services.jobs import watching
+from skillpin.services.library import skills
 from skillpin.services.sources import manage
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
@@ -30,10 +31,15 @@ def job_page(visit: SignedIn, id: Id) -> Response:
     is_open = job.state in OPEN_STATES
     with suppress(Refusal):
         source = manage.get_source(visit.workspace, visit.actor, job.report.source if job.report else job.source)
+    skill = None
+    if job.skill and not is_open:
+        with suppress(Refusal):
+            skill = skills.get_skill(visit.workspace, visit.actor, job.skill)
     return visit.render(
         "jobs/_job.html" if visit.wants_fragment else "jobs/job.html",
         job=job,
         source=source,
+        skill=skill,
         is_open=is_open,
         complaint=watching.missing_worker(visit.workspace, visit.actor) if is_open else None,
         listing=page_of_report(visit, job.report) if job.report else None,

@@ -9,6 +9,7 @@ const fetchFragment = (url, options) => fetch(url, { ...options, headers: { "X-L
 
 let latestRequest = 0;
 let shownHtml = "";
+let isPreviewShown = false;
 
 function showResult(html) {
   if (html === shownHtml) return;
@@ -42,12 +43,14 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-live]")) return;
   event.preventDefault();
+  if (form.id === "source") isPreviewShown = Boolean(event.submitter?.matches("[data-preview]"));
   const body = new URLSearchParams(new FormData(form, event.submitter));
   pollJob(() => fetchFragment(form.getAttribute("action"), { method: "POST", body }));
 });
 
-// A preview speaks only for the settings that it was made with.
+// A preview speaks only for the settings that it was made with. A save goes on whatever is typed, so it stays.
 document.getElementById("source")?.addEventListener("input", () => {
+  if (!isPreviewShown) return;
   latestRequest++;
   showResult("");
 });

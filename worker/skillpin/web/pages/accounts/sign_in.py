@@ -24,7 +24,7 @@ def sign_in_page(visit: Anyone) -> Response:
 def sign_in(visit: Anyone) -> Response:
     """Check the password, and go to the page that the user wanted."""
     visit.on_refusal(sign_in_page)
-    _sign_in(visit, visit["name"])
+    _replace_sign_in(visit, sign_ins.sign_in(visit.workspace, visit["name"], visit["password"], visit.browser))
     return visit.redirect(_next_path(visit))
 
 
@@ -47,10 +47,10 @@ def join_page(visit: Anyone, secret: str) -> Response:
 def join(visit: Anyone, secret: str) -> Response:
     """Accept an invitation, and sign its user in."""
     visit.on_refusal(join_page, secret)
-    name = invitations.accept(visit.workspace, secret, new_password(visit), visit["name"])
+    joined = invitations.accept(visit.workspace, secret, new_password(visit), visit.browser, visit["name"])
     visit.fallback = None
-    _sign_in(visit, name)
-    return visit.redirect("/", f"Welcome, {name}.")
+    _replace_sign_in(visit, joined.secret)
+    return visit.redirect("/", f"Welcome, {joined.name}.")
 
 
 @router.get("/api/v1/docs")
@@ -66,8 +66,7 @@ def new_password(visit: Visit) -> str:
     return visit["password"]
 
 
-def _sign_in(visit: Visit, name: str) -> None:
-    secret = sign_ins.sign_in(visit.workspace, name, visit["password"], visit.browser)
+def _replace_sign_in(visit: Visit, secret: str) -> None:
     sign_ins.sign_out(visit.workspace, visit.secret)
     visit.secret = secret
 

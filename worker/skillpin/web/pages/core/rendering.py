@@ -35,6 +35,16 @@ def _age(at: datetime | None) -> Markup:
     )
 
 
+def _has_passed(at: datetime | None) -> bool:
+    return at is not None and at <= datetime.now(UTC)
+
+
+def _expiry(at: datetime | None) -> Markup:
+    if not at:
+        return Markup("never expires")
+    return Markup("{} {}").format("expired" if _has_passed(at) else "expires", _age(at))
+
+
 def _value(value: object) -> str:
     """Format the value of a frontmatter key."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -56,6 +66,7 @@ _environment.filters |= {
     "counted": counted,
     "duration": format_duration,
     "exact": _exact,
+    "expiry": _expiry,
     "message": message_html,
     "number": "{:,}".format,
     "quoted": lambda text: quote(text, errors="replace"),
@@ -63,8 +74,7 @@ _environment.filters |= {
     "size": format_size,
     "value": _value,
 }
-
-
+_environment.tests["past"] = _has_passed
 _environment.globals["marked_pair"] = marked_pair
 
 

@@ -14,6 +14,7 @@ from fastapi import BackgroundTasks, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import QueryParams
 
+from skillpin.domain.common.text import clean_reason
 from skillpin.errors import Refusal
 from skillpin.services.accounts import sign_ins
 from skillpin.services.core.access import Actor, Forbidden
@@ -94,7 +95,7 @@ class Visit:
     @property
     def reason(self) -> str | None:
         """The reason that the user typed, for the audit trail."""
-        return self["reason"].strip()[:2000] or None
+        return clean_reason(self["reason"].strip()[:2000])
 
     def refused_input(self, action: str) -> QueryParams:
         """Return what was typed into the form with this action if it was refused, and otherwise nothing."""

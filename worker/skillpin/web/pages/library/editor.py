@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services.core.access import require_editor, require_owner
-from skillpin.services.library import local_skills
+from skillpin.services.library import local_skills, skills
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import diffs
 from skillpin.web.pages.core.visit import SignedIn, Visit
@@ -75,9 +75,16 @@ def show_form(
     return visit.render(
         "library/editor.html",
         agents=agents,
+        quarantined=_is_quarantined(visit, name),
         wording=wording,
         name=name,
         base=base,
         proposing=proposing,
         **{"shown": None, **extra_context},
     )
+
+
+def _is_quarantined(visit: Visit, name: str | None) -> bool:
+    with suppress(Refusal):  # The skill may have been deleted while it was being edited.
+        return name is not None and skills.get_skill(visit.workspace, visit.actor, name).quarantined
+    return False

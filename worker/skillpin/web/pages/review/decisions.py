@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from skillpin.domain.skill.revision import short
-from skillpin.errors import Refusal
+from skillpin.errors import Refusal, UsageError
 from skillpin.services.library import skills
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import decisions, diffs, renames
@@ -79,7 +79,10 @@ def adopt(visit: SignedIn, name: str) -> Response:
 @router.post("/skills/{name}/reject")
 def reject(visit: SignedIn, name: str) -> Response:
     """Reject the reviewed revision, and go on to the next skill in the queue."""
-    skill = decisions.reject(visit.workspace, visit.actor, _reviewed(visit, name), visit.reason)
+    reviewed = _reviewed(visit, name)
+    if "reason" in visit.form and not visit.reason:
+        raise UsageError("A rejection needs a reason. Say what is wrong with this revision.")
+    skill = decisions.reject(visit.workspace, visit.actor, reviewed, visit.reason)
     return _redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
 
 

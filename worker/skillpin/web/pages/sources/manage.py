@@ -2,12 +2,16 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.common import remedies
+from skillpin.errors import Refusal
+from skillpin.services.core.access import require_admin
+from skillpin.services.core.lookup import names_beginning
 from skillpin.services.core.paging import Window
 from skillpin.services.jobs import pausing, requests, source_jobs, watching, webhooks
 from skillpin.services.sources import manage
 from skillpin.services.sources.manage import source_name
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.sources.reports import page_of_report
 
 router = APIRouter()
@@ -63,9 +67,12 @@ def disconnect(visit: SignedIn, id: Id) -> Response:
 @router.post("/sources/{id}/import")
 def import_folder(visit: SignedIn, id: Id) -> Response:
     """Queue the import of a folder whose skill was deleted, or whose name collides."""
-    visit.on_refusal(source_page, id)
+    require_admin(visit.actor, "import a skill")
     source = source_name(visit.workspace, visit.actor, id)
+    visit.on_refusal(_import_form, id, source)
     name = visit["name"].strip()
+    if name in names_beginning(visit.workspace, visit.actor, "skill", name):
+        raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     job = source_jobs.queue_import(visit.workspace, visit.actor, source, visit["path"], name, visit["digest"])
     return visit.redirect_to_job(job)
 
@@ -80,3 +87,8 @@ def set_up_webhook(visit: SignedIn, id: Id) -> Response:
         visit.workspace, visit.actor, source.name, rotate=act == "rotate", register=act == "register"
     )
     return visit.render("sources/webhook.html", source=source, hook=hook)
+
+
+def _import_form(visit: Visit, source_id: int, source: str) -> Response:
+    """Show a refused import's form on a page of its own, since its dialog may be on any page of a long list."""
+    return visit.render("sources/import.html", source_id=source_id, source=source)

@@ -1,0 +1,51 @@
+"""A form stores what the person meant, or says why it does not."""
+
+import pytest
+
+from tests.support.repos import skill
+from tests.support.web import PASSWORD, text_of
+
+
+@pytest.fixture
+def private(lite, server, repo):
+    """The source 1, which needs the credential 1."""
+    server.tokens = {"the-right-token"}
+    lite.env["TOKEN"] = "the-right-token"
+    lite("connect", repo.url, "--token-env", "TOKEN", "--credential", "deploy")
+
+
+def test_adding_a_credential_under_a_taken_name_keeps_the_live_token(lite, private, admin):
+    (stored,) = lite("credential", "list")["credentials"]
+    page = admin.submit("/credentials", status=409, name="deploy ", host=stored["host"], token="another-token")
+    assert "A credential is named deploy already" in text_of(page)
+    assert lite.sync()["error"] is None
+
+
+def test_a_plain_git_credential_is_checked_against_its_source(lite, server, private, admin):
+    assert "accepts deploy" in text_of(admin.submit("/credentials/1/check"))
+    assert lite("credential", "check", "deploy")["credentials"][0]["checked_at"]
+    server.tokens = {"a-newer-token"}
+    assert admin.send("POST", "/api/v1/credentials/1/check").json()["error"]["code"] == "auth_failed"
+    assert lite.source()["error"] is None
+
+
+@pytest.mark.parametrize("blank", ["   ", "\u00a0\u200b"])
+def test_a_reason_that_shows_nothing_is_no_reason(lite, repo, admin, blank):
+    lite("connect", repo.url)
+    repo.push(skill("a", "Changed."), skill("b", "Changed."))
+    lite.sync()
+    pending = lite.pending()
+    page = admin.submit("/skills/a/reject", status=422, digest=pending["a"], reason=blank)
+    assert "A rejection needs a reason" in text_of(page)
+    assert lite.pending() == pending
+    admin.api("POST /skills/a/reject", {"digest": pending["a"], "reason": blank})
+    lite("adopt", "b", "--digest", pending["b"], "--reason", blank)
+    assert {entry["reason"] for entry in lite("audit")["entries"]} == {None}
+
+
+def test_a_reset_link_signs_in_during_a_lockout_and_ends_it(lite, site, admin):
+    browser = site.stranger()
+    for status in (403, 403, 403, 403, 403, 429):
+        browser.submit("/sign-in", status=status, name="ada", password="not her password")
+    assert "Welcome, ada" in text_of(browser.join(lite("user", "reset", "ada")["link"]["path"]))
+    assert "Review queue" in text_of(site.stranger().submit("/sign-in", name="ada", password=PASSWORD))
