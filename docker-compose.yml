@@ -4,9 +4,7 @@ name: skillpin
 
 x-skillpin: &skillpin
   image: skillpin:local
-  build:
-    context: .
-    dockerfile: deploy/Dockerfile
+  pull_policy: never
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -20,6 +18,8 @@ x-skillpin: &skillpin
     SKILLPIN_SECRET_KEY: ${SKILLPIN_SECRET_KEY:?Set it in .env}
     SKILLPIN_PUBLIC_URL: ${SKILLPIN_PUBLIC_URL:-}
     SKILLPIN_LOG_FORMAT: json
+    # A reverse proxy on this machine reaches the container from one of Docker's own networks.
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.16.0.0/12,192.168.0.0/16}
   depends_on:
     migrate:
       condition: service_completed_successfully
@@ -59,6 +59,10 @@ services:
 
   migrate:
     <<: *skillpin
+    # The image is built here alone. Several builds of one image would race to name it.
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
     command: [skillpin, migrate]
     restart: "no"
     depends_on:

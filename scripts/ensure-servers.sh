@@ -1,10 +1,13 @@
 #!/bin/sh
-# The tests start their own PostgreSQL, Redis and Chromium. Install whichever is missing, or say how.
+# The tests start their own PostgreSQL, PgBouncer, Redis, nginx and Chromium. Install whichever is missing, or say how.
 set -eu
 
 missing=
 ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || missing=" postgresql"
 command -v redis-server >/dev/null || missing="$missing redis-server"
+for program in pgbouncer nginx; do
+    command -v "$program" >/dev/null || [ -x "/usr/sbin/$program" ] || missing="$missing $program"
+done
 command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium fonts-dejavu-core"
 [ -n "$missing" ] || exit 0
 

@@ -1,4 +1,5 @@
-# Webhooks, health and metrics. Let an ingress pass only /webhooks/ to it.
+# The app, the API and webhooks. An ingress in front of it must end TLS, keep the Host header, set X-Forwarded-For
+# and X-Forwarded-Proto, take bodies of 25 MiB, and not pass /healthz, /readyz or /metrics.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,7 +34,10 @@ spec:
         - name: web
           image: skillpin
           args: [skillpin, serve, --web-only, --host, 0.0.0.0]
-          env: [{name: SKILLPIN_LOG_FORMAT, value: json}]
+          env:
+            - {name: SKILLPIN_LOG_FORMAT, value: json}
+            # The network of the ingress's pods. Narrow it to your cluster's.
+            - {name: FORWARDED_ALLOW_IPS, value: "10.0.0.0/8,172.16.0.0/12,192.168.0.0/16"}
           envFrom: *secret
           securityContext: *confined
           volumeMounts: *mounts

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from skillpin.web.proxies import proxy_warnings
 from tests.support.app import App
 from tests.support.cluster import RedisServer, Service
 from tests.support.repos import skill
@@ -21,7 +22,7 @@ SECRETS = {"POSTGRES_PASSWORD": "p" * 64, "REDIS_PASSWORD": "r" * 64, "SKILLPIN_
 def test_the_compose_files_commands_and_settings_work(postgres, repo, tmp_path):
     text = (ROOT / "docker-compose.yml").read_text()
     assert set(re.findall(r"\$\{(\w+):\?", text)) == set(SECRETS)
-    assert re.findall(r"\$\{\w+:-[^}]", text) == []
+    assert re.findall(r"\$\{(\w+):-[^}]", text) == ["FORWARDED_ALLOW_IPS"]
     text = re.sub(r"\$\{(\w+):[?-][^}]*\}", lambda match: SECRETS.get(match[1], '""'), text)
 
     with ExitStack() as stack:
@@ -67,6 +68,14 @@ def test_the_compose_files_commands_and_settings_work(postgres, repo, tmp_path):
         operator("connect", repo.url, "--interval", "1s", "--wait")
         repo.push(skill("a", "Changed."))
         assert list(until(operator.pending)) == ["a"]
+
+
+def test_compose_builds_its_image_once_and_each_deployment_trusts_its_proxy():
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    assert [name for name, service in services.items() if "build" in service] == ["migrate"]
+    compose = re.search(r":-(.*)\}", services["web"]["environment"]["FORWARDED_ALLOW_IPS"])[1]
+    kubernetes = re.search(r'FORWARDED_ALLOW_IPS, value: "(.*)"', (ROOT / "deploy/kubernetes/web.yaml").read_text())[1]
+    assert proxy_warnings(f"{compose},{kubernetes}") == []
 
 
 def test_the_other_files_run_commands_that_exist(lite):

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from skillpin import redaction
 from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
+from skillpin.domain.common.redis_address import RedisAddress, parse_redis_address
 from skillpin.domain.common.units import parse_duration, parse_size
 from skillpin.errors import Refusal
 
@@ -51,6 +52,13 @@ class Settings:
         return self.home / "cache"
 
     @property
+    def redis(self) -> RedisAddress | None:
+        """Where Redis is and how to connect to it, or None if the queue is in memory."""
+        if not self.redis_url:
+            return None
+        return parse_redis_address(self.redis_url, str(self.ca_file) if self.ca_file else None)
+
+    @property
     def key_file(self) -> Path:
         """The file that holds the encryption key, unless a variable gives it."""
         return self.home / "secret.key"
@@ -75,9 +83,8 @@ def _database_url(text: str) -> str:
 
 
 def _redis_url(text: str) -> str:
-    redaction.register_password(text)
-    if not _is_url(text, "redis", "rediss") or not re.fullmatch(r"/?\d*", urlsplit(text).path):
-        raise ValueError("use redis://[:PASSWORD@]HOST[:PORT][/NUMBER], or rediss:// for TLS")
+    for path in parse_redis_address(text).files:
+        _existing_file(path)
     return text
 
 

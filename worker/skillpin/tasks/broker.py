@@ -8,6 +8,7 @@ from typing import Any
 from celery import Celery
 from kombu import Queue
 
+from skillpin.domain.common.redis_address import RedisAddress
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import Message, dispatch, take_back
 from skillpin.services.notices.delivery import due_notices
@@ -34,15 +35,16 @@ _MEMORY_OPTIONS = {"polling_interval": 0.02}
 
 def make_app(settings: Settings) -> Celery:
     """Build the Celery application, without its tasks."""
-    on_redis = bool(settings.redis_url)
-    url = settings.redis_url or "memory://localhost/"
+    redis = settings.redis
+    on_redis = redis is not None
+    url = redis.broker_url if redis else "memory://localhost/"
     app = Celery("skillpin", set_as_current=False, fixups=[])
     app.conf.update(
         # These two outrank CELERY_BROKER_URL, which belongs to some other program.
         broker_read_url=url,
         broker_write_url=url,
-        broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss:") and "?" not in url else False,
-        broker_transport_options=dict(_REDIS_OPTIONS if on_redis else _MEMORY_OPTIONS),
+        broker_use_ssl=dict(redis.tls_options) if redis else {},
+        broker_transport_options=_transport_options(redis),
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_queues=[Queue(URGENT, routing_key=URGENT), Queue(BACKGROUND, routing_key=BACKGROUND)],
@@ -60,6 +62,16 @@ def make_app(settings: Settings) -> Celery:
         worker_redirect_stdouts=False,
     )
     return app
+
+
+def _transport_options(redis: RedisAddress | None) -> dict[str, Any]:
+    if not redis:
+        return dict(_MEMORY_OPTIONS)
+    options = {**_REDIS_OPTIONS, **redis.client_options}
+    if redis.master_name:
+        options["master_name"] = redis.master_name
+        options["sentinel_kwargs"] = redis.sentinel_options
+    return options
 
 
 class Sender:

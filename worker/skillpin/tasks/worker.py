@@ -14,6 +14,7 @@ from celery import Celery, bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from skillpin import logs
+from skillpin.errors import Refusal
 from skillpin.services.core.presence import Presence, beat_interval
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
@@ -38,6 +39,13 @@ def _silence_reconnect_warning(**_: Any) -> None:
     warnings.filterwarnings("ignore", "(?s).*cancel_long_running_tasks", CPendingDeprecationWarning)
 
 
+class WorkerStopped(Refusal):
+    """Celery met an error that it cannot recover from. It logs that, and returns as if all were well."""
+
+    def __init__(self) -> None:
+        super().__init__("worker_stopped", "The worker has stopped after an error. The log above has the cause.")
+
+
 class Worker:
     """Runs jobs and delivers notices, `slots` at a time."""
 
@@ -52,7 +60,7 @@ class Worker:
         self._thread: threading.Thread | None = None
 
     def run_processes(self) -> None:
-        """Run a pool of processes until SIGTERM or Ctrl-C."""
+        """Run a pool of processes until SIGTERM or Ctrl-C. Raise WorkerStopped if it ends for any other reason."""
 
         def when_stopping(**_: Any) -> None:
             if not self._stopping:
@@ -68,6 +76,8 @@ class Worker:
             os.dup2(nowhere.fileno(), 1)  # Celery prints its own notices there, past the log.
         self._app.Worker(pool_cls="prefork", concurrency=self._presence.slots, quiet=True, **_NO_CLUSTER_EVENTS).start()
         self._with_new_connection(self._sign_off)
+        if not self._stopping:
+            raise WorkerStopped
 
     def start_threads(self) -> None:
         """Start a pool of threads in the background, for `serve`."""

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -15,8 +16,9 @@ from skillpin.services.accounts.invitations import first_admin_link
 from skillpin.services.core.workspace import Workspace
 from skillpin.tasks.broker import Sender
 from skillpin.tasks.scheduler import run_scheduler
-from skillpin.tasks.worker import Worker
+from skillpin.tasks.worker import Worker, WorkerStopped
 from skillpin.web.app import make_app
+from skillpin.web.proxies import proxy_warnings
 from skillpin.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,8 @@ def serve(
     """
     settings = workspace.settings
     sender = Sender(workspace)
+    for warning in proxy_warnings(os.environ.get("FORWARDED_ALLOW_IPS", "")):
+        log.warning("%s", warning)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         liveness_checks = []
@@ -49,7 +53,11 @@ def serve(
             scheduler.start()
             stack.callback(scheduler.join, settings.shutdown_grace)
             liveness_checks = [worker.is_alive, scheduler.is_alive]
-        app = make_app(Site(workspace, sender.dispatch, lambda: all(is_alive() for is_alive in liveness_checks)))
+
+        def is_healthy() -> bool:
+            return all(is_alive() for is_alive in liveness_checks)
+
+        app = make_app(Site(workspace, sender.dispatch, is_healthy))
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -67,11 +75,14 @@ def serve(
         setup_url = _invite_first_admin(workspace, url)
         log.info("Listening on %s. Ctrl-C stops.", url)
         on_listening({"url": url, "setup_url": setup_url})
-        while http.is_alive() and not stop.wait(1):
-            pass
+        while http.is_alive() and is_healthy() and not stop.is_set():
+            stop.wait(1)
+        has_failed = not stop.is_set() and not is_healthy()
         stop.set()
         server.should_exit = True
         http.join()
+    if has_failed:
+        raise WorkerStopped
 
 
 def _invite_first_admin(workspace: Workspace, url: str) -> str | None:

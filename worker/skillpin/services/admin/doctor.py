@@ -114,17 +114,11 @@ def _check_migrations(workspace: Workspace) -> str:
 
 def check_redis(settings: Settings) -> str:
     """Check that Redis answers and keeps queued messages, and describe its state."""
-    if not settings.redis_url:
+    if not settings.redis:
         return "Not set, and a single server needs none."
-    from redis import Redis, RedisError
+    from skillpin.services.admin.redis_server import redis_info
 
-    try:
-        with Redis.from_url(settings.redis_url, socket_timeout=2, socket_connect_timeout=2, retry=None) as client:
-            policy = client.info("memory").get("maxmemory_policy", "")
-    except (RedisError, ValueError, TypeError) as error:
-        raise Refusal(
-            "redis_failed", f"Redis does not answer ({error}). Start it, or check SKILLPIN_REDIS_URL."
-        ) from None
+    policy = redis_info(settings.redis).get("maxmemory_policy", "")
     if policy.startswith("allkeys"):
         raise _Warning(f"Redis may evict queued messages ({policy}). Set its maxmemory-policy to noeviction.")
     return "It answers."

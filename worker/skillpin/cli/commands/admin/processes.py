@@ -74,6 +74,10 @@ def _start_service(context: typer.Context, json: bool, needs_redis: bool) -> tup
         raise Refusal("invalid_setting", message)
     stop = stop_on_signal()
     log_to_stderr(cli.settings)
+    if cli.settings.redis:
+        from skillpin.services.admin.redis_server import require_usable_redis
+
+        require_usable_redis(cli.settings.redis)
     return cli, stop
 
 
