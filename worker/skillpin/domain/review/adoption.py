@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 
 class Adoption(Enum):
+    """Which revision a person adopts, among those that may become the pin."""
+
     APPROVE_ARRIVAL = auto()
     """A new skill is approved at the revision that it arrived with."""
     PENDING = auto()

@@ -222,6 +222,7 @@ def _hides_utf8_text(data: bytes, decoded: Decoded) -> bool:
 
 
 def is_script(path: str, data: bytes) -> bool:
+    """Tell by its extension or its `#!` line whether a file is a script."""
     return path.lower().endswith(_SCRIPT_SUFFIXES) or data.startswith(b"#!")
 
 

@@ -108,7 +108,8 @@ def _matching_blocks(old: list[int], new: list[int], old_at: int, new_at: int, s
 
 def _anchor(old: list[int], new: list[int]) -> int | None:
     """Choose a line to split at: the middle one of the lines that each side has exactly once."""
-    in_old, in_new = Counter(old), Counter(new)
+    in_old = Counter(old)
+    in_new = Counter(new)
     unique = [line for line in old if in_old[line] == 1 == in_new[line]]
     return unique[len(unique) // 2] if len(unique) > 1 else None
 

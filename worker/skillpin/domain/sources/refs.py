@@ -9,7 +9,8 @@ from skillpin.domain.common import remedies
 from skillpin.domain.common.text import visible
 from skillpin.errors import SyncFailure, UsageError
 
-HEADS, TAGS = "refs/heads/", "refs/tags/"
+HEADS = "refs/heads/"
+TAGS = "refs/tags/"
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MALFORMED = re.compile(r"^[-/]|[/.]$|[ ~^:?*\[\\]|\.\.|//|@\{|(?:^|/)\.|\.lock(?:/|$)|^@?$|^\s|\s$|^refs/heads/")
 _MAX_REF_BYTES = 255
