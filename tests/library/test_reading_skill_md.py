@@ -235,9 +235,21 @@ def test_tabs_and_no_break_spaces_indent_with_a_warning(indent, code):
     assert [(warning.code, warning.line) for warning in read.warnings] == [(code, 3)]
 
 
-def test_a_full_width_colon_is_named():
-    problem = read("---\nname: brief\ndescription\uff1aWrites.\n---\n").problems[0]
-    assert ("full-width colon" in problem.message, problem.line) == (True, 3)
+def test_a_tab_is_one_level_among_lines_that_are_indented_with_spaces():
+    assert fields("metadata:\n   a: b\n\tc: d") == {"metadata": {"a": "b", "c": "d"}}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "line"),
+    [
+        ("---\nname: brief\ndescription\uff1aWrites.\n---\n", "full-width colon", 3),
+        (f"```markdown\n{CLEAN}```\n", "code fence", 1),
+        ("---\n```yaml\nname: brief\ndescription: Writes.\n```\n---\n", "code fence", 2),
+    ],
+)
+def test_a_common_slip_is_named(text, cause, line):
+    problem = read(text).problems[0]
+    assert (cause in problem.message, problem.line) == (True, line)
 
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))

@@ -105,8 +105,10 @@ def parse_categories(text: str) -> tuple[Category, ...]:
     Each TOML table is a category, named by its title, with any of the lists `tags`, `folders` and `keywords`.
     """
     try:
-        tables = tomllib.loads(text)
+        tables = tomllib.loads(re.sub(r"\r+\n?", "\n", text))
     except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith("```"):
+            raise _invalid("The file begins with a Markdown code fence. Remove the lines of backticks.") from None
         raise _invalid(f"The categories are not TOML: {error}.") from None
     if not tables:
         raise _invalid("There is no category.")
@@ -127,7 +129,9 @@ def _category(title: str, table: Any) -> Category:
 
 
 def _invalid(cause: str) -> Refusal:
-    return Refusal("invalid_categories", f'{cause} Write each category as [Title], with keywords = ["word"] below it.')
+    return Refusal(
+        "invalid_categories", f'{cause} Write each category as ["Title"], with keywords = ["word"] below it.'
+    )
 
 
 def group(skills: Iterable[Listed], categories: Sequence[Category]) -> dict[str, list[Listed]]:

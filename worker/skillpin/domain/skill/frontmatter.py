@@ -21,7 +21,12 @@ _OPENING = re.compile(r"---[^\S\n]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
 # A word, where a bracketed part such as `Bash(git add, git commit)` stays in one piece.
 _WORD = re.compile(r"(?:\((?:[^()]|\([^()]*+\))*+\)|[^\s,;])+")
-_FULL_WIDTH_COLON = re.compile(r"^ *[\w-]+\uff1a", re.MULTILINE)
+_REMOVE_CODE_FENCE = "A Markdown code fence was copied with the text. Remove the lines of backticks."
+# Slips that YAML's own messages do not name, each with the message that does.
+_COMMON_SLIPS = {
+    r"(?m)^ *[\w-]+\uff1a": "A key is followed by a full-width colon (U+FF1A). Type a plain colon and a space.",
+    r"(?m)^```": _REMOVE_CODE_FENCE,
+}
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,9 @@ def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
     opening = _OPENING.match(text, start)
     if not opening:
         fix = "Begin the file with a --- line, `name:` and `description:` lines, and another --- line."
-        if "\0" in text[:8]:
+        if text.startswith("```", start):
+            fix = _REMOVE_CODE_FENCE
+        elif "\0" in text[:8]:
             fix = "The file looks like UTF-16 without a byte order mark. Save it as UTF-8."
         raise Invalid("no_frontmatter", f"There is no frontmatter. {fix}", 1)
     fence_line = text.count("\n", 0, start) + 1
@@ -141,11 +148,11 @@ def _parse(block: str, first_line: int, limits: Limits, warnings: list[Problem])
 
 
 def _not_yaml(block: str, first_line: int, message: str, line: int) -> Invalid:
-    """Return the error for unreadable frontmatter. A full-width colon is named, since it looks like a plain one."""
-    colon = _FULL_WIDTH_COLON.search(block)
-    if colon:
-        message = "A key is followed by a full-width colon (U+FF1A). Type a plain colon and a space."
-        line = first_line + block.count("\n", 0, colon.start())
+    """Return the error for unreadable frontmatter. It names a common slip if there is one, and else gives `message`."""
+    for pattern, advice in _COMMON_SLIPS.items():
+        slip = re.search(pattern, block)
+        if slip:
+            return Invalid("invalid_yaml", advice, first_line + block.count("\n", 0, slip.start()))
     return Invalid("invalid_yaml", message, line)
 
 

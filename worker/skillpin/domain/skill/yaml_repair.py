@@ -39,7 +39,9 @@ def replace_odd_spaces(text: str) -> tuple[str, list[int]]:
 
 def replace_tabs(text: str) -> tuple[str, list[int]]:
     """Indent with spaces the lines that are indented with tabs. Return the text and the lines that changed."""
-    return _rewrite_line_starts(text, _INDENTATION, lambda start: start.expandtabs(4))
+    # One tab stands for one level, which is as deep as the lines that are indented with spaces show.
+    level = min(map(len, re.findall(r"^ +(?=\S)", text, re.MULTILINE)), default=2)
+    return _rewrite_line_starts(text, _INDENTATION, lambda start: start.expandtabs(min(level, 8)))
 
 
 def _rewrite_line_starts(text: str, start: re.Pattern[str], rewrite: Callable[[str], str]) -> tuple[str, list[int]]:

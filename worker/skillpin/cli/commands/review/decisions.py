@@ -234,6 +234,9 @@ def _read_reviewed(file: Path) -> list["Reviewed"]:
         items = [(entry["skill"], entry["digest"], entry.get("base") or "") for entry in entries]
         if not all(isinstance(value, str) for item in items for value in item):
             raise TypeError
+    except json_module.JSONDecodeError as error:
+        cause = f"{file} is not JSON: {error}."
+        raise Refusal("invalid_file", f"{cause} Remove any comment, code fence or comma after a last item.") from None
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         message = f"{file} is not the output of `skillpin updates --json`. Each item needs its skill and digest."
         raise Refusal("invalid_file", message) from None
