@@ -95,8 +95,10 @@ def test_files_added_to_an_exported_skill_survive_and_edits_are_reported(connect
 
 
 def test_a_path_that_the_disk_refuses_fails_only_its_skill(connected, advance, out):
+    while len(str(out)) < os.pathconf("/", "PC_PATH_MAX") - 500:
+        out /= "deep" * 50
     connected("export", out)
-    advance({f"skills/a/{'x' * 300}": ""}, skill("b", "Changed."))
+    advance({f"skills/a/{'/'.join(['x' * 250] * 3)}": ""}, skill("b", "Changed."))
     assert connected.refused("export", out)["code"] == "export_failed"
     assert [(out / name / "SKILL.md").read_text() for name in "ab"] == [skill_md("a"), skill_md("b", "Changed.")]
 

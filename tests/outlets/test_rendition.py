@@ -77,6 +77,14 @@ def test_any_other_gets_equivalent_strict_frontmatter(head, fields):
     assert rendered(content)[1] == content
 
 
+@pytest.mark.parametrize("name", ["pdf", "other"])
+def test_a_comment_is_served_as_part_of_no_value(name):
+    lines = f"name: {name} # short\ndescription: Read.\nallowed-tools: Read # never Bash\nhidden: true # by hand"
+    rendition, content = rendered(f"---\n{lines}\n---\n")
+    expected = {"name": "pdf", "description": "Read.", "allowed-tools": "Read", "hidden": True}
+    assert strictly(content)[0] == rendition.frontmatter == expected
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_other_encodings_become_utf8(encoding):
     _, content = rendered(f"---\nname: pdf\ndescription: Café\n---\n{BODY}".encode(encoding))

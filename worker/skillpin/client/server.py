@@ -55,4 +55,5 @@ def _read_set(data: Any) -> ServedSet:
         data["snapshot"],
         datetime.fromisoformat(data["expires_at"]) if data["expires_at"] else None,
         data["next_cursor"],
+        [str(name) for name in data.get("withheld", ())],
     )

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 
 from skillpin.client.listing import render_listing
 from skillpin.client.sandbox import Sandbox, place
 from skillpin.client.skill import Skill
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, check_contents
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, check_contents, writable_files
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import EXECUTABLE, File, is_code
 from skillpin.errors import Refusal, UsageError
@@ -32,12 +33,13 @@ class SkillSet:
         if not root.startswith("/") or not root.isprintable():
             raise UsageError(f"The root {root!r} is no absolute path. Give one such as {DEFAULT_ROOT}.")
         self.root = _normalize(root)
-        self.skills = tuple(self._describe(skill) for skill in served.skills)
+        skills = [replace(skill, files=writable_files(skill.files)) for skill in served.skills]
+        self.skills = tuple(self._describe(skill) for skill in skills)
         self.code_execution = served.code_execution
         self._runners = served.script_runners
         self._fetch = fetch
-        self._served = {skill.name: skill for skill in served.skills}
-        self._files = {self._path(skill, file.path): (skill, file) for skill in served.skills for file in skill.files}
+        self._served = {skill.name: skill for skill in skills}
+        self._files = {self._path(skill, file.path): (skill, file) for skill in skills for file in skill.files}
         self._contents: dict[str, bytes] = {}
         self._encodings = {} if encodings is None else encodings
 

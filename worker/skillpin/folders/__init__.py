@@ -1,1 +1,1 @@
-"""Folders of skills on this machine. Nothing here loads the server's libraries."""
+"""Write and check folders of skills on this machine. Nothing here loads the server's libraries."""

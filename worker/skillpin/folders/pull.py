@@ -1,4 +1,4 @@
-"""Bringing a folder in step with what is served, or with its lock file."""
+"""Bring a folder in step with what is served, or with its lock file."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,20 +10,24 @@ from skillpin.domain.outlets.prompt_index import DESCRIPTIONS_FILE
 from skillpin.domain.skill.revision import File
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
-from skillpin.folders.ledger import Fetch, SkillsFolder, Written
-from skillpin.folders.lock_file import LOCK_FILE, read_lock, write_lock
+from skillpin.folders.checkout import ignored_file_warnings
+from skillpin.folders.ledger import SkillsFolder, Written
+from skillpin.folders.loadable import loadable_files, loading_warnings
+from skillpin.folders.lock_file import LOCK_FILE, RENDITION_VERSION, Lock, read_lock, write_lock
 from skillpin.index_files import listed_in, write_index
 
 # Any other failure would come again for every skill, so it ends the pull.
-_OF_ONE_SKILL = {"digest_mismatch", "export_failed", "local_edits", "not_ours", "not_served", "paths_collide"}
-_MOST_NAMED = 10
+_FAILURES_OF_ONE_SKILL = {"digest_mismatch", "export_failed", "local_edits", "not_ours", "not_served", "paths_collide"}
+_MAX_FAILURES_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Order:
+class PullOptions:
+    """What to pull, and where to."""
+
     directory: Path
     agent: str | None = None
-    """None for the lock file's, and empty for whatever the caller reads by default."""
+    """None stands for the lock file's agent, and the empty string for whatever the caller reads by default."""
     snapshot: str | None = None
     frozen: bool = False
     force: bool = False
@@ -32,113 +36,193 @@ class Order:
 
 
 @dataclass
-class Pulled:
+class PullResult:
+    """What a pull wrote and removed."""
+
     directory: str
     agent: str | None
     skills: list[Written] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """Files that someone had added to or edited in the removed skills."""
+    set_aside: list[str] = field(default_factory=list)
+    """Where such files of a withheld skill were moved to, so that no agent loads them."""
     outdated: list[str] = field(default_factory=list)
     """Skills whose pin is no longer the locked revision."""
     indexed: list[str] = field(default_factory=list)
     """The prompt index's files that changed."""
+    warnings: list[str] = field(default_factory=list)
+    """What may go wrong with the skills that were just written."""
     error: Fault | None = None
     """Why some skills were not written. The others were."""
 
 
-def pull(supplier: Supplier, order: Order, progress: Callable[[str], None]) -> Pulled:
-    if not order.directory.exists():
-        _ask(supplier, order)  # Any refusal comes before the folder is made.
-    with SkillsFolder.open(order.directory) as folder:
-        # Asked under the folder's lock, so that of two pulls the later writes the later pins.
-        lock, served = _ask(supplier, order)
-        result = Pulled(str(order.directory), served.agent)
-        for skill in lock.skills:
-            folder.claim(skill.name, skill.files)
-        wanted, failures = _choose(lock, served, result) if order.frozen else (served.skills, [])
-        # What another library lacks was not withdrawn, so it stays.
-        staying = wanted if _is_same_library(lock, served) or order.force else lock.skills
-        for name in sorted(folder.skills - {skill.name for skill in staying}):
-            _remove(folder, name, order, result)
-        for skill in wanted:
-            progress(skill.name)
-            if failure := _write(folder, skill, partial(_fetch, supplier, served, skill), order, result):
-                failures.append(failure)
-        if not order.frozen:
-            write_lock(order.directory, served)
-        present = folder.skills
-        try:
-            result.indexed = _refresh_index(order, [skill for skill in wanted if skill.name in present])
-        except Refusal as refusal:
-            failures.append(refusal)
-    if failures:
-        more = f" And {len(failures) - _MOST_NAMED:,} more." if len(failures) > _MOST_NAMED else ""
-        result.error = Fault(failures[0].code, " ".join(each.message for each in failures[:_MOST_NAMED]) + more)
-    return result
+def pull(supplier: Supplier, options: PullOptions, progress: Callable[[str], None]) -> PullResult:
+    """Write the served skills to a folder, remove those that are served no more, and renew the lock file."""
+    if not options.directory.exists():
+        _read_lock_and_served(supplier, options)  # Any refusal comes before the folder is made.
+    with SkillsFolder.open(options.directory) as folder:
+        # Read under the folder's lock, so that of two pulls the later writes the later pins.
+        lock, served = _read_lock_and_served(supplier, options)
+        return _Pull(supplier, options, folder, lock, served).run(progress)
 
 
-def _ask(supplier: Supplier, order: Order) -> tuple[ServedSet, ServedSet]:
-    """What is locked, and what is served."""
-    has_lock = order.frozen or (order.directory / LOCK_FILE).exists()
-    lock = read_lock(order.directory) if has_lock else ServedSet([])
+def _read_lock_and_served(supplier: Supplier, options: PullOptions) -> tuple[Lock, ServedSet]:
+    has_lock = options.frozen or (options.directory / LOCK_FILE).exists()
+    lock = read_lock(options.directory) if has_lock else Lock([])
+    agent = lock.agent if options.agent is None else options.agent
     try:
-        served = supplier.served(lock.agent if order.agent is None else order.agent or None, order.snapshot)
+        served = supplier.served(agent or None, options.snapshot)
     except Refusal as refusal:
-        if order.agent is None and lock.agent and refusal.code in ("agent_not_found", "forbidden"):
+        if options.agent is None and lock.agent and refusal.code in ("agent_not_found", "forbidden"):
             way_out = f"{LOCK_FILE} names {lock.agent}; give another with --agent, or pass over it with --agent ''."
             raise Refusal(refusal.code, f"{refusal.message} {way_out}") from None
         raise
-    if not (_is_same_library(lock, served) or order.frozen or order.force):
-        raise Refusal(
-            "other_library",
-            f"{order.directory} was pulled from another library. Check --server, or give --force to follow this one.",
-        )
+    if not (_is_same_library(lock, served) or options.frozen or options.force):
+        cause = f"{options.directory} was pulled from another library."
+        raise Refusal("other_library", f"{cause} Check --server, or give --force to follow this one.")
     return lock, served
 
 
-def _write(folder: SkillsFolder, skill: ServedSkill, fetch: Fetch, order: Order, result: Pulled) -> Refusal | None:
-    try:
-        if skill.name in result.outdated:
-            fetch([])  # Even if the files are there, the library must vouch for that revision.
-        result.skills.append(folder.write(skill.name, skill.digest, skill.files, fetch, order.force))
-    except Refusal as refusal:
-        if refusal.code not in _OF_ONE_SKILL:
-            raise
-        if refusal.code == "not_served" and folder.has_written(skill.name, skill.files):
-            _remove(folder, skill.name, order, result)
-        return refusal
-    return None
-
-
-def _remove(folder: SkillsFolder, name: str, order: Order, result: Pulled) -> None:
-    result.removed.append(name)
-    result.left += [f"{name}/{path}" for path in folder.remove(name, order.force)]
-
-
-def _is_same_library(lock: ServedSet, served: ServedSet) -> bool:
+def _is_same_library(lock: Lock, served: ServedSet) -> bool:
     return not lock.skills or lock.library == served.library
 
 
-def _choose(lock: ServedSet, served: ServedSet, result: Pulled) -> tuple[Sequence[ServedSkill], list[Refusal]]:
-    """The locked skills that are still served, and a failure that names the others."""
-    pins = {skill.name: skill.digest for skill in served.skills}
-    wanted = [skill for skill in lock.skills if skill.name in pins]
-    result.outdated = [skill.name for skill in wanted if skill.digest != pins[skill.name]]
-    lost = [skill.name for skill in lock.skills if skill.name not in pins]
-    message = (
-        f"The lock file names skills that are not served: {', '.join(lost)}. "
-        "They may be in quarantine, disabled or deleted. Pull without --frozen to renew it."
-    )
-    return wanted, [Refusal("not_served", message)] if lost else []
+class _Pull:
+    """One pull into a folder that is locked against other writers."""
+
+    def __init__(
+        self, supplier: Supplier, options: PullOptions, folder: SkillsFolder, lock: Lock, served: ServedSet
+    ) -> None:
+        self._supplier = supplier
+        self._options = options
+        self._folder = folder
+        self._lock = lock
+        self._served = served
+        self._locked_digests = {skill.name: skill.digest for skill in lock.skills}
+        self._files_on_disk: dict[str, Sequence[File]] = {}
+        self._failures: list[Refusal] = []
+        self._result = PullResult(str(options.directory), served.agent)
+
+    def run(self, progress: Callable[[str], None]) -> PullResult:
+        for skill in self._lock.skills:
+            self._folder.claim(skill.name, self._lock.files_on_disk(skill))
+        wanted = self._locked_and_served() if self._options.frozen else self._served.skills
+        self._remove_all_but(wanted)
+        for skill in wanted:
+            progress(skill.name)
+            self._try_to_write(skill)
+        if not self._options.frozen:
+            write_lock(self._options.directory, self._new_lock())
+        self._refresh_index(wanted)
+        self._warn(wanted)
+        self._result.error = _summarize(self._failures)
+        return self._result
+
+    def _locked_and_served(self) -> list[ServedSkill]:
+        """Return the locked skills that are still served, and note a failure that names the others."""
+        pins = {skill.name: skill.digest for skill in self._served.skills}
+        wanted = [skill for skill in self._lock.skills if skill.name in pins]
+        self._result.outdated = [skill.name for skill in wanted if skill.digest != pins[skill.name]]
+        lost = [skill.name for skill in self._lock.skills if skill.name not in pins]
+        if lost:
+            message = (
+                f"The lock file names skills that are not served: {', '.join(lost)}. "
+                "They may be in quarantine, disabled or deleted. Pull without --frozen to renew it."
+            )
+            self._failures.append(Refusal("not_served", message))
+        return wanted
+
+    def _remove_all_but(self, wanted: Sequence[ServedSkill]) -> None:
+        if not _is_same_library(self._lock, self._served) and not self._options.force:
+            wanted = self._lock.skills  # What another library lacks was not withdrawn, so it stays.
+        staying = {skill.name for skill in wanted}
+        withheld = self._folder.folders.intersection(self._served.withheld) - staying
+        for name in sorted((self._folder.skills | withheld) - staying):
+            self._remove(name, is_withheld=name in withheld)
+
+    def _remove(self, name: str, is_withheld: bool) -> None:
+        self._result.removed.append(name)
+        if is_withheld:
+            self._result.set_aside += self._folder.withhold(name)
+        else:
+            self._result.left += [f"{name}/{path}" for path in self._folder.remove(name, self._options.force)]
+
+    def _try_to_write(self, skill: ServedSkill) -> None:
+        try:
+            self._result.skills.append(self._write(skill))
+        except Refusal as refusal:
+            if refusal.code not in _FAILURES_OF_ONE_SKILL:
+                raise
+            self._failures.append(refusal)
+            if refusal.code == "not_served" and self._holds(skill):
+                self._remove(skill.name, is_withheld=True)
+
+    def _write(self, skill: ServedSkill) -> Written:
+        fetch = partial(self._fetch, skill)
+        force = self._options.force
+        if skill.name in self._result.outdated:
+            fetch([])  # Even if the files are there, the library must vouch for that revision.
+        if self._is_written_as_pinned(skill):
+            self._files_on_disk[skill.name] = self._lock.files_on_disk(skill)
+            return self._folder.write(skill.name, skill.digest, skill.files, fetch, force)
+        # What a lock file says was written is never taken on trust: it is worked out from the pin again.
+        files, contents = loadable_files(skill, self._folder.gather(skill.name, skill.files, fetch))
+        if self._options.frozen and set(files) != set(self._lock.files_on_disk(skill)):
+            cause = f"{LOCK_FILE} records another SKILL.md for {skill.name} than its pin gives."
+            raise Refusal("digest_mismatch", f"{cause} Pull without --frozen to renew it.")
+        self._files_on_disk[skill.name] = files
+        return self._folder.write(skill.name, skill.digest, files, lambda _missing: contents, force)
+
+    def _is_written_as_pinned(self, skill: ServedSkill) -> bool:
+        """Tell whether the lock file settles that this revision's SKILL.md needs no rewriting."""
+        if skill.name in self._lock.written:
+            return False
+        return self._options.frozen or (self._lock.rendition == RENDITION_VERSION and self._holds(skill))
+
+    def _holds(self, skill: ServedSkill) -> bool:
+        """Tell whether the folder got this very revision in an earlier pull."""
+        is_locked = self._locked_digests.get(skill.name) == skill.digest
+        return is_locked and self._folder.has_written(skill.name, self._lock.files_on_disk(skill))
+
+    def _fetch(self, skill: ServedSkill, files: Sequence[File]) -> Mapping[str, bytes]:
+        return self._supplier.contents(self._served, skill, sorted({file.sha256 for file in files}))
+
+    def _new_lock(self) -> Lock:
+        written = {}
+        for skill in self._served.skills:
+            files = self._files_on_disk.get(skill.name, skill.files)
+            if list(files) != list(skill.files):
+                written[skill.name] = files
+        served = self._served
+        return Lock(served.skills, served.library, served.agent, written=written, rendition=RENDITION_VERSION)
+
+    def _refresh_index(self, wanted: Sequence[ServedSkill]) -> None:
+        options = self._options
+        if not (options.prompts or options.categories or (options.directory / DESCRIPTIONS_FILE).exists()):
+            return
+        present = self._folder.skills
+        origins = {skill.name: skill.origin.path for skill in wanted if skill.name in present}
+        try:
+            listed = listed_in(options.directory, origins)
+            self._result.indexed = write_index(listed, options.directory, options.prompts, options.categories).written
+        except Refusal as refusal:
+            self._failures.append(refusal)
+
+    def _warn(self, wanted: Sequence[ServedSkill]) -> None:
+        just_written = {skill.name for skill in self._result.skills if skill.status == "written"}
+        for skill in wanted:
+            if skill.name in just_written:
+                self._result.warnings += loading_warnings(skill.name, skill.files)
+        files = {name: self._files_on_disk[name] for name in sorted(just_written)}
+        self._result.warnings += ignored_file_warnings(self._options.directory, files)
 
 
-def _fetch(supplier: Supplier, served: ServedSet, skill: ServedSkill, files: Sequence[File]) -> Mapping[str, bytes]:
-    return supplier.contents(served, skill, sorted({file.sha256 for file in files}))
-
-
-def _refresh_index(order: Order, skills: Sequence[ServedSkill]) -> list[str]:
-    if not (order.prompts or order.categories or (order.directory / DESCRIPTIONS_FILE).exists()):
-        return []
-    listed = listed_in(order.directory, {skill.name: skill.origin.path for skill in skills})
-    return write_index(listed, order.directory, order.prompts, order.categories).written
+def _summarize(failures: Sequence[Refusal]) -> Fault | None:
+    """Join the failures of single skills into one error, with the code of the first."""
+    if not failures:
+        return None
+    messages = [failure.message for failure in failures[:_MAX_FAILURES_NAMED]]
+    if len(failures) > _MAX_FAILURES_NAMED:
+        messages.append(f"And {len(failures) - _MAX_FAILURES_NAMED:,} more.")
+    return Fault(failures[0].code, " ".join(messages))

@@ -1,4 +1,4 @@
-"""Putting one folder in the place of another, with no moment at which neither is there."""
+"""Put one folder in the place of another, with no moment at which neither is there."""
 
 import ctypes
 import os
@@ -9,7 +9,7 @@ _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS.
 
 
 def swap(new: Path, target: Path) -> None:
-    """What was at `target` ends up in `new`'s parent."""
+    """Move the folder `new` to `target`. What was at `target` ends up in the parent of `new`."""
     if not os.path.lexists(target):
         new.rename(target)
     elif not _exchange(os.fsencode(new), os.fsencode(target)):
@@ -23,6 +23,7 @@ def swap(new: Path, target: Path) -> None:
 
 
 def _exchange(one: bytes, other: bytes) -> bool:
+    """Exchange two paths atomically, and tell whether the system could."""
     libc = ctypes.CDLL(None)
     if hasattr(libc, "renameat2"):
         return bool(libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE) == 0)

@@ -1,4 +1,4 @@
-"""Replacing one skill's folder as a whole. Callers take turns on the folder above it."""
+"""Replace one skill's folder as a whole. Callers hold the lock on the folder above it."""
 
 import fcntl
 import os
@@ -17,7 +17,7 @@ _DRAFT = ".skillpin-draft"
 
 
 class Content(NamedTuple):
-    """A file, with its path from the folder that holds it."""
+    """A file to write, with its path from the folder that holds it."""
 
     path: str
     data: bytes
@@ -26,19 +26,20 @@ class Content(NamedTuple):
 
 @contextmanager
 def locked_folder(root: Path) -> Iterator[None]:
+    """Create a folder if need be, and hold its advisory lock. Wait for any other process that holds it."""
     root.mkdir(parents=True, exist_ok=True)
     lock = os.open(root, os.O_RDONLY)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(root / _DRAFT, ignore_errors=True)  # A killed writer's.
+        shutil.rmtree(root / _DRAFT, ignore_errors=True)  # A killed writer may have left one.
         yield
     finally:
         os.close(lock)
 
 
 def replace_folder(target: Path, files: Sequence[Content], kept: Sequence[str] = ()) -> None:
-    """`kept` are paths in the present folder that stay. With neither, the folder goes."""
-    with _drafting(target.parent) as draft:
+    """Make a folder hold `files` and those of its present paths that are `kept`. With neither, remove it."""
+    with _draft_folder(target.parent) as draft:
         new = draft / target.name
         if not files and not kept:
             if os.path.lexists(target):
@@ -57,16 +58,18 @@ def replace_folder(target: Path, files: Sequence[Content], kept: Sequence[str] =
 
 
 def replace_file(target: Path, data: bytes) -> None:
-    """A file that holds `data` already is not touched."""
+    """Replace a file in one step. One that holds `data` already is not touched."""
     if not target.is_file() or target.read_bytes() != data:
-        with _drafting(target.parent) as draft:
+        with _draft_folder(target.parent) as draft:
             (draft / target.name).write_bytes(data)
             (draft / target.name).replace(target)
 
 
 @contextmanager
-def _drafting(root: Path) -> Iterator[Path]:
-    (draft := root / _DRAFT).mkdir()
+def _draft_folder(root: Path) -> Iterator[Path]:
+    """Provide an empty folder on the same disk as `root`, and delete it afterwards."""
+    draft = root / _DRAFT
+    draft.mkdir()
     try:
         yield draft
     finally:
@@ -74,9 +77,10 @@ def _drafting(root: Path) -> Iterator[Path]:
 
 
 def _refuse_twins(draft: Path, target: Path, paths: Sequence[str]) -> None:
-    """Only the disk knows which names it takes for one, so it is asked."""
+    """Refuse paths that this disk takes for one and the same. Only the disk knows which, so it is asked."""
     for one, other in twins(paths):
-        (probe := draft / basename(one)).touch()
+        probe = draft / basename(one)
+        probe.touch()
         confused = os.path.lexists(draft / basename(other))
         probe.unlink()
         if confused:
@@ -88,6 +92,7 @@ def _refuse_twins(draft: Path, target: Path, paths: Sequence[str]) -> None:
 
 
 def _carry_over(old: Path, new: Path) -> None:
+    """Put someone else's file into the new folder, as a hard link where that is possible."""
     if old.is_dir() and not old.is_symlink():
         new.mkdir(exist_ok=True)
         return

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from skillpin.cli.context import Cli
 
 if TYPE_CHECKING:
-    from skillpin.folders.pull import Pulled
+    from skillpin.folders.pull import PullResult
     from skillpin.services.outlets.export import Export
 
 
-def print_written(cli: Cli, result: "Export | Pulled") -> None:
+def print_written(cli: Cli, result: "Export | PullResult") -> None:
     """Count the skills that were written and removed, and warn of local edits."""
     written = sum(skill.status == "written" for skill in result.skills)
     counts = f"{written:,} written, {len(result.skills) - written:,} unchanged, {len(result.removed):,} removed"
@@ -19,5 +19,7 @@ def print_written(cli: Cli, result: "Export | Pulled") -> None:
             cli.warn(f"{skill.name}: local edits were replaced by the pin: {', '.join(skill.overwritten)}")
         if skill.kept:
             cli.warn(f"{skill.name}: files that are not part of the pin were left there: {', '.join(skill.kept)}")
+    if result.set_aside:
+        cli.warn(f"Files that were added or edited in a withheld skill were moved to: {', '.join(result.set_aside)}")
     if result.left:
         cli.warn(f"Files that were added or edited there outlast their removed skill: {', '.join(result.left)}")

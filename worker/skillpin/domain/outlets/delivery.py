@@ -11,6 +11,7 @@ from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.names import library_name
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.portability import writable_path
 from skillpin.domain.skill.revision import File, digest_of
 from skillpin.domain.skill.skill_files import check_paths
 from skillpin.domain.skill.tree import FILE_MODES, Node
@@ -54,6 +55,8 @@ class ServedSet:
     snapshot: str | None = None
     expires_at: datetime | None = None
     next_cursor: str | None = None
+    withheld: Sequence[str] = field(default_factory=list)
+    """The skills of the set that are not served, such as those in quarantine. Only the last page lists them."""
 
 
 class Supplier(Protocol):
@@ -68,19 +71,32 @@ class Supplier(Protocol):
 
 def read_skill(data: Any) -> ServedSkill:
     """Read a skill from JSON that anyone may have written. Raise one of `MALFORMED` unless it is safe to write."""
-    name, digest = data["name"], data["digest"]
-    files = [File(each["path"], each["mode"], each["sha256"], _size(each["size"])) for each in data["files"]]
+    name = data["name"]
     if library_name(name) != name:
         raise ValueError(f"{name!r:.100} is no skill's name")
+    files = read_files(name, data["files"])
+    if digest_of(files) != data["digest"]:
+        raise ValueError(f"the files of {name} are not those of its digest")
+    origin = Origin(*(_text(data["origin"][key]) for key in ("repository", "path", "commit")))
+    return ServedSkill(name, data["digest"], origin, files, _text(data.get("description")) or "")
+
+
+def read_files(name: str, entries: Any) -> list[File]:
+    """Read the list of a skill's files from JSON. Raise one of `MALFORMED` unless they are safe to write."""
+    files = [File(entry["path"], entry["mode"], entry["sha256"], _size(entry["size"])) for entry in entries]
     try:
         check_paths("", [Node(file.path, file.mode, "") for file in files])
     except Invalid:
         raise ValueError(f"{name} has a path that is unsafe or repeated") from None
     well_formed = all(file.mode in FILE_MODES and re.fullmatch("[0-9a-f]{64}", file.sha256) for file in files)
-    if not well_formed or digest_of(files) != digest or not manifest_among(file.path for file in files):
+    if not well_formed or not manifest_among(file.path for file in files):
         raise ValueError(f"the files of {name} are not those of its digest")
-    origin = Origin(*(_text(data["origin"][key]) for key in ("repository", "path", "commit")))
-    return ServedSkill(name, digest, origin, files, _text(data.get("description")) or "")
+    return files
+
+
+def writable_files(files: Iterable[File]) -> list[File]:
+    """Return the files under the paths that they are written to, which differ only where one is too long for a disk."""
+    return [file._replace(path=writable_path(file.path)) for file in files]
 
 
 def _size(value: object) -> int:

@@ -1,4 +1,4 @@
-"""A revision as strict clients need it. They drop, without a word, a skill whose frontmatter they cannot read."""
+"""Rewrite a revision as strict clients need it. They silently drop a skill whose frontmatter they cannot read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,6 +23,8 @@ _LINE_END = re.compile(rb"\r+\n?|\n")
 
 
 class ServedFile(NamedTuple):
+    """A file as a client gets it."""
+
     path: str
     mode: str
     content: bytes
@@ -30,14 +32,19 @@ class ServedFile(NamedTuple):
 
 @dataclass(frozen=True)
 class Rendition:
+    """A revision in the form that strict clients load."""
+
     files: list[ServedFile]
     frontmatter: dict[str, Any]
-    """As YAML 1.2 reads the served SKILL.md."""
+    """The served SKILL.md's fields, as YAML 1.2 reads them."""
     description: str
 
 
 def render(name: str, files: Sequence[File], contents: Mapping[str, bytes], limits: Limits) -> Rendition:
-    """Only SKILL.md can differ from what is stored, and only if it has to. `contents` is by SHA-256."""
+    """Return a revision as it is served under `name`. `contents` is keyed by SHA-256.
+
+    Only SKILL.md can differ from what is stored, and only if it has to.
+    """
     path = manifest_among(file.path for file in files)
     stored = next(file for file in files if file.path == path)
     data = contents[stored.sha256]
@@ -45,7 +52,8 @@ def render(name: str, files: Sequence[File], contents: Mapping[str, bytes], limi
     reading = Reading(lenient.source)
     description = _shortened(str(lenient.fields.get("description", "")).strip() or name)
     fields = reading.fields
-    if not (path == MANIFEST and _is_strict(data, lenient, reading) and _agrees(lenient, fields, name, description)):
+    is_loadable = path == MANIFEST and _is_strict(data, lenient, reading)
+    if not is_loadable or not _agrees(lenient, fields, name, description):
         fields = {"name": name, "description": description} | _other_fields(lenient, fields)
         data = f"---\n{write(fields)}---\n".encode() + _body(data, lenient)
     others = [ServedFile(file.path, file.mode, contents[file.sha256]) for file in files if file is not stored]
@@ -53,22 +61,23 @@ def render(name: str, files: Sequence[File], contents: Mapping[str, bytes], limi
 
 
 def _is_strict(data: bytes, lenient: Frontmatter, reading: Reading) -> bool:
+    """Tell whether every parser finds and reads the frontmatter as it is stored."""
     head = _STRICT_HEAD.match(data)
     if not head or lenient.warnings or not reading.portable or _DISPUTED.search(lenient.source):
         return False
-    lines = head[1].decode().replace("\r\n", "\n")
-    return lines == lenient.source and _is_indented(lenient)
+    stored_yaml = head[1].replace(b"\r\n", b"\n")
+    return stored_yaml == lenient.source.encode() and _is_indented(lenient)
 
 
 def _is_indented(lenient: Frontmatter) -> bool:
-    """PyYAML lets a quoted or bracketed value go on at the margin, and YAML 1.2 does not."""
+    """Tell whether every value's further lines are indented. PyYAML does without that, and YAML 1.2 does not."""
     keys = set(lenient.lines.values())
     lines = enumerate(lenient.source.split("\n"), 2)
     return all(number in keys or not line or line.startswith((" ", "#", "- ")) for number, line in lines)
 
 
 def _agrees(lenient: Frontmatter, fields: dict[str, Node], name: str, description: str) -> bool:
-    """Whether YAML 1.1 and 1.2 both read this name and this description."""
+    """Tell whether YAML 1.1 and 1.2 both read this name and this description."""
     try:
         older = yaml.safe_load(lenient.source)
     except Exception:  # Besides its own errors, PyYAML lets those of dates and numbers through.
@@ -80,13 +89,13 @@ def _agrees(lenient: Frontmatter, fields: dict[str, Node], name: str, descriptio
 
 
 def _other_fields(lenient: Frontmatter, fields: dict[str, Node]) -> dict[str, Node]:
-    """Under the keys that skillpin reads them by: `Tags` is `tags`."""
+    """Return the fields besides name and description, under the keys that skillpin reads: `Tags` is `tags`."""
     keyed = {key if key in lenient.fields else key.lower(): value for key, value in fields.items()}
     return {key: value for key, value in keyed.items() if key not in ("name", "description")}
 
 
 def _body(data: bytes, lenient: Frontmatter) -> bytes:
-    """The stored bytes, with their line ends, if they are UTF-8."""
+    """Return the body in UTF-8. If it is stored so, these are the stored bytes, with their line ends."""
     if decode(data).encoding != "utf-8":
         return lenient.body.encode()
     if not lenient.body:
@@ -96,7 +105,7 @@ def _body(data: bytes, lenient: Frontmatter) -> bytes:
 
 
 def _length(text: str) -> int:
-    """As JavaScript counts."""
+    """Return a text's length as JavaScript counts it, in UTF-16 units."""
     return len(text.encode("utf-16-le")) // 2
 
 

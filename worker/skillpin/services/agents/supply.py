@@ -118,6 +118,14 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
     return served(select(skill_id, name, revision).where(name == skill))
 
 
+def _withheld_names(session: Session, scope: Scope | None) -> list[str]:
+    """List the approved skills of the library, or of `scope`, that are not served."""
+    query = select(Skill.name).where(Skill.approved, Skill.id.not_in(select(served(scope).subquery().c[0])))
+    if scope is not None:
+        query = query.where(Skill.id.in_(select(scope.subquery().c[0])))
+    return sorted(session.scalars(query))
+
+
 def _served_set(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
     skill_id, name, digest = served(scope).subquery().c
     commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
@@ -130,6 +138,8 @@ def _served_set(session: Session, agent: Agent | None, scope: Scope | None, wind
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
     found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
+    if not rows.next_cursor:
+        found = replace(found, withheld=_withheld_names(session, scope))
     if not agent:
         return found
     runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)

@@ -33,6 +33,8 @@ class Export:
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """Files that someone had added to or edited in the removed skills."""
+    set_aside: list[str] = field(default_factory=list)
+    """Where such files of a quarantined skill were moved to, so that no agent loads them."""
     unapproved: list[str] = field(default_factory=list)
     quarantined: list[str] = field(default_factory=list)
     """The skills in quarantine, and those that are withheld with them."""
@@ -73,7 +75,11 @@ def export(
             with workspace.db.read() as session:
                 withdrawn = retired_names(session).union(chosen.quarantined)
             result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
-            result.left = [f"{name}/{path}" for name in result.removed for path in folder.remove(name)]
+            for name in result.removed:
+                if name in chosen.quarantined:
+                    result.set_aside += folder.withhold(name)
+                else:
+                    result.left += [f"{name}/{path}" for path in folder.remove(name)]
     if failures:
         result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
     return result

@@ -14,11 +14,11 @@ from skillpin.cli.output.folders import print_written
 from skillpin.cli.secret_input import read_login
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
-from skillpin.folders.presets import FOLDERS, Preset
+from skillpin.folders.presets import Preset, skills_folder
 
 if TYPE_CHECKING:
     from skillpin.domain.outlets.delivery import Supplier
-    from skillpin.folders.pull import Order, Pulled
+    from skillpin.folders.pull import PullOptions, PullResult
 
 app = typer.Typer()
 
@@ -65,14 +65,14 @@ def pull(
     cli = start(context, json)
     if frozen and (watch or snapshot is not None):
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
-    order = pulling.Order(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
+    options = pulling.PullOptions(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
     seconds = duration_in_seconds("--interval", interval)
     supplier = _supplier(cli, server, token_env, token_file)
     if watch:
-        _watch(cli, supplier, order, seconds)
+        _watch(cli, supplier, options, seconds)
         return
     with cli.progress("Pulling") as progress:
-        result = pulling.pull(supplier, order, progress)
+        result = pulling.pull(supplier, options, progress)
     if not cli.emit(result):
         _print_pull(cli, result)
     if result.error:
@@ -84,7 +84,7 @@ def verify(
     context: typer.Context,
     directory: Directory = None,
     preset: PresetName = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Also fail on a skill that skillpin did not write.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Also fail on unlocked skills and bytecode.")] = False,
     json: Json = False,
 ) -> None:
     """Check a pulled folder against its lock file, offline. Exits with 1 on any difference."""
@@ -98,6 +98,10 @@ def verify(
             rows = [(formats.status(each.change), f"{each.skill}/{each.path or ''}") for each in verdict.drift]
             cli.table((), rows, indent="  ")
             cli.hint("Delete what was added. Restore the rest with `skillpin pull --frozen --force`.")
+        for cause in verdict.causes:
+            cli.warn(cause)
+        if verdict.bytecode and not strict:
+            cli.warn(f"Python's cached bytecode was not checked: {', '.join(verdict.bytecode)}")
         if verdict.unlocked and not strict:
             cli.warn(f"Skills that are not in the lock file were not checked: {', '.join(verdict.unlocked)}")
     if not verdict.ok:
@@ -106,7 +110,7 @@ def verify(
 
 def _folder(directory: Path | None, preset: Preset | None) -> Path:
     if preset:
-        return (directory or Path()) / FOLDERS[preset]
+        return skills_folder(preset, directory or Path())
     if not directory:
         raise UsageError(f"Give the skills' folder, or --preset with one of {', '.join(Preset)}.")
     return directory
@@ -125,7 +129,7 @@ def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None
     return Server(url, login.token, cli.settings.http_timeout, cli.settings.ca_file, cli.settings.allow_http)
 
 
-def _watch(cli: Cli, supplier: "Supplier", order: "Order", seconds: int) -> None:
+def _watch(cli: Cli, supplier: "Supplier", options: "PullOptions", seconds: int) -> None:
     """Pull until stopped, and print only what changes. After the first pull, no error ends it."""
     from skillpin.folders import pull as pulling
 
@@ -134,7 +138,7 @@ def _watch(cli: Cli, supplier: "Supplier", order: "Order", seconds: int) -> None
     last_error = None
     while not stop.is_set():
         try:
-            result = pulling.pull(supplier, order, lambda _step: None)
+            result = pulling.pull(supplier, options, lambda _step: None)
         except Refusal as refusal:
             if not started and refusal.code not in _TEMPORARY_ERRORS:
                 raise
@@ -151,13 +155,15 @@ def _watch(cli: Cli, supplier: "Supplier", order: "Order", seconds: int) -> None
             elif has_changes or last_error != previous_error:
                 _print_pull(cli, result)
             # Remembered, since the lock file goes when the folder is wiped.
-            order = replace(order, agent=result.agent or "")
+            options = replace(options, agent=result.agent or "")
             started = True
         stop.wait(seconds)
 
 
-def _print_pull(cli: Cli, result: "Pulled") -> None:
+def _print_pull(cli: Cli, result: "PullResult") -> None:
     print_written(cli, result)
+    for warning in result.warnings:
+        cli.warn(warning)
     if result.outdated:
         cli.hint(f"The library has moved on from the lock file for {', '.join(result.outdated)}.")
     if result.indexed:
