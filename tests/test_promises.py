@@ -3,6 +3,7 @@
 import base64
 import shutil
 import sys
+from random import Random
 
 import psutil
 import pytest
@@ -208,3 +209,70 @@ def test_promise_8_nothing_from_a_repository_is_run_and_it_is_shown_as_text(app,
     assert all(output.code == 0 for output in outputs)
     assert not set("\x1b\x07\x9b\u202e\u200b\r") & set("".join(output.out + output.err for output in outputs))
     assert r"+\x1b[2J\x1b]0;title\x07\x9b31m\u202e\u200b\r[bold red]markup[/] again" in app.text("diff", "a").out
+
+
+# Among them, every kind of place that a scan treats specially.
+PLACES = ["skills", "templates", "kit/examples", "kit", "skills/s0/scripts", "tests", "node_modules/x", "drafts"]
+ABOVE = ["SKILL.md", "kit/SKILL.md", "skills/SKILL.md", "templates/SKILL.md"]
+
+
+def random_push(chance, upstream, removed):
+    """Change `upstream`, which maps each lineage to its name, place and version. Returns the repository's files."""
+    for _ in range(3):
+        lineage = chance.randrange(4)
+        if lineage not in upstream:
+            upstream[lineage] = removed.pop(lineage)
+            continue
+        match chance.choice(["move", "rename", "edit", "break", "remove"]):
+            case "move":
+                upstream[lineage]["place"] = chance.choice(PLACES)
+            case "rename":
+                upstream[lineage]["name"] = f"s{lineage}-{chance.randrange(3)}"
+            case "edit":
+                upstream[lineage]["version"] = chance.randrange(100)
+            case "break":
+                upstream[lineage]["version"] = None
+            case "remove":
+                removed[lineage] = upstream.pop(lineage)
+    above = {path: skill_md(f"above-{ABOVE.index(path)}") for path in chance.sample(ABOVE, 2)}
+    return above | files_of_lineages(upstream)
+
+
+def files_of_lineages(upstream):
+    files = {}
+    for lineage, now in upstream.items():
+        body = " ".join(f"word{lineage}x{number}" for number in range(30)) + f" Version {now['version']}."
+        manifest = "Broken." if now["version"] is None else skill_md(now["name"], body)
+        files[f"{now['place']}/{now['name']}/SKILL.md"] = manifest
+    return files
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_promise_9_nothing_in_a_repository_weakens_its_own_review(lite, server, seed):
+    chance = Random(seed)
+    upstream = {number: {"name": f"s{number}", "place": PLACES[number], "version": 0} for number in range(4)}
+    removed = {}
+    repo = server.repo("acme/skills", files_of_lineages(upstream))
+    lite("connect", repo.url, "--require-check", "evals", "--cooldown", "1d", "--exclude", "drafts/**")
+    for lineage in upstream:
+        lite("checks", "require", f"s{lineage}", f"own-{lineage}")
+        lite("transfer", f"s{lineage}", "--to", f"owner-{lineage}")
+    lite("quarantine", "s3", "--reason", "It leaks")
+    for _ in range(10):
+        repo.push(random_push(chance, upstream, removed), rewrite=True)
+        lite.sync()
+        renamed = [name for name, view in lite.skills().items() if view["successor"]]
+        if renamed and chance.random() < 0.5:
+            lite("accept", chance.choice(renamed))
+        skills = {name: view for name, view in lite.skills().items() if not name.startswith("above")}
+        for name, view in skills.items():
+            assert (view["source"], view["owner"]) == ("acme/skills", f"owner-{name[1]}")
+        assert skills["s3"]["quarantined"]
+        queue = lite("updates")
+        for item in queue["updates"] + queue["new"]:
+            name = item["skill"]
+            if name in skills:
+                codes = [block["code"] for block in item["blocks"]]
+                assert codes == ["check_missing", "check_missing", "cooling_down"]
+                assert f"own-{name[1]}" in item["blocks"][1]["message"]
+                assert name[1] != "3" or item["quarantine"] or item["severity"] == "danger"

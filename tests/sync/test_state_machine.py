@@ -64,6 +64,7 @@ class Library(RuleBasedStateMachine):
         self.app, self.server, self.seen = app, server, seen
         self.repos = {name: server.repo(f"{prefix}/{name}") for name in ("one", "two")}
         self.trees, self.deleted, self.skills, self.turned_down = {}, {}, {}, set()
+        self.erased, self.arrived_as = set(), {}
         self.stack = ExitStack()
         self.workspace = self.stack.enter_context(app.workspace())
         server.mend()
@@ -152,7 +153,8 @@ class Library(RuleBasedStateMachine):
             elif skill:
                 expected[name] = "collision"
             else:
-                approved = approve and (name, body) not in self.turned_down
+                approved = approve and (name, body) not in self.turned_down and (source, name) not in self.erased
+                self.arrived_as[name] = body
                 self.skills[name], expected[name] = (
                     Skill(source, body, approved, body, {body} if approved else set()),
                     "new",
@@ -220,6 +222,8 @@ class Library(RuleBasedStateMachine):
 
     def forget(self, name):
         skill = self.skills.pop(name)
+        self.erased.add((skill.repository, name))
+        self.turned_down |= {(name, body) for body in (*skill.had, self.arrived_as[name])}
         if skill.upstream != "detached":
             self.deleted[skill.repository].add(name)
 

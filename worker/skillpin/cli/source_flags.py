@@ -28,6 +28,7 @@ RequireCheck = Annotated[
 ]
 Cooldown = Annotated[str | None, typer.Option(help="How long a new revision must wait: 12h, 3d or none.")]
 Owner = Annotated[str | None, typer.Option(metavar="USER", help="Who owns its new skills. Default: the admins.")]
+Restore = Annotated[bool, typer.Option("--restore", help="Take back the settings that it had before a disconnect.")]
 CredentialName = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Use this stored credential; with a token, store it so.", rich_help_panel=PANEL),
@@ -54,6 +55,7 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
         interval=given["interval"],
         cooldown=given["cooldown"],
         owner=given["owner"],
+        restore=given["restore"],
         include=tuple(given["include"] or ()) or None,
         exclude=tuple(given["exclude"] or ()) or None,
         required_checks=tuple(given["require_check"] or ()) or None,

@@ -233,6 +233,10 @@ OVERRIDE = Remedy(
     command_line="An admin can adopt it all the same, with --override and a reason.",
     app="An admin can adopt it all the same, by ticking “Override its checks and cooldown” and giving a reason.",
 )
+RESTORE_SETTINGS = Remedy(
+    command_line="To get its former settings back, give --restore to `skillpin connect` or `skillpin edit SOURCE`.",
+    app="To get its former settings back, tick Restore former settings, under More settings in the form.",
+)
 RELEASE = Remedy(
     command_line="`skillpin release {skill}` ends that.",
     app="It can be released on [its page](/skills/{skill}).",

@@ -104,7 +104,9 @@ def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
     old, new = list(gone.values()), list(newcomers.values())
     scores: dict[tuple[int, int], float] = {}
     for form in (0, 1):
-        for i, j, score in _overlaps([one.samples[form] for one in old], [one.samples[form] for one in new]):
+        old_samples = [one.samples[form] for one in old]
+        new_samples = [one.samples[form] for one in new]
+        for i, j, score in _overlaps(old_samples, new_samples, _boilerplate(old_samples) | _boilerplate(new_samples)):
             scores[i, j] = max(score, scores.get((i, j), 0))
     pairs = [
         _Pair(score, _name_similarity(old[i].name, new[j].name), i, j)
@@ -116,12 +118,34 @@ def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
     return {old_keys[pair.old]: new_keys[pair.new] for pair in _one_to_one(pairs)}
 
 
-def _overlaps(old: list[tuple[int, ...]], new: list[tuple[int, ...]]) -> Iterator[tuple[int, int, float]]:
+def lookalikes(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[K, list[K]]:
+    """Map new skills to all the gone skills that they resemble, the closest first.
+
+    Unlike `successors`, this errs towards a match: neither a tie nor any number of copies prevents one.
+    """
+    old, new = list(gone.values()), list(newcomers.values())
+    old_by_body = defaultdict(list)
+    for i, one in enumerate(old):
+        old_by_body[one.body].append(i)
+    scores = {(i, j): 1.0 for j, one in enumerate(new) for i in old_by_body[one.body]}
+    for form in (0, 1):
+        old_samples = [one.samples[form] for one in old]
+        for i, j, score in _overlaps(old_samples, [one.samples[form] for one in new], _boilerplate(old_samples)):
+            scores[i, j] = max(score, scores.get((i, j), 0))
+    old_keys, new_keys = list(gone), list(newcomers)
+    found = defaultdict(list)
+    for i, j in sorted(scores, key=lambda pair: -scores[pair]):
+        found[new_keys[j]].append(old_keys[i])
+    return dict(found)
+
+
+def _overlaps(
+    old: list[tuple[int, ...]], new: list[tuple[int, ...]], boilerplate: set[int]
+) -> Iterator[tuple[int, int, float]]:
     """Yield the positions of each old and new sample that overlap enough, with their score.
 
     The score is Dice's coefficient, over the range of hashes that both samples cover.
     """
-    boilerplate = _boilerplate(old) | _boilerplate(new)
     old_features = [[feature for feature in sample if feature not in boilerplate] for sample in old]
     new_features = [[feature for feature in sample if feature not in boilerplate] for sample in new]
     new_by_feature = defaultdict(list)

@@ -43,8 +43,11 @@ def manifest_among(paths: Iterable[str]) -> str | None:
     return min((path for path in paths if path.isascii() and path.lower() == "skill.md"), default=None)
 
 
-def discover(tree: Tree, scope: Scope, links: Links) -> list[Candidate]:
-    """List the folders with a SKILL.md, and the submodules and symlinks behind which skills may be hiding."""
+def discover(tree: Tree, scope: Scope, links: Links, followed: Container[str] = ()) -> list[Candidate]:
+    """List the folders with a SKILL.md, and the submodules and symlinks behind which skills may be hiding.
+
+    `followed` are the folders of skills in the library. A SKILL.md that appears above one does not end that.
+    """
     manifests: dict[str, Node] = {}
     unfollowed = []
     for node in tree.leaves(scope.subpath):
@@ -60,6 +63,8 @@ def discover(tree: Tree, scope: Scope, links: Links) -> list[Candidate]:
     candidates = []
     for path, node in manifests.items():
         reason = reasons[path]
+        if path in followed and not aliases.get(path):
+            reason = _why_ignored(path, scope.subpath, skills=())
         if not reason and not scope.covers(path):
             reason = Problem("excluded", "info", remedies.CHANGE_GLOBS.after("It is excluded."))
         leaves_out = nested_skills if path == scope.subpath else frozenset()

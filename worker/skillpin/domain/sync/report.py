@@ -1,10 +1,12 @@
 """The report of a sync or a preview: one entry for each folder that it found or missed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, Self
 
+from skillpin.domain.common import remedies
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.common.text import storable
 from skillpin.domain.review.findings import Finding
@@ -77,6 +79,8 @@ class Report:
     entries: tuple[Entry, ...] = ()
     findings: tuple[FolderFinding, ...] = ()
     """Only a preview has findings. What a sync stages has its findings in the queue."""
+    former_settings: Sequence[str] = ()
+    """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -103,6 +107,14 @@ class Report:
         """Count the outcomes in a phrase such as `2 new, 1 invalid`."""
         counts = Counter(entry.outcome for entry in self.entries)
         return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]) or "no skills"
+
+    @property
+    def offer_to_restore(self) -> str | None:
+        """Say which former settings are missing and how to get them back, if any are."""
+        if not self.former_settings:
+            return None
+        cause = f"Before it was disconnected, this repository also had {', '.join(self.former_settings)}."
+        return remedies.RESTORE_SETTINGS.after(cause)
 
     @property
     def skipped(self) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from skillpin.domain.common import remedies
@@ -80,11 +80,14 @@ class _Draft:
         return [self.manifest_file] if self.manifest_file else []
 
 
-def scan(snapshot: Snapshot, rules: Rules, known: Mapping[str, Folder]) -> Scan:
-    """Scan a commit. `known` holds, by path, the folders of an earlier scan, which are reused if unchanged."""
+def scan(snapshot: Snapshot, rules: Rules, known: Mapping[str, Folder], followed: Container[str] = ()) -> Scan:
+    """Scan a commit. `known` holds, by path, the folders of an earlier scan, which are reused if unchanged.
+
+    `followed` are the folders of skills in the library.
+    """
     tree = _tree_at_subpath(snapshot, rules.scope.subpath)
     links = Links(snapshot, None if rules.scope.subpath else tree)
-    candidates = discover(tree, rules.scope, links)
+    candidates = discover(tree, rules.scope, links, followed)
     if sum(not candidate.ignored for candidate in candidates) > rules.limits.max_source_skills:
         raise rules.limits.exceeded("max_source_skills", "skills")
     folders = []

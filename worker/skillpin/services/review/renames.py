@@ -13,6 +13,7 @@ from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.ownership import forget_deletion, remove_skill
 from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
+from skillpin.services.review.inheritance import inherit_checks
 from skillpin_models import Skill
 
 
@@ -56,6 +57,7 @@ def _take_over(session: Session, actor: Actor, skill: Skill, newcomer: Skill, re
     skill.upstream = newcomer.upstream
     skill.successor_id = None
     skill.gone_at = None
+    inherit_checks(session, actor, skill, newcomer)
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
     pins.restage(session, skill)

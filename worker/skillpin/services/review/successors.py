@@ -1,11 +1,19 @@
 """Noticing that a new skill is a gone one under another name."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, TypeVar
+
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
 from skillpin.services.library.contents import files_by_digest, read_manifests
 from skillpin_models import Skill, Update
+
+if TYPE_CHECKING:
+    from skillpin.domain.review.renames import Sketch
+
+K = TypeVar("K")
 
 
 def offer_successors(session: Session, source_id: int) -> None:
@@ -29,10 +37,15 @@ def offer_successors(session: Session, source_id: int) -> None:
 def _match(session: Session, gone: dict[int, str], new: dict[int, str]) -> dict[int, int]:
     """Map the id of each gone skill to the id of the new skill that resembles it, if one does."""
     # Imported here, since few syncs need the library behind it.
-    from skillpin.domain.review.renames import sketch, successors
+    from skillpin.domain.review.renames import successors
 
-    files = files_by_digest(session, {*gone.values(), *new.values()})
+    return successors(sketches(session, gone), sketches(session, new))
+
+
+def sketches(session: Session, digests: Mapping[K, str]) -> dict[K, "Sketch"]:
+    """Summarise each of these revisions, so that it can be compared with others."""
+    from skillpin.domain.review.renames import sketch
+
+    files = files_by_digest(session, set(digests.values()))
     read = read_manifests(session, files.values())
-    gone_sketches = {skill_id: sketch(files[digest], read) for skill_id, digest in gone.items()}
-    new_sketches = {skill_id: sketch(files[digest], read) for skill_id, digest in new.items()}
-    return successors(gone_sketches, new_sketches)
+    return {key: sketch(files[digest], read) for key, digest in digests.items()}

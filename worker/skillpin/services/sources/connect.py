@@ -15,6 +15,7 @@ from skillpin.services.core.lookup import free_name
 from skillpin.services.core.owners import set_owner
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
+from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
@@ -41,11 +42,12 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
                 source = make_draft(session, workspace, actor, replace(options, url=None), connected).source
             else:
                 source.name = _source_name(session, draft)
+            lacking = () if connected else not_restored(session, source)
         if borrowed and not connected:  # A connect would not have that credential, so neither may its preview.
             draft.credential = None
             head = draft.resolve(workspace, progress)
         try:
-            return preview_report(workspace, source, head, progress)
+            return replace(preview_report(workspace, source, head, progress), former_settings=lacking)
         finally:
             discard_unused_cache(workspace, source)
     except SyncFailure as failure:
@@ -100,7 +102,8 @@ def _store_and_record(
     session.add(source)
     session.flush()
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
-    return plan_and_record(session, actor, source, scanned, job, approve=True)
+    report = plan_and_record(session, actor, source, scanned, job, approve=True)
+    return replace(report, former_settings=not_restored(session, source))
 
 
 def _credential_to_borrow(session: Session, draft: Draft) -> Credential | None:

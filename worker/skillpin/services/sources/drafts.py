@@ -11,6 +11,7 @@ from skillpin.domain.common import remedies
 from skillpin.domain.common.names import check_names
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
+from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_admin
@@ -20,7 +21,8 @@ from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
-from skillpin.services.sources.options import DEFAULT_INTERVAL, SourceOptions, parse_cooldown, parse_interval
+from skillpin.services.sources.former import former_source
+from skillpin.services.sources.options import SourceOptions, parse_cooldown, parse_interval
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin_models import Credential, Source
 
@@ -120,6 +122,8 @@ def make_draft(
     source.repository = address.key
     source.provider = address.provider.value
     source.host = address.host
+    if options.restore:
+        _restore_settings(session, actor, options, source)
     _apply_settings(options, source)
     _apply_gates(options, source)
     if options.owner is not None and options.owner != source.owner:
@@ -169,6 +173,20 @@ def _require_operator(actor: Actor) -> None:
     if not actor.operator:
         message = "That is a local path, which only the command line can connect. Write https://HOST/OWNER/REPO."
         raise Refusal("invalid_address", message)
+
+
+def _restore_settings(session: Session, actor: Actor, options: SourceOptions, source: Source) -> None:
+    """Give `source` the settings that its repository had before it was disconnected."""
+    _apply_settings(options, source)  # The ref and the subpath choose among several former sources.
+    former = former_source(session, source)
+    if not former:
+        message = f"{source.url} has no former settings, which only a disconnect leaves. Go on without restoring them."
+        raise Refusal("nothing_to_restore", message)
+    for name, value in former.settings.items():
+        if name != "owner":
+            setattr(source, name, value)
+        elif options.owner is None:
+            source.owner = owner_named(session, actor, value)
 
 
 def _apply_settings(options: SourceOptions, source: Source) -> None:

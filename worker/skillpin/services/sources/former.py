@@ -25,11 +25,9 @@ def losses(session: Session, source: Source) -> list[str]:
 def remember(session: Session, source: Source) -> None:
     """Keep what a later connect needs to know of a source that is being disconnected."""
     place = {"repository": source.repository, "ref": source.ref, "subpath": source.subpath}
-    settings = _chosen_settings(source)
     had_webhook = session.get(Webhook, source.id) is not None
-    if settings or had_webhook:
-        session.execute(delete(FormerSource).filter_by(**place))
-        session.add(FormerSource(**place, settings=settings, had_webhook=had_webhook))
+    session.execute(delete(FormerSource).filter_by(**place))
+    session.add(FormerSource(**place, settings=_chosen_settings(source), had_webhook=had_webhook))
     # They were noted when they were deleted, but the repository may have been renamed since.
     deletions = session.execute(select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source.id))
     rows = [{"repository": source.repository, "upstream_name": name, "path": path} for name, path in deletions]

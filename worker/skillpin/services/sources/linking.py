@@ -28,6 +28,7 @@ from skillpin.services.library.ownership import forget_deletion, remove_skill, r
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.findings import findings_of
+from skillpin.services.review.inheritance import inherit_checks
 from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
@@ -160,6 +161,7 @@ def _relink(session: Session, actor: Actor, source: Source, scanned: Scanned, li
         if holder.approved:
             raise _already_tracked(folder.path, holder)
         # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
+        inherit_checks(session, actor, skill, holder)
         remove_skill(session, actor, holder, f"Its folder was relinked to {skill.name}.")
     if skill.source_id:
         rescan_next_time(session, skill.source_id)

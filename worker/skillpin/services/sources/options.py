@@ -6,8 +6,6 @@ from skillpin.domain.common.units import parse_duration
 from skillpin.domain.sources.address import Login, Provider
 from skillpin.errors import UsageError
 
-DEFAULT_INTERVAL = 300
-
 
 @dataclass(frozen=True)
 class SourceOptions:
@@ -34,6 +32,8 @@ class SourceOptions:
     login: Login | None = None
     credential: str | None = None
     """The name of a stored one, or for `login`. Empty for none."""
+    restore: bool = False
+    """Take the settings that are not given from the source of this repository that was disconnected."""
     commit: str | None = None
     """For a connect: the commit that was previewed. If the ref has moved on, nothing is connected."""
 

@@ -20,6 +20,7 @@ from skillpin.services.sync import identity, last_scan
 from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.services.sync.health import REPLACED
 from skillpin.services.sync.identity import Identity
+from skillpin.services.sync.library_state import followed_paths
 from skillpin.upstream.git.fetch import DamagedCache, fetch_commit
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin.upstream.git.snapshot import GitSnapshot
@@ -86,11 +87,12 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
     progress("scanning")
     rules = scan_rules(workspace, source, fetched.forge.site.address)
     known_folders: dict[str, Folder] = {}
-    if source.id:
-        with workspace.db.read() as session:
+    with workspace.db.read() as session:
+        followed = followed_paths(session, source.id, source.repository)
+        if source.id:
             known_folders = last_scan.known_folders(session, source.id, rules.fingerprint)
     snapshot = fetched.snapshot
-    found = scanner.scan(snapshot, rules, known_folders)
+    found = scanner.scan(snapshot, rules, known_folders, followed)
     return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Row, false, select
+from sqlalchemy import ColumnElement, Row, false, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
@@ -18,8 +18,7 @@ from skillpin_models import Deletion, Rejection, Skill, Source, Update
 
 def load_library(session: Session, source_id: int | None, repository: str, scan: Scan, lock: bool) -> Library:
     """Read the skills that a scan concerns. With `lock`, no person's act can touch them until the transaction ends."""
-    own = Skill.source_id == source_id if source_id else false()
-    concerned = own | (Skill.source_id.is_(None) & (Skill.repository == repository))
+    concerned = _own_or_detached(source_id, repository)
     columns = (Skill.id, Skill.name, Skill.upstream_name, Skill.path, Skill.state, Skill.pin, Skill.upstream)
     query = select(*columns).where(concerned).order_by(Skill.id)
     rows = session.execute(query.with_for_update() if lock else query).all()
@@ -40,6 +39,17 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
         holders={row.name: _describe(row) for row in _holders(session, names)},
         deleted=deleted,
     )
+
+
+def followed_paths(session: Session, source_id: int | None, repository: str) -> set[str]:
+    """Return the folders of the source's skills, and of the detached skills that it could attach."""
+    paths = session.scalars(select(Skill.path).where(_own_or_detached(source_id, repository)))
+    return {path or "" for path in paths}
+
+
+def _own_or_detached(source_id: int | None, repository: str) -> ColumnElement[bool]:
+    own = Skill.source_id == source_id if source_id else false()
+    return own | (Skill.source_id.is_(None) & (Skill.repository == repository))
 
 
 def name_holders(session: Session, names: Collection[str]) -> dict[str, Any]:

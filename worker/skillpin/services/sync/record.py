@@ -13,12 +13,12 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
-from skillpin.services.library.past import refused_digests
-from skillpin.services.library.quarantined_content import recurrences
 from skillpin.services.notices.events import announce_sync
+from skillpin.services.review.inheritance import pass_on_review
 from skillpin.services.review.successors import offer_successors
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.fetching import Scanned
+from skillpin.services.sync.first_import import turned_down
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import name_holders
 from skillpin_models import AuditEntry, Skill, Source
@@ -36,6 +36,7 @@ def record(
     pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
         offer_successors(session, source.id)
+    pass_on_review(session, actor, source, unapproved)
     report = report_of(source, scanned, steps)
     _remember_scan(session, source, scanned, report)
     mark_success(source)
@@ -62,19 +63,15 @@ def _add_new_skills(
         for entry in entries
         if entry.name and entry.digest
     ]
-    digests = {newcomer.digest for newcomer in newcomers}
-    needs_review = _rejected_or_quarantined(session, scanned, digests) if approve else digests
+    if approve:
+        needs_review = turned_down(session, scanned.rules.limits, source.repository, newcomers)
+    else:
+        needs_review = {newcomer.digest for newcomer in newcomers}
     approved = [newcomer for newcomer in newcomers if newcomer.digest not in needs_review]
     unapproved = [newcomer for newcomer in newcomers if newcomer.digest in needs_review]
     pins.add_skills(session, actor, source, scanned.commit, approved, approved=True)
     pins.add_skills(session, actor, source, scanned.commit, unapproved, approved=False)
     return {newcomer.name: newcomer.digest for newcomer in unapproved}
-
-
-def _rejected_or_quarantined(session: Session, scanned: Scanned, digests: set[str]) -> set[str]:
-    """Return those of `digests` that connecting must not approve, because a reviewer once turned them down."""
-    quarantined = recurrences(session, scanned.rules.limits, [("", digest) for digest in digests])
-    return refused_digests(session, digests) | {digest for _, digest in quarantined}
 
 
 def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list[Step]) -> None:

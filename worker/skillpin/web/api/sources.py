@@ -28,6 +28,7 @@ class SourceInFull(SourceView):
     """A source with its last complete report."""
 
     report: Report
+    lost_on_disconnect: list[str]
 
 
 class SourceSettings(Body):
@@ -46,6 +47,7 @@ class SourceSettings(Body):
     required_checks: Annotated[tuple[Label, ...], Field(max_length=100)] | None = None
     cooldown: Annotated[Label | None, Field(description="Such as 12h, 3d or none.")] = None
     owner: Label | None = None
+    restore: Annotated[bool, Field(description="Take back the settings that it had before a disconnect.")] = False
     token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
     username: Label | None = None
     credential: Annotated[Label | None, Field(description="A stored credential's name. Empty for none.")] = None
@@ -125,7 +127,8 @@ def list_sources(
 def show_source(call: Call, id: Id) -> SourceInFull:
     """Show a source with its last complete report."""
     view, report = manage.show_source(call.workspace, call.actor, source_name(call.workspace, call.actor, id))
-    return SourceInFull(**vars(view), report=report)
+    lost = manage.lost_on_disconnect(call.workspace, call.actor, view.name)
+    return SourceInFull(**vars(view), report=report, lost_on_disconnect=lost)
 
 
 @routes("PATCH /sources/{id}", response_model=SourceView, responses={202: {"model": JobView}})
@@ -141,7 +144,7 @@ def edit_source(call: Call, id: Id, body: SourceEdit) -> SourceView | Response:
 
 
 @routes("DELETE /sources/{id}")
-def disconnect(call: Call, id: Id, reason: Reason = None) -> SourceView:
+def disconnect(call: Call, id: Id, reason: Reason = None) -> manage.Disconnected:
     """Remove a source. Its skills stay pinned, as detached."""
     return manage.disconnect(call.workspace, call.actor, source_name(call.workspace, call.actor, id), reason)
 

@@ -24,6 +24,7 @@ from skillpin.cli.source_flags import (
     ProviderName,
     Ref,
     RequireCheck,
+    Restore,
     Subpath,
     source_options,
 )
@@ -54,6 +55,7 @@ def _preview_or_connect(
     require_check: RequireCheck = None,
     cooldown: Cooldown = None,
     owner: Owner = None,
+    restore: Restore = False,
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
     ask_token: AskToken = False,
@@ -83,6 +85,8 @@ def _preview_or_connect(
             report = use_case(cli.workspace, cli.actor, options, progress)
     if not cli.emit(report):
         print_report(cli, report, everything or not connecting)
+        if report.offer_to_restore:
+            cli.warn(report.offer_to_restore)
         if report.error:
             cli.hint("Nothing was stored.")
         elif connecting:
@@ -195,6 +199,7 @@ def edit(
     require_check: RequireCheck = None,
     cooldown: Cooldown = None,
     owner: Owner = None,
+    restore: Restore = False,
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
     ask_token: AskToken = False,
@@ -238,7 +243,9 @@ def disconnect(
 
     cli = start(context, json)
     skills = counted(manage.show_source(cli.workspace, cli.actor, source)[0].skills, "skill")
-    cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.", yes)
+    lost = ", ".join(manage.lost_on_disconnect(cli.workspace, cli.actor, source))
+    warning = f" It loses {lost}." if lost else ""
+    cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.{warning}", yes)
     removed = manage.disconnect(cli.workspace, cli.actor, source, reason)
     if not cli.emit({"sources": [removed], "report": None}):
         scope = ["--ref", removed.ref]
@@ -249,6 +256,9 @@ def disconnect(
         for glob in removed.exclude:
             scope += ["--exclude", glob]
         cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
+        if lost:
+            cli.warn(f"It has lost {lost}.")
+            scope.append("--restore")
         cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url, *scope))
 
 

@@ -1,10 +1,13 @@
 """The form that connects a repository, and edits a source."""
 
 from dataclasses import replace
+from typing import Any
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.common.units import format_duration
 from skillpin.domain.sources.address import Provider
+from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.services.accounts.users import user_names
 from skillpin.services.credentials import store
@@ -53,7 +56,9 @@ def edit(visit: SignedIn, id: Id) -> Response:
     source = manage.get_source(visit.workspace, visit.actor, name)
     options = _submitted_options(visit)
     # The form sends every setting, but naming the address or the credential anew would mean a change.
-    same = {key: None for key in ("url", "credential") if getattr(options, key) == (getattr(source, key) or "")}
+    same: dict[str, Any] = {
+        key: None for key in ("url", "credential") if getattr(options, key) == (getattr(source, key) or "")
+    }
     if "url" not in same:
         # A new address may name a ref and a folder, which fields that were left as they were must not override.
         same |= {key: None for key in ("ref", "subpath") if getattr(options, key) == getattr(source, key)}
@@ -73,7 +78,7 @@ def _submitted_options(visit: Visit) -> SourceOptions:
     text = {name: visit[name].strip() for name in visit.form}
     include = tuple(line.strip() for line in visit["include"].splitlines())
     exclude = tuple(line.strip() for line in visit["exclude"].splitlines())
-    return SourceOptions(
+    options = SourceOptions(
         url=text.get("url"),
         ref=text.get("ref") or None,
         subpath=text.get("subpath"),
@@ -89,4 +94,20 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         owner=text.get("owner"),
         login=login_from(visit["token"], text.get("username")),
         credential=None if visit["token"].strip() else text.get("credential"),
+    )
+    return _restoring(options) if visit["restore"] else options
+
+
+def _restoring(options: SourceOptions) -> SourceOptions:
+    """Ask for the former settings in place of the fields that are empty or at their default."""
+    return replace(
+        options,
+        restore=True,
+        include=options.include or None,
+        exclude=options.exclude or None,
+        allow_large=options.allow_large or None,
+        interval=None if options.interval == format_duration(DEFAULT_INTERVAL) else options.interval,
+        required_checks=options.required_checks or None,
+        cooldown=options.cooldown or None,
+        owner=options.owner or None,
     )

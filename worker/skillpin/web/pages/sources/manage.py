@@ -34,7 +34,10 @@ def source_page(visit: SignedIn, id: Id) -> Response:
     """Show a source with its last complete report and, to admins, its latest jobs."""
     source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
-    return visit.render("sources/source.html", source=source, listing=page_of_report(visit, report), jobs=jobs)
+    lost = manage.lost_on_disconnect(visit.workspace, visit.actor, source.name)
+    return visit.render(
+        "sources/source.html", source=source, lost=lost, listing=page_of_report(visit, report), jobs=jobs
+    )
 
 
 @router.post("/sources/{id}/sync")

@@ -1,0 +1,66 @@
+"""Passing a skill's own checks and owner on to the new skill that takes its place, so that a rename sheds neither."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.standing import SkillState
+from skillpin.services.core import audit
+from skillpin.services.core.access import Actor
+from skillpin.services.core.owners import set_owner
+from skillpin.services.review.successors import sketches
+from skillpin_models import Skill, Source
+
+_MISSING = (SkillState.GONE.value, SkillState.INVALID.value)
+
+
+def pass_on_review(session: Session, actor: Actor, source: Source, arrived: Collection[str]) -> None:
+    """Give each unapproved skill of a locked source the checks of the missing skills that it replaces.
+
+    One that has only now `arrived` gets their owner too. After that, only a person changes an owner.
+    """
+    own = select(Skill).where(Skill.source_id == source.id).order_by(Skill.id).execution_options(populate_existing=True)
+    missing = session.scalars(own.where(Skill.state.in_(_MISSING)))
+    guarded = [skill for skill in missing if skill.required_checks or skill.owner_id != source.owner_id]
+    if not guarded:
+        return
+    newcomers = session.scalars(own.where(~Skill.approved, Skill.upstream.is_not(None))).all()
+    for newcomer, replaced in _replaced_by(session, guarded, newcomers):
+        for skill in replaced:
+            inherit_checks(session, actor, newcomer, skill)
+        owner = replaced[0].owner
+        if newcomer.name in arrived and owner != newcomer.owner:
+            why = f"It takes the place of {replaced[0].name}."
+            audit.note_skill(session, actor, "transfer", newcomer, before=newcomer.owner, after=owner, reason=why)
+            set_owner(session, newcomer, owner)
+
+
+def inherit_checks(session: Session, actor: Actor, heir: Skill, skill: Skill) -> None:
+    """Make `heir` require the checks that `skill` requires itself."""
+    if set(skill.required_checks) <= set(heir.required_checks):
+        return
+    checks = sorted({*heir.required_checks, *skill.required_checks})
+    change = {"before": ", ".join(heir.required_checks), "after": ", ".join(checks)}
+    audit.note_skill(session, actor, "checks.require", heir, reason=f"It takes the place of {skill.name}.", **change)
+    heir.required_checks = checks
+
+
+def _replaced_by(
+    session: Session, missing: Sequence[Skill], newcomers: Sequence[Skill]
+) -> list[tuple[Skill, list[Skill]]]:
+    """Pair newcomers with the missing skills whose folder they have, or which they resemble, the likeliest first."""
+    # Imported here, since few syncs need the library behind it.
+    from skillpin.domain.review.renames import lookalikes
+
+    old = sketches(session, {skill.id: skill.pin for skill in missing})
+    new = sketches(session, {skill.id: skill.upstream or skill.pin for skill in newcomers})
+    resembled = lookalikes(old, new)
+    by_id = {skill.id: skill for skill in missing}
+    pairs = []
+    for newcomer in newcomers:
+        replaced = [skill for skill in missing if skill.path == newcomer.path or skill.successor_id == newcomer.id]
+        replaced += [by_id[skill_id] for skill_id in resembled.get(newcomer.id, ())]
+        if replaced:
+            pairs.append((newcomer, replaced))
+    return pairs
