@@ -33,6 +33,7 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (partial(announce_expiries, workspace), 60),
         (sender.dispatch_notices, 1),
         (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),
+        (partial(upkeep.forget_future_times, workspace), 60),
         (partial(upkeep.warn_of_expiry, workspace), 86_400),
         (partial(clean_on_schedule, workspace), 3600),
         (Indexer(workspace).step, 2),

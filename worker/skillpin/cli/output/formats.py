@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 
 from skillpin.cli.output.terminal import Part
 from skillpin.domain.common.units import format_age
@@ -70,7 +70,9 @@ def local_time(at: datetime | None) -> str:
 
 def relative_time(at: datetime | None) -> str:
     """Say how long ago a time was, or how far ahead it is."""
-    return format_age(round((datetime.now(UTC) - at).total_seconds())) if at else NONE
+    from skillpin.services.core.database import now
+
+    return format_age(round((now() - at).total_seconds())) if at else NONE
 
 
 def command(*words: str) -> str:

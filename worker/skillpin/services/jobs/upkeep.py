@@ -3,7 +3,7 @@
 import logging
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, case, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from skillpin import logs
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _MOST_CRASHES = 3
 _CLAIMED_AT_ONCE = 500
 _KEPT_FOR_A_SOURCE = 50
+_CLOCK_TOLERANCE = timedelta(minutes=1)
 _RUNNING = Job.state == JobState.RUNNING.value
 
 
@@ -126,6 +127,14 @@ def prune(workspace: Workspace) -> None:
         session.execute(delete(Invitation).where(Invitation.expires_at < NOW))
         session.execute(delete(Snapshot).where(Snapshot.expires_at < NOW))
         session.execute(delete(Hold).where(Hold.until < NOW))
+
+
+def forget_future_times(workspace: Workspace) -> None:
+    """Make each source due whose last sync lies in the future, because a clock was wrong when that was written."""
+    from_the_future = Source.last_attempt_at > now() + _CLOCK_TOLERANCE
+    next_sync_at = case((Source.next_sync_at.is_not(None), NOW))
+    with workspace.db.write() as session:
+        session.execute(update(Source).where(from_the_future).values(last_attempt_at=NOW, next_sync_at=next_sync_at))
 
 
 def warn_of_expiry(workspace: Workspace) -> None:

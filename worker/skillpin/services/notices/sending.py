@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from skillpin import redaction
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.notices import Data, DestinationKind, Event, message_of, with_links
+from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import vault
 from skillpin.settings import Settings
@@ -51,6 +52,6 @@ class Target:
         linked = with_links(event, data, settings.public_url)
         if self.kind == DestinationKind.WEBHOOK:
             body = json.dumps({"type": event, "timestamp": plain(at), "data": linked}).encode()
-            webhook.send(workspace.http, settings, self.url, self.secret, message_id, body)
+            webhook.send(workspace.http, settings, self.url, self.secret, message_id, body, now())
         else:
             apprise.send(settings, self.url, message_of(event, linked))

@@ -59,18 +59,20 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         if seconds_or_date.isdigit():
             return int(seconds_or_date[:_MAX_DIGITS])
         if seconds_or_date:
-            return _seconds_until(parsedate_to_datetime(seconds_or_date).timestamp())
+            return _seconds_until(parsedate_to_datetime(seconds_or_date).timestamp(), values)
         for prefix in ("x-ratelimit-", "ratelimit-"):
             if values.get(f"{prefix}remaining") == "0":
                 reset = values.get(f"{prefix}reset", "")
-                return _seconds_until(int(reset[:_MAX_DIGITS]))
+                return _seconds_until(int(reset[:_MAX_DIGITS]), values)
     except (ValueError, OverflowError):
         pass
     return None
 
 
-def _seconds_until(timestamp: float) -> float:
-    return max(0.0, timestamp - time.time())
+def _seconds_until(timestamp: float, headers: Mapping[str, str]) -> float:
+    """Measure a server's deadline by its own clock, which the Date header tells."""
+    server_time = parsedate_to_datetime(headers["date"]).timestamp() if "date" in headers else time.time()
+    return max(0.0, timestamp - server_time)
 
 
 def from_git(url: str, stderr: str, has_login: bool) -> SyncFailure | None:

@@ -1,7 +1,7 @@
 """Sending a notice as JSON, signed as the Standard Webhooks specification says."""
 
 import base64
-import time
+from datetime import datetime
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from skillpin.domain.sources.address import parse_host
@@ -22,10 +22,12 @@ def check(url: str, settings: Settings) -> str:
     return urlsplit(_remote(url, settings).url).netloc
 
 
-def send(http: HttpClient, settings: Settings, url: str, secret: str, message_id: str, body: bytes) -> None:
+def send(
+    http: HttpClient, settings: Settings, url: str, secret: str, message_id: str, body: bytes, now: datetime
+) -> None:
     """Sign `body` and post it to `url`. Raise Refusal unless the receiver answers with a success."""
     remote = _remote(url, settings)
-    sent_at = str(int(time.time()))
+    sent_at = str(int(now.timestamp()))
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "skillpin",
