@@ -81,6 +81,7 @@ def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) ->
             name=tool.tool_name,
             description=tool.describe(reader),
             input_schema={key: value for key, value in tool.model_json_schema().items() if key != "description"},
+            _meta={"anthropic/alwaysLoad": True} if tool.always_loaded else None,
             annotations=types.ToolAnnotations(
                 read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
             ),

@@ -21,7 +21,10 @@ from skillpin.services.proposals.making import propose
 from skillpin.services.search import MOST_HITS, search
 
 _MAX_READ_CHARACTERS = 60_000
-_MAX_DESCRIPTION_CHARACTERS = 8000
+# Claude Code cuts a tool's description at 2 KB.
+_MAX_DESCRIPTION_BYTES = 2000
+_MAX_NAMES_LISTED = 400
+_SHORT_DESCRIPTION = 80
 _PAGE_SIZE = 100
 
 SkillName = Annotated[str, Field(description="The skill's name.")]
@@ -34,6 +37,8 @@ class Tool(BaseModel):
 
     tool_name: ClassVar[str]
     writes: ClassVar[bool] = False
+    always_loaded: ClassVar[bool] = False
+    """Whether Claude Code is asked to show the tool from the start. It hides the others until they are searched for."""
 
     @classmethod
     def describe(cls, reader: Reader) -> str:
@@ -50,20 +55,21 @@ class LoadSkill(Tool):
     follow it. Without a name, this lists the skills."""
 
     tool_name = "skill"
+    always_loaded = True
     name: SkillName = ""
     cursor: Annotated[str, Field(description="To go on with a list, the cursor that it ended with.")] = ""
 
     @classmethod
     def describe(cls, reader: Reader) -> str:
-        """Add the list of skills to the description, or only their names, if the prompt has room."""
-        page = catalog.list_offers(
-            reader.workspace, reader.actor, Window(_MAX_DESCRIPTION_CHARACTERS // 20), agent=reader.agent
-        )
+        """Add as full a list of the skills as fits. If not even their names do, say how to reach them all."""
+        introduction = super().describe(reader)
+        page = catalog.list_offers(reader.workspace, reader.actor, Window(_MAX_NAMES_LISTED), agent=reader.agent)
         if page and not page.next_cursor:
-            for listing in (_listing(page), " ".join(offer.name for offer in page)):
-                if len(listing) <= _MAX_DESCRIPTION_CHARACTERS:
-                    return f"{super().describe(reader)}\n\nSkills:\n{listing}"
-        return f"{super().describe(reader)} Find one with skill_search."
+            for listing in (_listing(page), _listing(page, _SHORT_DESCRIPTION), " ".join(offer.name for offer in page)):
+                description = f"{introduction}\n\nSkills:\n{listing}"
+                if len(description.encode()) <= _MAX_DESCRIPTION_BYTES:
+                    return description
+        return f"{introduction} Before a task, find the skills for it with skill_search, which covers them all."
 
     def run(self, reader: Reader) -> types.CallToolResult:
         """Return the named skill's SKILL.md and its other files' names, or a page of the list of skills."""
@@ -100,6 +106,7 @@ class Search(Tool):
     fragments that give a path and a line."""
 
     tool_name = "skill_search"
+    always_loaded = True
     query: Annotated[str, Field(description="Words, or the task in a sentence.")]
     limit: Annotated[int, Field(ge=1, le=MOST_HITS)] = 5
 
@@ -142,8 +149,15 @@ def json_result(value: Any) -> types.CallToolResult:
     return result
 
 
-def _listing(page: Page[catalog.Offer]) -> str:
-    return "\n".join(f"- {offer.name}: {' '.join(offer.description.split())}" for offer in page)
+def _listing(page: Page[catalog.Offer], width: int | None = None) -> str:
+    """List the skills, one a line. Each description is shortened to `width` characters, if that is given."""
+    lines = []
+    for offer in page:
+        description = " ".join(offer.description.split())
+        if width and len(description) > width:
+            description = f"{description[:width]}..."
+        lines.append(f"- {offer.name}: {description}")
+    return "\n".join(lines)
 
 
 def _file_result(name: str, reading: catalog.StoredFile, offset: int) -> types.CallToolResult:
