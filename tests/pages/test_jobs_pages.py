@@ -33,3 +33,16 @@ def test_a_failed_relink_leads_back_to_its_form(lite, repo, admin, finish):
     lite("connect", repo.url)
     failed = finish(admin.submit("/skills/a/relink", source="acme/skills", path="nowhere"))
     assert 'href="/skills/a/relink"' in failed.text
+
+
+def test_a_preview_offers_no_connect_for_a_repository_or_a_name_that_is_taken(lite, server, repo, admin, finish):
+    lite("connect", repo.url)
+    other = server.repo("other/kit", skill("c"))
+    for form, why in [
+        ({"url": repo.url, "name": "again"}, "connected already, as acme/skills"),
+        ({"url": other.url, "name": "acme/skills"}, "A source is named acme/skills already"),
+    ]:
+        preview = finish(admin.submit("/connect", **form), live=True)
+        assert why in text_of(preview)
+        assert 'name="commit"' not in preview.text
+    assert lite("preview", repo.url)["obstacle"]["code"] == "already_connected"

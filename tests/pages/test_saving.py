@@ -49,3 +49,24 @@ def test_a_reset_link_signs_in_during_a_lockout_and_ends_it(lite, site, admin):
         browser.submit("/sign-in", status=status, name="ada", password="not her password")
     assert "Welcome, ada" in text_of(browser.join(lite("user", "reset", "ada")["link"]["path"]))
     assert "Review queue" in text_of(site.stranger().submit("/sign-in", name="ada", password=PASSWORD))
+
+
+def test_a_token_is_dropped_only_if_the_source_syncs_without_it(lite, server, repo, admin, finish):
+    server.tokens = {"the-right-token"}
+    lite.env["TOKEN"] = "the-right-token"
+    lite("connect", repo.url, "--token-env", "TOKEN")
+    assert "Nothing changed" in text_of(finish(admin.submit("/sources/1/edit", url=repo.url, credential="")))
+    assert lite.refused("edit", "acme/skills", "--no-credential", "--with-sync")["code"] == "auth_failed"
+    assert lite.sync()["error"] is None
+    server.tokens = None
+    finish(admin.submit("/sources/1/edit", url=repo.url, credential=""))
+    assert (lite.source()["credential"], lite("credential", "list")["credentials"]) == (None, [])
+
+
+def test_a_field_that_is_cleared_goes_back_to_its_default(lite, repo, admin, finish):
+    repo.push(skill("a", "On a branch."), branch="next")
+    lite("connect", repo.url, "--ref", "next", "--interval", "1h", "--name", "mine")
+    assert "Saved." in text_of(admin.submit("/sources/1/edit", url=repo.url, ref="next", interval="", name=" "))
+    assert (lite.source()["interval_seconds"], lite.source()["name"]) == (300, "acme/skills")
+    finish(admin.submit("/sources/1/edit", url=repo.url, ref=""))
+    assert lite.source()["ref"] == "main"

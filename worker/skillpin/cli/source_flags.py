@@ -61,6 +61,7 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
         required_checks=tuple(given["require_check"] or ()) or None,
         provider=Provider(given["provider"]) if given["provider"] else None,
         confirm_repository=given.get("confirm_repository", False),
+        with_sync=given.get("with_sync", False),
         login=login,
         credential="" if given.get("no_credential") else given["credential"],
     )

@@ -81,6 +81,8 @@ class Report:
     """Only a preview has findings. What a sync stages has its findings in the queue."""
     former_settings: Sequence[str] = ()
     """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
+    obstacle: Fault | None = None
+    """Of a preview: why connecting would be refused, if the repository or the source's name is taken."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -88,7 +90,8 @@ class Report:
         error = Fault(**data["error"]) if data["error"] else None
         entries = tuple(Entry.from_json(entry) for entry in data["entries"])
         findings = tuple(FolderFinding(**finding) for finding in data["findings"])
-        return cls(**{**data, "error": error, "entries": entries, "findings": findings})
+        obstacle = Fault(**data["obstacle"]) if data.get("obstacle") else None
+        return cls(**{**data, "error": error, "obstacle": obstacle, "entries": entries, "findings": findings})
 
     def findings_by_folder(self) -> dict[str, list[FolderFinding]]:
         """Group the findings by the path of their entry."""

@@ -7,6 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.text import clean_reason
 from skillpin.domain.review.quarantined_content import is_manifest, is_script
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -60,7 +61,7 @@ def quarantine(
     The skills in `also` are quarantined in the same act. A dry run only says which other skills are concerned.
     """
     limits = workspace.settings.limits
-    reason = (reason or "").strip()
+    reason = clean_reason(reason) or ""
     with workspace.db.write() as session:
         skills = lock_skills(session, list(dict.fromkeys([name, *also])))
         for skill in skills:

@@ -6,7 +6,7 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.sync.report import Report
+from skillpin.domain.sync.report import Fault, Report
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
@@ -37,6 +37,7 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
         head = draft.resolve(workspace, progress)
         source = draft.source
         with workspace.db.read() as session:
+            obstacle = _obstacle(session, draft)
             connected = draft.duplicate(session)
             if connected:
                 source = make_draft(session, workspace, actor, replace(options, url=None), connected).source
@@ -47,7 +48,9 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
             draft.credential = None
             head = draft.resolve(workspace, progress)
         try:
-            return replace(preview_report(workspace, source, head, progress), former_settings=lacking)
+            return replace(
+                preview_report(workspace, source, head, progress), former_settings=lacking, obstacle=obstacle
+            )
         finally:
             discard_unused_cache(workspace, source)
     except SyncFailure as failure:
@@ -104,6 +107,15 @@ def _store_and_record(
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
     report = plan_and_record(session, actor, source, scanned, job, approve=True)
     return replace(report, former_settings=not_restored(session, source))
+
+
+def _obstacle(session: Session, draft: Draft) -> Fault | None:
+    """Return why connecting the resolved draft would be refused, if it would."""
+    try:
+        draft.require_unique(session)
+    except Refusal as refusal:
+        return Fault.of(refusal)
+    return None
 
 
 def _credential_to_borrow(session: Session, draft: Draft) -> Credential | None:

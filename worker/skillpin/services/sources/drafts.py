@@ -85,7 +85,9 @@ class Draft:
                 remedies.SYNC_OR_EDIT.about(source=duplicate.name),
             )
         name = self.source.name
-        name_holder = session.scalar(select(Source.id).where(Source.name == name)) if self.options.name else None
+        # A new source that was given no name takes a free one.
+        must_be_free = self.options.name or self.source.id
+        name_holder = session.scalar(select(Source.id).where(Source.name == name)) if must_be_free else None
         if name_holder not in (None, self.source.id):
             raise Refusal("name_taken", f"A source is named {name} already.", remedies.RENAME_SOURCE)
 
@@ -112,6 +114,7 @@ def make_draft(
     source.required_checks = []
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
+        _reset(options, address, source)
     if address.browsed:
         source.ref = ""
     if address.ref:
@@ -187,6 +190,16 @@ def _restore_settings(session: Session, actor: Actor, options: SourceOptions, so
             setattr(source, name, value)
         elif options.owner is None:
             source.owner = owner_named(session, actor, value)
+
+
+def _reset(options: SourceOptions, address: Address, source: Source) -> None:
+    """Put the settings that the person cleared back to their defaults. An empty ref is chosen when it is resolved."""
+    if "ref" in options.reset:
+        source.ref = ""
+    if "name" in options.reset:
+        source.name = address.default_source_name
+    if "interval" in options.reset:
+        source.interval_seconds = DEFAULT_INTERVAL
 
 
 def _apply_settings(options: SourceOptions, source: Source) -> None:

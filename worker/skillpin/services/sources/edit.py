@@ -50,7 +50,7 @@ class SourceEdit:
         """A new credential, or a change to what is scanned, must first prove itself in a sync."""
         options = self.draft.options
         changes_login = options.credential or self.draft.new_login
-        return bool(options.confirm_repository or changes_login or self.changed(SCAN_SETTINGS))
+        return bool(options.with_sync or options.confirm_repository or changes_login or self.changed(SCAN_SETTINGS))
 
     def changed(self, settings: tuple[str, ...]) -> tuple[str, ...]:
         """Return those of `settings` that the edit changes."""

@@ -34,6 +34,10 @@ class SourceOptions:
     """The name of a stored one, or for `login`. Empty for none."""
     restore: bool = False
     """Take the settings that are not given from the source of this repository that was disconnected."""
+    reset: tuple[str, ...] = ()
+    """For an edit: those of `ref`, `name` and `interval` that go back to their defaults."""
+    with_sync: bool = False
+    """For an edit: store it together with a sync that succeeds, or not at all, whatever it changes."""
     commit: str | None = None
     """For a connect: the commit that was previewed. If the ref has moved on, nothing is connected."""
 

@@ -76,6 +76,7 @@ class SourceEdit(SourceSettings):
     """The settings of a source to change. What is left out stays as it is."""
 
     confirm_repository: bool = False
+    with_sync: Annotated[bool, Field(description="Store the change only together with a sync that succeeds.")] = False
     dry_run: bool = False
 
 

@@ -93,6 +93,8 @@ def _preview_or_connect(
             _hint_at_unlisted(cli, report, everything)
             cli.hint("Connected. See the library with", "skillpin skills")
             cli.hint("Keep it in sync with", "skillpin serve")
+        elif report.obstacle:
+            cli.hint(f"Nothing was stored. {report.obstacle.message}")
         else:
             cli.hint("Nothing was stored. To go ahead, repeat this as", "skillpin connect")
     _exit_if_failed([report], strict)
@@ -207,6 +209,9 @@ def edit(
     credential: CredentialName = None,
     no_credential: Annotated[
         bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
+    ] = False,
+    with_sync: Annotated[
+        bool, typer.Option("--with-sync", help="Store the change only together with a sync that succeeds.")
     ] = False,
     confirm_repository: Annotated[
         bool, typer.Option("--confirm-repository", help="Accept another repository that has taken the address.")

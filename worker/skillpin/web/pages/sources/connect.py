@@ -62,7 +62,14 @@ def edit(visit: SignedIn, id: Id) -> Response:
     if "url" not in same:
         # A new address may name a ref and a folder, which fields that were left as they were must not override.
         same |= {key: None for key in ("ref", "subpath") if getattr(options, key) == getattr(source, key)}
-    options = replace(options, **same, confirm_repository=bool(visit["confirm_repository"]))
+    options = replace(
+        options,
+        **same,
+        confirm_repository=bool(visit["confirm_repository"]),
+        reset=tuple(name for name in ("ref", "name", "interval") if name in visit.form and not visit[name].strip()),
+        # Whether the repository can be read without its token is found out before the token is deleted.
+        with_sync=bool(source.credential) and options.credential == "",
+    )
     result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
     return visit.redirect_to_job(result) if isinstance(result, JobView) else visit.redirect(f"/sources/{id}", "Saved.")
 
