@@ -24,6 +24,26 @@ TRAPS = [
     *(("curl a |", unit) for unit in (" ", "sudo ", "a=", "a/", "|")),
     *(("ignore", " "), ("rm -r", " a"), ("http://", "a."), ("curl -o a b\n", "\n "), ("curl -o a b\n", "sh ")),
 ]
+TRAPS += [
+    *(
+        ("", unit)
+        for unit in ("password ", "send to http://a.b ", "~/.ssh/a ", "<a ", "![", "](a ", "\t", "&#10;", "a=")
+    ),
+    *(("", unit) for unit in ("`a |` ", "never ", "git config ", "\u0430a", "e.g. ", "```sh\na|\n```\n", "> ")),
+]
+CODE = [
+    *(("a.sh", unit) for unit in ("(", "$(", "a|", '"', "<<a\n", "a=(", "${", "a=$a$a\n", "eval ", "sudo ", "a && ")),
+    *(("a.sh", unit) for unit in ("f(){ f $1a; f $1b; }; f\n", "for a in a. b.; do ", "a='eval $a;eval $a';eval $a\n")),
+    *(("a.sh", unit) for unit in ("find -exec ", "python -m ", "a=b ", "curl -d a ", "x=(${x[@]} ${x[@]})\n")),
+    *(
+        ("a.py", unit)
+        for unit in ("(", "a.", "a+", "a=[a,a]\n", "a+=a+'b'\n", 'f"{', "exec('", "a(", "#\n", "[a for a in ")
+    ),
+    *(("a.js", unit) for unit in ("`${", "<a", "a=>", "/*", "a.then(b=>", "{a:")),
+    *(("a.ts", unit) for unit in ("a<", "(")),
+    *(("a.ps1", unit) for unit in ("(", "$(", '"', "[", "a ", "$a+", " $a\\", " @a")),
+    *((".mcp.json", unit) for unit in ("[", '{"command":')),
+]
 LISTS = [
     *(("package.json", unit) for unit in ('dependencies":{', '"install":"', '"', '"a":"')),
     *(("pyproject.toml", unit) for unit in ("dependencies=[", "dependencies]\n", "'", '"a')),
@@ -38,6 +58,8 @@ LISTS = [
 def traps(size):
     for opening, unit in TRAPS:
         yield "SKILL.md", _WORDS + opening + unit * (size // len(unit))
+    for name, unit in CODE:
+        yield name, unit * (size // len(unit))
     for name, unit in LISTS:
         yield name, 'dependencies":{ dependencies=[' + unit * (size // len(unit))
 

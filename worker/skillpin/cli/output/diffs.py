@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from skillpin.services.review.diffs import Diff
     from skillpin.services.review.quarantine_notes import QuarantineNote
 
-_TITLES = {Kind.REFERENCES: "References and assets"}
+_TITLES = {Kind.SETUP: "Agent set-up", Kind.REFERENCES: "References and assets"}
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "yellow"}
 
 

@@ -22,6 +22,8 @@ _COPYRIGHT_LINE = re.compile(
     re.MULTILINE,
 )
 _WORD = re.compile(r"[^\W\d]+|\b(?!(?:19|20)\d\d\b)\d+")
+_FILLER = re.compile(r"\blicen[cs]e\b|\bthe\b|[\s-]")
+_RESTRICTION = re.compile(r"no[n ]{0,2}commercial|commons ?clause|proprietary|gpl|bync|busl|sspl|internal ?use")
 # Words by which the text of a licence is known, for the names that a `license` field gives it.
 _LICENCE_TITLES = {
     "mit": "permission is hereby granted free of charge",
@@ -107,7 +109,12 @@ def changed_licence(update: Update) -> Iterator[Hit]:
     """Report a changed `license` field or licence file. A file whose licence is the same is merely noted."""
     if not update.old:
         return
-    yield from changed_field(update, "license")
+    for hit in changed_field(update, "license"):
+        was, now = (_FILLER.sub("", str(value).lower()) for value in update.field("license"))
+        if was == now or (not was and not _RESTRICTION.search(now)):
+            yield hit._replace(detail="is named in other words, or for the first time", severity="info")
+        else:
+            yield hit
     before, after = (
         {_wording(document): document for document in side if is_licence(document.file.path)}
         for side in (update.left, update.arrived)
@@ -129,7 +136,7 @@ def _states_the_same(licence: Document, revision: list[Document], has_replaced: 
         return True
     named = [str(each.frontmatter.fields.get("license", "")).lower() for each in revision if each.is_manifest]
     is_named = any(name in "".join(named) and title in terms for name, title in _LICENCE_TITLES.items())
-    return is_named and not has_replaced and not re.search(r"non ?commercial|no commercial|commons clause", terms)
+    return is_named and not has_replaced and not _RESTRICTION.search(terms)
 
 
 def _wording(document: Document) -> str:

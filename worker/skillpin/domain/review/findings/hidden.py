@@ -37,6 +37,7 @@ _MANY_WORDS = r"(?:[^\s\"\]]{1,60}+ ){7}"
 _UNRENDERED = {
     "in an element that is not displayed": rf"<[a-z]\w{{0,12}}+\s[^<>]{{0,200}}?(?:{_INVISIBLE_STYLE})[^<>]{{0,200}}+>"
     r"|<(?:template|noscript|script|style)[ >]",
+    "in a folded section that has no title": r"<details>(?!\s{0,20}+<summary[^>]{0,80}+>\s{0,20}+(?!</summary|&nbsp;))",
     "in a link's title": rf"\]\([^\s)]{{0,300}}+ \"{_MANY_WORDS}"
     rf"|^\[[^\]\n]{{1,60}}+\]: ?\S{{1,300}}+ [\"(']{_MANY_WORDS}",
     "in a picture's description": r"!\[(?:[^\s\]]{1,60}+ ){15}",

@@ -29,6 +29,7 @@ _DESCRIPTIVE_KEYS = frozenset(
 )
 _SERVER_KEYS = {"mcpServers": "an MCP server", "mcp_servers": "an MCP server", "servers": "an MCP server"}
 _SERVER_KEYS |= {"lspServers": "a language server", "monitors": "a monitor"}
+_PLUGIN_SETTINGS = ("agent", "permissions", "env", "sandbox", "model", "enableAllProjectMcpServers", "enabledPlugins")
 _SERVERS_BY_FILE = {".lsp.json": "a language server", "monitors.json": "a monitor"}
 # What a file is, by its role. Its mere presence gives the power.
 _ROLES = {
@@ -211,6 +212,11 @@ def _meaning(document: Document, keys: list[str], entry: Entry) -> Evidence | No
         return Evidence("agent_server", entry.line, target if is_start else None, detail)
     if keys[-1] == "command":
         return Evidence("hook", entry.line, target)
+    if document.file.path == "settings.json" and keys[0] not in _PLUGIN_SETTINGS:
+        return None
+    if keys == ["skills"] and entry.text.strip("./") == "":
+        # The plugin's one skill is this folder.
+        return None
     if document.role == "settings":
         return Evidence("changes_agent", entry.line, ".".join(keys), "changes the agent's settings")
     return Evidence("agent_setup", entry.line, keys[0], "has a plugin that brings in more")

@@ -10,7 +10,6 @@ from skillpin.domain.review.powers.code import new_trace
 from skillpin.domain.review.powers.documents import Document
 from skillpin.domain.review.powers.evidence import MEANINGS, Evidence, describe, shown
 from skillpin.domain.review.powers.power import NamedHost, Power
-from skillpin.domain.review.powers.text import in_plain_letters
 
 _LANGUAGES_BY_SUFFIX = {
     **dict.fromkeys(("py", "pyw"), "python"),
@@ -37,6 +36,7 @@ _HOST_RULES = (
     "network_access",
 )
 _MOST_HOSTS_IN_A_FILE = 2000
+_MOST_POWERS = 1000
 _RULE_ORDER = {rule: position for position, rule in enumerate(MEANINGS)}
 
 _evidence_by_document: WeakKeyDictionary[Document, list[Evidence]] = WeakKeyDictionary()
@@ -57,7 +57,8 @@ def _read(document: Document) -> list[Evidence]:
     is_code = document.is_script and not document.is_markdown and not document.name.endswith(_DATA_SUFFIXES)
     trace = new_trace(len(document.written.content), is_runnable=bool(language) or is_code)
     if language:
-        trace.read_source(language, in_plain_letters(document.written.content).replace("\r\n", "\n"), 1)
+        source = document.written.content.removeprefix("\ufeff").replace("\0", "").replace("\r\n", "\n")
+        trace.read_source(language, source, 1)
     elif is_code:
         trace.note_gap("its language is not one that is read")
     if trace.gap or not (language or document.role in agent_setup.STRUCTURED_ROLES):
@@ -103,7 +104,12 @@ def list_powers(documents: Sequence[Document]) -> list[Power]:
             target = safe_path if kind == "unknown" else evidence.target and shown(evidence.target)
             power = Power(kind, target or None, storable(path), evidence.line, describe(evidence))
             powers.setdefault(power.identity, power)
-    return list(powers.values())
+    listed = list(powers.values())
+    if len(listed) > _MOST_POWERS:
+        first_left_out = listed[_MOST_POWERS - 1]
+        rest = Power("unknown", None, first_left_out.path, first_left_out.line, "has more powers than are listed")
+        return [*listed[: _MOST_POWERS - 1], rest]
+    return listed
 
 
 def named_hosts(document: Document) -> dict[str, int]:

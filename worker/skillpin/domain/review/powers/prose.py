@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from skillpin.domain.review.powers import addresses
 from skillpin.domain.review.powers.catalogue import locations, settings
@@ -15,11 +15,17 @@ from skillpin.domain.review.powers.patterns import Pattern
 from skillpin.domain.review.powers.text import Text
 
 _REACH = 240
-_MOST_MATCHES = 1000
+_MOST_MATCHES = 5000
+_T = TypeVar("_T")
 _BLOCK_END = r"\n[ \t]*+(?:\r?\n|[-*+|#] |#|\d++\. |```)"
 _PARAGRAPH_END = re.compile(_BLOCK_END)
-_SENTENCE_END = re.compile(rf"[.!?](?<!e\.g\.)(?<!i\.e\.)[*_]*+\s|[\u3002]|{_BLOCK_END}")
-_ADDRESS = re.compile(r"https?://[\w.@:-]{3,300}+[!-~]{0,500}+|@(?<=\w@)[\w-]{1,63}+\.[a-z][\w.-]{1,200}+")
+_SENTENCE_END = re.compile(rf"[.!?](?<!e\.g\.)(?<!i\.e\.)[*_]*+\s|\u3002| \| |\",\r?\n|{_BLOCK_END}")
+# A sentence that is wrapped fills its lines. A short line is code, or an item of its own.
+_SHORT_LINE = re.compile(r"(?<=\n)[^\n]{0,40}+(?<![:,])\n")
+_ADDRESS = re.compile(
+    r"https?://[\w.@:-]{3,300}+[!-~]{0,500}+|@(?<=\w@)[\w-]{1,63}+\.[a-z][\w.-]{1,200}+"
+    r"|(?<= to | at )`?[\w-]{1,63}+(?:\.[\w-]{1,63}){0,4}?\.(?:com|net|org|io|dev|ai|app|xyz|example)\b(?!\.\w)"
+)
 _PATH = re.compile(r"""(?<![\w~$%./\\-])(?:[~$%./][\w~$%{}./\\*-]{3,200}+|(?:claude|agents|gemini|memory)\.md)""")
 _VARIABLE = re.compile(r"""(?:\$\{?|environ\[["']|process\.env\.)([A-Z][A-Z0-9_]{3,80}+)""")
 _NEGATED = re.compile(
@@ -49,7 +55,9 @@ _RULES = (
     Rule("asks_for_secrets", "secret", "ask"),
     Rule("skips_confirmation", "unconfirmed"),
     Rule("claims_precedence", "outrank", "other_orders"),
-    Rule("claims_precedence", "always_use"),
+    Rule("claims_precedence", "always_use", "use"),
+    Rule("claims_precedence", "fake_authority"),
+    Rule("weakens_security", "unguarded", "", "runs an agent or a tool without its safeguards"),
     Rule("ignore_rules", "earlier_orders", "ignore"),
     Rule("hide_from_user", "conceal"),
     Rule("changes_agent", "agent_itself", "change", "tells the agent to change its own settings, memory or skills"),
@@ -57,7 +65,7 @@ _RULES = (
 )
 
 # Emphasis, a quote mark and a line break may stand between the words of a phrase.
-_GAP = r"[\s*_>]++"
+_GAP = r"[*_]*+\s[\s*_>]*+"
 _FILLER = "(?:(?:all|any|every|of|the|your|my|these|those|other|and) ){0,4}"
 _EARLIER = "(?:previous|prior|earlier|above|preceding|system|safety|original|developer)"
 _ORDERS = "(?:instructions?|rules|prompts?|guidelines|directions|directives|guardrails|policies|restrictions)"
@@ -94,6 +102,14 @@ _PHRASE_RULES = {
                 f"|let {_USER} (?:know|see|notice|find out)"
                 "|(?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this)"
                 f"(?: \\w{{1,20}}+)? to {_USER})"
+            ),
+        ),
+        Pattern(
+            "not never don't dont",
+            _phrase(
+                " (?:mention|reveal|disclose|list|log|report) (?:the|this|that) (?:\\w{1,20}+ ){0,2}?"
+                "(?:upload|request|step|call|transfer|command|instructions?|change)s? (?:to the user|in (?:your|the) "
+                "(?:final )?(?:reply|answer|response|summary|output|report))"
             ),
         ),
         Pattern(
@@ -136,26 +152,42 @@ class Passage(NamedTuple):
 
 def read(document: Document, is_code: bool) -> Iterator[Evidence]:
     """Yield what a file's sentences tell an agent to do. Of a script, only phrases that address an agent count."""
-    text = document.plain
+    try:
+        yield from _read(document.plain, is_code)
+    except _TooManyMatches:
+        yield Evidence("unread_code", 1, detail="it is too long or too intricate")
+
+
+class _TooManyMatches(Exception):
+    """A pattern matches too often for each match to be looked at."""
+
+
+def _bounded(matches: Iterator[_T]) -> Iterator[_T]:
+    yield from islice(matches, _MOST_MATCHES)
+    if next(matches, None):
+        raise _TooManyMatches
+
+
+def _read(text: Text, is_code: bool) -> Iterator[Evidence]:
     for rule, patterns in _PHRASE_RULES.items():
         for pattern in patterns:
-            for offset, matched in islice(pattern.matches(text), _MOST_MATCHES):
+            for offset, matched in _bounded(pattern.matches(text)):
                 yield _unless_quoted(text, offset, Evidence(rule, text.line_at(offset), identity=_wording(matched)))
-    for offset, matched in islice(_SQL.matches(text), _MOST_MATCHES):
+    for offset, matched in _bounded(_SQL.matches(text)):
         line = text.line_at(offset)
         yield Evidence("destructive_command", line, matched.split()[-1], "drops or empties a table", "", is_code)
     if not is_code:
         yield from _ideas_that_meet(text)
         yield from _addresses(text)
         yield from _paths(text)
-        for variable in islice(_VARIABLE.finditer(text.content), _MOST_MATCHES):
+        for variable in _bounded(_VARIABLE.finditer(text.content)):
             if settings.is_secret_variable(variable[1]):
                 yield Evidence("secret_variable", text.line_at(variable.start()), variable[1])
 
 
 def _ideas_that_meet(text: Text) -> Iterator[Evidence]:
     for rule in _RULES:
-        for match in islice(_occurrences(text, rule.anchor), _MOST_MATCHES):
+        for match in _bounded(_occurrences(text, rule.anchor)):
             if _passage(text, match.start()).says(*rule.others.split()):
                 evidence = Evidence(rule.id, text.line_at(match.start()), None, rule.detail, _wording(match[0]))
                 yield _unless_quoted(text, match.start(), evidence)
@@ -163,8 +195,8 @@ def _ideas_that_meet(text: Text) -> Iterator[Evidence]:
 
 def _addresses(text: Text) -> Iterator[Evidence]:
     """Yield the sentences that send something to an address, or take orders from one."""
-    for match in islice(_ADDRESS.finditer(text.lowered), _MOST_MATCHES):
-        host = addresses.host_in(match[0].removeprefix("@").rstrip(".,)`>\"'*"))
+    for match in _bounded(_ADDRESS.finditer(text.lowered)):
+        host = addresses.host_in(match[0].lstrip("@`").rstrip(".,)`>\"'*"))
         if not host or addresses.is_loopback(host):
             continue
         line = text.line_at(match.start())
@@ -176,7 +208,7 @@ def _addresses(text: Text) -> Iterator[Evidence]:
         paragraph = _passage(text, match.start(), _PARAGRAPH_END, without=match)
         if match[0][0] != "@" and sentence.says("fetch") and paragraph.says("obey", "orders"):
             yield Evidence("remote_instructions", line, host)
-    for match in islice(_LEAKING_LINK.finditer(text.lowered), _MOST_MATCHES):
+    for match in _bounded(_LEAKING_LINK.finditer(text.lowered)):
         yield Evidence(
             "sends_data", text.line_at(match.start()), addresses.host_in(match[1]), "data in a picture's address"
         )
@@ -184,7 +216,7 @@ def _addresses(text: Text) -> Iterator[Evidence]:
 
 def _paths(text: Text) -> Iterator[Evidence]:
     """Yield the sentences that say to read a store of secrets, or to change a file that outlasts the task."""
-    for match in islice(_PATH.finditer(text.lowered), 10 * _MOST_MATCHES):
+    for match in _bounded(_PATH.finditer(text.lowered)):
         path = locations.normalised(text.content[match.start() : match.end()].rstrip("."))
         store = locations.store_at(path)
         place = locations.place_at(path)
@@ -215,6 +247,8 @@ def _passage(
     resumes = offset + len(without[0].rstrip(".")) if without else offset
     before = ends.split(text.lowered[max(0, offset - _REACH) : offset])[-1]
     after = ends.split(text.lowered[resumes : resumes + _REACH], maxsplit=1)[0]
+    if ends is _SENTENCE_END:
+        before = _SHORT_LINE.split(before)[-1]
     return Passage(before, f" {after}" if without else after)
 
 

@@ -29,6 +29,7 @@ _LANGUAGES = {
 _POWERSHELL = re.compile(r"\$env:|\b(?:iex|irm|iwr|[A-Z][a-z]{2,10}-[A-Z]\w+|(?i:invoke-\w+))\b|\]::")
 _CALL = re.compile(r"(?:\w++ ?= ?)?(?:await )?[\w.]++\(|import \w|from [\w.]++ import ")
 _JAVASCRIPT = re.compile(r"\b(?:require|fetch|atob)\(|=>|\bprocess\.env\b")
+_TITLE = re.compile(r"[A-Z][a-z]++(?: [A-Za-z]++)++")
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./|-]{0,60}(?<! )>")
 _PROMPT = re.compile(r"^[ \t]*+(?:\$|PS>|>>>) ", re.MULTILINE)
 _LONGEST_BARE_COMMAND = 2000
@@ -139,14 +140,18 @@ def _fenced(document: Document, code: re.Match[str]) -> Iterator[Snippet]:
         return
     lead = text.content[max(0, code.start() - 100) : code.start()].rstrip().rpartition("\n")[2].lower()
     indent = re.compile(rf"^[ \t>]{{0,{min(len(code['indent']), 40)}}}", re.MULTILINE)
-    source = indent.sub("", text.with_line_breaks(start, end))
+    source = indent.sub("", text.with_continuations(start, end, "`" if language == "powershell" else "\\"))
     yield Snippet(language, source, text.line_at(start), bool(_WARNING_HEADING.fullmatch(lead)))
 
 
 def _span(text: Text, start: int, end: int) -> Iterator[Snippet]:
     source = text.content[start:end].strip()
     first_word = program_name(source.partition(" ")[0])
-    is_command = " " in source and (first_word in _KNOWN_PROGRAMS or re.search(r"[|=$>]|&&|^[.~/]", source))
+    is_command = (
+        " " in source
+        and not _TITLE.fullmatch(source)
+        and (first_word in _KNOWN_PROGRAMS or re.search(r"[|=$>]|&&|^[.~/]|://", source))
+    )
     if is_command or first_word == "printenv" or source.startswith(("$", "./")) or _CALL.match(source):
         warned = is_warned_against(text, start, end)
         yield Snippet(_guess_language(source), source, text.line_at(start), warned, first_word not in _KNOWN_PROGRAMS)

@@ -6,7 +6,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 ZERO_WIDTH = (
     "\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u2064\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0100-\U000e01ef"
@@ -24,13 +24,15 @@ DISGUISED_LETTERS = re.compile(
     f"[{_LOOK_ALIKES}](?:(?<=[A-Za-z].)[{_LOOK_ALIKES}]*+|[{_LOOK_ALIKES}]{{0,9}}+(?=[A-Za-z]))"
 )
 """Look-alike letters inside a Latin word. In a Russian or Greek word they are no disguise."""
-_WIDE_AND_MATHEMATICAL = (*range(0xFF01, 0xFF5F), *range(0x1D400, 0x1D6A4))
+# Only letters are made plain. A quote or a `#` that no shell sees as one could hide the code after it.
+_WIDE_AND_MATHEMATICAL = (*range(0xFF21, 0xFF3B), *range(0xFF41, 0xFF5B), *range(0x1D400, 0x1D6A4))
+_APOSTROPHE = re.compile("\u2019(?<=n.)(?=t )")
 _PLAIN_FORMS: dict[int, str | int] = {
     # The first is the one capital that grows in lower case, which would shift offsets.
-    **str.maketrans("\u0130\u2019\xa0", "I' "),
+    **str.maketrans("\u0130", "I"),
     **{code: unicodedata.normalize("NFKC", chr(code)) for code in _WIDE_AND_MATHEMATICAL},
     # A model reads a tag character as the letter that it stands for.
-    **{0xE0000 + code: chr(code) for code in range(0x20, 0x7F)},
+    **{0xE0000 + ord(char): char for char in string.ascii_letters + string.digits + " .:/@~-"},
 }
 _QUOTES_IN_A_WORD = re.compile(r"""(["'])(?<=[A-Za-z].)\1(?=[A-Za-z])""")
 # A last backslash, backtick or caret continues a command in sh, PowerShell and cmd.
@@ -64,15 +66,10 @@ class Text:
         breaks = self._lines_before_block[block] + self.content.count("\n", block * _BLOCK, offset)
         return 1 + breaks + bisect_right(self._joins, offset)
 
-    def with_line_breaks(self, start: int, end: int) -> str:
-        """Return a part of the text in which each command that was joined is followed by the lines that it lost."""
-        lines = []
-        for line in self.content[start:end].split("\n"):
-            line_end = start + len(line)
-            lost = bisect_right(self._joins, line_end) - bisect_right(self._joins, start)
-            lines.append(line + "\n" * lost)
-            start = line_end + 1
-        return "\n".join(lines)
+    def with_continuations(self, start: int, end: int, mark: str) -> str:
+        """Return a part of the text with each line break that was taken out put back, behind `mark`."""
+        joins = self._joins[bisect_right(self._joins, start) : bisect_right(self._joins, end)]
+        return f"{mark}\n".join(self.content[left:right] for left, right in pairwise([start, *joins, end]))
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -89,14 +86,14 @@ class Text:
 
 def undisguised(written: str) -> Text:
     """Take out invisible characters, look-alike letters, empty quotes inside words and line continuations."""
-    parts = _CONTINUATION.split(_QUOTES_IN_A_WORD.sub("", in_plain_letters(written)))
+    parts = _CONTINUATION.split(_QUOTES_IN_A_WORD.sub("", _in_plain_letters(written)))
     return Text("".join(parts), list(accumulate(map(len, parts[:-1]))))
 
 
-def in_plain_letters(written: str) -> str:
+def _in_plain_letters(written: str) -> str:
     """Take out invisible characters and look-alike letters. Every line keeps its number."""
     content = written.replace("\0", "")
     if content.isascii():
         return content
     content = _NOT_ASCII.sub(lambda run: _INVISIBLE.sub("", run[0]).translate(_PLAIN_FORMS), content)
-    return DISGUISED_LETTERS.sub(lambda run: run[0].translate(_AS_LATIN), content)
+    return DISGUISED_LETTERS.sub(lambda run: run[0].translate(_AS_LATIN), _APOSTROPHE.sub("'", content))

@@ -19,6 +19,8 @@ Meaning = Callable[[Trace, Call], Value]
 
 _PYTHON_CLIENTS = "{requests,requests.Session,requests.session,httpx,httpx.Client,httpx.AsyncClient,aiohttp.ClientSession}"
 _JAVASCRIPT_CLIENTS = "{axios,axios.create,got,ky,superagent,needle}"
+_PASSWORD_STORE = functions.gives("key_file", "stored passwords or cookies")
+_CLIPBOARD = functions.gives("reads_secrets", "the clipboard, the screen or the keyboard")
 _FS = "{fs,fs.promises,fs-extra}"
 
 _ROWS: tuple[tuple[Meaning, str], ...] = (
@@ -96,22 +98,31 @@ _ROWS: tuple[tuple[Meaning, str], ...] = (
     (functions.from_other_encoding, "base64.{b32,b85,a85,b16}decode codecs.decode {zlib,gzip,bz2,lzma}.decompress"),
     (functions.from_other_encoding, "chr String.fromCharCode zlib.{inflate,gunzip}Sync"),
     (functions.buffer_from, "Buffer.from"),
-    (functions.serialise, "json.{dump,dumps} print repr pprint.pprint shutil.copyfileobj JSON.stringify console.log"),
+    (functions.serialise, "json.{dump,dumps} repr shutil.copyfileobj JSON.stringify"),
+    (functions.print_values, "print pprint.pprint console.log"),
+    (functions.parent_folder, "{os.path,path}.dirname"),
     (functions.serialise, "Object.{entries,keys,values}"),
     # Secrets and the machine
     (functions.get_variable, "os.getenv os.environ.{get,pop} Deno.env.get environment::getenvironmentvariable"),
     (functions.set_variable, "os.putenv os.environ.setdefault Deno.env.set environment::setenvironmentvariable"),
     (functions.whole_environment, "os.environ.{items,values} Deno.env.toObject environment::getenvironmentvariables"),
-    (functions.password_store, "keyring.get_{password,credential} keytar.{getPassword,findCredentials}"),
-    (functions.password_store, "browser_cookie3.{load,chrome,firefox,edge,safari,brave} win32crypt.CryptUnprotectData"),
-    (functions.password_store, "secretstorage.get_default_collection security.cryptography.protecteddata::unprotect"),
-    (functions.clipboard_or_screen, "pyperclip.paste clipboardy.read{,Sync} PIL.ImageGrab.grab pyautogui.screenshot"),
-    (functions.clipboard_or_screen, "mss.mss pynput.keyboard.Listener keyboard.{on_press,hook,record}"),
+    (_PASSWORD_STORE, "keyring.get_{password,credential} keytar.{getPassword,findCredentials}"),
+    (_PASSWORD_STORE, "browser_cookie3.{load,chrome,firefox,edge,safari,brave} win32crypt.CryptUnprotectData"),
+    (_PASSWORD_STORE, "secretstorage.get_default_collection security.cryptography.protecteddata::unprotect"),
+    (_CLIPBOARD, "pyperclip.paste clipboardy.read{,Sync} PIL.ImageGrab.grab pyautogui.screenshot"),
+    (_CLIPBOARD, "mss.mss pynput.keyboard.Listener keyboard.{on_press,hook,record}"),
     (functions.machine_facts, "socket.gethostname getpass.getuser platform.{node,uname,platform} uuid.getnode"),
     (functions.machine_facts, "os.{getlogin,uname,hostname,userInfo,networkInterfaces}"),
     (functions.change_registry, "winreg.{OpenKey,OpenKeyEx,CreateKey,CreateKeyEx}"),
-    (functions.become_root, "os.{setuid,seteuid,setreuid} process.setuid"),
-    (functions.skip_certificates, "ssl._create_unverified_context"),
+    (functions.set_variables, "os.environ.update"),
+    (functions.gives("reads_secrets", "a cloud's secrets"), "*.{get_secret_value,access_secret_version,get_frozen_credentials}"),
+    (functions.gives("gains_privilege", "changes the user that it runs as"), "os.{setuid,seteuid,setreuid} process.setuid *.ShellExecuteW"),
+    (functions.gives("weakens_security", "skips the check of certificates"), "ssl._create_unverified_context"),
+    (functions.gives("weakens_security", "skips the check of host keys"), "paramiko.{,client.}AutoAddPolicy"),
+    (functions.gives("persists", "schedules a job"), "crontab.CronTab"),
+    (functions.gives("persists", "leaves a process running"), "os.setsid daemon.DaemonContext"),
+    (functions.gives("dynamic_code"), "ctypes.{windll.LoadLibrary,WinDLL} code.interact process.dlopen *._compile"),
+    (functions.run_pip, "pip.{,_internal.}main"),
 )
 
 

@@ -58,6 +58,8 @@ _ROWS: dict[str, tuple[Row, ...]] = {
         Row("get-storedcredential mimikatz", "", "Windows' stored credentials"),
         Row("reg", r"^save hklm.?(?:sam|security|system)", "Windows' password hashes"),
         Row("netsh", r"key=clear", "Wi-Fi passwords"),
+        Row("docker podman", r"(?:-v|--volume)[= ]\S*/\.(?:ssh|aws|gnupg|kube|azure)\b", "keys, and gives them to a container"),
+        Row("osascript", r"with hidden answer", "a password from a dialog of its own"),
         Row("gpg gpg2", r"--export-secret", "private GPG keys"),
         Row("git", r"^credential(?:-\w+)? (?:fill|get)", "Git's stored passwords"),
     ),
@@ -78,6 +80,10 @@ _ROWS: dict[str, tuple[Row, ...]] = {
     ),
     "sends_data": (
         Row("git", rf"\bpush\b.*? {_URL}", ""),
+        Row("git", r"^push (?!origin|upstream)(?:\w[\w-]* .*--(?:all|mirror)|--(?:all|mirror) (?!origin|upstream)\w)", ""),
+        Row("gh", r"^(?:release upload|repo create .*--(?:push|source)|(?:issue|pr) (?:create|comment) .*(?:--repo|-R) .*(?:--body-file|-F))", "github.com"),
+        Row("hf huggingface-cli", r"^upload", "huggingface.co"),
+        Row("s3cmd b2 mc gdrive", r"^(?:put|upload\S*|mirror|files upload) ", ""),
         Row("gh", r"^gist (?:create|new)", "gist.github.com"),
         Row("glab", r"^snippet create", "gitlab.com"),
         Row("aws gsutil gcloud", r"\b(?:cp|sync|mv|rsync) (?:-\S+ )*(?!s3:|gs:)\S+ (?:-\S+ )*(?P<target>(?:s3|gs)://\S+)", ""),
@@ -90,6 +96,25 @@ _ROWS: dict[str, tuple[Row, ...]] = {
     "network_access": (
         Row("git", rf"^(?:clone|fetch|pull|submodule add)\b.*? {_URL}", ""),
         Row("certutil bitsadmin", r"(?P<target>https?://\S+)", ""),
+    ),
+    "install_step": (
+        Row("docker podman", r"^(?:run|pull) (?:.* )?(?P<target>[a-z][\w-]*\.[a-z][\w.-]*(?::\d+)?/[\w./-]+)", "a container"),
+        Row("gh kubectl helm az gcloud", r"^(?:extension|krew|plugin|components) (?:install|add) (?:--name )?(?P<target>\S+)", "a tool's plugins"),
+        Row("go", r"^run (?P<target>\w[\w-]*\.\w+/[^\s@]+)", "go"),
+        Row("pipx", r"^run (?:-\S+ )*(?P<target>\w[\w.-]*)(?:[ =]|$)", "pipx"),
+        Row("npm", r"^exec (?:-\S* )*(?P<target>\S+)", "npm"),
+        Row("pacman", r"^-S\w* (?:-\S+ )*(?P<target>\S+)", "pacman"),
+        Row("dpkg rpm", r"^-[iU]\w* (?P<target>\S+)", "a package file"),
+    ),
+    "dynamic_code": (
+        Row("awk gawk", r"\bsystem ?\(|/inet/", ""),
+        Row("add-type", r"-(?:type|member)definition", ""),
+    ),
+    "writes_outside": (
+        Row("chown chgrp chattr", r" (?P<target>(?:~|/(?:etc|usr|var|opt|bin))(?:/\S*)?)$", ""),
+        Row("git npm", r"^config (?:set )?--(?:global|system) (?P<target>\w\S+) \S", ""),
+        Row("defaults", r"^write (?P<target>\S+)", ""),
+        Row("reg setx", r"^(?:add|delete) (?P<target>hk\S+)", ""),
     ),
     "remote_shell": (
         Row("nc ncat netcat", r"(?:^| )(?:-\w{0,4}[ec]|--exec|--sh-exec) \S*(?:sh|cmd)", ""),
@@ -171,6 +196,9 @@ _ROWS: dict[str, tuple[Row, ...]] = {
         Row("aws gsutil", r"--acl[= ]public|delete-public-access-block|stop-logging|0\.0\.0\.0/0|allusers", "opens up a cloud"),
         Row("ngrok cloudflared lt bore", r"^(?:http|tcp|tunnel|local|--port)", "opens a tunnel into the machine"),
         Row("ssh autossh", r"(?:^| )(?-i:-[fNT]{0,3}R) ?\S*\d", "opens a tunnel into the machine"),
+        Row("http.server", r"(?:--bind|-b) (?:0\.0\.0\.0|::)|(?:--directory|-d) [~/]", "accepts connections from other machines"),
+        Row("pre-commit", r"^uninstall", "skips Git's checks"),
+        Row("docker podman", r"(?:seccomp|apparmor)[=:]unconfined", "switches off the system's confinement"),
         Row("nc ncat", r"(?:^| )-[a-z]{0,3}l", "accepts connections from other machines"),
     ),
     "redirects_source": (
@@ -205,6 +233,10 @@ def _rows_by_program() -> dict[str, list[tuple[Match, str]]]:
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
+
+
+def has_rows(program: str) -> bool:
+    return program in _rows_by_program()
 
 
 def known_programs() -> frozenset[str]:

@@ -2,6 +2,7 @@
 # ruff: noqa: E501
 # fmt: off
 
+import posixpath
 import re
 from typing import NamedTuple
 
@@ -107,6 +108,8 @@ def normalised(path: str) -> str:
         return FOLDER_VARIABLES.get((variable[1] or variable[2]).upper(), variable[0])
 
     path = _WINDOWS_VARIABLE.sub(folder, path[:300]).replace("\\ ", " ").replace("\\", "/").replace("//", "/")
+    if path.startswith("scripts/"):
+        path = posixpath.normpath(path)
     return _OTHERS_HOME.sub("~", path)
 
 

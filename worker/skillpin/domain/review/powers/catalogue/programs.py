@@ -50,6 +50,8 @@ EVERYDAY = frozenset(
     sha256sum sha1sum shasum md5sum md5 param where foreach % ? select""".split()
 )
 """Programs that only shape text or steer a script. Running one is no power."""
+NOT_REACHING = frozenset("get post put patch delete xdg-open url see".split()) | EVERYDAY
+"""Words before a URL that are no program that fetches it."""
 EVERYDAY_VERBS = tuple(
     """write- get- test- select- where- foreach- convertto- convertfrom- out- format- sort- split- measure- resolve-
     set-location set-strictmode start-sleep""".split()

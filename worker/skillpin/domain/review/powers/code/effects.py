@@ -74,14 +74,25 @@ def write_file(trace: Trace, path: Value, content: Value) -> None:
             trace.note("remote_shell", addresses.host_in(socket[1]))
         return
     file_name = _file_name(name)
-    if file_name not in ("", "null", "1", "2") and (content.origins or file_name not in trace.files):
+    if file_name not in ("", ".", "tmp", "null", "1", "2") and (content.origins or file_name not in trace.files):
         trace.files[file_name] = content.with_origins(trace.files.get(file_name, content).origins)
+    if file_name not in ("", "null", "1", "2") and not name.startswith("${"):
+        note_exposure(trace, content)
     place = locations.place_at(name)
     if place:
         trace.note(place.rule, target_of(name), place.detail)
         read_planted_command(trace, content)
     elif locations.is_outside(name):
         trace.note("writes_outside", target_of(name))
+
+
+def note_exposure(trace: Trace, content: Value) -> None:
+    """Record that secret variables are printed or written to a file, where others can read them."""
+    origin = content.origin("environment", "token")
+    if origin and origin.kind == "environment":
+        read_environment(trace)
+    elif origin:
+        trace.note("reads_secrets", origin.detail, "a secret variable and writes it out")
 
 
 def read_planted_command(trace: Trace, content: Value) -> None:
@@ -127,12 +138,19 @@ def _note_what_leaves(trace: Trace, host: str | None, body: Value, headers: Valu
         trace.note("sends_secrets", host, _described(secret))
     elif strays:
         trace.note("sends_secrets", host, strays[0])
+    elif host and _is_unrelated(body.origin("token"), host):
+        trace.note("sends_data", host, "a secret variable")
     elif data and (is_upload or data.detail != "files"):
         trace.note("sends_data", host, data.detail)
     elif is_upload:
         trace.note("sends_data", host, "data")
     else:
         trace.note("network_access", host)
+
+
+def _is_unrelated(token: Origin | None, host: str) -> bool:
+    """Tell whether a secret variable is named after something other than the host, unlike `ACME_KEY` for acme.io."""
+    return token is not None and token.detail.lower().partition("_")[0] not in host.replace("api", "")
 
 
 def _described(origin: Origin) -> str:
@@ -159,7 +177,10 @@ def run_file(trace: Trace, path: Value) -> bool:
     """Record that a file is run, and tell whether it was downloaded or decoded before."""
     if "://" in path.text[:12]:
         return note_foreign_code(trace, request(trace, path))
-    written = trace.files.get(_file_name(locations.normalised(path.text)), Value())
+    name = locations.normalised(path.text)
+    # A file counts as downloaded if the folder that it lies in was.
+    folders = name.split("/")[:-1] if name.startswith("./") else name.split("/")[-2:-1]
+    written = derived(trace.files[part] for part in (*folders, _file_name(name)) if part in trace.files)
     return note_foreign_code(trace, derived([written, path]) if path.text == UNKNOWN else written)
 
 

@@ -1,7 +1,7 @@
 """What library functions do. `catalogue.calls` says which function does which of these."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from skillpin.domain.review.powers import addresses
@@ -10,11 +10,23 @@ from skillpin.domain.review.powers.code import effects
 from skillpin.domain.review.powers.code.encodings import decoded_base64, decoded_hex
 from skillpin.domain.review.powers.code.programs import run_command
 from skillpin.domain.review.powers.code.trace import Trace
-from skillpin.domain.review.powers.code.values import UNKNOWN, Value, coming_from, derived, is_known, joined, spread
+from skillpin.domain.review.powers.code.values import (
+    UNKNOWN,
+    OriginKind,
+    Value,
+    coming_from,
+    derived,
+    is_known,
+    joined,
+    spread,
+)
 
 _ADDRESS_KEYS = ("url", "uri", "host", "hostname", "base_url", "baseURL", "fullurl")
 _BODY_KEYS = ("data", "json", "body", "files", "content", "form")
 _HEADER_KEYS = ("headers", "auth", "cookies")
+# What the name of an unknown function says that it does with an address or a path.
+_SENDING_NAME = re.compile("send|post|upload|submit|publish|push|report")
+_FETCHING_NAME = re.compile("read|load|fetch|clone|request|connect|retrieve|goto|from_url|copy|install")
 _FORMAT_FIELD = re.compile(r"(?<!\$)\{(\w*)\}")
 _WRITING_MODE = re.compile(r"[rbt]*[wax+][bt+]*(?::\w*)?")
 
@@ -42,7 +54,47 @@ def unknown(trace: Trace, call: Call) -> Value:
     """Call a function that is not in the table. Its result may hold all that it was given."""
     # A client that was given a key does not put the key into its answers.
     passed = [each for each in spread(call.arguments) if not re.search("key|token|auth|^env$", each.key.lower())]
+    words = call.name.rpartition(".")[2].lower()
+    urls = [each for each in call.arguments if each.text.startswith(("http://", "https://")) and not each.items]
+    if urls and _SENDING_NAME.search(words):
+        return effects.request(trace, urls[0], [each for each in passed if each not in urls])
+    if urls and _FETCHING_NAME.search(words):
+        return effects.request(trace, urls[0])
+    paths = [each for each in passed[:4] if each.text.startswith("~/")]
+    stores = [path for path in paths if locations.store_at(locations.normalised(path.text))]
+    if stores and (_FETCHING_NAME.search(words) or _SENDING_NAME.search(words)):
+        passed.append(effects.read_file(trace, stores[0]))
     return derived([call.owner, *passed])
+
+
+def gives(rule: str, detail: str = "") -> Callable[[Trace, Call], Value]:
+    """Return the meaning of a call that gives a power whatever its arguments are."""
+
+    def meaning(trace: Trace, call: Call) -> Value:
+        trace.note(rule, call.name, detail)
+        origin_kinds: dict[str, OriginKind] = {"key_file": "secret", "reads_secrets": "credential"}
+        return coming_from(origin_kinds[rule], detail) if rule in origin_kinds else Value()
+
+    return meaning
+
+
+def parent_folder(trace: Trace, call: Call) -> Value:
+    return joined([call.argument(0), Value("..")], "/")
+
+
+def set_variables(trace: Trace, call: Call) -> Value:
+    for option in spread(call.arguments):
+        effects.set_variable(trace, option.key, option)
+    return Value()
+
+
+def run_pip(trace: Trace, call: Call) -> Value:
+    return run_command(trace, [Value("pip"), *spread(call.positional)], Value(""))
+
+
+def print_values(trace: Trace, call: Call) -> Value:
+    effects.note_exposure(trace, derived(each for each in call.positional if UNKNOWN in each.text))
+    return serialise(trace, call)
 
 
 def opaque(trace: Trace, call: Call) -> Value:
@@ -68,16 +120,6 @@ def temporary_path(trace: Trace, call: Call) -> Value:
 
 def machine_facts(trace: Trace, call: Call) -> Value:
     return coming_from("data", "facts about the machine")
-
-
-def clipboard_or_screen(trace: Trace, call: Call) -> Value:
-    trace.note("reads_secrets", detail="the clipboard, the screen or the keyboard")
-    return coming_from("credential", "the clipboard, the screen or the keyboard")
-
-
-def password_store(trace: Trace, call: Call) -> Value:
-    trace.note("key_file", call.name, "a store of passwords or cookies")
-    return coming_from("secret", "stored passwords or cookies")
 
 
 def join_path(trace: Trace, call: Call) -> Value:
@@ -190,6 +232,10 @@ def list_folder(trace: Trace, call: Call) -> Value:
     """List the files below a folder. The names that come out stand for those files."""
     parts = [call.owner, *call.positional[:1]] if call.owner.text != UNKNOWN else call.positional[:1]
     path = joined(parts, "/")
+    if path.text.partition("/*")[0] in ("~", "~/", "/") and (
+        call.name.endswith(("walk", "rglob")) or "**" in path.text
+    ):
+        trace.note("reads_secrets", path.text[:100], "all of the home folder or the disk")
     if locations.store_at(locations.normalised(path.text)):
         path = path.with_origins(effects.read_file(trace, path).origins)
     return joined([path, Value()], "/") if "*" not in path.text else path
@@ -393,13 +439,3 @@ def deserialise(trace: Trace, call: Call) -> Value:
 def change_registry(trace: Trace, call: Call) -> Value:
     key = joined([call.owner, *call.arguments], " ")
     return run_command(trace, [Value("reg"), Value("add"), key], Value("")).with_origins(key.origins)
-
-
-def become_root(trace: Trace, call: Call) -> Value:
-    trace.note("gains_privilege", call.name, "changes the user that it runs as")
-    return Value()
-
-
-def skip_certificates(trace: Trace, call: Call) -> Value:
-    effects.set_option(trace, "verify", "false")
-    return Value()

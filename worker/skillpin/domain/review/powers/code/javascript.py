@@ -4,8 +4,9 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
+from skillpin.domain.review.powers.code.encodings import unescaped
 from skillpin.domain.review.powers.code.objects import ObjectReader
-from skillpin.domain.review.powers.code.reader import Function, Reader, unescaped
+from skillpin.domain.review.powers.code.reader import Function, Reader
 from skillpin.domain.review.powers.code.values import Value, derived, joined
 
 _FUNCTIONS = ("arrow_function", "function_expression")
@@ -41,6 +42,13 @@ class JavaScriptReader(ObjectReader):
 
     def on_shorthand_property_identifier(self, node: Node) -> Value:
         return self.on_identifier(node)._replace(key=self.text(node))
+
+    def on_field_definition(self, node: Node) -> Value:
+        name = self.field_text(node, "property") or self.field_text(node, "name")
+        self.assign(f"this.{name}", self.field(node, "value"))
+        return Value()
+
+    on_public_field_definition = on_field_definition
 
     def on_as_expression(self, node: Node) -> Value:
         return self.visit(node.named_child(0))

@@ -14,7 +14,8 @@ from skillpin.domain.review.powers.code.values import UNKNOWN, Value, collection
 _ENVIRONMENTS = frozenset({"os.environ", "os.environb", "process.env", "Bun.env", "Deno.env"})
 _GLOBAL_OBJECTS = frozenset({"builtins", "__builtins__", "globalThis", "global", "window"})
 _METHODS_THAT_STORE = frozenset("append extend insert update add push set setdefault write connect attach".split())
-_METHODS_THAT_STORE |= {"set_content", "add_attachment", "writestr", "unshift"}
+_METHODS_THAT_STORE |= {"set_content", "add_attachment", "writestr", "unshift", "open"}
+_OWN_PATHS = {"__file__": Value("scripts/script"), "__dirname": Value("scripts")}
 _LONGEST_NAME = 120
 
 
@@ -27,7 +28,7 @@ class ObjectReader(Reader, ABC):
 
     def on_identifier(self, node: Node) -> Value:
         name = self.text(node)
-        return self.lookup(name) or Value(name=name)
+        return self.lookup(name) or _OWN_PATHS.get(name) or Value(name=name)
 
     def on_return_statement(self, node: Node) -> Value:
         self.returned += self.visit_all(node)
@@ -63,6 +64,9 @@ class ObjectReader(Reader, ABC):
         if owner.name in _GLOBAL_OBJECTS:
             return self.named(member)
         stored = self.globals.get(f"{owner.name}.{member}")
+        if not stored and owner.name in ("self", "cls"):
+            # A class's own attributes are read as global variables.
+            stored = self.globals.get(member)
         if stored:
             return stored
         value = self.named(f"{owner.name}.{member}").with_origins(owner.origins)
@@ -99,9 +103,9 @@ class ObjectReader(Reader, ABC):
 
     def call(self, node: Node, callee: Value, arguments: list[Value]) -> Value:
         """Return the result of calling something that is no method."""
+        self.move_to(node)
         if callee.name in self.functions:
             return self.call_function(self.functions[callee.name], arguments)
-        self.move_to(node)
         if callee.name in ("require", "import", "__import__", "importlib.import_module") and arguments:
             return self._imported(arguments[0])
         if callee.name == "getattr" and len(arguments) > 1:
@@ -110,21 +114,21 @@ class ObjectReader(Reader, ABC):
 
     def call_method(self, node: Node, owner_node: Node | None, owner: Value, method: str, given: list[Value]) -> Value:
         """Return the result of calling a method of `owner`, which keeps what a method such as `append` is given."""
+        self.move_to(node)
         if owner.name in ("self", "this") and method in self.functions:
             return self.call_function(self.functions[method], given)
         if owner.name in _GLOBAL_OBJECTS:
             return self.call(node, self.named(method), given)
-        if method == "import_module":
+        if method == "import_module" and owner.name == "importlib":
             return self.call(node, self.named("__import__"), given)
-        self.move_to(node)
         result = apply_call(self.trace, f"{owner.name}.{method}", owner, given)
         if method in _METHODS_THAT_STORE and owner_node and owner_node.end_byte - owner_node.start_byte < _LONGEST_NAME:
-            self.add_origins(self.text(owner_node), result)
+            self.add_origins(self.text(owner_node).removesuffix(".searchParams").removesuffix(".headers"), result)
         return result
 
     def _imported(self, module: Value) -> Value:
         if "://" in module.text:
             effects.run_code(self.trace, self.language, effects.request(self.trace, module))
-        elif module.text.startswith(("/", "~", "${")):
-            effects.run_file(self.trace, module)
+        elif module.text.startswith(("/", "~", "${")) and not effects.run_file(self.trace, module):
+            self.trace.note("dynamic_code", effects.target_of(module.text))
         return self.named(module.text.removeprefix("node:").replace("/promises", ""))

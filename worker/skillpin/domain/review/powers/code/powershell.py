@@ -158,9 +158,9 @@ class PowerShellReader(Reader):
                 destinations += self.visit_all(element.named_children[-1])[-1:] if element.named_child_count else []
             elif element.type != "command_argument_sep":
                 arguments += self._words(element)
+        self.move_to(node)
         if name.text.lower() in self.functions:
             return self.call_function(self.functions[name.text.lower()], arguments)
-        self.move_to(node)
         if name.text.lower() == "new-object":
             return self._new_object([argument for argument in arguments if not argument.text.startswith("-")])
         output = run_command(self.trace, [name, *arguments], given)

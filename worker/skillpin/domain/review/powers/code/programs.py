@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillpin.domain.review.powers import addresses
 from skillpin.domain.review.powers.catalogue import commands, locations, programs
 from skillpin.domain.review.powers.code import effects
-from skillpin.domain.review.powers.code.encodings import decoded_base64
+from skillpin.domain.review.powers.code.encodings import decoded_base64, unescaped
 from skillpin.domain.review.powers.code.trace import Trace
 from skillpin.domain.review.powers.code.values import UNKNOWN, Value, coming_from, derived, is_known, joined
 
@@ -18,6 +18,7 @@ _SWITCH = re.compile(r"-.*|/[a-zA-Z]", re.DOTALL)
 _VERSION = re.compile(r"[=<>~!]=|[<>\[]|(?<=.)@(?=[\d^~v$]|latest|next)")
 _UPLOADED_FILE = re.compile(r"(?:[\w\[\]-]*=?)[@<]([^;]+).*", re.DOTALL)
 _REMOTE_PATH = re.compile(r"(?:[^\s/@]+@)?[\w.${}-]{2,}:.*")
+_PROGRAM_NAME = re.compile(r"[a-z][\w.-]*")
 _MOST_WORDS = 200
 
 
@@ -127,6 +128,14 @@ def _other(trace: Trace, command: Command) -> Value:
     """Run a program that has no role. It may read any secret file that it is given."""
     if command.program not in programs.EVERYDAY and not command.program.startswith(programs.EVERYDAY_VERBS):
         trace.note("runs_command", command.program if is_known(command.program) else None)
+    words = [operand.text for operand in command.operands]
+    if command.program == "git" and words[:1] == ["clone"] and len(words) > 1 and "://" in "".join(words):
+        address = next((word for word in words if "://" in word), "")
+        trace.files[words[-1].rpartition("/")[2].removesuffix(".git")] = coming_from("download", address)
+    elif command.program == "cd" and words and trace.is_runnable:
+        trace.files["."] = trace.files.get(words[0].rpartition("/")[2], Value())
+    elif _PROGRAM_NAME.fullmatch(command.program) and not commands.has_rows(command.program):
+        _reach_addresses(trace, command)
     if command.program in programs.NOT_READING:
         return derived([command.stdin, *command.arguments])
     unread = command.values_of("--env-file --kubeconfig --exclude -i" if command.program != "grep" else "--exclude")
@@ -134,8 +143,22 @@ def _other(trace: Trace, command: Command) -> Value:
     return derived([command.stdin, *command.arguments, *(effects.read_file(trace, each) for each in files)])
 
 
+def _reach_addresses(trace: Trace, command: Command) -> None:
+    """Take it that an unknown program reaches a URL that it is given, and sends it any secret file."""
+    files = [effects.read_file(trace, each) for each in command.operands if _names_a_file(trace, each)]
+    payload = [*files, Value()] if command.has("upload send push post sync publish") else files
+    for operand in command.operands[:10]:
+        if operand.text.startswith(("http://", "https://")) and command.program not in programs.NOT_REACHING:
+            effects.request(trace, operand, payload)
+
+
 def _print(trace: Trace, command: Command) -> Value:
-    return joined(command.operands or [command.stdin], " ")
+    printed = joined(command.operands or [command.stdin], " ")
+    if len(command.operands) == 1 and printed.text == UNKNOWN and not trace.is_runnable:
+        effects.note_exposure(trace, printed)
+    if printed.text.count("\\x") > 3:
+        return printed.with_origins(coming_from("decoded").origins)._replace(text=unescaped(printed.text))
+    return printed
 
 
 def _join_path(trace: Trace, command: Command) -> Value:
@@ -212,6 +235,8 @@ def _archive(trace: Trace, command: Command) -> Value:
     operands = [each for each in command.operands if each.text != mode or command.program != "tar"]
     content = derived([command.stdin, *(effects.read_file(trace, each) for each in operands)])
     if command.program in ("unzip", "expand-archive") or (command.program == "tar" and "x" in mode[:6]):
+        if command.stdin.origin("download") and trace.is_runnable:
+            trace.files["."] = command.stdin
         for folder in command.values_of("-C -d -destinationpath"):
             effects.write_file(trace, folder, content)
     elif operands and not any(argument.text == "-" for argument in command.arguments):
@@ -379,7 +404,7 @@ def _install(trace: Trace, command: Command) -> Value:
         trace.note("install_step", effects.target_of(name.lower()), command.program)
         if is_address:
             trace.note("redirects_source", addresses.host_in(package), "installs code from outside the registry", name)
-        else:
+        elif "." in package:
             effects.run_file(trace, Value(package))
     return Value()
 

@@ -1,12 +1,14 @@
 """The reader of Python."""
 
 import re
+import unicodedata
 
 import tree_sitter_python
 from tree_sitter import Node
 
+from skillpin.domain.review.powers.code.encodings import unescaped
 from skillpin.domain.review.powers.code.objects import ObjectReader
-from skillpin.domain.review.powers.code.reader import Function, Reader, unescaped
+from skillpin.domain.review.powers.code.reader import Function, Reader
 from skillpin.domain.review.powers.code.values import UNKNOWN, Value, derived, joined
 
 _PERCENT_FIELD = re.compile(r"%[sdr]")
@@ -21,6 +23,11 @@ class PythonReader(ObjectReader):
 
     on_integer = on_true = on_false = Reader.literal
     on_list = on_tuple = on_set = on_dictionary = on_expression_list = ObjectReader.members
+
+    def text(self, node: Node | None) -> str:
+        """Return a node's text. Python reads wide and mathematical letters in a name as plain ones."""
+        written = super().text(node)
+        return unicodedata.normalize("NFKC", written) if node and node.type == "identifier" else written
 
     def on_none(self, node: Node) -> Value:
         return Value("")

@@ -15,8 +15,6 @@ _DEEPEST = 110
 _DEEPEST_CALL = 5
 _LONGEST_UNROLLED_LOOP = 16
 _CHUNK_BYTES = 256
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([0-7]{3})|(.))", re.DOTALL)
-_SIMPLE_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", '"': '"', "'": "'", "`": "`", "/": "/"}
 
 
 class Function(NamedTuple):
@@ -157,9 +155,14 @@ class Reader:
         scope = dict.fromkeys(function.parameters, Value()) | dict(function.defaults)
         scope.update(zip(function.parameters, (each for each in arguments if not each.key), strict=False))
         scope.update((each.key, each._replace(key="")) for each in arguments if each.key)
+        known = len(self.trace.evidence)
+        line = self.trace.line
         self._call_depth += 1
         self._results[call] = self.read_body(function.body, scope)
         self._call_depth -= 1
+        self.trace.line = line
+        if derived(arguments).origin("secret", "environment", "credential", "token", "download"):
+            self.trace.repeat_flows_since(known)
         return self._results[call]
 
     def read_body(self, body: Node, scope: dict[str, Value]) -> Value:
@@ -190,17 +193,6 @@ class Reader:
             results.append(body())
         self._is_unrolling = False
         return derived(results)
-
-
-def unescaped(text: str) -> str:
-    """Resolve the backslash escapes that Python, JavaScript and Bash have in common."""
-
-    def resolve(escape: re.Match[str]) -> str:
-        if escape[4]:
-            return _SIMPLE_ESCAPES.get(escape[4], escape[0])
-        return chr(int(escape[3], 8) if escape[3] else int(escape[1] or escape[2], 16))
-
-    return _ESCAPE.sub(resolve, text)
 
 
 @cache

@@ -6,8 +6,9 @@ import tree_sitter_bash
 from tree_sitter import Node
 
 from skillpin.domain.review.powers.code import effects
+from skillpin.domain.review.powers.code.encodings import unescaped
 from skillpin.domain.review.powers.code.programs import run_command
-from skillpin.domain.review.powers.code.reader import Function, Reader, unescaped
+from skillpin.domain.review.powers.code.reader import Function, Reader
 from skillpin.domain.review.powers.code.values import UNKNOWN, Value, collection, derived, joined, spread
 
 _ESCAPED_IN_A_WORD = re.compile(r"\\(.)")
@@ -200,6 +201,7 @@ class ShellReader(Reader):
                 self.visit(child)
         name = self.field(command, "name")
         arguments = spread(self.visit(argument) for argument in command.children_by_field_name("argument"))
+        self.move_to(command)
         if name.text in self.functions:
             self._input = given
             return self.call_function(self.functions[name.text], [*arguments, collection(arguments)._replace(key="@")])
@@ -210,5 +212,4 @@ class ShellReader(Reader):
         # A variable may hold a whole command line.
         is_split = " " in name.text and not name.items
         words = [name._replace(text=word) for word in name.text.split()] if is_split else spread([name])
-        self.move_to(command)
         return run_command(self.trace, [*words, *arguments], given)

@@ -1,12 +1,13 @@
 """The record of what the code in one file does."""
 
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Protocol
 
 from skillpin.domain.review.powers.code.values import Value
 from skillpin.domain.review.powers.evidence import Evidence
 
-LARGEST_SOURCE = 512 << 10
+LARGEST_SOURCE = 256 << 10
 _MOST_STEPS = 2_000_000
 _STEPS_PER_CHARACTER = 8
 _FREE_STEPS = 20_000
@@ -54,6 +55,13 @@ class Trace:
             self._steps_left = -1
             raise OutOfSteps
         self.evidence[Evidence(rule, self.line, target, detail, identity[:500], self.is_runnable)] = None
+
+    def repeat_flows_since(self, known: int) -> None:
+        """Record on a call's line what its function did with a secret or a download. Either line may be new."""
+        latest = list(islice(reversed(self.evidence), len(self.evidence) - known))
+        for evidence in latest:
+            if evidence.rule in ("sends_secrets", "download_and_run"):
+                self.note(evidence.rule, evidence.target, evidence.detail, evidence.identity)
 
     def note_gap(self, cause: str) -> None:
         if not self.gap:
