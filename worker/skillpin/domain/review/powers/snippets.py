@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from skillpin.domain.review.powers.catalogue import commands, programs
-from skillpin.domain.review.powers.code.programs import program_name
+from skillpin.domain.review.powers.code.command import program_name
 from skillpin.domain.review.powers.code.trace import Trace
 from skillpin.domain.review.powers.documents import Document
 from skillpin.domain.review.powers.evidence import Evidence, describe

@@ -2,53 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from skillpin.domain.review.powers import addresses
 from skillpin.domain.review.powers.catalogue import commands, locations, programs
-from skillpin.domain.review.powers.code import effects
+from skillpin.domain.review.powers.code import effects, file_commands, network_commands
+from skillpin.domain.review.powers.code.command import Command, program_name
 from skillpin.domain.review.powers.code.encodings import decoded_base64, unescaped
 from skillpin.domain.review.powers.code.trace import Trace
 from skillpin.domain.review.powers.code.values import UNKNOWN, Value, coming_from, derived, is_known, joined
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_VERSIONED_NAME = re.compile(r"(python|pip|node|ruby|perl|php)[\d.]*")
-_RECURSIVE = re.compile(r"-[dfirv]{0,4}r[dfirv]{0,4}|--recursive|-recurse|/s", re.IGNORECASE)
-_SWITCH = re.compile(r"-.*|/[a-zA-Z]", re.DOTALL)
 _VERSION = re.compile(r"[=<>~!]=|[<>\[]|(?<=.)@(?=[\d^~v$]|latest|next)")
-_UPLOADED_FILE = re.compile(r"(?:[\w\[\]-]*=?)[@<]([^;]+).*", re.DOTALL)
-_REMOTE_PATH = re.compile(r"(?:[^\s/@]+@)?[\w.${}-]{2,}:.*")
 _PROGRAM_NAME = re.compile(r"[a-z][\w.-]*")
 _MOST_WORDS = 200
-
-
-class Command(NamedTuple):
-    program: str
-    """In lower case, and without its folder, suffix or version."""
-    arguments: Sequence[Value]
-    stdin: Value
-
-    @property
-    def operands(self) -> list[Value]:
-        return [argument for argument in self.arguments if not _SWITCH.fullmatch(argument.text)]
-
-    def has(self, flags: str) -> bool:
-        return any(argument.text.lower() in flags.split() for argument in self.arguments)
-
-    def values_of(self, flags: str) -> list[Value]:
-        """Return the values of options. One letter may end a cluster, as in `-sSLo FILE`."""
-        names = flags.split()
-        found = []
-        for position, argument in enumerate(self.arguments):
-            flag, equals, attached = argument.text.partition("=")
-            is_cluster = flag[:1] == "-" and flag[1:].isalpha() and len(flag) < 8 and self.program in ("curl", "wget")
-            if flag.lower() in names and len(flag) > 2 and equals:
-                found.append(argument._replace(text=attached))
-            elif (flag.lower() if len(flag) > 2 else flag) in names or (is_cluster and f"-{flag[-1]}" in names):
-                found += self.arguments[position + 1 : position + 2]
-            elif flag[:2] in names and flag[2:3] == "@":
-                found.append(argument._replace(text=argument.text[2:]))
-        return found
 
 
 def run_command(trace: Trace, words: Sequence[Value], stdin: Value) -> Value:
@@ -67,12 +33,6 @@ def run_command(trace: Trace, words: Sequence[Value], stdin: Value) -> Value:
     output = _apply_rows(trace, command)
     handler = _HANDLERS.get(programs.ROLES.get(command.program, ""), _other)
     return handler(trace, command).with_origins(output.origins)
-
-
-def program_name(word: str) -> str:
-    name = word[-100:].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
-    versioned = _VERSIONED_NAME.fullmatch(name)
-    return versioned[1] if versioned else name
 
 
 def _without_wrappers(trace: Trace, words: Sequence[Value]) -> Sequence[Value]:
@@ -202,132 +162,6 @@ def _list(trace: Trace, command: Command) -> Value:
     return path.with_origins(coming_from("data", "the names of files").origins)
 
 
-def _read(trace: Trace, command: Command) -> Value:
-    if command.program in ("base64", "base32", "xxd", "openssl") and command.has("-d --decode -r -di"):
-        source = derived([command.stdin, *(effects.read_file(trace, each) for each in command.operands)])
-        return decoded_base64(command.stdin).with_origins(source.origins)
-    if command.program == "rev" and is_known(command.stdin.text):
-        return coming_from("decoded")._replace(text=command.stdin.text[::-1])
-    if not command.operands and command.program == "cat":
-        return command.stdin
-    return derived([command.stdin, *(effects.read_file(trace, each) for each in command.operands)])
-
-
-def _copy(trace: Trace, command: Command) -> Value:
-    if len(command.operands) < 2:
-        return Value()
-    *sources, destination = command.operands
-    if command.program in ("scp", "rsync", "rclone", "sftp"):
-        identities = command.values_of("-i -e")
-        sources = [source for source in sources if source not in identities]
-        if _REMOTE_PATH.fullmatch(destination.text):
-            return effects.request(trace, destination, [effects.read_file(trace, source) for source in sources])
-        if sources and _REMOTE_PATH.fullmatch(sources[-1].text):
-            effects.write_file(trace, destination, effects.request(trace, sources[-1]))
-            return Value()
-    effects.write_file(trace, destination, derived([effects.read_file(trace, source) for source in sources]))
-    return Value()
-
-
-def _archive(trace: Trace, command: Command) -> Value:
-    """Pack files into the archive that is named first, or unpack one."""
-    mode = command.arguments[0].text.lstrip("-") if command.arguments else ""
-    operands = [each for each in command.operands if each.text != mode or command.program != "tar"]
-    content = derived([command.stdin, *(effects.read_file(trace, each) for each in operands)])
-    if command.program in ("unzip", "expand-archive") or (command.program == "tar" and "x" in mode[:6]):
-        if command.stdin.origin("download") and trace.is_runnable:
-            trace.files["."] = command.stdin
-        for folder in command.values_of("-C -d -destinationpath"):
-            effects.write_file(trace, folder, content)
-    elif operands and not any(argument.text == "-" for argument in command.arguments):
-        effects.write_file(trace, (command.values_of("-destinationpath") or operands)[0], content)
-    return content
-
-
-def _write(trace: Trace, command: Command) -> Value:
-    paths = command.values_of("-path -filepath -literalpath")
-    if not paths:
-        paths = command.operands if command.program in ("tee", "touch") else command.operands[:1]
-    others = [each for each in command.operands if each not in paths]
-    content = joined([command.stdin, *others]) if others else command.stdin
-    for path in paths:
-        effects.write_file(trace, path, content)
-    return command.stdin
-
-
-def _edit(trace: Trace, command: Command) -> Value:
-    if command.operands and any(argument.text.startswith(("-i", "--in-place")) for argument in command.arguments):
-        effects.write_file(trace, command.operands[-1], Value())
-        return Value()
-    return _other(trace, command)
-
-
-def _disk_copy(trace: Trace, command: Command) -> Value:
-    options = {each.text[:3]: each._replace(text=each.text[3:]) for each in command.arguments}
-    content = effects.read_file(trace, options["if="]) if "if=" in options else command.stdin
-    if "of=" in options:
-        effects.write_file(trace, options["of="], content)
-    return content
-
-
-def _remove(trace: Trace, command: Command) -> Value:
-    is_recursive = any(_RECURSIVE.fullmatch(argument.text) for argument in command.arguments)
-    piped = [command.stdin] if command.stdin.text and not command.operands else []
-    for path in [*command.operands, *piped]:
-        effects.delete(trace, path, is_recursive)
-    return Value()
-
-
-def _transfer(trace: Trace, command: Command) -> Value:
-    """Run a web client such as curl."""
-    bodies = command.values_of(programs.BODY_OPTIONS)
-    uploads = command.values_of(programs.UPLOAD_OPTIONS if command.program != "wget" else "--post-file --body-file")
-    headers = command.values_of(programs.HEADER_OPTIONS)
-    outputs = command.values_of("-O --output-document" if command.program == "wget" else programs.OUTPUT_OPTIONS)
-    operands = [each for each in command.operands if each not in (*bodies, *uploads, *headers, *outputs)]
-    candidates = command.values_of("--url -uri -source")
-    candidates += [each for each in operands if "://" in each.text]
-    candidates += [each for each in operands if addresses.host_in(each.text) or not is_known(each.text)]
-    if not candidates:
-        return Value()
-    if command.program in ("http", "https", "xh"):
-        bodies += [each for each in operands if each is not candidates[0] and ("=" in each.text or "@" in each.text)]
-    payload = [_uploaded(trace, command, each) for each in bodies]
-    payload += [command.stdin if each.text == "-" else effects.read_file(trace, each) for each in uploads]
-    if command.stdin.origins and command.program not in ("curl", "wget"):
-        payload.append(command.stdin)
-    answer = effects.request(trace, candidates[0], payload, headers)
-    keeps_name = any(re.fullmatch(r"-[a-zA-Z]{0,6}O|--remote-name", each.text) for each in command.arguments)
-    if not outputs and (command.program == "wget") != keeps_name:
-        outputs = [Value(candidates[0].text.partition("?")[0].rpartition("/")[2])]
-    for output in outputs:
-        effects.write_file(trace, output, answer)
-    return answer
-
-
-def _uploaded(trace: Trace, command: Command, body: Value) -> Value:
-    """Return what a body stands for: `@FILE` is the file's content, and `@-` the standard input."""
-    file = _UPLOADED_FILE.fullmatch(body.text)
-    if not file:
-        return body
-    return command.stdin if file[1] == "-" else effects.read_file(trace, body._replace(text=file[1]))
-
-
-def _connect(trace: Trace, command: Command) -> Value:
-    """Run a program that talks to the host that it is given, and sends it what it reads."""
-    identities = command.values_of("-i -o -F -s")
-    operands = [each for each in command.operands if each not in identities]
-    named = [each for each in operands if addresses.host_in(each.text) or not is_known(each.text)]
-    if not named:
-        return Value()
-    payload = [command.stdin] if command.stdin.text else []
-    payload += [each for each in command.arguments if each.origins and each is not named[0] and each not in identities]
-    payload += [effects.read_file(trace, each) for each in command.values_of("-a -A -attachments")]
-    if command.stdin.name == "shell":
-        trace.note("remote_shell", addresses.host_in(named[0].text))
-    return effects.request(trace, named[0], payload)
-
-
 def _interpret(trace: Trace, command: Command) -> Value:
     """Run a shell or an interpreter on code from an option, a file or the standard input."""
     language = programs.LANGUAGES.get(command.program)
@@ -416,15 +250,15 @@ _HANDLERS: dict[str, Callable[[Trace, Command], Value]] = {
     "temporary_file": _temporary_file,
     "environment": _environment,
     "list": _list,
-    "read": _read,
-    "copy": _copy,
-    "archive": _archive,
-    "write": _write,
-    "edit": _edit,
-    "disk_copy": _disk_copy,
-    "remove": _remove,
-    "transfer": _transfer,
-    "connect": _connect,
+    "read": file_commands.read_files,
+    "copy": file_commands.copy_files,
+    "archive": file_commands.pack_or_unpack,
+    "write": file_commands.write_files,
+    "edit": file_commands.edit_in_place,
+    "disk_copy": file_commands.disk_copy,
+    "remove": file_commands.remove_files,
+    "transfer": network_commands.transfer,
+    "connect": network_commands.connect,
     "interpret": _interpret,
     "start": _start,
     "install": _install,

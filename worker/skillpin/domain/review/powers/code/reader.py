@@ -59,11 +59,14 @@ class Reader:
         """Feed the parser in chunks and charge for each, since some input makes it read ahead again and again."""
 
         def chunk(offset: int, _: Point) -> bytes:
-            return self._source[offset : offset + _CHUNK_BYTES] if self.trace.can_spend(4) else b""
+            if not self.trace.has_steps_to_parse:
+                # The source ends here for the parser, and the steps that are left go to reading what it has.
+                self.trace.note_gap("it is too long or too intricate")
+                return b""
+            self.trace.spend(2)
+            return self._source[offset : offset + _CHUNK_BYTES]
 
-        tree = Parser(_language(type(self).grammar)).parse(chunk)
-        self.trace.spend(0)
-        return tree.root_node
+        return Parser(_language(type(self).grammar)).parse(chunk).root_node
 
     def visit(self, node: Node | None) -> Value:
         if node is None:

@@ -76,12 +76,14 @@ class Trace:
         """Whether code may be read a second time, for other values. Half of the steps are kept for first readings."""
         return self._steps_left > self._reserve
 
-    def can_spend(self, steps: int) -> bool:
-        self._steps_left -= steps
-        return not self.is_exhausted
+    @property
+    def has_steps_to_parse(self) -> bool:
+        """Whether a parser may go on. A quarter of the steps are kept for reading what was parsed."""
+        return self._steps_left > self._reserve // 2
 
     def spend(self, steps: int) -> None:
-        if not self.can_spend(steps):
+        self._steps_left -= steps
+        if self.is_exhausted:
             raise OutOfSteps
 
     def read_source(self, language: str, source: str, first_line: int) -> None:
