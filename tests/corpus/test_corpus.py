@@ -51,7 +51,7 @@ def test_imports_as_expected(app, build, name):
         "ignored": having("in_node_modules", "in_test_folder", "part_of_skill"),
     }
     assert found == {key: value if key == "new" else sorted(value) for key, value in EXPECTED[name].items()}
-    assert sum(map(len, found.values())) == len(entries)
+    assert sum(map(len, found.values())) + len(having("alias", "linked_manifest")) == len(entries)
     assert {name: skill["path"] for name, skill in app.skills().items()} == found["new"]
 
 

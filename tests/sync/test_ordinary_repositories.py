@@ -36,6 +36,10 @@ def store_as_released(app, names):
         session.execute(delete(LastScan))
 
 
+def enabled_skills(app):
+    return [(skill["id"], skill["name"], skill["digest"]) for skill in app("agent", "show", "bot")["skills"]]
+
+
 def test_a_skill_stored_under_a_misread_name_stays_the_same_skill(app, server):
     files = [skill("a # short", at="skills/a"), skill("c # old", at="skills/c"), skill("pdf-合并"), skill("résumé")]
     repo = server.repo("acme/skills", *files)
@@ -46,12 +50,13 @@ def test_a_skill_stored_under_a_misread_name_stays_the_same_skill(app, server):
     )
     app("agent", "create", "bot")
     app("agent", "enable", "bot", "a-short", "pdf")
-    agent, pins = app("agent", "show", "bot"), app.pins()
+    enabled = enabled_skills(app)
+    pins = app.pins()
 
     assert outcomes(app.sync()) == {"a-short": "unchanged", "c": "ignored", "pdf": "unchanged", "r-sum": "unchanged"}
-    assert app("agent", "show", "bot") == agent
+    assert enabled_skills(app) == enabled
 
-    repo.push(skill("a # short", "Second.", at="skills/a"), skill("pdf"))
+    repo.push(skill("a"), skill("pdf"))
     later = {path: (entry["name"], entry["outcome"]) for path, entry in by_path(app.sync()).items()}
     assert (later["skills/a"], later["skills/pdf"]) == (("a-short", "changed"), ("pdf", "collision"))
     assert app.pins() == pins
@@ -94,6 +99,7 @@ def test_a_skill_md_may_be_a_symlink(lite, repo):
     repo.push(
         {"skills/a/SKILL.md": Link("../../src/a.md"), "src/a.md": skill_md("a")},
         {"skills/b/SKILL.md": Link("lacking.md"), "skills/alias/SKILL.md": Link("../c/SKILL.md")},
+        {"skills/stale/SKILL.md": Link("lacking.md")},
         skill("c") | skill("d", at="src/d") | {"skills/d": Link("../src/d")},
     )
     assert {path: (entry["outcome"], codes(entry)[:1]) for path, entry in by_path(lite.sync()).items()} == {
@@ -102,6 +108,7 @@ def test_a_skill_md_may_be_a_symlink(lite, repo):
         "skills/b": ("invalid", ["broken_symlink"]),
         "skills/c": ("new", []),
         "skills/d": ("ignored", ["linked_folder"]),
+        "skills/stale": ("ignored", ["linked_manifest"]),
     }
 
 

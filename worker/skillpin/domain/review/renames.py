@@ -101,7 +101,8 @@ def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
 
     The match is one to one, best matches first, and only where at least half of the content is shared.
     """
-    old, new = list(gone.values()), list(newcomers.values())
+    old = list(gone.values())
+    new = list(newcomers.values())
     scores: dict[tuple[int, int], float] = {}
     for form in (0, 1):
         old_samples = [one.samples[form] for one in old]
@@ -114,7 +115,8 @@ def successors(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
         if not _differ_in_purpose(old[i], new[j])
     ]
     pairs.sort(key=lambda pair: (-pair.score, -pair.likeness, old[pair.old].name, new[pair.new].name))
-    old_keys, new_keys = list(gone), list(newcomers)
+    old_keys = list(gone)
+    new_keys = list(newcomers)
     return {old_keys[pair.old]: new_keys[pair.new] for pair in _one_to_one(pairs)}
 
 
@@ -123,7 +125,8 @@ def lookalikes(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
 
     Unlike `successors`, this errs towards a match: neither a tie nor any number of copies prevents one.
     """
-    old, new = list(gone.values()), list(newcomers.values())
+    old = list(gone.values())
+    new = list(newcomers.values())
     old_by_body = defaultdict(list)
     for i, one in enumerate(old):
         old_by_body[one.body].append(i)
@@ -132,7 +135,8 @@ def lookalikes(gone: Mapping[K, Sketch], newcomers: Mapping[K, Sketch]) -> dict[
         old_samples = [one.samples[form] for one in old]
         for i, j, score in _overlaps(old_samples, [one.samples[form] for one in new], _boilerplate(old_samples)):
             scores[i, j] = max(score, scores.get((i, j), 0))
-    old_keys, new_keys = list(gone), list(newcomers)
+    old_keys = list(gone)
+    new_keys = list(newcomers)
     found = defaultdict(list)
     for i, j in sorted(scores, key=lambda pair: -scores[pair]):
         found[new_keys[j]].append(old_keys[i])
@@ -190,7 +194,8 @@ def _name_similarity(old: str, new: str) -> float:
 
 def _one_to_one(pairs: list[_Pair]) -> Iterator[_Pair]:
     """Yield the best pair for each skill. Names decide a tie, and if they cannot, the skill is paired with none."""
-    by_old, by_new = defaultdict(list), defaultdict(list)
+    by_old = defaultdict(list)
+    by_new = defaultdict(list)
     for pair in pairs:
         by_old[pair.old].append(pair)
         by_new[pair.new].append(pair)

@@ -36,6 +36,8 @@ class Candidate:
     ignored: Problem | None
     leaves_out: frozenset[str] = frozenset()
     """The folders below it that belong to other skills."""
+    is_linked: bool = False
+    """Whether its SKILL.md is a symlink."""
 
 
 def manifest_among(paths: Iterable[str]) -> str | None:
@@ -68,7 +70,7 @@ def discover(tree: Tree, scope: Scope, links: Links, followed: Container[str] = 
         if not reason and not scope.covers(path):
             reason = Problem("excluded", "info", remedies.CHANGE_GLOBS.after("It is excluded."))
         leaves_out = nested_skills if path == scope.subpath else frozenset()
-        candidates.append(Candidate(path, basename(node.path), reason, leaves_out))
+        candidates.append(Candidate(path, basename(node.path), reason, leaves_out, is_linked=node.mode == SYMLINK))
     return [*candidates, *_hiding_places(unfollowed, scope, links, skills)]
 
 
@@ -116,11 +118,14 @@ def _why_ignored(path: str, subpath: str, skills: Container[str]) -> Problem | N
             break
         name = basename(above)
         if name == "node_modules":
-            code, what = "in_node_modules", "installed packages"
+            code = "in_node_modules"
+            what = "installed packages"
         elif name in _TEST_FOLDERS and basename(parent(above)) != "skills":
-            code, what = "in_test_folder", "test material"
+            code = "in_test_folder"
+            what = "test material"
         elif name in _PARTS_OF_A_SKILL and parent(above) in skills:
-            code, what = "part_of_skill", "files of another skill"
+            code = "part_of_skill"
+            what = "files of another skill"
         else:
             continue
         return Problem(code, "info", remedies.CONNECT_SUBPATH.after(f"{above} holds {what}."))

@@ -38,6 +38,8 @@ class Folder:
     """The folder's Git tree id, if a later scan that meets the same id may reuse this result."""
     content: Content | None = None
     """A reused folder has none, since its revision is stored already."""
+    is_linked: bool = False
+    """Whether its SKILL.md is a symlink."""
     former_name: str | None = None
     """The other name that an earlier release read from its SKILL.md."""
     outside_references: tuple[OutsideReference, ...] = ()

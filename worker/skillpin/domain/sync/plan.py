@@ -78,7 +78,7 @@ def plan(scan: Scan, library: Library) -> list[Step]:
         steps += _plan_name(name, folders, tracked[name], detached[name], library)
     found = {step.skill.id for step in steps if step.skill}
     steps += _plan_missing([skill for skill in library.tracked if skill.id not in found], broken, scan)
-    steps += [_untracked(folder, Outcome.INVALID) for folder in broken.values()]
+    steps += [_plan_unreadable(folder) for folder in broken.values()]
     steps += [_untracked(folder, Outcome.IGNORED) for folder in scan.folders if folder.ignored]
     return sorted(_warn_of_references(steps), key=lambda step: (step.entry.path, step.entry.name or ""))
 
@@ -96,12 +96,12 @@ def _warn_of_references(steps: list[Step]) -> list[Step]:
     return warned
 
 
-def _precedence(folder: Folder) -> tuple[bool, bool, int, str]:
-    """Rank folders of one name: under the top `skills/` first, then outside dot-folders, then the shallower."""
+def _precedence(folder: Folder) -> tuple[bool, bool, bool, int, str]:
+    """Rank folders of one name: with a real SKILL.md, under the top `skills/`, outside dot-folders, shallower."""
     parts = folder.path.split("/") if folder.path else []
     is_outside_skills = parts[:1] != ["skills"]
     is_hidden = any(part.startswith(".") for part in parts)
-    return is_outside_skills, is_hidden, len(parts), folder.path
+    return folder.is_linked, is_outside_skills, is_hidden, len(parts), folder.path
 
 
 def _by_upstream_name(skills: Sequence[Tracked]) -> dict[str, list[Tracked]]:
@@ -195,6 +195,17 @@ def _plan_missing(skills: list[Tracked], broken: dict[str, Folder], scan: Scan) 
         entry = Entry(skill.name, skill.path, Outcome(state))
         steps.append(Step(entry, None, skill, withdraw(state, skill.pending)))
     return steps
+
+
+def _plan_unreadable(folder: Folder) -> Step:
+    """Plan the step for an unreadable folder that no skill follows.
+
+    Repositories keep whole trees of SKILL.md symlinks for one agent or another. A faulty one is no failed import.
+    """
+    if not folder.is_linked:
+        return _untracked(folder, Outcome.INVALID)
+    message = f"Its SKILL.md is a symlink, and gives no valid skill. {folder.problems[0].message}"
+    return _untracked(replace(folder, problems=()), Outcome.IGNORED, Problem("linked_manifest", "info", message))
 
 
 def _untracked(folder: Folder, outcome: Outcome, *why: Problem) -> Step:

@@ -222,7 +222,7 @@ def _finish(draft: _Draft, hashes: Mapping[str, str], sizes: Mapping[str, int], 
     """Turn a draft into the scan's result for its folder."""
     manifest = draft.manifest
     problems = _problems(draft)
-    folder = Folder(storable(draft.candidate.path), problems=_for_report(problems))
+    folder = Folder(storable(draft.candidate.path), problems=_for_report(problems), is_linked=draft.candidate.is_linked)
     if not manifest:
         return folder
     folder = replace(folder, name=manifest.name, former_name=manifest.former_name)

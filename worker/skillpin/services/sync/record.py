@@ -83,13 +83,15 @@ def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list
         if not skill or not step.standing:
             continue
         state = step.standing.state
-        if (state, step.entry.path, step.entry.digest) == (skill.state, skill.path, skill.upstream):
+        is_in_line = (state, step.entry.path, step.entry.digest) == (skill.state, skill.path, skill.upstream)
+        if is_in_line and not skill.misread:
             continue
         detaches = state == SkillState.DETACHED
         rows.append(
             {
                 "id": skill.id,
                 "state": state.value,
+                "upstream_name": skill.upstream_name,
                 "path": step.entry.path,
                 "upstream": step.entry.digest,
                 "source_id": None if detaches else source.id,
