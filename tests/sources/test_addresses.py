@@ -130,6 +130,11 @@ def test_a_token_alone_is_still_a_token(token):
     assert parse_address(f"https://{token}@git.example/a/b").login.token == token
 
 
+@pytest.mark.parametrize("path", ["a/b/src/c", "a/b/tree/c", "projects/a/repos/b", "a.git/b"])
+def test_a_path_that_looks_like_a_page_is_also_tried_as_a_repository(path):
+    assert parse_address(f"https://h.example/{path}").other_readings[-1].path == f"{path}.git"
+
+
 def test_the_provider_comes_from_the_host_unless_given():
     assert parse_address("gitlab.com/a/b").provider == "gitlab"
     assert parse_address("git.example/a/b").provider == "git"

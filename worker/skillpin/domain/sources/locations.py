@@ -51,7 +51,12 @@ def read_path(path: str, host: str, provider: str) -> list[Location]:
     certain = _read_known_layout(segments, host)
     if certain:
         return [certain]
-    # On an unknown server, `src` or `tree` may be a page or a part of the repository's path.
+    marked = _read_at_marker(segments, host)
+    if marked and (marked.repository == segments or "-" in segments or host == "github.com"):
+        return [marked]
+    # On an unknown server, `projects`, `src` or `tree` may mark a page or be a part of the repository's path.
+    if marked:
+        return [marked, Location(segments)]
     readings = [_read_page(segments[:at], segments[at:]) for at in _page_positions(segments, provider)]
     readings.append(Location(segments))
     repository, separator, subpath = path.strip("/").partition("//")
@@ -76,14 +81,14 @@ def _segments(path: str) -> list[str]:
 
 
 def _read_known_layout(segments: list[str], host: str) -> Location | None:
-    """Read a path whose host or markers say where the repository's part ends."""
+    """Read a path whose host or `.git` suffix says where the repository's part ends."""
     if host == "raw.githubusercontent.com":
         return _read_page(segments[:2], ["raw", *segments[2:]])
     if host == "github.com" and len(segments) > 2 and "@" not in segments[1]:
         return _read_page_or_folder(segments[:2], segments[2:])
     if segments[-1].endswith(".git"):
         return Location(segments)
-    return _read_at_marker(segments, host)
+    return None
 
 
 def _read_at_marker(segments: list[str], host: str) -> Location | None:
