@@ -6,6 +6,7 @@ from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.feeds import ArchiveEntry, Feed
+from skillpin_models.forms import Submission
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
@@ -16,7 +17,7 @@ from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0003"
+SCHEMA_VERSION = "0004"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "Snapshot",
     "SnapshotSkill",
     "Source",
+    "Submission",
     "Summary",
     "SyncCount",
     "Token",

@@ -20,6 +20,7 @@ PACKAGE = Path(skillpin.__file__).parent
 LIBRARY_HANDLES = {"workspace", "session", "db", "settings"}
 
 WITHOUT_ACTOR = {
+    "A ticket, which only one browser can make, is the credential.": "claim store_answer find_answer",
     "They find out who the actor is.": "sign_in signed_in sign_out actor_of_token",
     "They come before the user's first sign-in.": "first_admin_link needs_first_admin invited_user_name accept",
     "A feed's secret or a forge's signature is the credential.": "read_index read_archive receive",

@@ -37,13 +37,23 @@ class Tab:
 
     def __init__(self, browser, url, **options):
         self.url, self.faults = url, []
+        self.warnings = 0
+        """How often a page has warned of losing typed text."""
         self._context = browser.new_context(base_url=url, **{"viewport": _DESKTOP} | options)
         self._context.set_default_timeout(PATIENCE * 1000)
         self.page = page = self._context.new_page()
         page.on("console", self._logged)
         page.on("pageerror", self.faults.append)
-        page.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))
+        page.on("dialog", self._asked)
         page.on("request", lambda request: request.url.startswith((url, "data:")) or self.faults.append(request.url))
+
+    def _asked(self, dialog):
+        if dialog.type == "beforeunload":
+            self.warnings += 1
+            dialog.accept()
+        else:
+            self.faults.append(dialog.message)
+            dialog.dismiss()
 
     def _logged(self, message):
         if message.type == "error" and not _REFUSAL.match(message.text):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
@@ -12,7 +13,8 @@ from starlette.routing import compile_path
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.web.api.routing import json_response
-from skillpin.web.pages.core.visit import show_refusal
+from skillpin.web.pages.core.routes import nearest_page
+from skillpin.web.pages.core.visit import Repeated, show_refusal
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,10 @@ def add_error_handlers(app: FastAPI) -> None:
     def refused(request: Request, refusal: Refusal) -> Response:
         return error_response(request, refusal)
 
+    @app.exception_handler(Repeated)
+    def repeated(_request: Request, repeat: Repeated) -> Response:
+        return repeat.response
+
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
         """Name each invalid field without repeating its value, which may be a token."""
@@ -49,6 +55,8 @@ def add_error_handlers(app: FastAPI) -> None:
     def unrouted(request: Request, error: HTTPException) -> Response:
         if error.status_code == 404:
             return error_response(request, Refusal("no_route", "There is nothing at this address. Check it."))
+        if error.status_code == 405 and request.method == "GET" and not request.url.path.startswith(_JSON_PATHS):
+            return RedirectResponse(nearest_page(request), 303)  # Someone opened the address that a form posts to.
         if error.status_code == 405:
             allowed = _allowed_methods(app, request.url.path)
             return error_response(

@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import copy
 import sqlite3
 import time
 import zlib
@@ -7,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, bindparam, create_engine, event, exc, func, insert, select
 from sqlalchemy.orm import Session
@@ -63,14 +64,27 @@ class Database:
         if not self.is_sqlite:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
         self._writer = self.engine.execution_options(skillpin_writes=True)
+        self._precondition: Callable[[Session], None] | None = None
 
     def read(self) -> AbstractContextManager[Session]:
         """Open a read transaction, which sees one consistent state of the database."""
         return self._transaction(self._reader)
 
-    def write(self) -> AbstractContextManager[Session]:
+    @contextmanager
+    def write(self) -> Iterator[Session]:
         """Open a write transaction. Keep it short and off the network, and lock a source before its skills."""
-        return self._transaction(self._writer)
+        with self._transaction(self._writer) as session:
+            if self._precondition:
+                self._precondition(session)
+                session.expunge_all()
+            yield session
+        self._precondition = None
+
+    def with_precondition(self, require: Callable[[Session], None]) -> Self:
+        """Return a handle on the same pool whose write transactions begin with `require`, until one has committed."""
+        guarded = copy.copy(self)
+        guarded._precondition = require
+        return guarded
 
     def write_retrying(self, work: Callable[[Session], T]) -> T:
         """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""

@@ -1,8 +1,11 @@
 """The workspace, which every use case is given."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
+
+from sqlalchemy.orm import Session
 
 from skillpin.services.core import schema
 from skillpin.services.core.database import Database
@@ -42,6 +45,13 @@ class Workspace:
         from skillpin.upstream.net.http import HttpClient
 
         return HttpClient(self.settings)
+
+    def with_precondition(self, require: Callable[[Session], None]) -> Self:
+        """Return a workspace for one act, which happens only if `require` passes in the act's own transaction."""
+        guarded = copy.copy(self)
+        guarded.db = self.db.with_precondition(require)
+        guarded.http = self.http
+        return guarded
 
     def close(self) -> None:
         """Close the connections to the database and to other hosts."""

@@ -41,6 +41,15 @@ class Key:
         """The AES-GCM cipher of this key."""
         return AESGCM(self._derive(b"encryption", 32))
 
+    def encrypt(self, text: str, purpose: str) -> bytes:
+        """Encrypt `text`, so that it decrypts only for the same `purpose`."""
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self.cipher.encrypt(nonce, text.encode(), purpose.encode())
+
+    def decrypt(self, encrypted: bytes, purpose: str) -> str:
+        """Decrypt what `encrypt` returned."""
+        return self.cipher.decrypt(encrypted[:_NONCE_BYTES], encrypted[_NONCE_BYTES:], purpose.encode()).decode()
+
 
 @dataclass(frozen=True)
 class Keyring:
@@ -74,9 +83,8 @@ class Keyring:
 
         It decrypts only for the same `purpose`, such as a token's host.
         """
-        nonce = os.urandom(_NONCE_BYTES)
         key = self.keys[0]
-        return key.id, nonce + key.cipher.encrypt(nonce, secret.encode(), purpose.encode())
+        return key.id, key.encrypt(secret, purpose)
 
     def unseal(self, key_id: str, sealed: bytes, purpose: str, what: str) -> str:
         """Decrypt a secret and register it for redaction. `what` names it in an error."""
@@ -84,7 +92,7 @@ class Keyring:
         if not key:
             raise wrong_key(what, key_id)
         try:
-            secret = key.cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], purpose.encode()).decode()
+            secret = key.decrypt(sealed, purpose)
         except (InvalidTag, ValueError):
             raise SyncFailure("credential_damaged", f"{what} was altered in the database. Set it again.") from None
         redaction.register(secret)

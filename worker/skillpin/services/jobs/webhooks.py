@@ -68,8 +68,7 @@ def set_up(
     secret = secret or new_secret()
     if hook and not is_new:
         secret = vault.unseal(settings, hook)
-    path = f"/webhooks/{source.id}"
-    view = WebhookView(source.name, path, settings.public_url and settings.public_url + path, secret, register)
+    view = _view(workspace, source, secret, register)
     if register:  # First, so that a refusal leaves the old secret working.
         ask_or_fail(workspace, source, lambda forge: forge.register_webhook(view.url or "", view.secret))
     with workspace.db.write() as session:
@@ -79,6 +78,25 @@ def set_up(
         if register:
             audit.note(session, actor, "webhook.register", source=name, after=view.url)
     return view
+
+
+def get_webhook(workspace: Workspace, actor: Actor, name: str) -> WebhookView | None:
+    """Return a source's webhook, or None if it was never set up."""
+    require_admin(actor, "set a webhook up")
+    with workspace.db.read() as session:
+        return view_of(session, workspace, find(session, Source, name))
+
+
+def view_of(session: Session, workspace: Workspace, source: Source) -> WebhookView | None:
+    """Return the view of a source's webhook, if it has one."""
+    hook = session.get(Webhook, source.id)
+    return _view(workspace, source, vault.unseal(workspace.settings, hook), registered=False) if hook else None
+
+
+def _view(workspace: Workspace, source: Source, secret: str, registered: bool) -> WebhookView:
+    public_url = workspace.settings.public_url
+    path = f"/webhooks/{source.id}"
+    return WebhookView(source.name, path, public_url and public_url + path, secret, registered)
 
 
 def _store_secret(session: Session, workspace: Workspace, source: Source, secret: str) -> None:

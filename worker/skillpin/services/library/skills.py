@@ -140,6 +140,13 @@ def get_skill(workspace: Workspace, actor: Actor, name: str) -> SkillView:
         return view_of(session, find(session, Skill, name))
 
 
+def name_by_id(workspace: Workspace, actor: Actor, skill_id: int) -> str | None:
+    """Return the present name of the skill with this id, or None if it was deleted."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        return session.scalar(select(Skill.name).where(Skill.id == skill_id))
+
+
 def history(workspace: Workspace, actor: Actor, name: str) -> History:
     """Return every pin that a skill has had, and every update that was staged for it."""
     require_person(actor)

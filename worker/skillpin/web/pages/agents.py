@@ -33,7 +33,22 @@ def create(visit: SignedIn) -> Response:
 @router.get("/agents/{name}")
 def agent_page(visit: SignedIn, name: str) -> Response:
     """Show an agent and its set."""
-    return _render_agent(visit, name, None)
+    agent = sets.show_agent(visit.workspace, visit.actor, name)
+    if not agent.is_editable_by(visit.actor):
+        return visit.render("agents/agent.html", agent=agent, can_edit=False)
+    enabled = {skill.name for skill in agent.skills}
+    skill_filter = skills.SkillFilter(text=visit.query.get("q", "")[:1000])
+    found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _MAX_SUGGESTIONS + 1))
+    offered = [skill for skill in found if skill.name not in enabled]
+    return visit.render(
+        "agents/agent.html",
+        agent=agent,
+        can_edit=True,
+        offered=offered[:_MAX_SUGGESTIONS],
+        more=len(offered) > _MAX_SUGGESTIONS,
+        users=user_names(visit.workspace, visit.actor),
+        tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
+    )
 
 
 @router.post("/agents/{name}/enable")
@@ -84,7 +99,7 @@ def create_token(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
     read_only = bool(visit["read_only"])
     token = tokens.create_agent_token(visit.workspace, visit.actor, name, visit["name"], read_only, visit["expires"])
-    return _render_agent(visit, name, token)
+    return visit.show_secret(f"/agents/{name}", "New token", token.token)
 
 
 @router.post("/agents/{name}/tokens/{id}/revoke")
@@ -105,23 +120,3 @@ def delete(visit: SignedIn, name: str) -> Response:
 
 def _back_to_agent(visit: Visit, name: str, flash: str) -> Response:
     return visit.redirect(visit.link(f"/agents/{name}"), flash)
-
-
-def _render_agent(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
-    agent = sets.show_agent(visit.workspace, visit.actor, name)
-    if not agent.is_editable_by(visit.actor):
-        return visit.render("agents/agent.html", agent=agent, can_edit=False, created=None)
-    enabled = {skill.name for skill in agent.skills}
-    skill_filter = skills.SkillFilter(text=visit.query.get("q", "")[:1000])
-    found = skills.list_skills(visit.workspace, visit.actor, skill_filter, Window(len(enabled) + _MAX_SUGGESTIONS + 1))
-    offered = [skill for skill in found if skill.name not in enabled]
-    return visit.render(
-        "agents/agent.html",
-        agent=agent,
-        can_edit=True,
-        created=created,
-        offered=offered[:_MAX_SUGGESTIONS],
-        more=len(offered) > _MAX_SUGGESTIONS,
-        users=user_names(visit.workspace, visit.actor),
-        tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
-    )

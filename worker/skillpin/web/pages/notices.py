@@ -6,9 +6,8 @@ from skillpin.domain.common.notices import DestinationKind
 from skillpin.domain.common.units import counted
 from skillpin.services.accounts.users import user_names
 from skillpin.services.notices import destinations
-from skillpin.services.notices.destinations import DestinationView
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
@@ -16,16 +15,26 @@ router = APIRouter()
 @router.get("/notices")
 def notices_page(visit: SignedIn) -> Response:
     """List the destinations and the latest notices."""
-    return _render_notices(visit)
+    return visit.render(
+        "notices/notices.html",
+        destinations=destinations.list_destinations(visit.workspace, visit.actor),
+        notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
+        users=user_names(visit.workspace, visit.actor),
+        has_links=bool(visit.workspace.settings.public_url),
+    )
 
 
 @router.post("/destinations")
 def store(visit: SignedIn) -> Response:
     """Add or replace a destination. A webhook's new signing secret is shown once."""
-    visit.on_refusal(_render_notices)
+    visit.on_refusal(notices_page)
     kind = DestinationKind.WEBHOOK if visit["kind"] == DestinationKind.WEBHOOK else DestinationKind.APPRISE
     view = destinations.set_destination(visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"])
-    return _render_notices(visit, view) if view.secret else visit.redirect("/notices", f"Stored {view.name}.")
+    if view.secret:
+        return visit.show_secret(
+            "/notices", "Signing secret", view.secret, f"Give this to the receiver of {view.name}."
+        )
+    return visit.redirect("/notices", f"Stored {view.name}.")
 
 
 @router.post("/destinations/{id}/test")
@@ -53,14 +62,3 @@ def remove(visit: SignedIn, id: Id) -> Response:
     name = destinations.destination_name(visit.workspace, visit.actor, id)
     view = destinations.remove_destination(visit.workspace, visit.actor, name)
     return visit.redirect("/notices", f"Removed {view.name}.")
-
-
-def _render_notices(visit: Visit, created: DestinationView | None = None) -> Response:
-    return visit.render(
-        "notices/notices.html",
-        destinations=destinations.list_destinations(visit.workspace, visit.actor),
-        notices=destinations.list_notices(visit.workspace, visit.actor, window=visit.window),
-        users=user_names(visit.workspace, visit.actor),
-        has_links=bool(visit.workspace.settings.public_url),
-        created=created,
-    )

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from skillpin.services.outlets import feeds
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
@@ -12,7 +12,10 @@ router = APIRouter()
 @router.get("/feeds")
 def feeds_page(visit: SignedIn) -> Response:
     """List the feeds that this user may manage."""
-    return _render_feeds(visit, None)
+    choices = [("", "The whole library")] if visit.actor.is_admin else []
+    choices += [(name, f"The agent {name}") for name in feeds.agents_for_feeds(visit.workspace, visit.actor)]
+    listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
+    return visit.render("outlets/feeds.html", feeds=listed, choices=choices)
 
 
 @router.post("/feeds")
@@ -20,7 +23,9 @@ def create_feed(visit: SignedIn) -> Response:
     """Create a feed, and show its secret address once."""
     visit.on_refusal(feeds_page)
     feed = feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"])
-    return _render_feeds(visit, feed)
+    command = f"DO_NOT_TRACK=1 npx skills add {visit.base_url}{feed.path}"
+    advice = "`DO_NOT_TRACK` keeps the address out of that client's telemetry."
+    return visit.show_secret("/feeds", f"Install from {feed.serves}", command, advice)
 
 
 @router.post("/feeds/{id}/revoke")
@@ -29,10 +34,3 @@ def revoke_feed(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(feeds_page)
     feed = feeds.revoke_feed(visit.workspace, visit.actor, id)
     return visit.redirect("/feeds", f"Revoked {feed.name}.")
-
-
-def _render_feeds(visit: Visit, created: feeds.NewFeed | None) -> Response:
-    choices = [("", "The whole library")] if visit.actor.is_admin else []
-    choices += [(name, f"The agent {name}") for name in feeds.agents_for_feeds(visit.workspace, visit.actor)]
-    listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
-    return visit.render("outlets/feeds.html", feeds=listed, choices=choices, created=created)

@@ -2,13 +2,12 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.skill.local_skill import Wording
 from skillpin.services.library import local_skills
 from skillpin.services.proposals import deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.library.editor import show_form, show_refused_form, submitted_wording
+from skillpin.web.pages.library.editor import edited_skill_name, show_form, submitted_wording
 from skillpin.web.pages.review.decisions import diff_context, submitted_consent
 
 router = APIRouter()
@@ -25,15 +24,15 @@ def proposals_page(visit: SignedIn, who: str = "") -> Response:
 def propose_page(visit: SignedIn, name: str = "") -> Response:
     """Show the form that proposes a new skill, or a change to the local skill `name`."""
     if not name:
-        return show_form(visit, Wording("", "", ""))
+        return show_form(visit)
     skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
-    return show_form(visit, wording, name, skill.digest)
+    return show_form(visit, skill, wording)
 
 
 @router.post("/propose")
 def create(visit: SignedIn) -> Response:
     """Put a proposal in the review queue."""
-    visit.on_refusal(show_refused_form, visit["name"] if visit["base"] else None)
+    visit.on_refusal(propose_page, edited_skill_name(visit, visit["name"]) if visit["base"] else None)
     proposal = propose(visit.workspace, visit.actor, submitted_wording(visit), visit["base"] or None, visit.reason)
     return visit.redirect(f"/proposals/{proposal.id}", "Proposed. The answer will be on this page.")
 

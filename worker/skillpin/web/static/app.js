@@ -12,8 +12,9 @@ let shownHtml = "";
 let isPreviewShown = false;
 
 function showResult(html) {
-  if (html === shownHtml) return;
-  shownHtml = html;
+  const content = html.replace(/name="once" value="\w+"/g, "");
+  if (content === shownHtml) return;
+  shownHtml = content;
   result.innerHTML = html;
 }
 
@@ -33,7 +34,10 @@ async function pollJob(request) {
     if (done && document.getElementById("source")) return location.assign(done.dataset.done);
     if (!document.getElementById("source")) findAll("[data-with-form]", result).forEach((button) => button.remove());
     const runningJob = result.querySelector("[data-poll]");
-    if (!runningJob) return result.firstElementChild?.scrollIntoView({ block: "nearest" });
+    if (!runningJob) {
+      renewLiveForms();
+      return result.firstElementChild?.scrollIntoView({ block: "nearest" });
+    }
     await new Promise((resolve) => setTimeout(resolve, wait));
     request = () => fetchFragment(runningJob.dataset.poll);
   }
@@ -44,6 +48,11 @@ document.addEventListener("submit", (event) => {
   if (!form.matches("[data-live]")) return;
   event.preventDefault();
   if (form.id === "source") isPreviewShown = Boolean(event.submitter?.matches("[data-preview]"));
+  if (result.contains(event.submitter)) {
+    // "Cancel the job" is about to take this button's place.
+    result.style.pointerEvents = "none";
+    setTimeout(() => (result.style.pointerEvents = ""), 700);
+  }
   const body = new URLSearchParams(new FormData(form, event.submitter));
   pollJob(() => fetchFragment(form.getAttribute("action"), { method: "POST", body }));
 });

@@ -35,7 +35,7 @@ def show_checks(workspace: Workspace, actor: Actor, name: str) -> SkillChecks:
     """Return the checks that a skill requires, with their latest verdicts."""
     require_person(actor)
     with workspace.db.read() as session:
-        return _view(session, find(session, Skill, name))
+        return view_of(session, find(session, Skill, name))
 
 
 def require_checks(
@@ -55,10 +55,11 @@ def require_checks(
             after = ", ".join(wanted)
             audit.note_skill(session, actor, "checks.require", skill, before=before, after=after, reason=reason)
             skill.required_checks = wanted
-        return _view(session, skill)
+        return view_of(session, skill)
 
 
-def _view(session: Session, skill: Skill) -> SkillChecks:
+def view_of(session: Session, skill: Skill) -> SkillChecks:
+    """Return the checks of one skill."""
     newest = select(Verdict).filter_by(skill_id=skill.id).order_by(Verdict.at.desc()).limit(_MOST_LISTED)
     verdicts = [VerdictView.of(row) for row in session.scalars(newest)]
     return SkillChecks(skill.name, skill.required_checks, required_of(session, skill), verdicts)

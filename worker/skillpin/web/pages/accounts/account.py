@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from skillpin.services.accounts import passwords, sign_ins, tokens
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.accounts.sign_in import new_password
-from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
@@ -13,7 +13,9 @@ router = APIRouter()
 @router.get("/tokens")
 def tokens_page(visit: SignedIn) -> Response:
     """List this user's API tokens, or for an admin everyone's."""
-    return _render_tokens(visit, None)
+    everyone = visit.query.get("who") == "all"
+    found = tokens.list_tokens(visit.workspace, visit.actor, None if everyone else visit.actor.name, visit.window)
+    return visit.render("accounts/tokens.html", tokens=found, everyone=everyone)
 
 
 @router.post("/tokens")
@@ -23,7 +25,7 @@ def create_token(visit: SignedIn) -> Response:
     user = visit.actor.name
     read_only = bool(visit["read_only"])
     token = tokens.create_token(visit.workspace, visit.actor, user, visit["name"], read_only, visit["expires"])
-    return _render_tokens(visit, token)
+    return visit.show_secret("/tokens", "New token", token.token)
 
 
 @router.post("/tokens/{id}/revoke")
@@ -55,9 +57,3 @@ def end_sign_in(visit: SignedIn, id: Id) -> Response:
     """Sign one of this user's browsers out."""
     sign_ins.end_sign_in(visit.workspace, visit.actor, id)
     return visit.redirect("/account", "That browser is signed out.")
-
-
-def _render_tokens(visit: Visit, created: tokens.NewToken | None) -> Response:
-    everyone = visit.query.get("who") == "all"
-    found = tokens.list_tokens(visit.workspace, visit.actor, None if everyone else visit.actor.name, visit.window)
-    return visit.render("accounts/tokens.html", tokens=found, created=created, everyone=everyone)

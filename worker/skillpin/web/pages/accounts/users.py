@@ -13,7 +13,7 @@ router = APIRouter()
 @router.get("/users")
 def users_page(visit: SignedIn) -> Response:
     """List the users."""
-    return _render_users(visit, None)
+    return visit.render("accounts/users.html", users=users.list_users(visit.workspace, visit.actor, visit.window))
 
 
 @router.post("/users")
@@ -21,14 +21,14 @@ def invite(visit: SignedIn) -> Response:
     """Add a user, and show the one-time link with which they set a password."""
     visit.on_refusal(users_page)
     invited = invitations.invite(visit.workspace, visit.actor, visit["name"], _submitted_role(visit))
-    return _render_users(visit, invited)
+    return _show_link(visit, invited)
 
 
 @router.post("/users/{name}/reset")
 def reset(visit: SignedIn, name: str) -> Response:
     """Show a one-time link with which a user sets a new password."""
     visit.on_refusal(users_page)
-    return _render_users(visit, invitations.reset(visit.workspace, visit.actor, name))
+    return _show_link(visit, invitations.reset(visit.workspace, visit.actor, name))
 
 
 @router.post("/users/{name}/role")
@@ -50,10 +50,10 @@ def remove(visit: SignedIn, name: str) -> Response:
     return visit.redirect("/users", f"Removed {user.name}. Their skills belong to {new_owner or 'the admins'}.")
 
 
-def _render_users(visit: Visit, invited: invitations.Invited | None) -> Response:
-    return visit.render(
-        "accounts/users.html", users=users.list_users(visit.workspace, visit.actor, visit.window), invited=invited
-    )
+def _show_link(visit: Visit, invited: invitations.Invited) -> Response:
+    expiry = f"{invited.link.expires_at:%Y-%m-%d %H:%M} UTC"
+    advice = f"Give this link to {invited.user.name}. It sets their password, works once and expires at {expiry}."
+    return visit.show_secret("/users", "One-time link", visit.base_url + invited.link.path, advice)
 
 
 def _submitted_role(visit: Visit) -> Role:

@@ -1,6 +1,9 @@
 """Render templates. Whatever they print is escaped, and its invisible characters are spelled out."""
 
+import hashlib
 import json
+import secrets
+import time
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +14,9 @@ from markupsafe import Markup, escape
 from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted, format_age, format_duration, format_size
 from skillpin.domain.skill.revision import short
+from skillpin.services.forms.subjects import state_of
 from skillpin.web.pages.core.messages import message_html
+from skillpin.web.pages.core.typed import is_ticked, shown_value
 from skillpin.web.pages.review.patches import marked_pair
 
 
@@ -67,15 +72,21 @@ _environment.filters |= {
     "duration": format_duration,
     "exact": _exact,
     "expiry": _expiry,
+    "fingerprint": lambda value: hashlib.sha256(repr(value).encode()).hexdigest()[:12],
+    "is_ticked": is_ticked,
     "message": message_html,
     "number": "{:,}".format,
     "quoted": lambda text: quote(text, errors="replace"),
     "short": short,
+    "shown_value": shown_value,
     "size": format_size,
+    "state": state_of,
     "value": _value,
 }
 _environment.tests["past"] = _has_passed
 _environment.globals["marked_pair"] = marked_pair
+_environment.globals["random_id"] = lambda: secrets.token_hex(16)
+_environment.globals["unix_time"] = lambda: str(int(time.time()))
 
 
 def render_template(template: str, **context: Any) -> str:

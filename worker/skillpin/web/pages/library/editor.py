@@ -1,6 +1,8 @@
 """The editor for local skills."""
 
+import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -9,6 +11,7 @@ from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services.core.access import require_editor, require_owner
 from skillpin.services.library import local_skills, skills
+from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import diffs
 from skillpin.web.pages.core.visit import SignedIn, Visit
@@ -16,18 +19,20 @@ from skillpin.web.pages.review.decisions import diff_context
 
 router = APIRouter()
 
+_EMPTY = Wording("", "", "")
+
 
 @router.get("/write")
 def new_skill_page(visit: SignedIn) -> Response:
     """Show the empty editor."""
     require_editor(visit.actor, "write a new skill")
-    return show_form(visit, Wording("", "", ""))
+    return show_form(visit)
 
 
 @router.post("/write")
 def create(visit: SignedIn) -> Response:
     """Create a local skill from the form."""
-    visit.on_refusal(show_refused_form, None)
+    visit.on_refusal(new_skill_page)
     skill = local_skills.create(visit.workspace, visit.actor, submitted_wording(visit), reason=visit.reason)
     return visit.redirect(f"/skills/{skill.name}", f"Created {skill.name}.")
 
@@ -37,13 +42,17 @@ def edit_page(visit: SignedIn, name: str) -> Response:
     """Show the editor with a local skill's present text."""
     skill, wording = local_skills.open_for_editing(visit.workspace, visit.actor, name)
     require_owner(visit.actor, skill.owner, f"edit {name}")
-    return show_form(visit, wording, name, skill.digest)
+    return show_form(visit, skill, wording)
 
 
 @router.post("/skills/{name}/edit")
 def save(visit: SignedIn, name: str) -> Response:
     """Save a change to a local skill, unless someone else has saved since the editor was opened."""
-    visit.on_refusal(show_refused_form, name)
+    present_name = edited_skill_name(visit, name)
+    if present_name:
+        visit.on_refusal(edit_page, present_name)
+    else:
+        visit.on_refusal(new_skill_page)
     changes = vars(submitted_wording(visit))
     skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
     return visit.redirect(f"/skills/{skill.name}", f"Saved {skill.name}.")
@@ -54,37 +63,33 @@ def submitted_wording(visit: Visit) -> Wording:
     return Wording(visit["name"], visit["description"], visit["instructions"])
 
 
-def show_refused_form(visit: Visit, name: str | None) -> Response:
-    """Show the editor again with what was typed, even if the skill is gone.
+def edited_skill_name(visit: Visit, name: str) -> str | None:
+    """Return the present name of the skill that the editor was opened on as `name`, or None if it was deleted."""
+    skill_id = visit["skill_id"]
+    if not re.fullmatch("[0-9]{1,18}", skill_id):
+        return name
+    return skills.name_by_id(visit.workspace, visit.actor, int(skill_id))
 
-    If someone else has saved meanwhile, their change is shown too. Only then does the form's base move to it.
+
+def show_form(visit: Visit, skill: SkillView | None = None, wording: Wording = _EMPTY) -> Response:
+    """Render the editor. Its form saves the skill or, under /propose, proposes it.
+
+    After a refusal it holds what was typed. If someone else has saved meanwhile, their change is shown too.
     """
-    if name and visit.error and visit.error.code == "stale_edit":
+    conflict: dict[str, Any] = {"shown": None}
+    if skill and visit.error and visit["base"] not in ("", skill.digest):
         with suppress(Refusal):
-            theirs = diffs.diff(visit.workspace, visit.actor, name, base=visit["base"], full=True)
-            return show_form(visit, submitted_wording(visit), name, theirs.digest, **diff_context(visit, theirs))
-    return show_form(visit, submitted_wording(visit), name, visit["base"])
-
-
-def show_form(
-    visit: Visit, wording: Wording, name: str | None = None, base: str | None = None, **extra_context: Any
-) -> Response:
-    """Render the editor. Its form saves the skill or, under /propose, proposes it."""
-    proposing = visit.request.url.path == "/propose"
-    agents = agents_with(visit.workspace, visit.actor, name) if name else {}
-    return visit.render(
+            theirs = diffs.diff(visit.workspace, visit.actor, skill.name, skill.digest, visit["base"], full=True)
+            conflict = diff_context(visit, theirs)
+    if visit.error:
+        wording = replace(submitted_wording(visit), name=wording.name)
+    return visit.render_for_editing(
         "library/editor.html",
-        agents=agents,
-        quarantined=_is_quarantined(visit, name),
+        agents=agents_with(visit.workspace, visit.actor, skill.name) if skill else {},
+        quarantined=bool(skill and skill.quarantined),
         wording=wording,
-        name=name,
-        base=base,
-        proposing=proposing,
-        **{"shown": None, **extra_context},
+        skill=skill,
+        name=skill.name if skill else None,
+        proposing=visit.request.url.path == "/propose",
+        **conflict,
     )
-
-
-def _is_quarantined(visit: Visit, name: str | None) -> bool:
-    with suppress(Refusal):  # The skill may have been deleted while it was being edited.
-        return name is not None and skills.get_skill(visit.workspace, visit.actor, name).quarantined
-    return False

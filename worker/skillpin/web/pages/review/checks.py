@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from skillpin.services.accounts import tokens
 from skillpin.services.library import skills
 from skillpin.services.review.checks import requirements
-from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
 
@@ -13,7 +13,8 @@ router = APIRouter()
 @router.get("/skills/{name}/checks")
 def checks_page(visit: SignedIn, name: str) -> Response:
     """Show the checks that a skill requires, and their verdicts."""
-    return _render_checks(visit, name, None)
+    checks = requirements.show_checks(visit.workspace, visit.actor, name)
+    return visit.render("review/checks.html", skill=skills.get_skill(visit.workspace, visit.actor, name), checks=checks)
 
 
 @router.post("/skills/{name}/checks")
@@ -29,11 +30,5 @@ def create_runner_token(visit: SignedIn, name: str) -> Response:
     """Create a token for a check's runner, and show it once."""
     visit.on_refusal(checks_page, name)
     token = tokens.create_runner_token(visit.workspace, visit.actor, visit["check"], "runner")
-    return _render_checks(visit, name, token)
-
-
-def _render_checks(visit: Visit, name: str, created: tokens.NewToken | None) -> Response:
-    checks = requirements.show_checks(visit.workspace, visit.actor, name)
-    return visit.render(
-        "review/checks.html", skill=skills.get_skill(visit.workspace, visit.actor, name), checks=checks, created=created
-    )
+    advice = f"Give this to the runner of {token.check}."
+    return visit.show_secret(f"/skills/{name}/checks", "Runner's token", token.token, advice)

@@ -1,0 +1,1 @@
+"""What makes a form safe to send late or twice."""
