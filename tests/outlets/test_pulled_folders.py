@@ -1,16 +1,19 @@
 """A pulled folder in everyday use: loaded by agents, run, browsed, committed and edited."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from unittest import mock
 
 import pytest
 import yaml
 
 from skillpin.client import Client, LocalSandbox
+from skillpin.services.outlets.feed_archives import read_archive
 from tests.support.app import tree_of
 from tests.support.repos import skill, skill_md
 
@@ -189,9 +192,15 @@ def test_a_path_too_long_for_a_disk_that_is_pinned_already_is_delivered(lite, se
     lite("export", tmp_path / "exported")
     lite("agent", "create", "bot")
     lite("agent", "enable", "bot", "a")
-    client = Client(serve(lite).url, lite("token", "create", "--agent", "bot")["token"])
+    url = serve(lite).url
+    client = Client(url, lite("token", "create", "--agent", "bot")["token"])
     client.snapshot("run").place(LocalSandbox(tmp_path / "box"))
     assert tree_of(tmp_path / "exported/a") == tree_of(tmp_path / "box/skills/a") == tree_of(out / "a")
+
+    with lite.workspace() as workspace:
+        secret = lite("feed", "create")["path"].split("/")[2]
+        archive = read_archive(workspace, secret, "a", lite.pins()["a"].removeprefix("sha256:"))
+    assert sorted(zipfile.ZipFile(io.BytesIO(archive)).namelist()) == sorted(tree_of(out / "a"))
 
 
 @pytest.mark.parametrize("command", [["pull"], ["pull", "--force"], ["pull", "--frozen"], ["export"]], ids=" ".join)

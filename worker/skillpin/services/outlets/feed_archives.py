@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.outlets.archive import zip_of
 from skillpin.domain.outlets.rendition import render
+from skillpin.domain.skill.portability import writable_path
 from skillpin.errors import Refusal
 from skillpin.services.core.database import batches, insert_missing
 from skillpin.services.core.workspace import Workspace
@@ -21,7 +22,7 @@ from skillpin.services.outlets.feeds import scope_of_feed
 from skillpin_models import ArchiveEntry
 
 _SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-_VERSION = f"1/{yaml.__version__}"
+_VERSION = f"2/{yaml.__version__}"
 """Raise the number if a rendition's bytes ever have to change. Clients then see an update of those skills."""
 _BATCH_SIZE = 200
 _BATCH_BYTES = 16 << 20
@@ -105,4 +106,5 @@ def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) ->
     for digest, name in keys:
         contents = all_contents or read_contents(session, files[digest])
         rendition = render(name, files[digest], contents, limits)
-        yield _Archive(digest, name, rendition.description, zip_of(rendition.files))
+        members = [file._replace(path=writable_path(file.path)) for file in rendition.files]
+        yield _Archive(digest, name, rendition.description, zip_of(members))
