@@ -97,7 +97,7 @@ def test_the_queue_by_keyboard_and_several_at_once(site, server):
 
     repo.push(skill("fresh", "Something else altogether."))
     sync(admin)
-    admin.go("/").click("Relink…").fill("Folder", "skills/fresh").inspect().click("Relink").sees("Done:")
+    admin.go("/").click("Relink…").fill("Folder", "skills/fresh").inspect().click("Relink").sees("Relinked")
     assert (site.app.skills()["d"]["path"], site.app.states()["d"]) == ("skills/fresh", "update")
 
 
@@ -122,7 +122,7 @@ def test_a_collision_is_imported_under_another_name(site, server):
     connect(admin, server.repo("acme/skills", skill("pdf")))
     connect(admin, server.repo("other/skills", skill("pdf", "Their way.")))
     admin.go("/").sees("COLLISION", "other/skills").click("Import as…").inspect()
-    admin.fill("Name in the library", "their-pdf").click("Import and approve").sees("Done:")
+    admin.fill("Name in the library", "their-pdf").click("Import and approve").sees("Imported their-pdf")
     admin.go("/skills/their-pdf").sees("Their way.").go("/").sees("Nothing waits")
 
 

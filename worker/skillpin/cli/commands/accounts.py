@@ -161,7 +161,7 @@ def _print_tokens(cli: Cli, views: Sequence["TokenView"]) -> None:
             str(view.id),
             view.holder,
             view.powers,
-            formats.relative_time(view.expires_at),
+            formats.expiry(view.expires_at),
             formats.relative_time(view.used_at),
             view.name,
         ]

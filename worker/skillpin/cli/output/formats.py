@@ -75,6 +75,13 @@ def relative_time(at: datetime | None) -> str:
     return format_age(round((now() - at).total_seconds())) if at else NONE
 
 
+def expiry(at: datetime | None) -> str:
+    """Say how long a token or a feed goes on working, or that it has expired."""
+    from skillpin.services.core.database import now
+
+    return f"expired {relative_time(at)}" if at and at <= now() else relative_time(at)
+
+
 def command(*words: str) -> str:
     """Write out a `skillpin` command, quoted for a shell."""
     return shlex.join(("skillpin", *words))

@@ -42,7 +42,7 @@ def list_feeds(context: typer.Context, json: Json = False) -> None:
         [
             str(feed.id),
             feed.serves,
-            formats.relative_time(feed.expires_at),
+            formats.expiry(feed.expires_at),
             formats.relative_time(feed.used_at),
             feed.name,
         ]
