@@ -22,6 +22,9 @@ T = TypeVar("T")
 
 _LOCK_WAIT = 60
 _RACE_TRIES = 6
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
+# No statement is prepared, since a pooler such as PgBouncer runs each transaction on whichever connection is free.
+_POSTGRES_OPTIONS = {"connect_timeout": 10, "tcp_user_timeout": 30_000, "prepare_threshold": None}
 _DEADLOCK = "40P01"
 # Both databases cap the parameters of a statement, SQLite at 32,766.
 _MOST_PARAMETERS = 30_000
@@ -128,7 +131,7 @@ def _engine(settings: Settings) -> Engine:
     try:
         engine = create_engine(
             url,
-            connect_args={"timeout": _LOCK_WAIT} if on_sqlite else {"connect_timeout": 10, "tcp_user_timeout": 30_000},
+            connect_args={"timeout": _LOCK_WAIT} if on_sqlite else _POSTGRES_OPTIONS,
             hide_parameters=True,
             max_overflow=2 * settings.concurrency + 40,
             pool_pre_ping=not on_sqlite,
@@ -136,10 +139,21 @@ def _engine(settings: Settings) -> Engine:
     except (exc.ArgumentError, ValueError):
         message = "SKILLPIN_DATABASE_URL is malformed. Percent-encode special characters in the password."
         raise Refusal("invalid_setting", message) from None
-    event.listen(engine, "connect", _prepare_sqlite if on_sqlite else _prepare_postgres)
     if on_sqlite:
+        _require_recent_sqlite()
+        event.listen(engine, "connect", _prepare_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
+    else:
+        event.listen(engine, "begin", _begin_postgres)
     return engine
+
+
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise DatabaseFailure(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and skillpin needs SQLite 3.35 or later. "
+            "Install a newer SQLite or Python, or set SKILLPIN_DATABASE_URL to use PostgreSQL."
+        )
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
@@ -164,12 +178,13 @@ def _begin_sqlite(connection: Connection) -> None:
     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
-def _prepare_postgres(connection: Any, _record: Any) -> None:
+def _begin_postgres(connection: Connection) -> None:
+    """Set the timeouts for this transaction alone. Behind a pooler, the next one may be another program's."""
     # The idle timeout is the shorter one, so a frozen process loses its locks before others give up waiting for them.
-    connection.execute(
-        f"SET lock_timeout = '{_LOCK_WAIT}s'; SET idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
+    connection.exec_driver_sql(
+        f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; "
+        f"SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
     )
-    connection.commit()
 
 
 def batches(items: Collection[T], size: int = _MOST_PARAMETERS) -> Iterator[list[T]]:
