@@ -17,7 +17,7 @@ from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [

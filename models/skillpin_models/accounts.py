@@ -56,6 +56,8 @@ class Token(Base):
     name: Mapped[str]
     sha256: Mapped[str] = mapped_column(unique=True)
     read_only: Mapped[bool]
+    # Null for an old token whose maker the audit trail did not name.
+    created_by: Mapped[str | None]
     created_at: Mapped[datetime]
     expires_at: Mapped[datetime | None]
     used_at: Mapped[datetime | None]

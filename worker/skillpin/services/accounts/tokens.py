@@ -153,6 +153,7 @@ def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str
     secret = new_secret("token")
     token.name = clean_label(name or "unnamed", "a token")
     token.sha256 = hashed(secret)
+    token.created_by = actor.name
     token.created_at = now()
     # A token cannot make one that outlives it.
     token.expires_at = min(filter(None, (_expiry(expires), actor.until)), default=None)
