@@ -11,17 +11,19 @@ from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.owners import Owned, Owner
+from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0005"
+SCHEMA_VERSION = "0006"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
     "SCHEMA_VERSION",
+    "AdoptedPassage",
     "Agent",
     "AgentEditor",
     "AgentSkill",
@@ -52,6 +54,7 @@ __all__ = [
     "Process",
     "Proposal",
     "Quarantine",
+    "Reading",
     "RefusedRevision",
     "Rejection",
     "RetiredName",
@@ -72,6 +75,7 @@ __all__ = [
     "Update",
     "User",
     "Verdict",
+    "ViewedFile",
     "Webhook",
     "WithheldRevision",
 ]

@@ -97,7 +97,7 @@ class Rejection(Base):
 
 
 class Summary(Base):
-    """The cached size and findings of one change, for the review queue. It is rebuilt if it is missing."""
+    """The cached size, findings and folds of one change, for the review queue. It is rebuilt if it is missing."""
 
     __tablename__ = "summaries"
 
@@ -112,3 +112,13 @@ class Summary(Base):
     # The worst finding's place in the queue: 0 for a danger, up to 3 for none.
     rank: Mapped[int]
     findings: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+
+    # The columns below are null only in the summaries of earlier versions.
+    # The signature of the edit, which updates of one group share.
+    edit: Mapped[str | None]
+    # The skill's name that was masked in the signatures. Null if the edit does not hold it.
+    own_name: Mapped[str | None]
+    # The added and removed lines that `folds` leaves.
+    lines: Mapped[int | None]
+    folds: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
+    passages: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))

@@ -58,6 +58,7 @@ def _review(app, web):
     editor.api("POST /skills", wording | {"name": "local"})
     editor.api("POST /proposals", wording | {"name": "proposed"})
     app("quarantine", "risky", "--reason", "Under study.")
+    app("diff", "b", "--digest", app.pending()["b"], "--viewed", "SKILL.md")
     app("checks", "require", "b", "evals")
     runner = web.stranger(app("token", "create", "--check", "evals")["token"])
     verdict = {"skill": "b", "digest": app.pending()["b"], "passed": True, "scores": {"recall": 0.75}}

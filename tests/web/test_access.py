@@ -11,7 +11,15 @@ from tests.web.access.world import USERS
 ROUTES = [route for table in TABLES for route in table.ROUTES]
 FORMS = [route for route in ROUTES if re.match(r"POST /(?!api/|webhooks/|mcp)", route.route)]
 # A token's last use is noted, and summaries and the search index are worked out, by whatever request comes first.
-_BOOKKEEPING = ("tokens", "summaries", "search_segments", "search_documents", "search_buckets", "mention_candidates")
+_BOOKKEEPING = (
+    "tokens",
+    "readings",
+    "summaries",
+    "search_segments",
+    "search_documents",
+    "search_buckets",
+    "mention_candidates",
+)
 
 
 def ask(world, role, route, **form):

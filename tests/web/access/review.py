@@ -19,12 +19,14 @@ def furnish(world):
     world.facts |= {
         "proposed": people["member"].api("POST /proposals", WORDING | {"name": "proposed"})["id"],
         "change": people["member"].api("POST /proposals", change)["id"],
+        "group": app("updates", "--groups", "--source", "acme/skills")["groups"][0]["id"],
         "arrived": app.pins()["new"],
     }
 
 
 RUNNER, MEMBER = frozenset({"runner"}), frozenset({"member"})
 NEW, CHANGE, OLD, HELD = {"id": "{proposed}"}, {"id": "{change}"}, {"name": "old"}, {"name": "held"}
+GROUP = {"id": "{group}"}
 WHY, EVALS = {"reason": "For the walk"}, {"check": "evals"}
 
 ROUTES = [
@@ -42,6 +44,18 @@ ROUTES = [
             Route(f"POST {prefix}/proposals/{{id}}/withdraw", MEMBER, NEW, refusal=404),
         )
     ),
+    *(
+        route
+        for prefix, readers in (("", USERS), ("/api/v1", READERS))
+        for route in (
+            Route(f"GET {prefix}/groups/{{id}}", readers, GROUP),
+            Route(f"POST {prefix}/groups/{{id}}/adopt", OWNERS, GROUP, WHY),
+            Route(f"POST {prefix}/groups/{{id}}/reject", OWNERS, GROUP, WHY),
+        )
+    ),
+    Route("GET /api/v1/groups", READERS),
+    Route("PUT /api/v1/skills/{name}/viewed", USERS, CHANGED, {"digest": "{staged}", "paths": ["SKILL.md"]}),
+    Route("POST /skills/{name}/viewed", USERS, CHANGED, {"digest": "{staged}", "path": "SKILL.md", "viewed": "1"}),
     Route("GET /api/v1/proposals", READERS | AGENTS),
     Route("POST /api/v1/proposals", USERS | AGENTS, send=WORDING),
     Route("GET /api/v1/proposals/{id}", READERS, NEW, refusal=404),

@@ -4,21 +4,24 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from skillpin.cli.output import formats
+from skillpin.cli.output.patches import LINE_STYLES, file_list, folded_patch, whole_patch
 from skillpin.cli.output.terminal import Line, Terminal
-from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind
+from skillpin.domain.review.diff import FieldDiff, Kind
+from skillpin.domain.review.risk import RISK_ORDER, by_risk, risk_of
+from skillpin.domain.skill.revision import short
 from skillpin.domain.sources.provenance import Commit
 
 if TYPE_CHECKING:
     from skillpin.services.review.checks.status import CheckView
-    from skillpin.services.review.diffs import Diff
+    from skillpin.services.review.diffs import Diff, Since
     from skillpin.services.review.quarantine_notes import QuarantineNote
 
 _TITLES = {Kind.SETUP: "Agent set-up", Kind.REFERENCES: "References and assets"}
-_LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", "\\": "yellow"}
+_FILES_OF_A_LONG_REVIEW = 5
 
 
-def print_diff(terminal: Terminal, diff: "Diff") -> None:
-    """Print the upstream commits, the changes by kind, the findings and the checks."""
+def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
+    """Print the upstream commits, the changes by kind, the findings and the checks. `full` folds nothing."""
     base = formats.digest(diff.base) if diff.base else ("nothing", "dim")
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
@@ -28,12 +31,9 @@ def print_diff(terminal: Terminal, diff: "Diff") -> None:
             lines += _commit_lines(commit)
         if diff.compare_url:
             lines.append([(diff.compare_url, "dim")])
-    for kind in Kind:
-        section = [line for field in diff.fields if field.kind == kind for line in _field_lines(field)]
-        section += [line for file in diff.files if file.kind == kind for line in _file_lines(file)]
-        if section:
-            lines += _heading(_TITLES.get(kind, kind.capitalize()))
-            lines += section
+    if diff.since:
+        lines += _since_lines(diff.since)
+    lines += _change_lines(diff, full)
     if diff.findings:
         lines += _heading("Findings")
         lines += map(formats.finding, diff.findings)
@@ -85,15 +85,33 @@ def _field_lines(field: FieldDiff) -> Iterator[Line]:
     for sign, value in (("-", field.old), ("+", field.new)):
         if value is not None:
             text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
-            yield from ([(sign + line, _LINE_STYLES[sign])] for line in f"{field.key}: {text}".split("\n"))
+            yield from ([(sign + line, LINE_STYLES[sign])] for line in f"{field.key}: {text}".split("\n"))
 
 
-def _file_lines(file: FileDiff) -> Iterator[Line]:
-    yield [formats.status(file.change), " ", (file.path, "bold")]
-    in_hunks = False
-    for line in file.patch.removesuffix("\n").split("\n"):
-        in_hunks = in_hunks or line.startswith("@@")
-        if in_hunks:
-            yield [(line, _LINE_STYLES.get(line[:1], ""))]
-        elif not line.startswith(("--- ", "+++ ")):
-            yield [(line, "yellow")]
+def _change_lines(diff: "Diff", full: bool) -> Iterator[Line]:
+    """Give a section for each kind of change. A long review lists its files, and has the riskiest first."""
+    is_long = len(diff.files) >= _FILES_OF_A_LONG_REVIEW
+    if is_long:
+        yield from _heading("Files")
+        yield from file_list(diff.files, diff.viewed)
+    for kind in RISK_ORDER if is_long else Kind:
+        section = [line for field in diff.fields if field.kind == kind for line in _field_lines(field)]
+        for file in diff.files:
+            if kind == (risk_of(file) if is_long else file.kind):
+                section += whole_patch(file) if full else folded_patch(file, diff.folds, file.path in diff.viewed)
+        if section:
+            yield from _heading(_TITLES.get(kind, kind.capitalize()))
+            yield from section
+    if (diff.folds or diff.viewed) and not full:
+        yield from ([], [("Folds (~) and viewed files are left out. --full shows them.", "dim")])
+
+
+def _since_lines(since: "Since") -> Iterator[Line]:
+    yield from _heading("Since you last looked" if since.read_at else "Since the rejected revision")
+    rejected = since.rejected
+    if rejected:
+        why = f": {rejected.reason}" if rejected.reason else ", and gave no reason."
+        yield [(f"{rejected.by} rejected {short(rejected.digest)} {formats.relative_time(rejected.at)}{why}", "yellow")]
+    yield ["These are the changes since ", formats.digest(since.digest), ". The whole change against the pin follows."]
+    for file in by_risk(since.files):
+        yield from folded_patch(file, since.folds)

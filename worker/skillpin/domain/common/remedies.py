@@ -208,6 +208,10 @@ SPLIT_OR_EXPORT = Remedy(
 
 # Review
 
+LIST_GROUPS = Remedy(
+    command_line="`skillpin updates --groups` lists the groups that wait now.",
+    app="See [what waits now](/).",
+)
 READ_DIFF = Remedy(
     command_line="Read `skillpin diff {skill}`.",
     app="Read [what waits for review](/review/{skill}).",

@@ -16,6 +16,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import ownership
+from skillpin.services.review.reading.marks import forget_reviewer
 from skillpin_models import Destination, Owner, Skill, User
 
 _MANAGE = "manage users"
@@ -96,6 +97,7 @@ def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None 
         ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
         audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
         session.execute(delete(Destination).where(owned_by(Destination, user.name)))
+        forget_reviewer(session, user.name)
         session.delete(user)
         return view
 

@@ -61,6 +61,13 @@ def read_page(
     return Page((make(*row[: -len(keys)]) for row in shown), cursor)
 
 
+def in_order(
+    session: Session, query: Select[*tuple[Any, ...]], order: Sequence[SQLColumnExpression[Any]]
+) -> Select[*tuple[Any, ...]]:
+    """Sort `query` as `read_page` would, for a caller that reads all of its rows."""
+    return query.order_by(*(_in_byte_order(session, key) for key in order))
+
+
 def _in_byte_order(session: Session, key: Any) -> Any:
     """Make a text column sort by its bytes, as on SQLite, whatever PostgreSQL's locale is."""
     is_text = isinstance(key.type, AnyText)

@@ -21,6 +21,8 @@ from skillpin.services.library.ownership import remove_skill
 from skillpin.services.library.past import remember_refusal
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
+from skillpin.services.review.reading.folds import remember_adopted
+from skillpin.services.review.reading.marks import clear_marks
 from skillpin_models import Pin, Rejection, Skill, Update
 
 
@@ -49,7 +51,10 @@ def adopt(
         skills = lock_skills(session, [item.skill for item in reviewed])
         for skill, item in zip(skills, reviewed, strict=True):
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
+            base = skill.pin if skill.approved else None
             _adopt(session, workspace, actor, skill, item, consent, superseded)
+            remember_adopted(session, actor, skill, base)
+            clear_marks(session, skill)
         return [view_of(session, skill) for skill in skills]
 
     return workspace.db.write_retrying(work)
@@ -57,23 +62,19 @@ def adopt(
 
 def reject(workspace: Workspace, actor: Actor, reviewed: Reviewed, reason: str | None = None) -> SkillView:
     """Reject the revision that waits, so that it is not staged again. Rejecting an unapproved skill deletes it."""
-    with workspace.db.write() as session:
-        skill = lock_skill(session, reviewed.skill)
-        require_owner(actor, skill.owner, f"reject an update of {skill.name}")
-        digest = _check_base(session, skill, reviewed)
-        pending = _pending(session, skill)
-        if digest is None or digest != _waiting_digest(skill, pending):
-            raise _stale(skill, reviewed.digest, digest, pending)
-        audit.note_skill(
-            session, actor, "reject", skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
-        )
-        remember_refusal(session, digest)
-        if not skill.approved or not pending:
-            return remove_skill(session, actor, skill, reason)
-        _close(pending, UpdateState.REJECTED, actor, reason)
-        insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
-        pins.restage(session, skill)
-        return view_of(session, skill)
+    return reject_several(workspace, actor, [reviewed], reason)[0]
+
+
+def reject_several(
+    workspace: Workspace, actor: Actor, reviewed: Sequence[Reviewed], reason: str | None = None
+) -> list[SkillView]:
+    """Reject all the revisions, or none."""
+
+    def work(session: Session) -> list[SkillView]:
+        skills = lock_skills(session, [item.skill for item in reviewed])
+        return [_reject(session, actor, skill, item, reason) for skill, item in zip(skills, reviewed, strict=True)]
+
+    return workspace.db.write_retrying(work)
 
 
 def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Consent) -> SkillView:
@@ -142,6 +143,25 @@ def _adopt(
             update = staged if staged and staged is pending else _stage_again(session, skill, digest, staged)
             _close(update, UpdateState.ADOPTED, actor, consent.reason)
             pins.move_pin(session, actor, skill, digest, update.commit, "adopt", consent.reason)
+
+
+def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, reason: str | None) -> SkillView:
+    """Reject one reviewed revision of a locked skill."""
+    require_owner(actor, skill.owner, f"reject an update of {skill.name}")
+    digest = _check_base(session, skill, reviewed)
+    pending = _pending(session, skill)
+    if digest is None or digest != _waiting_digest(skill, pending):
+        raise _stale(skill, reviewed.digest, digest, pending)
+    audit.note_skill(
+        session, actor, "reject", skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
+    )
+    remember_refusal(session, digest)
+    if not skill.approved or not pending:
+        return remove_skill(session, actor, skill, reason)
+    _close(pending, UpdateState.REJECTED, actor, reason)
+    insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
+    pins.restage(session, skill)
+    return view_of(session, skill)
 
 
 def _last_staged(session: Session, skill: Skill, digest: str) -> Update | None:

@@ -1,11 +1,14 @@
 """The differences between two revisions of a skill, with their findings and checks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind, compare
+from skillpin.domain.review.edits.edit import lines_left
+from skillpin.domain.review.edits.folds import Fold, without_findings
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.tree import join
@@ -20,7 +23,20 @@ from skillpin.services.library.pins import IS_PENDING, find_revision
 from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
 from skillpin.services.review.findings import findings_of
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
+from skillpin.services.review.reading.earlier import Earlier, earlier_revision
+from skillpin.services.review.reading.folds import Change, folds_adopted_by, stored_folds
+from skillpin.services.review.reading.marks import note_readings, viewed_paths
+from skillpin.services.review.summaries import ensure_summary
 from skillpin_models import Pin, Skill, Source, Update
+
+
+@dataclass(frozen=True)
+class Since(Earlier):
+    """What changed between an earlier revision and the one that waits."""
+
+    files: list[FileDiff]
+    folds: tuple[Fold, ...]
+    lines: int
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,14 @@ class Diff:
     compare_url: str | None = None
     quarantine: QuarantineNote | None = None
     """Why the skill is not served now, and what `digest` leaves unchanged."""
+    folds: tuple[Fold, ...] = ()
+    """The changed lines that are not new to this reviewer. The patches hold them all the same."""
+    lines: int = 0
+    """The added and removed lines that the folds leave to read."""
+    viewed: tuple[str, ...] = ()
+    """The files that this reviewer has marked as viewed."""
+    since: Since | None = None
+    """Set if upstream has moved on from a revision that this reviewer read, or that was rejected."""
 
 
 def diff(
@@ -63,14 +87,31 @@ def diff(
         old = skill.pin if skill.approved else None
         if base:
             old = find_revision(session, skill, base)
-        new = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
+        pending = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
+        new = pending
         if digest:
             new = find_revision(session, skill, digest)
         elif not new and (base or not skill.approved):
             new = skill.pin
         if not new:
             return Diff(name, old, None, [], [], [])
-    return _compare(workspace, skill, old, new, full)
+    changes = _compare(workspace, actor, skill, old, new, full)
+    is_under_review = new == pending if pending else not skill.approved
+    if base or not is_under_review:
+        return changes
+    note_readings(workspace, actor, {skill.id: new})
+    return replace(changes, since=_since(workspace, actor, skill, new, full))
+
+
+def diff_of_member(workspace: Workspace, actor: Actor, change: Change, full: bool, fold_adopted: bool) -> Diff:
+    """Return the diff of one member of a group, from exactly the pin and to the digest that the group names."""
+    name, old, new = change
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+    changes = _compare(workspace, actor, skill, old, new, full)
+    if not fold_adopted:
+        changes = _with_folds(changes, [fold for fold in changes.folds if fold.reason != "adopted"])
+    return replace(changes, since=_since(workspace, actor, skill, new, full))
 
 
 def compare_revisions(
@@ -82,7 +123,7 @@ def compare_revisions(
         skill = find(session, Skill, name)
         old = base and find_revision(session, skill, base)
         new = find_revision(session, skill, digest)
-    return _compare(workspace, skill, old, new, full=path is not None, only=path)
+    return _compare(workspace, actor, skill, old, new, full=path is not None, only=path)
 
 
 def compare_stored(
@@ -97,16 +138,45 @@ def compare_stored(
         contents = read_contents(session, set(before) ^ set(after) | manifests)
         findings = findings_of(session, workspace.settings.limits, old, new)
     changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
-    return Diff(name, old, new, changes.kinds, changes.fields, changes.files, tuple(findings))
+    return _with_folds(Diff(name, old, new, changes.kinds, changes.fields, changes.files, tuple(findings)), [])
+
+
+def _with_folds(changes: Diff, folds: Iterable[Fold]) -> Diff:
+    """Give a diff those of the folds that lie in its files and cover no finding."""
+    paths = {file.path for file in changes.files}
+    kept = without_findings((fold for fold in folds if fold.path in paths), changes.findings)
+    changed_lines = sum(file.additions + file.deletions for file in changes.files)
+    return replace(changes, folds=tuple(kept), lines=lines_left(changed_lines, kept))
+
+
+def _compare_folded(
+    workspace: Workspace, actor: Actor, name: str, old: str | None, new: str, full: bool, only: str | None = None
+) -> Diff:
+    """Compare two revisions of a skill, and fold what is not new to the actor."""
+    ensure_summary(workspace, name, old, new)
+    change = (name, old or "", new)
+    with workspace.db.read() as session:
+        folds = stored_folds(session, (old or "", new)) + folds_adopted_by(session, actor, [change])[change]
+    return _with_folds(compare_stored(workspace, name, old, new, full, only), folds)
+
+
+def _since(workspace: Workspace, actor: Actor, skill: Skill, new: str, full: bool) -> Since | None:
+    with workspace.db.read() as session:
+        earlier = earlier_revision(session, actor, skill, new)
+    if not earlier:
+        return None
+    changes = _compare_folded(workspace, actor, skill.name, earlier.digest, new, full)
+    return Since(**vars(earlier), files=changes.files, folds=changes.folds, lines=changes.lines)
 
 
 def _compare(
-    workspace: Workspace, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
+    workspace: Workspace, actor: Actor, skill: Skill, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
     """Compare two revisions of a skill, and add its checks, its commits and links to the forge."""
-    changes = compare_stored(workspace, skill.name, old, new, full, only)
+    changes = _compare_folded(workspace, actor, skill.name, old, new, full, only)
     with workspace.db.read() as session:
         origin = _Origin(session, skill, old, new)
+        viewed = viewed_paths(session, actor, skill, old, new)
         checks = checks_of(session, skill, old, new)
         blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
         notes = quarantine_notes(session, workspace.settings.limits, {skill.name: new})
@@ -116,6 +186,7 @@ def _compare(
         checks=tuple(checks),
         blocks=tuple(blocks),
         commits=origin.commits,
+        viewed=tuple(viewed),
         compare_url=origin.compare_url,
         quarantine=notes.get(skill.name),
     )

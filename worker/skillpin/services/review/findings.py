@@ -1,6 +1,6 @@
 """Findings for stored revisions, and for folders that a scan has only looked at."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,9 +13,10 @@ from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.plan import Step
 from skillpin.domain.sync.report import FolderFinding, Outcome
+from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import files_of, read_contents
-from skillpin.services.library.quarantined_content import quarantined_fingerprints, quarantined_in
+from skillpin.services.library.contents import Pair, files_of, read_contents
+from skillpin.services.library.quarantined_content import quarantined_fingerprints, quarantined_in, recurrences
 from skillpin.services.review.queue_rows import SUMMARY_VERSION
 from skillpin_models import Summary
 
@@ -35,6 +36,24 @@ def findings_of(session: Session, limits: Limits, base: str | None, digest: str)
     else:
         found = [Finding(**finding) for finding in kept]
     return quarantined_in(session, limits, base, digest) + found
+
+
+def findings_by_pair(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:
+    """Return what `findings_of` does for each of many changes, in a few queries if they all have summaries."""
+    summaries = select(Summary.base, Summary.digest, Summary.findings).where(Summary.version == SUMMARY_VERSION)
+    kept = {
+        (base, digest): findings
+        for batch in batches({digest for _, digest in pairs})
+        for base, digest, findings in session.execute(summaries.where(Summary.digest.in_(batch)))
+    }
+    quarantined = recurrences(session, limits, pairs)
+    found = {}
+    for pair in pairs:
+        if pair in kept:
+            found[pair] = quarantined.get(pair, []) + [Finding(**finding) for finding in kept[pair]]
+        else:
+            found[pair] = findings_of(session, limits, *pair)
+    return found
 
 
 def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snapshot) -> tuple[FolderFinding, ...]:

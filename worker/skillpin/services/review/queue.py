@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.findings import Severity
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
@@ -17,10 +18,10 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
-from skillpin.services.review.queue_rows import BASE, RANK, RANKS, SINCE, WAITING_DIGEST, waiting
+from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, SINCE, WAITING_DIGEST, waiting
+from skillpin.services.review.reading.earlier import Rejected, last_rejections
 from skillpin_models import Skill, Source, Summary, Update
 
-_ORDER = (RANK, SINCE, Skill.name)
 # A sync summarises what it stages. This is for what people's acts, a crash or an upgrade left over.
 _MOST_SUMMARISED_FOR_A_PAGE = 100
 
@@ -58,6 +59,8 @@ class Waiting:
     """Checks and a cooldown that stand in the way of adopting it."""
     quarantine: QuarantineNote | None = None
     """Why the skill is not served now, and what this revision leaves unchanged."""
+    rejected: Rejected | None = None
+    """The earlier revision that was rejected, if no update has been adopted since."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,10 @@ class QueueFilter:
     """Only the skills that the actor owns."""
     kind: Literal["update", "new"] | None = None
 
+    def only_updates(self) -> "QueueFilter":
+        """Return this filter without the new skills."""
+        return replace(self, kind="update")
+
 
 EVERYTHING = QueueFilter()
 
@@ -97,24 +104,31 @@ def list_waiting(
 ) -> Page[Waiting]:
     """List the updates and new skills that wait for review, ordered by their worst finding and then by age."""
     require_person(actor)
+    catch_up_for(workspace, window)
+    with workspace.db.read() as session:
+        return read_waiting(session, workspace.settings.limits, conditions_of(session, actor, queue_filter), window)
+
+
+def read_waiting(
+    session: Session, limits: Limits, conditions: Sequence[ColumnElement[bool]], window: Window
+) -> Page[Waiting]:
+    """Read a page of what waits for review and meets the conditions."""
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
         .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
         .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
         .add_columns(Summary.rank)
     )
-    catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
-    with workspace.db.read() as session:
-        query = (
-            waiting(columns)
-            .outerjoin(Source, Source.id == Skill.source_id)
-            .where(*_conditions(session, actor, queue_filter))
-        )
-        page = read_page(session, query, _ORDER, window, _waiting_from_row)
-        digests = {item.skill: item.digest for item in page}
-        blocks = blocks_of(session, digests)
-        notes = quarantine_notes(session, workspace.settings.limits, digests)
-    items = (replace(item, blocks=blocks[item.skill], quarantine=notes.get(item.skill)) for item in page)
+    query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*conditions)
+    page = read_page(session, query, ORDER, window, _waiting_from_row)
+    digests = {item.skill: item.digest for item in page}
+    blocks = blocks_of(session, digests)
+    notes = quarantine_notes(session, limits, digests)
+    rejections = last_rejections(session)
+    items = (
+        replace(item, blocks=blocks[item.skill], quarantine=notes.get(item.skill), rejected=rejections.get(item.skill))
+        for item in page
+    )
     return Page(items, page.next_cursor)
 
 
@@ -123,20 +137,8 @@ def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = E
     return Queue.of(list_waiting(workspace, actor, queue_filter))
 
 
-def waiting_names(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> list[str]:
-    """List the names of the skills that wait for review, in the queue's order."""
-    require_person(actor)
-    with workspace.db.read() as session:
-        return read_page(
-            session,
-            waiting(select(Skill.name)).where(*_conditions(session, actor, queue_filter)),
-            _ORDER,
-            ALL_ROWS,
-            str,
-        )
-
-
-def _conditions(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
+def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
+    """Turn a filter into SQL conditions on skills."""
     conditions = [belongs_to(Skill, actor)] if queue_filter.mine else []
     if queue_filter.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
@@ -147,6 +149,11 @@ def _conditions(session: Session, actor: Actor, queue_filter: QueueFilter) -> li
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
     return conditions
+
+
+def catch_up_for(workspace: Workspace, window: Window) -> None:
+    """Summarise what a list needs. For one page, the work is bounded."""
+    catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
 
 
 def catch_up(workspace: Workspace, most: int | None = None) -> None:

@@ -10,6 +10,7 @@ from skillpin.web.api import (
     audit,
     checks,
     credentials,
+    groups,
     jobs,
     library,
     notices,
@@ -34,6 +35,7 @@ ABOUT: dict[str, Any] = {
 router = APIRouter(prefix=PREFIX)
 _MODULES = (
     review,
+    groups,
     proposals,
     checks,
     library,

@@ -10,6 +10,7 @@ from skillpin.services.library.skills import SkillView
 from skillpin.services.review import collisions, decisions, diffs, gone, quarantine, queue, renames
 from skillpin.services.review.decisions import Reviewed
 from skillpin.services.review.gates import Consent
+from skillpin.services.review.reading import marks
 from skillpin.web.api.routing import Body, Call, Digest, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Review")
@@ -69,6 +70,15 @@ class Listed(Body):
     base: Digest | None = None
 
 
+class Viewing(Body):
+    """Files of a diff, and whether you have viewed them."""
+
+    digest: Digest
+    base: Annotated[Digest | None, Field(description="What you compared it with. Default: the pin.")] = None
+    paths: Annotated[list[Label], Field(max_length=1000)]
+    viewed: bool = True
+
+
 class Acceptance(ReasonBody):
     """The rename to accept."""
 
@@ -126,6 +136,12 @@ def list_collisions(call: Call, window: Paging) -> Page[collisions.CollisionView
 def diff(call: Call, name: str, digest: str | None = None, base: str | None = None, full: bool = False) -> diffs.Diff:
     """Compare what waits for review with the pin. `digest` and `base` compare any two revisions."""
     return diffs.diff(call.workspace, call.actor, name, digest, base, full)
+
+
+@routes("PUT /skills/{name}/viewed")
+def set_viewed(call: Call, name: str, body: Viewing) -> marks.Viewed:
+    """Mark files of a diff as viewed, or take the marks off. A mark is your own, and lasts until the file changes."""
+    return marks.mark_viewed(call.workspace, call.actor, name, body.digest, body.base, body.paths, body.viewed)
 
 
 @routes("POST /skills/{name}/adopt")

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
 from skillpin.web.pages.accounts import account, sign_in, users
 from skillpin.web.pages.library import actions, editor, skills
-from skillpin.web.pages.review import checks, decisions, queue
+from skillpin.web.pages.review import checks, decisions, groups, queue, viewed
 from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
@@ -13,6 +13,8 @@ _MODULES = (
     sign_in,
     queue,
     decisions,
+    groups,
+    viewed,
     skills,
     actions,
     editor,

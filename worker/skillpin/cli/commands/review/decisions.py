@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillpin.cli.commands.proposals import print_proposals
+from skillpin.cli.commands.review.groups import adopt_group, is_for_group, reject_group, show_group
 from skillpin.cli.context import (
     Acknowledge,
     Cli,
@@ -20,7 +21,7 @@ from skillpin.cli.context import (
     start,
 )
 from skillpin.cli.output import formats
-from skillpin.cli.output.terminal import Line
+from skillpin.cli.output.terminal import Line, Part
 from skillpin.cli.secret_input import read_text
 from skillpin.domain.review.findings import worst
 from skillpin.domain.skill.revision import short
@@ -29,31 +30,59 @@ from skillpin.errors import Refusal, UsageError
 if TYPE_CHECKING:
     from skillpin.services.library.skills import SkillView
     from skillpin.services.review.decisions import Reviewed
+    from skillpin.services.review.queue import Waiting
 
 app = typer.Typer()
 
 _DIGEST_HELP = "The revision that you read: 8 or more hex digits."
 Base = Annotated[str | None, typer.Option(help="The pin that you compared it with. Refused if that has moved.")]
-Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches.")]
+Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches, and fold nothing.")]
+OptionalSkill = Annotated[
+    str | None, typer.Argument(metavar="[SKILL]", help="A skill's name.", autocompletion=complete_skill)
+]
+GroupId = Annotated[
+    str | None, typer.Option("--group", metavar="ID", help="In place of SKILL: a group, from `updates --groups`.")
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SKILL", help="Leave this member of the group out. Repeatable.", autocompletion=complete_skill
+    ),
+]
 
 
 @app.command()
-def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFilter = None, json: Json = False) -> None:
+def updates(
+    context: typer.Context,
+    source: SourceFilter = None,
+    owner: OwnerFilter = None,
+    groups: Annotated[
+        bool, typer.Option("--groups", help="List updates that make the same edit as one group.")
+    ] = False,
+    json: Json = False,
+) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
-    from skillpin.cli.output.diffs import quarantine_lines
+    from skillpin.cli.output.groups import print_groups
     from skillpin.services.proposals.rows import list_proposals
+    from skillpin.services.review.groups.listing import list_groups
     from skillpin.services.review.queue import QueueFilter, read_queue
 
     cli = start(context, json)
-    queue = read_queue(cli.workspace, cli.actor, QueueFilter(source=source, owner=owner))
+    queue_filter = QueueFilter(source=source, owner=owner)
+    queue = read_queue(cli.workspace, cli.actor, queue_filter)
+    grouped = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
     waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
-    if cli.emit(vars(queue) | {"proposals": proposals}):
+    if cli.emit(vars(queue) | {"proposals": proposals} | ({"groups": grouped} if groups else {})):
         return
+    if grouped:
+        print_groups(cli, grouped)
+        cli.hint("Read a group's diff with", "skillpin diff --group ID")
+    items = queue.new if groups else queue.worst_first()
     rows: list[Line] = [
         [
             item.skill,
-            formats.status("update" if item.base else "new"),
+            _kind(item),
             formats.status(item.severity or formats.NONE),
             formats.digest(item.base),
             formats.digest(item.digest),
@@ -61,27 +90,34 @@ def updates(context: typer.Context, source: SourceFilter = None, owner: OwnerFil
             formats.relative_time(item.staged_at),
             item.source or formats.NONE,
         ]
-        for item in queue.worst_first()
+        for item in items
     ]
     if rows:
         cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
-        for item in queue.worst_first():
-            if item.quarantine:
-                cli.lines([[(f"{item.skill}: ", "bold"), *line] for line in quarantine_lines(item.quarantine)])
         cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
+    for item in queue.worst_first():
+        if item.quarantine:
+            from skillpin.cli.output.diffs import quarantine_lines  # It loads libraries that listing does not need.
+
+            cli.lines([[(f"{item.skill}: ", "bold"), *line] for line in quarantine_lines(item.quarantine)])
     if proposals:
         print_proposals(cli, proposals)
         cli.hint("Read a proposal with", "skillpin proposal show ID")
-    if not rows and not proposals:
+    if not (rows or grouped or proposals):
         cli.say("Nothing waits for review.")
 
 
 @app.command()
 def diff(
     context: typer.Context,
-    skill: SkillName,
+    skill: OptionalSkill = None,
     digest: Annotated[str | None, typer.Option(help="Show this revision. Default: the staged one.")] = None,
     base: Annotated[str | None, typer.Option(help="Compare with this revision. Default: the pin.")] = None,
+    group: GroupId = None,
+    viewed: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Mark this file of --digest as viewed. Repeatable.")
+    ] = None,
+    not_viewed: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Take that mark off.")] = None,
     full: Full = False,
     json: Json = False,
 ) -> None:
@@ -90,6 +126,12 @@ def diff(
     from skillpin.services.review import diffs
 
     cli = start(context, json)
+    if group and not (skill or digest or base or viewed or not_viewed):
+        show_group(cli, group, full)
+        return
+    if group or not skill:
+        raise UsageError("Give SKILL, or --group ID alone.")
+    _mark_viewed(cli, skill, digest, base, viewed or [], not_viewed or [])
     result = diffs.diff(cli.workspace, cli.actor, skill, digest, base, full)
     if cli.emit(result):
         return
@@ -97,7 +139,7 @@ def diff(
         cli.say(f"Nothing is staged for {skill}.")
         cli.hint("Earlier and rejected revisions are in", formats.command("history", skill))
         return
-    print_diff(cli, result)
+    print_diff(cli, result, full)
     if not digest and not base:
         flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
         when = "Once nothing holds it back:" if result.blocks else "To take it:"
@@ -110,6 +152,12 @@ def review(
     skills: SkillNames = None,
     source: SourceFilter = None,
     owner: OwnerFilter = None,
+    groups: Annotated[
+        bool | None,
+        typer.Option(
+            "--groups/--no-groups", help="Ask once for updates that make the same edit. Default: on a terminal."
+        ),
+    ] = None,
     full: Full = False,
     json: Json = False,
 ) -> None:
@@ -118,7 +166,7 @@ def review(
     from skillpin.services.proposals.rows import list_proposals
 
     cli = start(context, json)
-    tally = review_queue(cli, skills or [], source, owner, full)
+    tally = review_queue(cli, skills or [], source, owner, full, cli.interactive if groups is None else groups)
     if cli.emit(tally):
         return
     is_filtered = bool(skills or source or owner)
@@ -136,9 +184,7 @@ def review(
 @app.command()
 def adopt(
     context: typer.Context,
-    skill: Annotated[
-        str | None, typer.Argument(metavar="[SKILL]", help="A skill's name.", autocompletion=complete_skill)
-    ] = None,
+    skill: OptionalSkill = None,
     digest: Annotated[str | None, typer.Option(help=_DIGEST_HELP)] = None,
     base: Base = None,
     superseded: Annotated[
@@ -148,6 +194,8 @@ def adopt(
         Path | None,
         typer.Option("--from", metavar="FILE", help="Adopt all or none of `updates --json`; - is standard input."),
     ] = None,
+    group: GroupId = None,
+    without: Without = None,
     acknowledge: Acknowledge = False,
     override: Annotated[
         bool, typer.Option("--override", help="Go past a missing or failed check, or a cooldown. Needs --reason.")
@@ -160,13 +208,17 @@ def adopt(
     from skillpin.services.review.gates import Consent
 
     cli = start(context, json)
+    consent = Consent(reason, acknowledge, override)
+    if is_for_group(group, without, skill, digest, base, from_file, superseded):
+        adopt_group(cli, group or "", consent, without or [])
+        return
     if from_file and not (skill or digest or base):
         reviewed = _read_reviewed(from_file)
     elif skill and digest and not from_file:
         reviewed = [decisions.Reviewed(skill, digest, base)]
     else:
         raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --from FILE alone.")
-    adopted = decisions.adopt(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge, override), superseded)
+    adopted = decisions.adopt(cli.workspace, cli.actor, reviewed, consent, superseded)
     if not cli.emit({"skills": adopted} if from_file else adopted[0]):
         for view in adopted:
             _print_pin(cli, view)
@@ -179,9 +231,11 @@ def adopt(
 @app.command()
 def reject(
     context: typer.Context,
-    skill: SkillName,
-    digest: Annotated[str, typer.Option(help=_DIGEST_HELP)],
+    skill: OptionalSkill = None,
+    digest: Annotated[str | None, typer.Option(help=_DIGEST_HELP)] = None,
     base: Base = None,
+    group: GroupId = None,
+    without: Without = None,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
@@ -189,6 +243,11 @@ def reject(
     from skillpin.services.review import decisions
 
     cli = start(context, json)
+    if is_for_group(group, without, skill, digest, base):
+        reject_group(cli, group or "", reason, without or [])
+        return
+    if not skill or not digest:
+        raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --group ID.")
     view = decisions.reject(cli.workspace, cli.actor, decisions.Reviewed(skill, digest, base), reason)
     if not cli.emit(view):
         fate = ["stays pinned to ", formats.digest(view.digest)] if view.approved else ["is deleted"]
@@ -215,6 +274,25 @@ def rollback(
     if not cli.emit(view):
         _print_pin(cli, view)
         cli.hint("Give it to agents with", "skillpin export DIR")
+
+
+def _kind(item: "Waiting") -> Part:
+    if item.rejected:
+        return "update, rejected before", "red"
+    return formats.status("update" if item.base else "new")
+
+
+def _mark_viewed(
+    cli: Cli, skill: str, digest: str | None, base: str | None, viewed: list[str], not_viewed: list[str]
+) -> None:
+    from skillpin.services.review.reading.marks import mark_viewed
+
+    for paths, is_viewed in ((viewed, True), (not_viewed, False)):
+        if not paths:
+            continue
+        if not digest:
+            raise UsageError(f"A mark needs the --digest that `skillpin diff {skill}` showed you.")
+        mark_viewed(cli.workspace, cli.actor, skill, digest, base, paths, is_viewed)
 
 
 def _print_pin(cli: Cli, view: "SkillView") -> None:

@@ -5,31 +5,114 @@ from collections.abc import Sequence
 from skillpin.cli.context import Cli
 from skillpin.cli.output import formats
 from skillpin.cli.output.diffs import print_diff
+from skillpin.cli.output.groups import print_group
+from skillpin.domain.common.units import counted
 from skillpin.domain.review.findings import worst
 from skillpin.errors import Refusal
 from skillpin.services.review import decisions, diffs
 from skillpin.services.review.gates import Consent
+from skillpin.services.review.groups.deciding import read_group
+from skillpin.services.review.groups.listing import Group, list_groups
 from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
+
+Tally = dict[str, list[str]]
+"""The names of the skills that were adopted, rejected and skipped."""
 
 
 def review_queue(
-    cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool
-) -> dict[str, list[str]]:
-    """Ask for a decision on each waiting skill. Return the names that were adopted, rejected and skipped."""
-    items = read_queue(cli.workspace, cli.actor, QueueFilter(names, source, owner)).worst_first()
-    tally: dict[str, list[str]] = {"adopted": [], "rejected": [], "skipped": []}
-    for position, item in enumerate(items):
+    cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool, groups: bool
+) -> Tally:
+    """Ask for a decision on each waiting skill, or with `groups` on each group."""
+    queue_filter = QueueFilter(names, source, owner)
+    items = read_queue(cli.workspace, cli.actor, queue_filter).worst_first()
+    shared = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
+    group_of = {group.members[0].skill: group for group in shared if len(group.members) > 1}
+    tally: Tally = {"adopted": [], "rejected": [], "skipped": []}
+    done: set[str] = set()
+    for item in items:
+        if item.skill in done:
+            continue
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"
-        cli.lines([[], [(f"[{position + 1}/{len(items)}] {'Update' if item.base else 'New skill'} {origin}", "dim")]])
+        cli.lines([[], [(f"[{len(done) + 1}/{len(items)}] {'Update' if item.base else 'New skill'} {origin}", "dim")]])
         try:
-            tally[_decide(cli, item, full)].append(item.skill)
+            if item.skill in group_of:
+                _note(tally, done, *_review_group(cli, group_of[item.skill], queue_filter, full))
+            if item.skill not in done:
+                _note(tally, done, _review_skill(cli, item, full), [item.skill])
         except EOFError:
-            tally["skipped"] += [rest.skill for rest in items[position:]]
+            tally["skipped"] += [rest.skill for rest in items if rest.skill not in done]
             break
-        except Refusal as refusal:
-            cli.error(refusal.message)
-            tally["skipped"].append(item.skill)
     return tally
+
+
+def _note(tally: Tally, done: set[str], verdict: str, names: list[str]) -> None:
+    tally[verdict] += names
+    done.update(names)
+
+
+def _review_skill(cli: Cli, item: Waiting, full: bool) -> str:
+    try:
+        return _decide(cli, item, full)
+    except Refusal as refusal:
+        cli.error(refusal.message)
+        return "skipped"
+
+
+def _review_group(cli: Cli, group: Group, queue_filter: QueueFilter, full: bool) -> tuple[str, list[str]]:
+    """Return the verdict on a group, and the members that it covers. The others are asked about one by one."""
+    chosen = {member.skill: decisions.Reviewed(member.skill, member.digest, member.base) for member in group.members}
+    try:
+        return _decide_group(cli, group.id, chosen, queue_filter, full), list(chosen)
+    except Refusal as refusal:
+        cli.error(refusal.message)
+        return "skipped", list(chosen)
+
+
+def _decide_group(
+    cli: Cli, group: str, chosen: dict[str, decisions.Reviewed], queue_filter: QueueFilter, full: bool
+) -> str:
+    """Print a group's diff and ask what to do. Members that the reviewer leaves out are taken from `chosen`."""
+    review = read_group(cli.workspace, cli.actor, group, full, queue_filter)
+    print_group(cli, review, full)
+    choices = f"[a]dopt, [r]eject, [l]eave some out, [o]ne by one, [s]kip, {_full_choice(review.diff, full)}[q]uit?"
+    while chosen:
+        match cli.ask(f"{counted(len(chosen), 'update')}: {choices}").lower():
+            case "a" | "adopt" if _adopt(cli, review.diff, list(chosen.values())):
+                return "adopted"
+            case "r" | "reject":
+                decisions.reject_several(cli.workspace, cli.actor, list(chosen.values()), cli.ask("Why?") or None)
+                return "rejected"
+            case "l" | "leave":
+                _leave_out(cli, chosen)
+            case "o" | "one":
+                chosen.clear()
+            case "s" | "skip":
+                break
+            case "f" | "full":
+                return _decide_group(cli, group, chosen, queue_filter, full=True)
+            case "q" | "quit":
+                raise EOFError
+    return "skipped"
+
+
+def _leave_out(cli: Cli, chosen: dict[str, decisions.Reviewed]) -> None:
+    for name in cli.ask("Which skills?").replace(",", " ").split():
+        if not chosen.pop(name, None):
+            cli.warn(f"{name} is not among them.")
+
+
+def _adopt(cli: Cli, diff: diffs.Diff, reviewed: list[decisions.Reviewed]) -> bool:
+    """Adopt the revisions, unless the diff has a danger that the reviewer does not acknowledge."""
+    dangerous = worst(diff.findings) == "danger"
+    if dangerous and cli.ask("It has a danger finding. Type yes to acknowledge that:").lower() != "yes":
+        return False
+    decisions.adopt(cli.workspace, cli.actor, reviewed, Consent(acknowledge=dangerous))
+    return True
+
+
+def _full_choice(diff: diffs.Diff, full: bool) -> str:
+    is_partial = diff.folds or diff.viewed or any(file.truncated for file in diff.files)
+    return "[f]ull diff, " if is_partial and not full else ""
 
 
 def _decide(cli: Cli, item: Waiting, full: bool) -> str:
@@ -38,18 +121,13 @@ def _decide(cli: Cli, item: Waiting, full: bool) -> str:
     if not diff.digest:
         cli.say(f"Nothing is staged for {item.skill} any more.")
         return "skipped"
-    print_diff(cli, diff)
+    print_diff(cli, diff, full)
     reviewed = decisions.Reviewed(item.skill, diff.digest, diff.base)
     reject = "[r]eject" if diff.base else "[r]eject and delete"
-    full_diff = "[f]ull diff, " if any(file.truncated for file in diff.files) else ""
-    choices = f"[a]dopt, {reject}, [s]kip, {full_diff}[q]uit?"
+    choices = f"[a]dopt, {reject}, [s]kip, {_full_choice(diff, full)}[q]uit?"
     while True:
         match cli.ask(f"{item.skill}: {choices}").lower():
-            case "a" | "adopt":
-                dangerous = worst(diff.findings) == "danger"
-                if dangerous and cli.ask("It has a danger finding. Type yes to acknowledge that:").lower() != "yes":
-                    continue
-                decisions.adopt(cli.workspace, cli.actor, [reviewed], Consent(acknowledge=dangerous))
+            case "a" | "adopt" if _adopt(cli, diff, [reviewed]):
                 return "adopted"
             case "r" | "reject":
                 decisions.reject(cli.workspace, cli.actor, reviewed, cli.ask("Why?") or None)

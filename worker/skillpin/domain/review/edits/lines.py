@@ -161,7 +161,7 @@ def _read_markdown(lines: list[SourceLine]) -> None:
     frontmatter = lines[: _frontmatter_length(lines)]
     for line in frontmatter:
         line.enclosure = "frontmatter"
-    _read_yaml(frontmatter)
+    _read_yaml(frontmatter[1:-1])
     body = lines[len(frontmatter) :]
     is_code = _read_blocks(body)
     prose = ["\n" if code else line.text for line, code in zip(body, is_code, strict=True)]

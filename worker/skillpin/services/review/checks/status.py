@@ -4,13 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import Text, cast, select, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.database import batches, now
 from skillpin_models import Revision, Skill, Source, Verdict
+
+_IS_DETACHED = Skill.state == SkillState.DETACHED.value
+# Most skills require nothing, and grouping asks about all that wait, so the database leaves those out.
+_REQUIREMENTS = (
+    select(Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds, _IS_DETACHED)
+    .outerjoin_from(Skill, Source)
+    .where(
+        (cast(Skill.required_checks, Text) != "[]")
+        | (cast(Source.required_checks, Text) != "[]")
+        | (Source.cooldown_seconds > 0)
+        | _IS_DETACHED
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -70,11 +83,7 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
     """
     blocks: dict[str, list[Fault]] = {name: [] for name in digests}
     for batch in batches(digests):
-        is_detached = Skill.state == SkillState.DETACHED.value
-        requirements = select(
-            Skill.name, Skill.required_checks, Source.required_checks, Source.cooldown_seconds, is_detached
-        )
-        rows = session.execute(requirements.outerjoin_from(Skill, Source).where(Skill.name.in_(batch))).all()
+        rows = session.execute(_REQUIREMENTS.where(Skill.name.in_(batch))).all()
         guarded = [(name, digests[name]) for name, *demands in rows if any(demands)]
         if not guarded:
             continue

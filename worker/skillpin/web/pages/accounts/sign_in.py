@@ -1,12 +1,12 @@
 """Pages for those who are not signed in."""
 
-import re
 import secrets
 
 from fastapi import APIRouter, Response
 
 from skillpin.errors import Refusal
 from skillpin.services.accounts import invitations, passwords, sign_ins
+from skillpin.web.pages.core.local_paths import local_path
 from skillpin.web.pages.core.visit import Anyone, Visit
 
 router = APIRouter()
@@ -72,6 +72,5 @@ def _replace_sign_in(visit: Visit, secret: str) -> None:
 
 
 def _next_path(visit: Visit) -> str:
-    """Return where to go after signing in. Only a path on this site is accepted."""
-    wanted = visit.query.get("next", "")
-    return wanted if re.fullmatch(r"/\w[!-~]*", wanted) else "/"
+    """Return where to go after signing in."""
+    return local_path(visit.query.get("next", ""))

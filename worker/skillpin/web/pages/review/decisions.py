@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.review.edits.folds import without_findings
 from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.library import skills
@@ -13,11 +15,10 @@ from skillpin.services.library.usage import agents_with
 from skillpin.services.review import decisions, diffs, renames
 from skillpin.services.review.diffs import Diff
 from skillpin.services.review.gates import Consent
-from skillpin.services.review.queue import waiting_names
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.review.patches import render_patches
-from skillpin.web.pages.review.queue import queue_filter_of
+from skillpin.web.pages.review.walk import redirect_to_next, stop_url, walk_from
 
 router = APIRouter()
 
@@ -37,10 +38,6 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     if since and diff.digest and since not in (diff.digest, diff.base):
         with suppress(Refusal):
             shown = diffs.diff(visit.workspace, visit.actor, name, diff.digest, since)
-    names = waiting_names(visit.workspace, visit.actor, queue_filter_of(visit))
-    if name not in names:
-        names = waiting_names(visit.workspace, visit.actor, replace(queue_filter_of(visit), mine=False, kind=None))
-    position = names.index(name) if name in names else None
     return visit.render(
         "review/review.html",
         skill=skill,
@@ -49,9 +46,8 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
         predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, visit.actor, name),
         since=None if shown is diff else shown.base,
-        place=None if position is None else (position + 1, len(names)),
-        before=names[position - 1] if position else None,
-        after=names[position + 1] if position is not None and position + 1 < len(names) else None,
+        walk=walk_from(visit, name),
+        stop_url=partial(stop_url, visit),
         **diff_context(visit, replace(shown, findings=diff.findings)),
     )
 
@@ -73,7 +69,7 @@ def adopt(visit: SignedIn, name: str) -> Response:
     (skill,) = decisions.adopt(
         visit.workspace, visit.actor, [reviewed], submitted_consent(visit), superseded=bool(visit["superseded"])
     )
-    return _redirect_to_next(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
+    return redirect_to_next(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
 
 
 @router.post("/skills/{name}/reject")
@@ -83,18 +79,24 @@ def reject(visit: SignedIn, name: str) -> Response:
     if "reason" in visit.form and not visit.reason:
         raise UsageError("A rejection needs a reason. Say what is wrong with this revision.")
     skill = decisions.reject(visit.workspace, visit.actor, reviewed, visit.reason)
-    return _redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
+    return redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
 
 
 def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
     """Return the template variables that show `diff`, unified or side by side."""
     split = visit.query.get("view") == "split"
-    return {
+    folds = without_findings(diff.folds, diff.findings)
+    context = {
         "shown": diff,
         "split": split,
-        "patches": render_patches(diff.files, diff.findings, split),
+        "patches": render_patches(diff.files, diff.findings, split, folds),
         "unstored": False,
     }
+    if diff.since:
+        since = diff.since
+        context["since_diff"] = replace(diff, base=since.digest, viewed=())
+        context["since_patches"] = render_patches(since.files, (), split, without_findings(since.folds, diff.findings))
+    return context
 
 
 def submitted_consent(visit: Visit) -> Consent:
@@ -112,10 +114,3 @@ def _review_again(visit: Visit, name: str) -> Response:
     skill = skills.get_skill(visit.workspace, visit.actor, name)
     same_pin = visit["base"] == (skill.digest if skill.approved else "")
     return review_page(visit, name, visit["digest"] if same_pin else None)
-
-
-def _redirect_to_next(visit: Visit, flash: str) -> Response:
-    queue_filter = replace(queue_filter_of(visit), mine=False)
-    still_waits = visit["next"] in waiting_names(visit.workspace, visit.actor, queue_filter)
-    path = f"/review/{visit['next']}" if still_waits else "/"
-    return visit.redirect(visit.link(path, since=None), flash)

@@ -10,8 +10,11 @@ from markupsafe import Markup
 from skillpin.domain.common.text import visible
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.diff import FileDiff
+from skillpin.domain.review.edits.folds import Fold
 from skillpin.domain.review.findings import Finding
-from skillpin.domain.review.hunks import Hunk, Line, Piece, changed_words, read_patch
+from skillpin.domain.review.hunks import Block, Hunk, Line, Piece, changed_words
+from skillpin.domain.review.risk import by_risk
+from skillpin.domain.review.sections import read_file_diff, sections_of
 
 # Past this, a page names the remaining files and loads each when it is asked for.
 _MOST_LINES = 12_000
@@ -55,22 +58,24 @@ def _exceeded_limit(file: FileDiff) -> str | None:
     return counted(_MOST_LINES_OF_A_FILE, "line") if file.patch.count("\n") > _MOST_LINES_OF_A_FILE else None
 
 
-def render_patches(files: Sequence[FileDiff], findings: Sequence[Finding], split: bool) -> list[Patch]:
-    """Render each file's diff with its findings, for as long as the page has room."""
+def render_patches(
+    files: Sequence[FileDiff], findings: Sequence[Finding], split: bool, folds: Sequence[Fold] = ()
+) -> list[Patch]:
+    """Render each file's diff with its findings and folds, the riskiest first, for as long as the page has room."""
     by_place: dict[str, dict[int, list[NumberedFinding]]] = defaultdict(lambda: defaultdict(list))
     for number, finding in enumerate(findings):
         by_place[finding.path][finding.line or 0].append((number, finding))
     shown = []
     lines = 0
     characters = 0
-    for file in files:
+    for file in by_risk(files):
         unplaced = by_place[file.path]
         notes: list[str] = []
         rows = None
         if lines <= _MOST_LINES and characters <= _MOST_CHARACTERS and not _exceeded_limit(file):
             lines += file.patch.count("\n")
             characters += len(file.patch)
-            notes, hunks = read_patch(file.patch)
+            notes, hunks = read_file_diff(file, folds)
             rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, split)))
         shown.append(Patch(file, notes, rows, Markup("".join(map(_findings_html, unplaced.values())))))
     return shown
@@ -90,10 +95,27 @@ def marked_pair(old: str, new: str) -> tuple[Markup, Markup]:
 
 
 def _rows(hunk: Hunk, unplaced: dict[int, list[NumberedFinding]], split: bool) -> Iterator[str]:
-    """Render a hunk's rows. Each finding follows its line, and is taken out of `unplaced`."""
-    across = f'<td colspan="{4 if split else 3}">'
+    """Render a hunk's rows. A fold is one row, which holds its lines in a table that opens without script."""
+    across = _cell_across(split)
+    columns = f'<colgroup><col class="n">{"<col>" if split else ""}<col class="n"><col></colgroup>'
     yield f'<tr class="hunk">{across}{escape(hunk.header)}'
-    for block in hunk.blocks:
+    for section in sections_of(hunk):
+        if section.label:
+            yield f'<tr class="fold">{across}<details><summary>{_text(section.label)}</summary>'
+            yield f'<table class="lines">{columns}'
+        yield from _block_rows(section.blocks, unplaced, split)
+        if section.label:
+            yield "</table></details>"
+
+
+def _cell_across(split: bool) -> str:
+    return f'<td colspan="{4 if split else 3}">'
+
+
+def _block_rows(blocks: list[Block], unplaced: dict[int, list[NumberedFinding]], split: bool) -> Iterator[str]:
+    """Render the rows of some blocks. Each finding follows its line, and is taken out of `unplaced`."""
+    across = _cell_across(split)
+    for block in blocks:
         for old, new in block.pairs if split else ((None, line) for line in block.lines):
             old_cells = _line_cells(old, old.old if old else None)
             left = _number_cell(new, new.old) if new and not split else old_cells

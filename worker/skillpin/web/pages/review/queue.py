@@ -12,7 +12,9 @@ from skillpin.services.proposals.rows import list_proposals
 from skillpin.services.review import collisions, decisions, gone
 from skillpin.services.review.counts import count_waiting
 from skillpin.services.review.gates import Consent
-from skillpin.services.review.queue import QueueFilter, list_waiting
+from skillpin.services.review.groups.deciding import members_of
+from skillpin.services.review.groups.listing import list_entries
+from skillpin.services.review.queue import QueueFilter
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -42,7 +44,7 @@ def queue_page(visit: SignedIn) -> Response:
     everyone = count_waiting(workspace, actor)
     lists: dict[str, Sequence[object]] = {"waiting": [], "proposals": [], "gone": [], "collisions": []}
     if kind in (None, "update", "new"):
-        lists["waiting"] = list_waiting(workspace, actor, queue_filter_of(visit), visit.window)
+        lists["waiting"] = list_entries(workspace, actor, queue_filter_of(visit), visit.window)
     if kind in (None, "proposal"):
         lists["proposals"] = list_proposals(workspace, actor, "pending", to_decide=mine, window=window)
     if kind in (None, "gone"):
@@ -55,11 +57,13 @@ def queue_page(visit: SignedIn) -> Response:
 
 @router.post("/adopt")
 def adopt_several(visit: SignedIn) -> Response:
-    """Adopt all the ticked revisions, or none of them."""
+    """Adopt all the ticked items, or none. An item is a group's id, or a skill with its digest and any base."""
     visit.on_refusal(queue_page)
     chosen = [item.split() for item in visit.form.getlist("item")]
-    if not chosen or any(len(item) not in (2, 3) for item in chosen):
+    if not chosen or any(len(item) not in (1, 2, 3) for item in chosen):
         raise UsageError("Nothing is selected. Tick what you have read, then adopt it.")
-    reviewed = [decisions.Reviewed(*item) for item in chosen]
+    reviewed = [decisions.Reviewed(*item) for item in chosen if len(item) > 1]
+    for group in (item[0] for item in chosen if len(item) == 1):
+        reviewed += members_of(visit.workspace, visit.actor, group)
     adopted = decisions.adopt(visit.workspace, visit.actor, reviewed, Consent(visit.reason))
     return visit.redirect(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")

@@ -1,0 +1,116 @@
+"""The review queue with one entry for each group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.review.edits.folds import count_lines
+from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.paging import ALL_ROWS, Page, Window, in_order
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.review.groups.members import Pending, id_of, read_groups
+from skillpin.services.review.queue import EVERYTHING, QueueFilter, Waiting, catch_up_for, conditions_of, read_waiting
+from skillpin.services.review.queue_rows import ORDER, RANKS, waiting
+from skillpin.services.review.reading.folds import folds_adopted_by
+from skillpin_models import Skill
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One update of a group."""
+
+    skill: str
+    digest: str
+    base: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """Pending updates that make the same edit. An update that is like no other is a group by itself."""
+
+    id: str
+    lines: int | None
+    """The added and removed lines that are left for this reviewer to read after folding. Null until worked out."""
+    members: list[Member]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing to decide: a new skill, or a group with its first member."""
+
+    first: Waiting
+    group: Group | None
+
+
+@dataclass(frozen=True)
+class Stop:
+    """An entry as a place in a walk through the queue."""
+
+    skills: list[str]
+    group: str | None
+    """The group's id, if it has several members."""
+
+
+def list_entries(
+    workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
+) -> Page[Entry]:
+    """List the groups and the new skills that wait. A group has the place in the queue of its first member."""
+    require_person(actor)
+    catch_up_for(workspace, window)
+    with workspace.db.read() as session:
+        conditions = conditions_of(session, actor, queue_filter)
+        groups = read_groups(session, workspace.settings.limits, conditions)
+        page = read_waiting(session, workspace.settings.limits, [*conditions, _is_first_member(groups)], window)
+        listed = {item.skill for item in page}
+        views = _views(session, actor, [members for members in groups if members[0].skill in listed])
+    return Page((Entry(item, views.get(item.skill)) for item in page), page.next_cursor)
+
+
+def list_groups(
+    workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
+) -> Page[Group]:
+    """List the groups of pending updates, in the queue's order."""
+    entries = list_entries(workspace, actor, queue_filter.only_updates(), window)
+    return Page((entry.group for entry in entries if entry.group), entries.next_cursor)
+
+
+def list_stops(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> list[Stop]:
+    """List the queue's entries by the names of their skills alone."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        conditions = conditions_of(session, actor, queue_filter)
+        groups = read_groups(session, workspace.settings.limits, conditions)
+        firsts = waiting(select(Skill.name)).where(*conditions, _is_first_member(groups))
+        names = session.scalars(in_order(session, firsts, ORDER)).all()
+    shared = {
+        members[0].skill: Stop([member.skill for member in members], id_of(members))
+        for members in groups
+        if len(members) > 1
+    }
+    return [shared.get(name) or Stop([name], None) for name in names]
+
+
+def may_fold_adopted(members: Sequence[Pending]) -> bool:
+    """Tell whether a group's diff folds what was adopted elsewhere. That could cover another member's finding."""
+    return len(members) == 1 or all(member.rank == RANKS.index(None) for member in members)
+
+
+def _is_first_member(groups: Sequence[Sequence[Pending]]) -> ColumnElement[bool]:
+    """Build the condition that leaves out all of a group's members but the first."""
+    others = [member.skill_id for members in groups for member in members[1:]]
+    # The ids are written into the statement, because there may be more of them than it can have parameters.
+    return Skill.id.not_in(bindparam("other_members", others, literal_execute=True))
+
+
+def _views(session: Session, actor: Actor, groups: Sequence[Sequence[Pending]]) -> dict[str, Group]:
+    """Describe each group, by the name of its first member."""
+    adopted = folds_adopted_by(session, actor, [members[0].change for members in groups if may_fold_adopted(members)])
+    views = {}
+    for members in groups:
+        first = members[0]
+        lines = None if first.lines is None else first.lines - count_lines(adopted.get(first.change, ()))
+        listed = [Member(member.skill, member.digest, member.base) for member in members]
+        views[first.skill] = Group(id_of(members), lines, listed)
+    return views

@@ -1,0 +1,67 @@
+"""The page on which a reviewer reads a group's one diff, and adopts or rejects its members together."""
+
+from functools import partial
+
+from fastapi import APIRouter, Response
+
+from skillpin.domain.common.units import counted
+from skillpin.errors import Refusal, UsageError
+from skillpin.services.review.groups import deciding
+from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.review.decisions import diff_context, submitted_consent
+from skillpin.web.pages.review.walk import redirect_to_next, stop_url, walk_from
+
+router = APIRouter()
+
+
+@router.get("/groups/{id}")
+def group_page(visit: SignedIn, id: str, without: str = "") -> Response:
+    """Show a group. `without` names the members that are left out, with commas between them."""
+    try:
+        group = deciding.read_group(visit.workspace, visit.actor, id)
+    except Refusal as refusal:
+        if refusal.code != "stale_review":
+            raise
+        response = visit.render("review/group_changed.html")
+        response.status_code = 409
+        return response
+    asked_out = set(without.split(","))
+    left_out = [member.skill for member in group.members if member.skill in asked_out]
+    decidable = [member for member in group.members if visit.actor.answers_for(member.owner)]
+    chosen = [member for member in decidable if member.skill not in asked_out]
+    chosen_names = {member.skill for member in chosen}
+    return visit.render(
+        "review/group.html",
+        group=group,
+        chosen=chosen,
+        left_out=left_out,
+        shown_findings={(finding.path, finding.message) for finding in group.diff.findings},
+        undecided=[member.skill for member in group.members if member.skill not in chosen_names],
+        walk=walk_from(visit, group.diff.skill),
+        stop_url=partial(stop_url, visit),
+        **diff_context(visit, group.diff),
+    )
+
+
+@router.post("/groups/{id}/adopt")
+def adopt(visit: SignedIn, id: str) -> Response:
+    """Adopt the members that are not left out, and go on to the next entry of the queue."""
+    without = _left_out(visit, id)
+    adopted = deciding.adopt_group(visit.workspace, visit.actor, id, submitted_consent(visit), without)
+    return redirect_to_next(visit, f"Adopted {counted(len(adopted), 'update')}.")
+
+
+@router.post("/groups/{id}/reject")
+def reject(visit: SignedIn, id: str) -> Response:
+    """Reject the members that are not left out, and go on to the next entry of the queue."""
+    without = _left_out(visit, id)
+    if "reason" in visit.form and not visit.reason:
+        raise UsageError("A rejection needs a reason. Say what is wrong with this edit.")
+    rejected = deciding.reject_group(visit.workspace, visit.actor, id, visit.reason, without)
+    return redirect_to_next(visit, f"Rejected {counted(len(rejected), 'update')}. No pin moved.")
+
+
+def _left_out(visit: Visit, id: str) -> list[str]:
+    """Return the members that the form leaves out, and have the group shown again if the decision is refused."""
+    visit.on_refusal(group_page, id, visit["without"])
+    return visit.list_field("without")
