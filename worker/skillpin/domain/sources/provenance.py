@@ -7,6 +7,8 @@ from urllib.parse import quote
 from skillpin.domain.sources.address import Address, Provider
 
 Signature = Literal["verified", "unverified", "unsigned", "unknown"]
+MOST_COMMITS = 20
+"""How many of the commits behind an update are kept."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Commit:
-    """A commit as the forge describes it, with the request that brought it in."""
+    """A commit behind an update. Only a forge knows its signature, its page and the request that brought it in."""
 
     id: str
     title: str

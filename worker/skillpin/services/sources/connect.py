@@ -89,7 +89,7 @@ def _first_import(
         scanned = scan(workspace, draft.source, fetched, progress)
         progress("recording")
         report = workspace.db.write_retrying(partial(_store_and_record, workspace, actor, draft, scanned, job))
-        follow_up(workspace, fetched.forge, report)
+        follow_up(workspace, fetched, report)
         return report
 
 

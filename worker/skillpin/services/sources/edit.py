@@ -122,7 +122,7 @@ def _sync_with_edit(
         scanned = scan(workspace, change.draft.source, fetched, progress)
         progress("recording")
         report = workspace.db.write_retrying(partial(_apply_and_record, workspace, actor, change, lease, scanned, job))
-        follow_up(workspace, fetched.forge, report)
+        follow_up(workspace, fetched, report)
         return report
 
 

@@ -117,7 +117,7 @@ def _sync_with_link(
         scanned = scan(workspace, lease.source, fetched, progress)
         progress("recording")
         linked = workspace.db.write_retrying(partial(_link_and_record, actor, link, lease, scanned, job))
-        follow_up(workspace, fetched.forge, linked.report)
+        follow_up(workspace, fetched, linked.report)
         return linked
 
 

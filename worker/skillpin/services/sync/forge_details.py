@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.sources.address import Provider
-from skillpin.domain.sources.provenance import Commit
+from skillpin.domain.sources.provenance import MOST_COMMITS, Commit
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import now
@@ -24,7 +24,6 @@ from skillpin_models import Credential, Skill, Source, Update
 
 log = logging.getLogger(__name__)
 
-_MOST_COMMITS = 20
 _BUDGET_SECONDS = 60
 _CHECK_TOKEN_EVERY = timedelta(days=1)
 
@@ -125,4 +124,4 @@ def _commits_between(base: str | None, head: str, path: str, forge: Forge) -> li
     except ForgeFailure as failure:
         if failure.code != "not_found":  # A force-push has taken the pin's commit away.
             raise
-    return [commit for commit in newer if commit.id not in older][:_MOST_COMMITS]
+    return [commit for commit in newer if commit.id not in older][:MOST_COMMITS]

@@ -72,7 +72,7 @@ def _sync_commit(
         # The last two steps share one transaction, which starts again if another sync wins a name first.
         progress("recording")
         report = workspace.db.write_retrying(partial(_record_under_lease, actor, lease, scanned, job))
-        follow_up(workspace, fetched.forge, report)
+        follow_up(workspace, fetched, report)
         return report
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.git import cache
+from skillpin.upstream.git.history import DEPTH, History
 from skillpin.upstream.git.process import GitFailed, GitOutOfMemory, GitRunner
 from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin.upstream.git.snapshot import GitSnapshot
@@ -16,6 +17,8 @@ from skillpin.upstream.net import failures
 from skillpin.upstream.net.remote import GitOptions
 
 _TRACKED_REF = "refs/tracked"
+# It outlasts the sync, so that the next one is sent only the commits that are new.
+_HISTORY_REF = "refs/history"
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no")
 _BLOBLESS = "--filter=blob:none"
 _BLOBS_PER_REQUEST = 50_000
@@ -118,7 +121,7 @@ class _Fetcher:
             self._reset_cache(whole)
         self._fetch_ref(whole)
         commit = self._local_git.run("rev-parse", "--verify", f"{_TRACKED_REF}^{{commit}}").decode().strip()
-        return GitSnapshot(self._local_git, commit, self._settings.limits, self._fetch_files)
+        return GitSnapshot(self._local_git, commit, self._settings.limits, self._fetch_files, self._fetch_history)
 
     def _reset_cache(self, whole: bool) -> None:
         cache.wipe(self._folder)
@@ -127,11 +130,19 @@ class _Fetcher:
         if whole:
             self._whole_commits_marker.touch()
 
-    def _fetch_ref(self, whole: bool) -> None:
+    def _fetch_ref(self, whole: bool, depth: int = 1, into: str = _TRACKED_REF) -> None:
         self._size_before = sum(self._pack_sizes())
-        refspec = f"+{self._resolved.choice.full_name}:{_TRACKED_REF}"
+        refspec = f"+{self._resolved.choice.full_name}:{into}"
         filters = () if whole else (_BLOBLESS,)
-        self._fetch(self._remote_git, "--depth=1", *filters, "origin", refspec)
+        self._fetch(self._remote_git, f"--depth={depth}", *filters, "origin", refspec)
+
+    def _fetch_history(self) -> History:
+        """Fetch the ref's latest commits and their trees."""
+        with self.wiping_on_failure():
+            self._fetch_ref(self._whole_commits_marker.exists(), DEPTH, _HISTORY_REF)
+            shallow = self._folder / "shallow"
+            cut_at = shallow.read_text().split() if shallow.exists() else []
+            return History(self._local_git, _HISTORY_REF, cut_at)
 
     def _fetch_files(self, oids: list[str], folders: Callable[[], set[str]]) -> bool:
         """Fetch these files, or the whole commit from a server that will not send them singly."""

@@ -6,6 +6,7 @@ from typing import IO, Protocol
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.skill.tree import FOLDER, UNMEASURED, Node, parent
+from skillpin.upstream.git.history import History
 from skillpin.upstream.git.process import GitFailed, GitRunner
 
 # A file is read once to scan it and once to store it. This much content is kept in memory in between.
@@ -28,8 +29,11 @@ class BlobFetcher(Protocol):
 class GitSnapshot:
     """Lists and reads the files of one commit in the cache. A file is fetched when its size is first asked for."""
 
-    def __init__(self, git: GitRunner, commit: str, limits: Limits, fetch: BlobFetcher) -> None:
+    def __init__(
+        self, git: GitRunner, commit: str, limits: Limits, fetch: BlobFetcher, fetch_history: Callable[[], History]
+    ) -> None:
         self.commit = commit
+        self.fetch_history = fetch_history
         self._git = git
         self._limits = limits
         self._fetch = fetch
