@@ -63,7 +63,7 @@ def main():
         sys.exit("\n".join(["The soak failed:", *amiss]))
     if not options.keep:
         shutil.rmtree(folder)
-    print(f"All five properties held, and the checker saw every planted fault. {time.monotonic() - began:.0f} s.")
+    print(f"All seven properties held, and the checker saw every planted fault. {time.monotonic() - began:.0f} s.")
 
 
 main()

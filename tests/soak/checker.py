@@ -1,4 +1,4 @@
-"""The five properties, proved with plain SQL and Git. It imports nothing of skillpin, and never reads the jobs."""
+"""The seven properties, proved with plain SQL and Git. It imports nothing of skillpin, and never reads the jobs."""
 
 import base64
 import hashlib
@@ -26,6 +26,38 @@ CREATE FUNCTION witness.commit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 CREATE TRIGGER witness AFTER INSERT OR UPDATE ON skills FOR EACH ROW EXECUTE FUNCTION witness.pin();
 CREATE TRIGGER witness AFTER UPDATE ON sources FOR EACH ROW
     WHEN (OLD.commit IS DISTINCT FROM NEW.commit) EXECUTE FUNCTION witness.commit();
+
+CREATE TABLE witness.weakened (name text, before text, after text);
+CREATE FUNCTION witness.skill_review() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF NOT NEW.required_checks::jsonb @> OLD.required_checks::jsonb
+        OR NEW.source_id IS DISTINCT FROM OLD.source_id
+        OR (OLD.owner_id IS NOT NULL AND NEW.owner_id IS DISTINCT FROM OLD.owner_id) THEN
+        INSERT INTO witness.weakened VALUES (OLD.name,
+            (OLD.source_id, OLD.owner_id, OLD.required_checks), (NEW.source_id, NEW.owner_id, NEW.required_checks));
+    END IF; RETURN NULL; END $$;
+CREATE FUNCTION witness.source_review() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF NOT NEW.required_checks::jsonb @> OLD.required_checks::jsonb
+        OR coalesce(NEW.cooldown_seconds, 0) < OLD.cooldown_seconds THEN
+        INSERT INTO witness.weakened VALUES (OLD.name,
+            (OLD.required_checks, OLD.cooldown_seconds), (NEW.required_checks, NEW.cooldown_seconds));
+    END IF; RETURN NULL; END $$;
+CREATE TRIGGER review AFTER UPDATE ON skills FOR EACH ROW EXECUTE FUNCTION witness.skill_review();
+CREATE TRIGGER review AFTER UPDATE ON sources FOR EACH ROW EXECUTE FUNCTION witness.source_review();
+
+CREATE TABLE witness.far_times (place text, written timestamptz, at timestamptz);
+CREATE FUNCTION witness.times() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO witness.far_times SELECT TG_TABLE_NAME || '.' || name, written, clock_timestamp()
+    FROM unnest(TG_ARGV) name, CAST(to_jsonb(NEW) ->> name AS timestamptz) written
+    WHERE abs(extract(epoch FROM written - clock_timestamp())) > 86400;
+    RETURN NULL; END $$;
+CREATE TRIGGER times AFTER INSERT OR UPDATE ON sources FOR EACH ROW
+    EXECUTE FUNCTION witness.times('next_sync_at', 'lease_until', 'last_attempt_at');
+CREATE TRIGGER times AFTER INSERT OR UPDATE ON jobs FOR EACH ROW
+    EXECUTE FUNCTION witness.times('created_at', 'published_at', 'lease_until', 'finished_at');
+CREATE TRIGGER times AFTER INSERT OR UPDATE ON processes FOR EACH ROW EXECUTE FUNCTION witness.times('expires_at');
+CREATE TRIGGER times AFTER INSERT OR UPDATE ON holds FOR EACH ROW EXECUTE FUNCTION witness.times('until');
+CREATE TRIGGER times AFTER INSERT ON revisions FOR EACH ROW EXECUTE FUNCTION witness.times('seen_at');
+CREATE TRIGGER times AFTER INSERT ON audit FOR EACH ROW EXECUTE FUNCTION witness.times('at');
 """
 _MOVES = {"adopt": "adopt", "approve": "adopt", "rollback": "rollback"}
 """The audit's actions that move a pin, each with the request that causes it."""
@@ -169,6 +201,18 @@ def _standing(skill, folder, digest, rejected):
     return ("behind", folder, None) if digest in rejected else ("update", folder, digest)
 
 
+def review_never_weakened(db, evidence):
+    """Promise 9. Nobody in the soak detaches a skill or drops a gate or an owner, so only a push could have."""
+    for row in _rows(db, "SELECT * FROM witness.weakened"):
+        yield f"the review of {row.name} went from {row.before} to {row.after}"
+
+
+def times_are_the_databases(db, evidence):
+    """Promise 12. The machines' clocks are weeks apart, and nothing in the soak waits as long as a day."""
+    for row in _rows(db, "SELECT * FROM witness.far_times"):
+        yield f"{row.place} was set to {row.written} at {row.at}"
+
+
 def no_token_leaked(db, evidence):
     """The database's own files count too: its write-ahead log holds rows that were deleted since."""
     forms = [form for secret in evidence.secrets for form in _forms(secret.encode())]
@@ -188,7 +232,15 @@ def _forms(secret):
     return [secret, *(base64.b64encode(secret[skip:])[:-4] for skip in range(3))]
 
 
-PROPERTIES = [pins_moved_by_people, acts_survived, revisions_match_digests, sources_converged, no_token_leaked]
+PROPERTIES = [
+    pins_moved_by_people,
+    acts_survived,
+    revisions_match_digests,
+    sources_converged,
+    review_never_weakened,
+    times_are_the_databases,
+    no_token_leaked,
+]
 
 
 def check(db, evidence):

@@ -7,11 +7,14 @@ import psutil
 import redis
 
 from tests.support.app import App
+from tests.support.clocks import command_with_clock
 from tests.support.cluster import Cluster, Service
 from tests.support.postgres import Postgres
 from tests.support.waiting import is_alive, until
 
 HTTP_TIMEOUT = 3
+_CLOCK_ERRORS = {"worker-b": 30, "scheduler-a": 20, "scheduler-b": -30, "web": -10}
+"""In days, by machine."""
 
 
 class Machine:
@@ -22,7 +25,9 @@ class Machine:
         self.service, self.url, self._orphans = None, None, []
 
     def start(self):
-        self.service = Service(self._app, *self._args, env={"SKILLPIN_HOME": str(self.home)}, quiet=True)
+        command = command_with_clock(_CLOCK_ERRORS.get(self.name, 0))
+        env = {"SKILLPIN_HOME": str(self.home)}
+        self.service = Service(self._app, *self._args, env=env, quiet=True, command=command)
 
     def ready(self):
         self.service.ready()

@@ -55,6 +55,18 @@ PLANTED = {
             f"SELECT id, pin, 'pending', now() FROM skills WHERE id = {_A_SKILL}"
         ),
     },
+    checker.review_never_weakened: {
+        "a skill is detached": _sql(f"UPDATE skills SET source_id = NULL WHERE id = {_A_SKILL}"),
+        "a skill loses its check": _sql("UPDATE skills SET required_checks = '[]'"),
+        "a skill loses its owner": _sql("UPDATE skills SET owner_id = NULL"),
+        "a source loses its cooldown": _sql(
+            "UPDATE sources SET cooldown_seconds = 60; UPDATE sources SET cooldown_seconds = NULL"
+        ),
+    },
+    checker.times_are_the_databases: {
+        "a sync is put off for a month": _sql("UPDATE sources SET next_sync_at = now() + interval '30 days'"),
+        "a lease is born expired": _sql("UPDATE sources SET lease_until = now() - interval '30 days'"),
+    },
     checker.no_token_leaked: {
         "a login header is logged": _header_in_a_log,
         "a token is stored in an error": _sql("UPDATE sources SET error_message = 'Refused: {token}'"),

@@ -85,6 +85,8 @@ class Soak:
         for at, project in enumerate(self._projects):
             flags = ["--provider", "github" if at % 2 else "git", "--interval", "1s", "--token-file", "-"]
             app("connect", project.repo.url, *flags, stdin=tokens[at // 3])
+            app("checks", "require", project.memo, "evals")
+            app("transfer", project.memo, "--to", "olive")
             evidence.repositories[project.name] = project.repo.path
             if at % 2:
                 project.webhook = app("webhook", project.name)

@@ -7,7 +7,7 @@ from tests.soak.gauges import rises
 from tests.soak.run import Soak
 
 
-def test_the_five_properties_hold_and_the_checker_sees_planted_faults(tmp_path):
+def test_the_seven_properties_hold_and_the_checker_sees_planted_faults(tmp_path):
     with closing(Soak(tmp_path, seed=1)) as soak:
         assert soak.round(dict.fromkeys(ROUND, 1)) == {}
         assert soak.struck.keys() == ROUND.keys()

@@ -19,6 +19,7 @@ class Project:
         self.repo, self._chance, self._lock = forge.repo(self.name), chance, threading.Lock()
         self._names, self._versions = (f"{name}-{number}" for number in count()), count()
         self._skills, self._removed, self._past = {}, {}, []
+        self.memo = f"{name}-memo"
         for _ in range(_FEWEST_SKILLS):
             self._add(None)
         self._push()
@@ -39,7 +40,12 @@ class Project:
     def _push(self, rewrite=False):
         before = _files(self._past[-1]) if self._past and not rewrite else {}
         self._past.append(dict(self._skills))
-        self.repo.push(dict.fromkeys(before), _files(self._skills), rewrite=rewrite)
+        self.repo.push(dict.fromkeys(before), _files(self._skills), self._kit(), rewrite=rewrite)
+
+    def _kit(self):
+        """The skill `memo`, which every second push tries to pass off as a template of another skill."""
+        above = None if len(self._past) % 2 else "There is no frontmatter.\n"
+        return {"kit/SKILL.md": above, f"kit/templates/{self.memo}/SKILL.md": skill_md(self.memo)}
 
     def _put(self, folder, files):
         self._skills[folder] = self._skills.get(folder, {}) | files

@@ -6,7 +6,7 @@ import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib import import_module
 from typing import Any, Self, TypeVar
 
@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, bindparam, create_engine, event,
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
+from skillpin.services.core.clock import CLOCK
 from skillpin.settings import Settings
 from skillpin_models import Base
 from skillpin_models.base import UtcTime
@@ -45,8 +46,8 @@ class DatabaseFailure(Refusal):
 
 
 def now() -> datetime:
-    """Return the present time in UTC."""
-    return datetime.now(UTC)
+    """Return the present time in UTC, by the database's clock. Use no other for a time that is stored or compared."""
+    return CLOCK.now()
 
 
 NOW = bindparam("now", callable_=now, type_=UtcTime())
@@ -103,6 +104,7 @@ class Database:
     def _transaction(self, engine: Engine) -> Iterator[Session]:
         try:
             with Session(engine, expire_on_commit=False) as session, session.begin():
+                CLOCK.read(session)
                 yield session
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = getattr(error, "orig", None) or error

@@ -1,6 +1,5 @@
 """Setting a source's webhook up, and receiving it. A delivery is only a hint to look upstream."""
 
-import time
 from dataclasses import dataclass
 from typing import Literal
 
@@ -112,7 +111,7 @@ def receive(workspace: Workspace, source_id: int, hook: Hook) -> Receipt:
         stored = session.get(Webhook, source_id)
     if not stored:
         raise no_such_hook()
-    hook.verify(vault.unseal(workspace.settings, stored), time.time())
+    hook.verify(vault.unseal(workspace.settings, stored), now().timestamp())
     ref = hook.pushed_ref()
     with workspace.db.write() as session:
         source = session.get(Source, source_id, with_for_update=True)

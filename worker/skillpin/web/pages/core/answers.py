@@ -1,10 +1,10 @@
 """The answer to a form. It is stored, so that a repeat of the form and a reload of its result both get it."""
 
-import time
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from skillpin.errors import Refusal, Remedy
+from skillpin.services.core.database import now
 
 _SECRET_SHOWN_SECONDS = 300
 
@@ -16,12 +16,12 @@ class Secret:
     label: str
     value: str = field(repr=False)
     advice: str
-    made_at: float = field(default_factory=time.time)
+    made_at: float = field(default_factory=lambda: now().timestamp())
 
     @property
     def is_shown(self) -> bool:
         """Whether it is still shown. That lasts long enough for a double click or a reload."""
-        return time.time() - self.made_at < _SECRET_SHOWN_SECONDS
+        return now().timestamp() - self.made_at < _SECRET_SHOWN_SECONDS
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import secrets
-import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +13,7 @@ from markupsafe import Markup, escape
 from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted, format_age, format_duration, format_size
 from skillpin.domain.skill.revision import short
+from skillpin.services.core.database import now
 from skillpin.services.forms.subjects import state_of
 from skillpin.web.pages.core.messages import message_html
 from skillpin.web.pages.core.typed import is_ticked, shown_value
@@ -34,14 +34,14 @@ def _exact(text: str | None) -> Markup:
 def _age(at: datetime | None) -> Markup:
     if not at:
         return Markup("never")
-    words = format_age(round((datetime.now(UTC) - at).total_seconds()))
+    words = format_age(round((now() - at).total_seconds()))
     return Markup('<time datetime="{0:%Y-%m-%dT%H:%M:%SZ}" title="{0:%Y-%m-%d %H:%M:%S} UTC">{1}</time>').format(
         at, words
     )
 
 
 def _has_passed(at: datetime | None) -> bool:
-    return at is not None and at <= datetime.now(UTC)
+    return at is not None and at <= now()
 
 
 def _expiry(at: datetime | None) -> Markup:
@@ -86,7 +86,7 @@ _environment.filters |= {
 _environment.tests["past"] = _has_passed
 _environment.globals["marked_pair"] = marked_pair
 _environment.globals["random_id"] = lambda: secrets.token_hex(16)
-_environment.globals["unix_time"] = lambda: str(int(time.time()))
+_environment.globals["unix_time"] = lambda: str(int(now().timestamp()))
 
 
 def render_template(template: str, **context: Any) -> str:
