@@ -15,10 +15,10 @@ from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
-from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, Source
+from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, ScanEntry, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0006"
+SCHEMA_VERSION = "0007"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -60,6 +60,7 @@ __all__ = [
     "RetiredName",
     "Revision",
     "RevisionFile",
+    "ScanEntry",
     "SearchBucket",
     "SearchDocument",
     "SearchSegment",

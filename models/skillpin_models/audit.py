@@ -21,7 +21,7 @@ class AuditEntry(Base):
     at: Mapped[datetime]
     actor: Mapped[str]
     action: Mapped[str] = mapped_column(index=True)
-    skill_id: Mapped[int | None]
+    skill_id: Mapped[int | None] = mapped_column(index=True)
     skill: Mapped[str | None] = mapped_column(index=True)
     source: Mapped[str | None]
     before: Mapped[str | None]

@@ -28,6 +28,8 @@ class Proposal(Base):
     closed_at: Mapped[datetime | None]
     closed_by: Mapped[str | None]
     answer: Mapped[str | None]
+    # Someone else has decided on it, and the proposer has not opened it since.
+    answer_unread: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Quarantine(Base):

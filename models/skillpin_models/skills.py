@@ -23,6 +23,8 @@ class Skill(Owned, Base):
         # So that the queue costs what waits in it, not what the library holds.
         Index("ix_skills_unapproved", "id", sqlite_where=text("approved = 0"), postgresql_where=text("NOT approved")),
         Index("ix_skills_missed", "gone_at", sqlite_where=_GONE, postgresql_where=_GONE),
+        # So that a source's page counts and reads its skills by state without sorting them all.
+        Index("ix_skills_standing", "source_id", "state", "approved", "name"),
         NEVER_REUSE_IDS,
     )
 
@@ -48,6 +50,8 @@ class Skill(Owned, Base):
     # The new skill that looks like a rename of this one. It counts only while this is gone and that is unapproved.
     successor_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
     required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
+    # The pin's description without letter case, for the word filter. SQLite itself can fold only ASCII.
+    folded_description: Mapped[str] = mapped_column(server_default=text("''"), deferred=True)
 
 
 class Pin(Base):

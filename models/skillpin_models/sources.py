@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -113,13 +113,30 @@ class FormerSource(Base):
 
 
 class LastScan(Base):
-    """The result of a source's last complete scan. It has its own table, so that an idle poll need not read it."""
+    """The folders of a source's last complete scan, in a table of their own that an idle poll need not read."""
 
     __tablename__ = "last_scans"
 
     source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
-    entries: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     folders: Mapped[list[list[Any]]] = mapped_column(JSON)
+
+
+class ScanEntry(Base):
+    """One line of the report of a source's last complete scan."""
+
+    __tablename__ = "scan_entries"
+    __table_args__ = (Index("ix_scan_entries_skill_id", "skill_id", "source_id", "position"),)
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    # The skill that follows the folder. Null if the folder was skipped, or its skill has been deleted since.
+    skill_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("skills.id", ondelete="SET NULL"))
+    name: Mapped[str | None]
+    path: Mapped[str]
+    outcome: Mapped[str]
+    digest: Mapped[str | None]
+    moved_from: Mapped[str | None]
+    problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
 
 
 class Deletion(Base):

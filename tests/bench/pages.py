@@ -15,9 +15,11 @@ from tests.support.web import Person
 PAGES = {
     "queue": "/",
     "library": "/skills",
-    "library, searched": "/skills?q=skill-099",
+    "library, filtered: ten names match": "/skills?q=skill-0005",
+    "library, filtered: most skills match": "/skills?q=ta",
+    "library, filtered: nothing matches": "/skills?q=zzz",
     "search inside skills": "/search?q=one+more+line",
-    "source, with its report": "/sources/1",
+    "source, with its folders": "/sources/1",
     "audit log": "/audit",
     "API: skills": "/api/v1/skills",
     "API: updates": "/api/v1/updates",

@@ -45,4 +45,4 @@ def test_a_preview_offers_no_connect_for_a_repository_or_a_name_that_is_taken(li
         preview = finish(admin.submit("/connect", **form), live=True)
         assert why in text_of(preview)
         assert 'name="commit"' not in preview.text
-    assert lite("preview", repo.url)["obstacle"]["code"] == "already_connected"
+    assert admin.api("GET /jobs/1")["report"]["obstacle"]["code"] == "already_connected"

@@ -62,3 +62,22 @@ def test_links_to_headings_lead_to_them(lite, server, admin):
     assert re.findall(r'<h\d id="heading-([^"]+)"', page.text) == ["set-up--go", "über", "über-1", "main"]
     found = [links(page, label) for label in ("one", "two", "three", "four")]
     assert found == [["#heading-set-up--go"], ["#heading-%C3%BCber-1"], [], ["#heading-main"]]
+
+
+def test_a_link_to_a_heading_of_another_file_leads_to_its_line(lite, server, admin):
+    files = skill("a", "[more](guide.md#second-part)"), {"skills/a/guide.md": "# First\n\nText.\n\n## Second part\n"}
+    lite("connect", server.repo("acme/linked", *files).url)
+    (link,) = links(admin.page("/skills/a"), "more")
+    assert admin.send("GET", link).headers["location"].endswith("#L5")
+
+
+def test_a_proposer_is_told_of_an_answer_until_they_have_read_it(site, admin):
+    proposer = site.user("mel")
+    proposer.api("POST /proposals", WORDING)
+    assert "new answer" not in text_of(proposer.page("/proposals")).lower()
+    admin.api("POST /proposals/1/reject", {"reason": "Too short."})
+    assert "new answer" not in text_of(admin.page("/proposals/1")).lower()
+    assert "NEW ANSWER" in text_of(proposer.page("/proposals"))
+    assert "1 new answer" in text_of(proposer.page("/skills"))
+    assert "Too short." in text_of(proposer.page("/proposals/1"))
+    assert "new answer" not in text_of(proposer.page("/proposals")).lower()

@@ -54,10 +54,10 @@ def test_any_change_to_a_file_or_a_mode_is_staged(app, server, change):
 def test_a_commit_to_the_readme_alone_stages_nothing_and_keeps_what_is_staged(connected, repo):
     repo.push(skill("a", "Changed."))
     connected.sync()
-    before = connected.dump("sources", "last_scans")
+    before = connected.dump("sources", "last_scans", "scan_entries")
     commit = repo.push({"README.md": "Hello."})
     assert outcomes(connected.sync()) == {"a": "changed", "b": "unchanged"}
-    assert connected.dump("sources", "last_scans") == before
+    assert connected.dump("sources", "last_scans", "scan_entries") == before
     assert connected.source()["commit"] == commit
 
 

@@ -82,7 +82,7 @@ class Report:
     former_settings: Sequence[str] = ()
     """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
     obstacle: Fault | None = None
-    """Of a preview: why connecting would be refused, if the repository or the source's name is taken."""
+    """Of a queued preview: why connecting would be refused, if the repository or the source's name is taken."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

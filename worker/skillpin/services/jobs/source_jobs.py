@@ -65,7 +65,7 @@ def queue_relink(workspace: Workspace, actor: Actor, name: str, source: str, pat
 def run_source_job(workspace: Workspace, actor: Actor, job: Job, progress: Progress, attempt: JobAttempt) -> Report:
     """Call the use case that a job stands for, with the options that were stored when it was asked for."""
     if job.kind == JobKind.PREVIEW:
-        return connect.preview(workspace, actor, _options(job, workspace.settings), progress)
+        return connect.preview(workspace, actor, _options(job, workspace.settings), progress, with_obstacle=True)
     if job.kind == JobKind.CONNECT:
         return connect.connect(workspace, actor, _options(job, workspace.settings), progress, attempt)
     source = source_name(workspace, actor, job.options["source_id"])

@@ -1,13 +1,14 @@
 """The only code that gives a skill a pin, moves one, or stages an update."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.text import folded
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState, settle, withdraw
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
@@ -18,7 +19,7 @@ from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
 from skillpin.services.library.withholding import withhold_new_pins
 from skillpin.services.notices.events import announce_staged
-from skillpin_models import AuditEntry, Pin, Rejection, Skill, Source, Update
+from skillpin_models import AuditEntry, Pin, Rejection, Revision, Skill, Source, Update
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
 
@@ -50,6 +51,9 @@ def add_skills(
         {"name": name, "upstream_name": upstream_name, "path": path, "pin": digest, "upstream": digest}
         for name, upstream_name, path, digest in sorted(newcomers)
     ]
+    descriptions = _folded_descriptions(session, {new.digest for new in newcomers})
+    for row in rows:
+        row["folded_description"] = descriptions[row["pin"]]
     insert_rows(session, Skill, [row | common | {"created_at": at} for row in rows])
     ids = dict(session.execute(select(Skill.name, Skill.id).where(Skill.source_id == source.id)).all())
     pins = [
@@ -101,10 +105,20 @@ def move_pin(
     )
     session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
     withhold_new_pins(session, [digest], before=skill.pin if skill.approved else None)
+    skill.folded_description = _folded_descriptions(session, [digest])[digest]
     skill.pin = digest
     skill.pin_commit = commit
     skill.approved = True
     restage(session, skill)
+
+
+def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str, str]:
+    query = select(Revision.digest, Revision.description)
+    return {
+        digest: folded(description)
+        for batch in batches(digests)
+        for digest, description in session.execute(query.where(Revision.digest.in_(batch)))
+    }
 
 
 def restage(session: Session, skill: Skill) -> None:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, case, select
 from sqlalchemy.orm import Session, aliased
 
+from skillpin.domain.common.text import folded
 from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.database import batches
 from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
@@ -87,7 +89,7 @@ class SkillFilter:
     state: str | None = None
     owner: str | None = None
     text: str | None = None
-    """Words that the name or the description must hold."""
+    """Words that the name or the description must hold, in any letter case."""
     approved: bool | None = None
     code_execution: bool | None = None
     local: bool | None = None
@@ -96,8 +98,11 @@ class SkillFilter:
 
 
 ALL = SkillFilter()
+THE_ADMINS = "(admins)"
+"""As a filter's owner, this matches the skills that have none. No owner's name can begin with a bracket."""
 _IS_LOCAL = Skill.repository.is_(None)
 _IS_QUARANTINED = Skill.quarantined_at.is_not(None)
+_RUNS_CODE = select(Revision.code_execution).where(Revision.digest == Skill.pin).correlate(Skill).scalar_subquery()
 _MOST_WORDS = 20
 _Newcomer = aliased(Skill)
 SUCCESSOR = (
@@ -109,28 +114,47 @@ SUCCESSOR = (
 
 
 def list_skills(
-    workspace: Workspace, actor: Actor, skill_filter: SkillFilter = ALL, window: Window = ALL_ROWS
+    workspace: Workspace,
+    actor: Actor,
+    skill_filter: SkillFilter = ALL,
+    window: Window = ALL_ROWS,
+    names_first: bool = False,
 ) -> Page[SkillView]:
-    """List the skills that match the filter, by name."""
+    """List the skills that match the filter, by name. With `names_first`, those whose name has the words lead."""
     require_person(actor)
     with workspace.db.read() as session:
         wanted = (
             (Skill.source_id, find(session, Source, skill_filter.source).id if skill_filter.source else None),
             (Skill.state, skill_filter.state or None),
             (Skill.approved, skill_filter.approved),
-            (Revision.code_execution, skill_filter.code_execution),
+            (_RUNS_CODE, skill_filter.code_execution),
             (_IS_LOCAL, skill_filter.local),
             (_IS_QUARANTINED, skill_filter.quarantined),
             (WITHHELD_WITH.is_not(None), skill_filter.withheld),
         )
         conditions = [column == value for column, value in wanted if value is not None]
         if skill_filter.owner:
-            conditions.append(owned_by(Skill, skill_filter.owner))
+            conditions.append(owned_by(Skill, None if skill_filter.owner == THE_ADMINS else skill_filter.owner))
+        words = folded(skill_filter.text or "").split()[:_MOST_WORDS]
         conditions += [
-            Skill.name.icontains(word, autoescape=True) | Revision.description.icontains(word, autoescape=True)
-            for word in (skill_filter.text or "").split()[:_MOST_WORDS]
+            Skill.name.contains(word, autoescape=True) | Skill.folded_description.contains(word, autoescape=True)
+            for word in words
         ]
+        if words and names_first:
+            return _views_by_match(session, conditions, words, window)
         return views(session, *conditions, window=window)
+
+
+def _views_by_match(
+    session: Session, conditions: list[ColumnElement[bool]], words: list[str], window: Window
+) -> Page[SkillView]:
+    """Return the skill that the words name, and then the others by how many of the words their name lacks."""
+    lacking = [case((Skill.name.contains(word, autoescape=True), 0), else_=1) for word in words]
+    rank = sum(lacking, case((Skill.name == "-".join(words), 0), else_=1))
+    # Ids are sorted first, so that only the skills of this page are joined to the rest.
+    ids = read_page(session, select(Skill.id).where(*conditions), [rank, Skill.name], window, int)
+    by_id = {view.id: view for batch in batches(ids) for view in views(session, Skill.id.in_(batch))}
+    return Page((by_id[skill_id] for skill_id in ids), ids.next_cursor)
 
 
 def get_skill(workspace: Workspace, actor: Actor, name: str) -> SkillView:

@@ -114,6 +114,7 @@ def _close(session: Session, actor: Actor, proposal: Proposal, state: State, ans
     proposal.closed_at = now()
     proposal.closed_by = actor.name
     proposal.answer = answer
+    proposal.answer_unread = actor.name != proposal.proposer
     details = {"skill_id": proposal.skill_id, "skill": proposal.name, "before": proposal.base, "after": proposal.digest}
     audit.note(session, actor, f"proposal.{state}", reason=answer, **details)
     return view_of(session, proposal.id, actor)

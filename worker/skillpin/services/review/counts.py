@@ -9,7 +9,7 @@ from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.review.gone import IS_GONE
-from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL, proposal_waits_for
+from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL, has_unread_answer, proposal_waits_for
 from skillpin_models import Collision, Proposal, Skill, Source, Update
 
 
@@ -23,11 +23,13 @@ class Counts:
     collision: int
     proposal: int
     failing_sources: int
+    unread_answers: int
+    """The answers to the actor's own proposals that they have not read."""
     has_skills: bool
 
     @property
     def total(self) -> int:
-        """The number of items in the review queue. Failing sources are not among them."""
+        """The number of items in the review queue. Failing sources and answers are not among them."""
         return self.update + self.new + self.gone + self.collision + self.proposal
 
 
@@ -45,6 +47,7 @@ def count_waiting(workspace: Workspace, actor: Actor, mine: bool = False) -> Cou
         .outerjoin_from(Proposal, Skill)
         .where(IS_OPEN_PROPOSAL, proposal_waits_for(actor) if mine else true()),
         select(func.count()).where(Source.error_code.is_not(None)),
+        select(func.count()).where(has_unread_answer(actor)),
     )
     with workspace.db.read() as session:
         columns = [*(count.scalar_subquery() for count in counts), exists(select(Skill.id))]

@@ -49,3 +49,8 @@ def proposal_waits_for(actor: Actor) -> ColumnElement[bool]:
     """
     change = Proposal.base.is_not(None) & belongs_to(Skill, actor)
     return change | (Proposal.base.is_(None) if actor.is_editor else false())
+
+
+def has_unread_answer(actor: Actor) -> ColumnElement[bool]:
+    """Build the SQL condition for the actor's proposals whose answer they have not read."""
+    return (Proposal.proposer == actor.name) & Proposal.answer_unread

@@ -27,8 +27,13 @@ from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Credential, Source
 
 
-def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent) -> Report:
-    """Say what connecting would do or, for a source that is connected already, what its next sync would do."""
+def preview(
+    workspace: Workspace, actor: Actor, options: SourceOptions, progress: Progress = silent, with_obstacle: bool = False
+) -> Report:
+    """Say what connecting would do or, for a source that is connected already, what its next sync would do.
+
+    With `with_obstacle`, the report also says why connecting would be refused.
+    """
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
         borrowed = _credential_to_borrow(session, draft)
@@ -37,7 +42,7 @@ def preview(workspace: Workspace, actor: Actor, options: SourceOptions, progress
         head = draft.resolve(workspace, progress)
         source = draft.source
         with workspace.db.read() as session:
-            obstacle = _obstacle(session, draft)
+            obstacle = _obstacle(session, draft) if with_obstacle else None
             connected = draft.duplicate(session)
             if connected:
                 source = make_draft(session, workspace, actor, replace(options, url=None), connected).source

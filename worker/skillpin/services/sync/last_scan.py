@@ -13,7 +13,7 @@ from skillpin.domain.sync.plan import NAME_TAKEN
 from skillpin.domain.sync.report import Entry, Outcome, Report
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.library.contents import stored_digests
-from skillpin_models import Collision, LastScan, Source
+from skillpin_models import Collision, LastScan, ScanEntry, Skill, Source
 
 
 def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
@@ -24,8 +24,21 @@ def save(session: Session, source: Source, report: Report, scan: Scan) -> None:
         if folder.tree_id
     ]
     session.execute(delete(LastScan).where(LastScan.source_id == source.id))
-    insert_rows(session, LastScan, [{"source_id": source.id, "entries": plain(report.entries), "folders": folders}])
+    insert_rows(session, LastScan, [{"source_id": source.id, "folders": folders}])
+    _save_entries(session, source, report)
     _save_collisions(session, source, report, scan)
+
+
+def _save_entries(session: Session, source: Source, report: Report) -> None:
+    own_skills = session.execute(select(Skill.name, Skill.path, Skill.id).where(Skill.source_id == source.id))
+    skill_ids: dict[tuple[str | None, str | None], int] = {(name, path): id for name, path, id in own_skills}
+    rows = [
+        {"source_id": source.id, "position": position, "skill_id": skill_ids.get((entry.name, entry.path))}
+        | plain(entry)
+        for position, entry in enumerate(report.entries)
+    ]
+    session.execute(delete(ScanEntry).where(ScanEntry.source_id == source.id))
+    insert_rows(session, ScanEntry, rows)
 
 
 def _save_collisions(session: Session, source: Source, report: Report, scan: Scan) -> None:
@@ -48,8 +61,9 @@ def _save_collisions(session: Session, source: Source, report: Report, scan: Sca
 
 def last_report(session: Session, source: Source) -> Report:
     """Return the report of the source's last complete scan."""
-    entries = session.scalar(select(LastScan.entries).where(LastScan.source_id == source.id)) or []
-    return Report(source.name, source.commit, "ok", None, tuple(map(Entry.from_json, entries)))
+    query = select(*(getattr(ScanEntry, column) for column in Entry.__dataclass_fields__))
+    rows = session.execute(query.where(ScanEntry.source_id == source.id).order_by(ScanEntry.position))
+    return Report(source.name, source.commit, "ok", None, tuple(Entry.from_json(row._asdict()) for row in rows))
 
 
 def known_folders(session: Session, source_id: int, fingerprint: str) -> dict[str, Folder]:

@@ -91,11 +91,12 @@ def list_skills(
     code_execution: bool | None = None,
     local: bool | None = None,
     quarantined: bool | None = None,
+    names_first: Annotated[bool, Query(description="Put the skills whose name has the words of `q` first.")] = False,
     withheld: bool | None = None,
 ) -> Page[SkillView]:
     """List the skills that match the filters, by name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined, withheld)
-    return skills.list_skills(call.workspace, call.actor, skill_filter, window)
+    return skills.list_skills(call.workspace, call.actor, skill_filter, window, names_first)
 
 
 @routes("POST /skills", status_code=201)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from skillpin.services.library import local_skills
-from skillpin.services.proposals import deciding, reading, rows
+from skillpin.services.proposals import answers, deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
@@ -17,7 +17,8 @@ router = APIRouter()
 def proposals_page(visit: SignedIn, who: str = "") -> Response:
     """List this user's proposals, or everyone's."""
     found = rows.list_proposals(visit.workspace, visit.actor, own=who != "all", window=visit.window)
-    return visit.render("proposals/proposals.html", proposals=found, everyone=who == "all")
+    unread = answers.unread_answers(visit.workspace, visit.actor)
+    return visit.render("proposals/proposals.html", proposals=found, unread=unread, everyone=who == "all")
 
 
 @router.get("/propose")
@@ -41,6 +42,8 @@ def create(visit: SignedIn) -> Response:
 def proposal_page(visit: SignedIn, id: Id) -> Response:
     """Show a proposal with its diff and findings."""
     proposal = reading.read_proposal(visit.workspace, visit.actor, id)
+    if proposal.state != "pending":
+        answers.mark_answer_read(visit.workspace, visit.actor, id)
     return visit.render("proposals/proposal.html", proposal=proposal, **diff_context(visit, proposal.diff))
 
 

@@ -93,8 +93,6 @@ def _preview_or_connect(
             _hint_at_unlisted(cli, report, everything)
             cli.hint("Connected. See the library with", "skillpin skills")
             cli.hint("Keep it in sync with", "skillpin serve")
-        elif report.obstacle:
-            cli.hint(f"Nothing was stored. {report.obstacle.message}")
         else:
             cli.hint("Nothing was stored. To go ahead, repeat this as", "skillpin connect")
     _exit_if_failed([report], strict)

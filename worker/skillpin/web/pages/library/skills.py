@@ -9,13 +9,13 @@ from skillpin.domain.review.diff import as_text
 from skillpin.domain.skill.revision import is_code
 from skillpin.services.accounts.users import user_names
 from skillpin.services.library import revisions, skills
-from skillpin.services.library.skills import SkillFilter
+from skillpin.services.library.skills import THE_ADMINS, SkillFilter
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review.quarantine import current_quarantine, sharers_of
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
-from skillpin.web.pages.core.markdown import render_markdown
-from skillpin.web.pages.core.visit import SignedIn
+from skillpin.web.pages.core.markdown import line_of_heading, render_markdown
+from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.review.patches import source_rows
 
 router = APIRouter()
@@ -42,9 +42,9 @@ def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "",
     skill_filter = replace(preset, text=q[:1000], source=source, owner=owner)
     return visit.render(
         "library/library.html",
-        skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window),
+        skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window, names_first=True),
         filters=[(key, label) for key, (label, _) in _FILTERS.items()],
-        owners=user_names(visit.workspace, visit.actor),
+        owners=_owner_choices(visit, owner),
         filtered=any((q, only, source, owner)),
     )
 
@@ -83,10 +83,13 @@ def history_page(visit: SignedIn, name: str) -> Response:
 
 
 @router.get("/skills/{name}/files/{path:path}")
-def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None) -> Response:
-    """Show one file of a skill with line numbers, unless it is binary or too long."""
+def file_page(visit: SignedIn, name: str, path: str, digest: str | None = None, heading: str = "") -> Response:
+    """Show one file of a skill with line numbers, unless it is binary or too long. With `heading`, go to its line."""
     file, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
     text = as_text(path, data, is_code(file)) if file.size <= _MAX_SHOWN_BYTES else None
+    line = line_of_heading(text, heading) if text and heading else None
+    if line:
+        return visit.redirect(visit.link(f"/skills/{name}/files/{quote(path)}", heading=None) + f"#L{line}")
     rows = None if text is None else source_rows(text)
     return visit.render(
         "library/file.html",
@@ -102,3 +105,12 @@ def download_file(visit: SignedIn, name: str, path: str, digest: str | None = No
     """Download one file of a skill."""
     _, data = revisions.read_file(visit.workspace, visit.actor, name, path, digest)
     return attachment(path, data)
+
+
+def _owner_choices(visit: Visit, chosen: str) -> list[tuple[str, str]]:
+    """Return the options of the owner filter. `chosen` is among them as it was written, so the form keeps it."""
+    choices = {"": "Anyone", THE_ADMINS: "The admins"}
+    for name in user_names(visit.workspace, visit.actor):
+        choices[chosen if name.lower() == chosen.lower() else name] = name
+    choices.setdefault(chosen, chosen)
+    return list(choices.items())
