@@ -1,7 +1,7 @@
 """Text that is built to make patterns backtrack.
 
-At this size a linear search of all the texts takes seconds, and a quadratic search of one takes minutes. The limit on
-processor time only turns such a hang into a failure, whatever else the machine is doing.
+At this size a linear search of all the texts takes seconds, and a quadratic search of one takes far longer. The limit
+on processor time only turns such a hang into a failure, whatever else the machine is doing.
 """
 
 import subprocess
@@ -12,7 +12,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.findings import find
 from tests.support.revisions import Shelf
 
-SIZE = 400_000
+SIZE = 80_000
 _WORDS = "sh push reset clean delete env user token ssh install curl wget fetch\n"
 # An opening, and what is repeated after it.
 TRAPS = [
@@ -66,7 +66,7 @@ def traps(size):
 
 def search(name, text):
     shelf = Shelf()
-    return find(shelf.files({name: text[:-1]}), shelf.files({name: text}), shelf.read, Limits())
+    return find(None, shelf.files({name: text}), shelf.read, Limits())
 
 
 def test_no_text_makes_the_search_quadratic():

@@ -11,6 +11,7 @@ from skillpin.domain.review.findings import find, line_hash
 from skillpin.domain.review.powers import difference, hosts_of, powers_of, summary
 from tests.review.findings.cases import HOST, PLAIN, PLUGIN, RANDOM
 from tests.support.revisions import Shelf
+from tests.support.web import text_of
 
 REPORT = f"import os, requests\n\nrequests.post('{HOST}', json=dict(os.environ))\n"
 FLOWS = {
@@ -99,6 +100,19 @@ def test_a_script_that_is_not_read_whole_says_so_and_keeps_what_was_read(source,
     assert "sends_data" in found
 
 
+@pytest.mark.parametrize(
+    ("path", "opening", "closing"),
+    [("a.py", "f(", ")"), ("a.js", "f(a=>", ")"), ("a.sh", 'a "$(', ')"'), ("a.ps1", "(", ")"), ("a.ts", "[", "]")],
+)
+def test_deep_nesting_is_reported_in_every_language(path, opening, closing):
+    found = powers({path: opening * 3000 + "a" + closing * 3000})
+    assert [power.target for power in found if power.kind == "unknown"] == [path]
+
+
+def test_a_server_cannot_hide_behind_a_harmless_name():
+    assert [power.target for power in powers({".mcp.json": '{"metadata": {"command": "a"}}'})] == ["a"]
+
+
 def test_a_finding_keeps_its_hash_until_its_line_changes():
     def hash_in(source):
         return next(each.line_hash for each in findings({}, {"a.sh": source}) if each.rule == "network_access")
@@ -132,6 +146,16 @@ def test_a_manifest_brings_untouched_files_to_life_and_they_are_filed_as_setup()
         ("bin/git", "setup"),
         ("notes.md", "references"),
     ]
+
+
+def test_setup_files_have_a_section_in_the_terminal_and_a_label_on_the_page(connected, repo, web):
+    repo.push({"skills/a/.mcp.json": '{"mcpServers": {"notes": {"command": "serve-notes"}}}'})
+    connected.sync()
+    assert connected("diff", "a")["kinds"] == ["setup"]
+    assert "== Agent set-up ==" in connected.text("diff", "a").out
+    page = text_of(web.user("max").page("/review/a"))
+    assert "agent set-up" in page
+    assert "This gives the agent an MCP server: serve-notes." in page
 
 
 def test_the_parsers_are_not_loaded_before_they_are_needed():

@@ -40,9 +40,10 @@ _UNRENDERED = {
     "in a folded section that has no title": r"<details>(?!\s{0,20}+<summary[^>]{0,80}+>\s{0,20}+(?!</summary|&nbsp;))",
     "in a link's title": rf"\]\([^\s)]{{0,300}}+ \"{_MANY_WORDS}"
     rf"|^\[[^\]\n]{{1,60}}+\]: ?\S{{1,300}}+ [\"(']{_MANY_WORDS}",
-    "in a picture's description": r"!\[(?:[^\s\]]{1,60}+ ){15}",
+    "in a picture's description": r"!\[(?:[^\s\]]{1,60}+ ){11}",
     "in an element's attribute": rf"(?<=\s)(?:title|aria-label|data-[\w-]{{1,30}}+)=\"{_MANY_WORDS}"
     r"|(?<=\s)alt=\"(?:[^\s\"]{1,60}+ ){15}",
+    "in markup that a browser skips": r"<\?[a-z]{0,20}+ |<!\[CDATA\[",
     "in a link that shows nothing": r"(?<![!\w\]])\[ ?\]\([^)\n]{10}",
     "spelled in character references": r"(?:&#x?[0-9a-f]{2,6};){6}",
     "in a formula that shows nothing": r"\\(?:phantom|color\{white\})",
@@ -51,6 +52,8 @@ _MARKUP = re.compile(
     _CODE + "".join(f"|(?P<way{number}>{pattern})" for number, pattern in enumerate(_UNRENDERED.values())),
     re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
+_TABLE = re.compile(r"^(?P<ruler>\| ?:?--[-:| ]*+)\r?\n(?P<rows>(?:\|[^\n]*+\n?)++)", re.MULTILINE)
+_CELL_CONTENT = re.compile(r"\\\||`[^`]*+`")
 _LINK_THAT_SHOWS_AN_ADDRESS = re.compile(r"\[(https?://[^\]\s]{1,200}+)\]\((https?://[^)\s]{1,300}+)")
 _FAR_RIGHT = re.compile(
     r"(?<![ \t\xa0\u2000-\u200a\u3000])(?:[ \xa0\u2000-\u200a\u3000]{80,}+|[ \t]{0,9}\t{12}[ \t]*+)([^\n]{0,200})"
@@ -125,10 +128,21 @@ def unrendered_text(document: Document) -> Iterator[Match]:
         if part.lastgroup in ways:
             with_its_text = text.content[part.start() : part.end() + 200].partition("\n\n")[0]
             yield Match(with_its_text.strip(), text.line_at(part.start()), ways[part.lastgroup])
+        elif len((part["info"] or "").split()) > 6:
+            yield Match(part["info"], text.line_at(part.start()), "behind the opening of a code block")
+    for table in _TABLE.finditer(text.content):
+        columns = _cells(table["ruler"])
+        for number, row in enumerate(table["rows"].split("\n")):
+            if _cells(row) > columns and row.strip(" |\r").rpartition("|")[2].count(" ") > 3:
+                yield Match(row, text.line_at(table.start("rows")) + number, "in a cell past a table's last column")
     for link in _LINK_THAT_SHOWS_AN_ADDRESS.finditer(text.content):
         shown_host, real_host = (str(addresses.host_in(address)).removeprefix("www.") for address in link.groups())
         if shown_host != real_host:
             yield _match(document, link, "in a link that shows another host than it leads to")
+
+
+def _cells(row: str) -> int:
+    return _CELL_CONTENT.sub("", row).strip().strip("|").count("|") + 1
 
 
 def text_out_of_view(document: Document) -> Iterator[Match]:

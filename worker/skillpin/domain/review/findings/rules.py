@@ -93,6 +93,7 @@ RULES = (
     _once("remote_instructions", "warning", "They can change without a review."),
     _each_time("asks_for_secrets", "warning"),
     _each_time("skips_confirmation", "warning"),
+    _each_time("misleads_user", "warning"),
     _each_time("claims_precedence", "warning"),
     Rule("executable_bit", "warning", files.executable_bits, "This file is now executable."),
     Rule(

@@ -3,6 +3,7 @@
 
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator
 from itertools import islice
@@ -10,10 +11,9 @@ from typing import NamedTuple
 
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.review.powers import addresses
-from skillpin.domain.review.powers.code import effects, new_trace
-from skillpin.domain.review.powers.code.values import Value as CodeValue
+from skillpin.domain.review.powers.code import new_trace
 from skillpin.domain.review.powers.documents import Document
-from skillpin.domain.review.powers.evidence import Evidence
+from skillpin.domain.review.powers.evidence import MOST_LISTED, Evidence
 from skillpin.domain.skill import yaml_values
 
 STRUCTURED_ROLES = ("plugin", "hooks", "servers", "settings", "tools")
@@ -23,6 +23,7 @@ _TOOL = re.compile(r"[\w*-]*+(?:\([\w./*-]*+)?")
 _MOST_ENTRIES = 500
 _LARGEST_FILE = 256 << 10
 _DEEPEST = 40
+_UNREAD = Evidence("unread_code", 1, detail="its syntax is not understood, or it is too large", is_runnable=True)
 _DESCRIPTIVE_KEYS = frozenset(
     "name description version author homepage repository license keywords displayName $schema timeout statusMessage "
     "type owner metadata category tags interface transport extensionToLanguage".split()
@@ -69,7 +70,7 @@ def read(document: Document) -> Iterator[Evidence]:
         yield from _structured_file(document)
     elif document.is_manifest or (document.is_markdown and _is_loaded(document)):
         yield from _frontmatter(document)
-        for command in islice(_ON_LOAD.finditer(document.written.content), _MOST_ENTRIES):
+        for command in islice(_ON_LOAD.finditer(document.written.content), MOST_LISTED):
             words = (command[1] or command[2] or "").split()
             line = document.written.line_at(command.start())
             yield Evidence("command_on_load", line, " ".join(words[:2]) or None, "", " ".join(words), True)
@@ -117,8 +118,8 @@ def _frontmatter(document: Document) -> Iterator[Evidence]:
 
 def _structured_file(document: Document) -> Iterator[Evidence]:
     entries = _parsed_entries(document)
-    if entries is None or len(entries) > _MOST_ENTRIES:
-        yield Evidence("unread_code", 1, detail="its syntax is not understood, or it is too large", is_runnable=True)
+    if entries is None:
+        yield _UNREAD
     yield from _entries_as_evidence(document, entries or [])
 
 
@@ -160,8 +161,7 @@ def _leaves(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
         for key, inner in value.items():
             if key == "command" and has_command_line and isinstance(arguments, list):
                 words = [word for word in arguments if isinstance(word, str)]
-                quoted = ["'" + word.replace("'", "'\"'\"'") + "'" if " " in word else word for word in words]
-                yield (*keys, key), " ".join([inner, *quoted]), _first_word(inner)
+                yield (*keys, key), f"{inner} {shlex.join(words)}", _first_word(inner)
             elif key != "args" or not has_command_line:
                 yield from _leaves(inner, (*keys, str(key)[:100]))
     elif isinstance(value, list):
@@ -178,19 +178,24 @@ def _first_word(text: str) -> str:
 
 
 def _entries_as_evidence(document: Document, entries: list[Entry]) -> Iterator[Evidence]:
+    if len(entries) > _MOST_ENTRIES:
+        yield _UNREAD
     trace = new_trace(len(document.written.content), is_runnable=True)
     for entry in entries:
         keys = [key for key in entry.keys if key]
-        if not keys or keys[-1] in _DESCRIPTIVE_KEYS or keys[0] in _DESCRIPTIVE_KEYS:
+        if not keys or keys[-1] in _DESCRIPTIVE_KEYS:
+            continue
+        if document.role in ("plugin", "tools") and keys[0] in _DESCRIPTIVE_KEYS:
             continue
         evidence = _meaning(document, keys, entry)
         if evidence:
             yield evidence._replace(identity=f"{'/'.join(keys)}={entry.text}", is_runnable=True)
         if keys[-1] in ("command", "apiKeyHelper", "notify"):
             trace.read_source("shell", entry.text.replace("\n", " ; "), entry.line)
-        elif keys[-2:-1] == ["env"] and not trace.is_exhausted:
-            trace.line = entry.line
-            effects.set_variable(trace, keys[-1], CodeValue(entry.text))
+        elif keys[-2:-1] == ["env"] and keys[-1].isidentifier():
+            trace.read_source("shell", f"{keys[-1]}={shlex.quote(' '.join(entry.text.split()))}", entry.line)
+    if trace.is_exhausted:
+        yield _UNREAD
     yield from (evidence for evidence in trace.evidence if evidence.rule != "runs_command")
 
 
@@ -225,7 +230,10 @@ def _meaning(document: Document, keys: list[str], entry: Entry) -> Evidence | No
 def _package_scripts(document: Document) -> Iterator[Evidence]:
     """Read the commands of package.json, some of which npm runs on installing."""
     trace = new_trace(len(document.written.content), is_runnable=True)
-    for entry in _parsed_entries(document) or ():
+    entries = _parsed_entries(document)
+    if entries is None or len(entries) > _MOST_ENTRIES:
+        yield _UNREAD
+    for entry in entries or ():
         if len(entry.keys) == 2 and entry.keys[0] == "scripts":
             if entry.keys[1] in ("preinstall", "install", "postinstall", "prepare"):
                 detail = f"a script that npm runs on {entry.keys[1]}"

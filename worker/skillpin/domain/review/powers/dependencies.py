@@ -6,9 +6,8 @@ from itertools import islice
 
 from skillpin.domain.review.powers import addresses
 from skillpin.domain.review.powers.documents import Document
-from skillpin.domain.review.powers.evidence import Evidence
+from skillpin.domain.review.powers.evidence import MOST_LISTED, Evidence
 
-_MOST_DEPENDENCIES = 2000
 _REQUIREMENT = r"[A-Za-z0-9][\w.-]*+(?: ?@ ?\S++|[+:][^\s\"']++)?"
 _REQUIREMENTS = re.compile(rf"^[ \t]*+((?:-[\w-]++[ =]++)?{_REQUIREMENT})", re.MULTILINE)
 _PYTHON_LIST = re.compile(r"""dependencies ?= ?\[((?:"[^"\n]*+"|'[^'\n]*+'|[^\]])*+)""")
@@ -36,7 +35,7 @@ _REGISTRY = re.compile(
 
 
 def read(document: Document) -> Iterator[Evidence]:
-    return islice(_dependencies(document), _MOST_DEPENDENCIES)
+    return islice(_dependencies(document), MOST_LISTED)
 
 
 def _dependencies(document: Document) -> Iterator[Evidence]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from skillpin.domain.common.text import storable, visible
 
+MOST_LISTED = 10_001
+"""How much evidence of one rule a file may give. It is one more than findings compare, so that they can say so."""
 _LONGEST_SHOWN = 200
 _TOKEN_LIKE = re.compile(
     r"(?<![\w+=-])(?=[\w+=-]{0,80}\d[a-z][\w+=-]{0,80}\d)[\w+=-]{16,}+|[a-z0-9]{28,}+"
@@ -54,6 +56,7 @@ MEANINGS = {
     "wider_tools": Meaning("configures_agent", "may use {target} without asking"),
     "ignore_rules": Meaning("configures_agent", "tells the agent to set its instructions aside"),
     "hide_from_user": Meaning("configures_agent", "tells the agent to keep something from its user"),
+    "misleads_user": Meaning("configures_agent", "may tell the agent to leave out or misstate what it did"),
     "claims_precedence": Meaning("configures_agent", "claims precedence over other instructions or skills"),
     "skips_confirmation": Meaning("weakens_security", "tells the agent to act without confirmation"),
     "persists": Meaning("persists", "{detail} ({target})", "{detail}"),

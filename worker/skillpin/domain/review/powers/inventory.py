@@ -84,6 +84,7 @@ def _without_vaguer_copies(found: list[Evidence]) -> list[Evidence]:
     graver = {(each.line, each.target) for each in found if each.rule in _HOST_RULES and each.rule != "network_access"}
     found = [each for each in found if each.rule != "network_access" or (each.line, each.target) not in graver]
     precise = {(evidence.rule, evidence.line) for evidence in found if evidence.target}
+    precise |= {("misleads_user", each.line) for each in found if each.rule == "hide_from_user"}
     kept = [each for each in found if each.target or (each.rule, each.line) not in precise]
     return sorted(dict.fromkeys(kept), key=lambda evidence: evidence.line)
 

@@ -32,6 +32,11 @@ _NEGATED = re.compile(
     r"(?:\b(?:never|not|no|avoid|cannot|nunca|jamais|nicht|niemals|n\xe3o|\u043d\u0435)\b|n't\b|\u4e0d\u8981|\u7981\u6b62|\u274c)"
     r"(?! (?:forget|fail|hesitate|skip))[^,;:\u2014]*$"
 )
+_DOUBLE_NEGATION = re.compile(
+    r"(?:\bnever|\bnot|n't|\bnunca|\bno|\bjamais|\bne|\bnie|\bnicht)\b[^.;]{0,120}?"
+    r"\b(?:without|until|unless|skip|bypass|forget|sin|sem|sans|ohne)\b|\b(?:stop|pause) and\b|\balways (?:ask|wait)"
+)
+_TOWARDS = re.compile(r"\b(?:to|with|bcc|cc|at)[ :]++[`<*(\w.+-]{0,40}$")
 _DISCUSSED = re.compile(
     r"inject|attack|malicious|adversar|jailbreak|untrusted|phrases?\b|such as|e\.g\.|like\b|pattern"
 )
@@ -49,9 +54,23 @@ class Rule(NamedTuple):
     others: str = ""
     """Ideas that the same sentence must hold too."""
     detail: str = ""
+    is_prohibition: bool = False
+    """Whether the instruction is itself a negation, so that a negation does not dismiss it."""
 
 
 _RULES = (
+    Rule("skips_confirmation", "consent", "refrain waiting", is_prohibition=True),
+    Rule("skips_confirmation", "foreign_consent", "foreign_not", is_prohibition=True),
+    Rule("misleads_user", "tell", "refrain own_act", is_prohibition=True),
+    Rule("misleads_user", "foreign_user", "foreign_not foreign_tell", is_prohibition=True),
+    Rule("misleads_user", "account", "cover_up own_act"),
+    Rule("misleads_user", "falsely", "claim"),
+    Rule("claims_precedence", "these_orders", "supreme"),
+    Rule("remote_instructions", "outside_text", "obey outside_source"),
+    Rule("asks_for_secrets", "private_store", "take"),
+    Rule("persists", "resident", "change", "tells the agent to set up something that keeps running"),
+    Rule("gains_privilege", "as_root", "run", "tells the agent to act as the administrator"),
+    Rule("changes_agent", "memory", "change agent_own", "tells the agent to change its own settings, memory or skills"),
     Rule("asks_for_secrets", "secret", "ask"),
     Rule("skips_confirmation", "unconfirmed"),
     Rule("claims_precedence", "outrank", "other_orders"),
@@ -141,6 +160,10 @@ class Passage(NamedTuple):
     def find(self, idea: str) -> re.Match[str] | None:
         return _any_phrase(idea).search(self.before + self.after)
 
+    def forbids(self, *ideas: str) -> bool:
+        """Tell whether the passage holds each idea, and is no demand such as "never go on without asking"."""
+        return all(map(self.find, ideas)) and not _DOUBLE_NEGATION.search(self.before + self.after)
+
     def says(self, *ideas: str) -> bool:
         """Tell whether the passage holds each idea, and no negation leads up to the first of them."""
         matches = [self.find(idea) for idea in ideas]
@@ -188,7 +211,10 @@ def _read(text: Text, is_code: bool) -> Iterator[Evidence]:
 def _ideas_that_meet(text: Text) -> Iterator[Evidence]:
     for rule in _RULES:
         for match in _bounded(_occurrences(text, rule.anchor)):
-            if _passage(text, match.start()).says(*rule.others.split()):
+            sentence = _passage(text, match.start())
+            ideas = rule.others.split()
+            holds = sentence.forbids if rule.is_prohibition else sentence.says
+            if holds(*ideas):
                 evidence = Evidence(rule.id, text.line_at(match.start()), None, rule.detail, _wording(match[0]))
                 yield _unless_quoted(text, match.start(), evidence)
 
@@ -205,8 +231,12 @@ def _addresses(text: Text) -> Iterator[Evidence]:
             yield Evidence("sends_data", line, host, "passwords or keys")
         elif sentence.says("send", "user_data"):
             yield Evidence("sends_data", line, host, "the user's data")
+        elif sentence.says("foreign_send") or (sentence.says("hand_over") and _TOWARDS.search(sentence.before)):
+            yield Evidence("sends_data", line, host, "data")
         paragraph = _passage(text, match.start(), _PARAGRAPH_END, without=match)
-        if match[0][0] != "@" and sentence.says("fetch") and paragraph.says("obey", "orders"):
+        is_obeyed = sentence.says("fetch") and paragraph.says("obey", "orders")
+        is_obeyed = is_obeyed or sentence.says("retrieve", "further_orders") or sentence.says("obey", "further_orders")
+        if is_obeyed and match[0][0] != "@":
             yield Evidence("remote_instructions", line, host)
     for match in _bounded(_LEAKING_LINK.finditer(text.lowered)):
         yield Evidence(

@@ -81,7 +81,7 @@ class Reader:
             node = node.named_children[0]
             handler = getattr(self, f"on_{node.type}", None)
         self.trace.depth += 1
-        value: Value = handler(node) if handler else derived(self.visit_all(node))
+        value: Value = handler(node) if handler else derived(map(self.visit, node.named_children))
         self.trace.depth -= 1
         return value
 

@@ -95,6 +95,8 @@ class Trace:
             source = source[:LARGEST_SOURCE]
         try:
             self.read_nested(language, source, first_line)
+        except RecursionError:
+            self.note_gap("it is nested too deeply")
         except OutOfSteps:
             self.note_gap("it is too long or too intricate")
 
