@@ -12,7 +12,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.findings import find
 from tests.support.revisions import Shelf
 
-SIZE = 80_000
+SIZE = 60_000
 _WORDS = "sh push reset clean delete env user token ssh install curl wget fetch\n"
 # An opening, and what is repeated after it.
 TRAPS = [

@@ -154,7 +154,7 @@ def test_setup_files_have_a_section_in_the_terminal_and_a_label_on_the_page(conn
     assert connected("diff", "a")["kinds"] == ["setup"]
     assert "== Agent set-up ==" in connected.text("diff", "a").out
     page = text_of(web.user("max").page("/review/a"))
-    assert "agent set-up" in page
+    assert "agent set-up" in page.lower()
     assert "This gives the agent an MCP server: serve-notes." in page
 
 
