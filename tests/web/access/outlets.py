@@ -1,7 +1,7 @@
 """Search, feeds and MCP."""
 
 from tests.support.feeds import INDEX
-from tests.web.access.world import ADMINS, AGENTS, ANYONE, READERS, USERS, Route
+from tests.web.access.world import ADMIN_READERS, ADMINS, AGENTS, ANYONE, READERS, USERS, Route
 
 
 def furnish(world):
@@ -22,6 +22,7 @@ ROUTES = [
     Route("GET /api/v1/feeds", READERS),
     Route("POST /api/v1/feeds", ADMINS, send={}),
     Route("DELETE /api/v1/feeds/{id}", ADMINS, FEED),
+    Route("GET /api/v1/users/{name}/grants", ADMIN_READERS, {"name": "invited"}),
     Route("GET /feeds", USERS),
     Route("POST /feeds", ADMINS, send={"name": "Laptops"}),
     Route("POST /feeds/{id}/revoke", ADMINS, FEED),

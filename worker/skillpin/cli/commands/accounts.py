@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skillpin.services.accounts.invitations import Invited
     from skillpin.services.accounts.tokens import TokenView
     from skillpin.services.accounts.users import UserView
+    from skillpin.services.admin.user_removal import Grant
 
 user = typer.Typer(help="Add, list and remove the people who use the app and the API.")
 token = typer.Typer(help="Create, list and revoke API tokens.")
@@ -69,17 +70,43 @@ def remove_user(
     context: typer.Context,
     name: UserName,
     to: Annotated[str | None, typer.Option(metavar="USER", help="Who gets their skills. Default: the admins.")] = None,
+    revoke: Annotated[
+        list[str] | None,
+        typer.Option(metavar="all|ID", help="Revoke feeds and tokens that they made, such as feed:3. May be repeated."),
+    ] = None,
     yes: Yes = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the feeds and tokens that they made.")] = False,
     json: Json = False,
 ) -> None:
-    """Remove a user, with their tokens and sign-ins."""
-    from skillpin.services.accounts import users
+    """Remove a user, with their own tokens and sign-ins."""
+    from skillpin.services.admin import user_removal
 
     cli = start(context, json)
-    cli.confirm(f"Remove {name}, and give their skills to {formats.owner(to)}?", yes)
-    view = users.remove_user(cli.workspace, cli.actor, name, to)
-    if not cli.emit({"users": [view]}):
-        cli.say("Removed ", (view.name, "bold"), f". Their skills belong to {formats.owner(to)}.")
+    grants = user_removal.list_grants(cli.workspace, cli.actor, name)
+    if dry_run:
+        if not cli.emit({"grants": grants}):
+            _print_grants(cli, f"{name} made these:" if grants else f"{name} made no feed or token for others.", grants)
+        return
+    question = f"Remove {name}, and give their skills to {formats.owner(to)}?"
+    if grants:
+        made = ", ".join(f"{grant.id} for {grant.serves}" for grant in grants)
+        question = f"{name} made {made}. To be revoked: {', '.join(revoke or ['none'])}. {question}"
+    cli.confirm(question, yes)
+    removed = user_removal.remove_user(cli.workspace, cli.actor, name, to, revoke or ())
+    if cli.emit({"users": [removed]}):
+        return
+    cli.say("Removed ", (removed.name, "bold"), f". Their skills belong to {formats.owner(to)}.")
+    if removed.revoked:
+        _print_grants(cli, "These are revoked:", removed.revoked)
+    if removed.kept:
+        _print_grants(cli, "They made these, which still work:", removed.kept)
+        cli.say("Revoke one with `skillpin feed revoke NUMBER` or `skillpin token revoke NUMBER`.")
+
+
+def _print_grants(cli: Cli, heading: str, grants: Sequence["Grant"]) -> None:
+    cli.say(heading)
+    if grants:
+        cli.table(("Id", "Name", "For"), [[grant.id, grant.name, grant.serves] for grant in grants])
 
 
 @token.command("create")

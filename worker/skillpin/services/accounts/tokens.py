@@ -1,5 +1,6 @@
 """Tokens for the HTTP API."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -120,13 +121,24 @@ def revoke_token(workspace: Workspace, actor: Actor, token_id: int) -> TokenView
     """Delete a token. One that the actor may not revoke is reported as missing."""
     require_writer(actor)
     with workspace.db.write() as session:
-        token = session.get(Token, token_id, with_for_update=True)
-        view = _view(session, token_id) if token else None
-        if not view or not _may_revoke(session, actor, view):
-            raise Refusal("token_not_found", f"You have no token {token_id}. It may be revoked already.")
-        session.delete(token)
-        audit.note(session, actor, "token.revoke", before=_describe(view))
-        return view
+        return delete_token(session, actor, token_id)
+
+
+def delete_token(session: Session, actor: Actor, token_id: int) -> TokenView:
+    """Delete a token in the caller's transaction, if the actor may revoke it."""
+    token = session.get(Token, token_id, with_for_update=True)
+    view = _view(session, token_id) if token else None
+    if not view or not _may_revoke(session, actor, view):
+        raise Refusal("token_not_found", f"You have no token {token_id}. It may be revoked already.")
+    session.delete(token)
+    audit.note(session, actor, "token.revoke", before=_describe(view))
+    return view
+
+
+def made_for_others_by(session: Session, makers: Collection[str]) -> list[tuple[str, TokenView]]:
+    """List the tokens of agents and runners that these users made, each with its maker."""
+    query = _VIEW.add_columns(Token.created_by).where(Token.created_by.in_(makers), Token.user_id.is_(None))
+    return [(maker, TokenView(*fields)) for *fields, maker in session.execute(query.order_by(Token.id))]
 
 
 def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:

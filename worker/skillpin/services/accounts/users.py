@@ -79,29 +79,24 @@ def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserV
         return view_of(session, user)
 
 
-def remove_user(workspace: Workspace, actor: Actor, name: str, heir: str | None = None) -> UserView:
-    """Remove a user with their tokens, sign-ins and destinations.
+def delete_user(session: Session, actor: Actor, name: str, heir: str | None) -> UserView:
+    """Delete a user with their own tokens, sign-ins and destinations. The caller checks the permission.
 
     Their skills and sources go to `heir`, or to the admins.
     """
-    require_admin(actor, _MANAGE)
-
-    def work(session: Session) -> UserView:
-        advisory_lock(session, "admins")
-        user = find_user(session, name)
-        owner = owner_named(session, actor, heir)
-        if owner == user.name:
-            raise UsageError(f"{user.name} cannot be given their own skills. Name someone else, or nobody.")
-        _require_another_admin(session, user)
-        view = view_of(session, user)
-        ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
-        audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
-        session.execute(delete(Destination).where(owned_by(Destination, user.name)))
-        forget_reviewer(session, user.name)
-        session.delete(user)
-        return view
-
-    return workspace.db.write_retrying(work)
+    advisory_lock(session, "admins")
+    user = find_user(session, name)
+    owner = owner_named(session, actor, heir)
+    if owner == user.name:
+        raise UsageError(f"{user.name} cannot be given their own skills. Name someone else, or nobody.")
+    _require_another_admin(session, user)
+    view = view_of(session, user)
+    ownership.give_everything(session, actor, user.name, owner, f"{user.name} was removed.")
+    audit.note(session, actor, "user.remove", before=f"{user.name} ({user.role})")
+    session.execute(delete(Destination).where(owned_by(Destination, user.name)))
+    forget_reviewer(session, user.name)
+    session.delete(user)
+    return view
 
 
 def view_of(session: Session, user: User) -> UserView:

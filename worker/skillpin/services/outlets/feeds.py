@@ -1,5 +1,6 @@
 """Making, revoking and recognising feeds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -87,14 +88,24 @@ def agents_for_feeds(workspace: Workspace, actor: Actor) -> list[str]:
 def revoke_feed(workspace: Workspace, actor: Actor, feed_id: int) -> FeedView:
     """Delete a feed, so that its address stops working."""
     with workspace.db.write() as session:
-        feed = session.get(Feed, feed_id, with_for_update=True)
-        if not feed:
-            raise Refusal("feed_not_found", f"There is no feed {feed_id}. It may be revoked already.")
-        view = _view(session, feed_id)
-        _require_manager(session, actor, view.agent, "revoke a feed of")
-        session.delete(feed)
-        audit.note(session, actor, "feed.revoke", before=_describe(view))
-        return view
+        return delete_feed(session, actor, feed_id)
+
+
+def delete_feed(session: Session, actor: Actor, feed_id: int) -> FeedView:
+    """Delete a feed in the caller's transaction, if the actor may revoke it."""
+    feed = session.get(Feed, feed_id, with_for_update=True)
+    if not feed:
+        raise Refusal("feed_not_found", f"There is no feed {feed_id}. It may be revoked already.")
+    view = _view(session, feed_id)
+    _require_manager(session, actor, view.agent, "revoke a feed of")
+    session.delete(feed)
+    audit.note(session, actor, "feed.revoke", before=_describe(view))
+    return view
+
+
+def made_by(session: Session, makers: Collection[str]) -> list[FeedView]:
+    """List the feeds that these users made."""
+    return [FeedView(*row) for row in session.execute(_VIEW.where(Feed.created_by.in_(makers)).order_by(Feed.id))]
 
 
 def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:

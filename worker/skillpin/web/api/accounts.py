@@ -3,14 +3,23 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from fastapi import Query
 from pydantic import Field
 
 from skillpin.domain.common.roles import Role
 from skillpin.services.accounts import invitations, tokens, users
+from skillpin.services.admin import user_removal
 from skillpin.services.core.paging import Page
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Accounts")
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What a user made that would go on working without them."""
+
+    grants: list[user_removal.Grant]
 
 
 @dataclass(frozen=True)
@@ -73,10 +82,21 @@ def reset_password(call: Call, name: str) -> invitations.Invited:
     return invitations.reset(call.workspace, call.actor, name)
 
 
+@routes("GET /users/{name}/grants")
+def list_grants(call: Call, name: str) -> Grants:
+    """List the feeds, and the tokens of agents and runners, that a user made."""
+    return Grants(user_removal.list_grants(call.workspace, call.actor, name))
+
+
 @routes("DELETE /users/{name}")
-def remove_user(call: Call, name: str, to: str | None = None) -> users.UserView:
+def remove_user(
+    call: Call,
+    name: str,
+    to: str | None = None,
+    revoke: Annotated[list[str] | None, Query(description="The id of a grant to revoke, or `all`.")] = None,
+) -> user_removal.RemovedUser:
     """Remove a user. Their skills and sources go to the user `to`, or to the admins."""
-    return users.remove_user(call.workspace, call.actor, name, to)
+    return user_removal.remove_user(call.workspace, call.actor, name, to, revoke or ())
 
 
 @routes("GET /tokens", key="tokens")

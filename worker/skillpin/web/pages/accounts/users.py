@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.common.roles import Role
 from skillpin.errors import UsageError
 from skillpin.services.accounts import invitations, users
+from skillpin.services.admin import user_removal
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -13,7 +14,9 @@ router = APIRouter()
 @router.get("/users")
 def users_page(visit: SignedIn) -> Response:
     """List the users."""
-    return visit.render("accounts/users.html", users=users.list_users(visit.workspace, visit.actor, visit.window))
+    page = users.list_users(visit.workspace, visit.actor, visit.window)
+    grants = user_removal.grants_by_user(visit.workspace, visit.actor, [user.name for user in page])
+    return visit.render("accounts/users.html", users=page, grants=grants)
 
 
 @router.post("/users")
@@ -43,11 +46,14 @@ def set_role(visit: SignedIn, name: str) -> Response:
 
 @router.post("/users/{name}/remove")
 def remove(visit: SignedIn, name: str) -> Response:
-    """Remove a user, and give their skills to another user or to the admins."""
+    """Remove a user, pass their skills on, and revoke the ticked feeds and tokens that they made."""
     visit.on_refusal(users_page)
     new_owner = visit["to"].strip()
-    user = users.remove_user(visit.workspace, visit.actor, name, new_owner)
-    return visit.redirect("/users", f"Removed {user.name}. Their skills belong to {new_owner or 'the admins'}.")
+    user = user_removal.remove_user(visit.workspace, visit.actor, name, new_owner, visit.form.getlist("revoke"))
+    message = f"Removed {user.name}. Their skills belong to {new_owner or 'the admins'}."
+    if user.revoked or user.kept:
+        message += f" Feeds and tokens that they made: {len(user.revoked)} revoked, {len(user.kept)} still working."
+    return visit.redirect("/users", message)
 
 
 def _show_link(visit: Visit, invited: invitations.Invited) -> Response:
