@@ -13,6 +13,7 @@ from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner
+from skillpin.services.core.changes import Changed, last_change
 from skillpin.services.core.database import insert_missing, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
@@ -23,7 +24,7 @@ from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin.services.review.reading.folds import remember_adopted
 from skillpin.services.review.reading.marks import clear_marks
-from skillpin_models import Pin, Rejection, Skill, Update
+from skillpin_models import AuditEntry, Pin, Rejection, Skill, Update
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Reviewed:
     digest: str
     base: str | None = None
     """The pin that it was compared with."""
+    undecided: bool = False
+    """It waited for review when the person saw it. If someone has decided on it since, the request is refused."""
 
 
 def adopt(
@@ -201,6 +204,8 @@ def _close(update: Update, state: UpdateState, actor: Actor, reason: str | None)
 def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | None:
     """Refuse if the pin has moved since the review. Returns the reviewed digest, if the skill knows it."""
     digest = pins.known_digest(session, skill, reviewed.digest)
+    if reviewed.undecided and digest:
+        _require_undecided(session, skill, digest)
     if reviewed.base and pins.known_digest(session, skill, reviewed.base) != skill.pin:
         raise Refusal(
             "stale_review",
@@ -208,6 +213,16 @@ def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | Non
             remedies.READ_DIFF.about(skill=skill.name),
         )
     return digest
+
+
+def _require_undecided(session: Session, skill: Skill, digest: str) -> None:
+    """Refuse a revision that someone has adopted or rejected, and say who."""
+    staged = _last_staged(session, skill, digest)
+    is_pinned = skill.approved and digest == skill.pin
+    if is_pinned or (staged and staged.state in (UpdateState.ADOPTED, UpdateState.REJECTED)):
+        is_decision = AuditEntry.action.in_(("adopt", "approve", "reject", "rollback"))
+        about = (AuditEntry.skill_id == skill.id) & (AuditEntry.after == digest) & is_decision
+        raise Changed(last_change(session, skill.name, about))
 
 
 def _stale(skill: Skill, given: str, digest: str | None, pending: Update | None, adoptable: bool = False) -> Refusal:

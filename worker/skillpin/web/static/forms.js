@@ -29,6 +29,7 @@ window.addEventListener("pageshow", () => (isSaving = false));
 if (editor) {
   window.addEventListener("beforeunload", (event) => {
     const isTypedInto = [...editor.querySelectorAll(".field :is(input, textarea)")].some((each) => each.value !== each.defaultValue);
-    if (!isSaving && (isTypedInto || editor.matches(".unsaved"))) event.preventDefault();
+    const mayAsk = navigator.userActivation?.hasBeenActive ?? true;
+    if (mayAsk && !isSaving && (isTypedInto || editor.matches(".unsaved"))) event.preventDefault();
   });
 }

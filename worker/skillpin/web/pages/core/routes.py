@@ -10,11 +10,9 @@ from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.routing import compile_path
 
 
-def address_of(request: Request, page: Callable[..., Any], arguments: tuple[Any, ...]) -> str | None:
+def address_of(request: Request, page: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
     """Return the address that calls `page` with these arguments after the visit, and with the request's filters."""
-    route = next((route for route in _pages(request) if route.endpoint is page), None)
-    if not route:
-        return None
+    route = next(route for route in _pages(request) if route.endpoint is page)
     names = list(inspect.signature(page).parameters)[1:]
     given = {name: value for name, value in zip(names, arguments, strict=False) if value}
     in_path = {name: quote(str(given.pop(name)), errors="replace") for name in compile_path(route.path or "")[2]}

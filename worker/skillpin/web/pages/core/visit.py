@@ -295,8 +295,7 @@ def show_refusal(request: Request, refusal: Refusal, status: int) -> Response:
     if visit.ticket and visit["once"]:
         with suppress(Refusal):  # The database may be what failed.
             redirect = visit.answer(_refusal_answer(visit, refusal, status))
-            has_address = not visit.fallback or address_of(request, *visit.fallback)
-            if has_address and (not visit.wants_fragment or refusal.code == "changed"):
+            if not visit.wants_fragment or refusal.code == "changed":
                 return redirect
     if not visit.error:  # A refused form explains best why the page that follows it is missing too.
         visit.error = refusal
@@ -314,6 +313,5 @@ def _refusal_answer(visit: Visit, refusal: Refusal, status: int) -> Answer:
     form = without_secrets(visit.form)
     if not visit.actor.account and len(form) > _LONGEST_ANONYMOUS_FORM:
         form = ""
-    location = address_of(visit.request, *visit.fallback) if visit.fallback else None
-    location = location or nearest_page(visit.request)
+    location = address_of(visit.request, *visit.fallback) if visit.fallback else nearest_page(visit.request)
     return Answer(location, refused=Refused.of(refusal, status, visit.request.url.path, form))

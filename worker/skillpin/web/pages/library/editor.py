@@ -82,7 +82,7 @@ def show_form(visit: Visit, skill: SkillView | None = None, wording: Wording = _
             theirs = diffs.diff(visit.workspace, visit.actor, skill.name, skill.digest, visit["base"], full=True)
             conflict = diff_context(visit, theirs)
     if visit.error:
-        wording = replace(submitted_wording(visit), name=wording.name)
+        wording = replace(submitted_wording(visit), name=wording.name or visit["name"])
     return visit.render_for_editing(
         "library/editor.html",
         agents=agents_with(visit.workspace, visit.actor, skill.name) if skill else {},

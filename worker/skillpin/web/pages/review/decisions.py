@@ -8,9 +8,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from skillpin.domain.review.edits.folds import without_findings
+from skillpin.domain.review.standing import UpdateState
 from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.library import skills
+from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import decisions, diffs, renames
 from skillpin.services.review.diffs import Diff
@@ -31,6 +33,8 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     changed after it.
     """
     skill = skills.get_skill(visit.workspace, visit.actor, name)
+    if visit.error and visit["base"] == (skill.digest if skill.approved else ""):
+        since = visit["digest"]  # What was read before a refusal counts only if the pin has not moved.
     # What upstream holds can be adopted even after it was rejected.
     rejected = skill.upstream_digest if skill.state == "behind" else None
     diff = diffs.diff(visit.workspace, visit.actor, name, rejected)
@@ -38,14 +42,17 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
     if since and diff.digest and since not in (diff.digest, diff.base):
         with suppress(Refusal):
             shown = diffs.diff(visit.workspace, visit.actor, name, diff.digest, since)
+    since = None if shown is diff else shown.base
+    predecessor = None if skill.approved else renames.predecessor_of(visit.workspace, visit.actor, name)
     return visit.render(
         "review/review.html",
         skill=skill,
         diff=diff,
         agents=agents_with(visit.workspace, visit.actor, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
-        predecessor=None if skill.approved else renames.predecessor_of(visit.workspace, visit.actor, name),
-        since=None if shown is diff else shown.base,
+        predecessor=skills.get_skill(visit.workspace, visit.actor, predecessor) if predecessor else None,
+        since=since,
+        earlier=_adoptable_earlier(visit, skill, since) if since else None,
         walk=walk_from(visit, name),
         stop_url=partial(stop_url, visit),
         **diff_context(visit, replace(shown, findings=diff.findings)),
@@ -105,12 +112,18 @@ def submitted_consent(visit: Visit) -> Consent:
 
 
 def _reviewed(visit: Visit, name: str) -> decisions.Reviewed:
-    visit.on_refusal(_review_again, name)
-    return decisions.Reviewed(name, visit["digest"], visit["base"] or None)
+    visit.on_refusal(review_page, name)
+    return decisions.Reviewed(name, visit["digest"], visit["base"] or None, undecided=bool(visit["undecided"]))
 
 
-def _review_again(visit: Visit, name: str) -> Response:
-    """Show the review again after a refusal. What was read counts only if the pin has not moved since."""
-    skill = skills.get_skill(visit.workspace, visit.actor, name)
-    same_pin = visit["base"] == (skill.digest if skill.approved else "")
-    return review_page(visit, name, visit["digest"] if same_pin else None)
+def _adoptable_earlier(visit: Visit, skill: SkillView, digest: str) -> Diff | None:
+    """Return the change that the reviewer read before upstream moved, if they meant to adopt it and still can."""
+    if visit.error and visit.refused_action != f"/skills/{skill.name}/adopt":
+        return None
+    states = {
+        update.digest: update.state for update in skills.history(visit.workspace, visit.actor, skill.name).updates
+    }
+    is_arrival = not skill.approved and digest == skill.digest
+    if not is_arrival and states.get(digest) != UpdateState.SUPERSEDED:
+        return None
+    return diffs.diff(visit.workspace, visit.actor, skill.name, digest)

@@ -18,6 +18,7 @@ from skillpin.services.sources import manage
 from skillpin.services.sources.manage import SourceView, source_name
 from skillpin.services.sources.options import SourceOptions
 from skillpin.web.api.routing import Id
+from skillpin.web.pages.core.typed import is_changed
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -54,7 +55,7 @@ def edit(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(edit_page, id)
     name = source_name(visit.workspace, visit.actor, id)
     source = manage.get_source(visit.workspace, visit.actor, name)
-    options = _submitted_options(visit)
+    options = _only_changes(visit, source, _submitted_options(visit))
     # The form sends every setting, but naming the address or the credential anew would mean a change.
     same: dict[str, Any] = {
         key: None for key in ("url", "credential") if getattr(options, key) == (getattr(source, key) or "")
@@ -76,7 +77,8 @@ def edit(visit: SignedIn, id: Id) -> Response:
 
 def _render_form(visit: Visit, source: SourceView | None) -> Response:
     stored = [credential.name for credential in store.list_credentials(visit.workspace, visit.actor)]
-    return visit.render(
+    render = visit.render_for_editing if source else visit.render
+    return render(
         "sources/connect.html", source=source, credentials=stored, owners=user_names(visit.workspace, visit.actor)
     )
 
@@ -103,6 +105,14 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         credential=None if visit["token"].strip() else text.get("credential"),
     )
     return _restoring(options) if visit["restore"] else options
+
+
+def _only_changes(visit: Visit, source: SourceView, options: SourceOptions) -> SourceOptions:
+    """Leave out the settings that the person did not touch, since a colleague may change them while a job waits."""
+    untouched: dict[str, Any] = {name: None for name in vars(options) if not is_changed(visit.form, name)}
+    if options.allow_large == source.allow_large:
+        untouched["allow_large"] = None
+    return replace(options, **untouched)
 
 
 def _restoring(options: SourceOptions) -> SourceOptions:

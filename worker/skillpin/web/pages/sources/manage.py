@@ -11,7 +11,7 @@ from skillpin.services.jobs import pausing, requests, source_jobs, watching, web
 from skillpin.services.sources import manage
 from skillpin.services.sources.manage import source_name
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.sources.reports import page_of_report
 
 router = APIRouter()
@@ -67,12 +67,21 @@ def disconnect(visit: SignedIn, id: Id) -> Response:
     return visit.redirect("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
 
 
+@router.get("/sources/{id}/import")
+def import_page(visit: SignedIn, id: Id) -> Response:
+    """Show a refused import's form on a page of its own, since its dialog may be on any page of a long list."""
+    require_admin(visit.actor, "import a skill")
+    if not visit.error:
+        return visit.redirect(f"/sources/{id}")
+    return visit.render("sources/import.html", source_id=id, source=source_name(visit.workspace, visit.actor, id))
+
+
 @router.post("/sources/{id}/import")
 def import_folder(visit: SignedIn, id: Id) -> Response:
     """Queue the import of a folder whose skill was deleted, or whose name collides."""
     require_admin(visit.actor, "import a skill")
     source = source_name(visit.workspace, visit.actor, id)
-    visit.on_refusal(_import_form, id, source)
+    visit.on_refusal(import_page, id)
     name = visit["name"].strip()
     if name in names_beginning(visit.workspace, visit.actor, "skill", name):
         raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
@@ -80,18 +89,22 @@ def import_folder(visit: SignedIn, id: Id) -> Response:
     return visit.redirect_to_job(job)
 
 
-@router.post("/sources/{id}/webhook")
-def set_up_webhook(visit: SignedIn, id: Id) -> Response:
-    """Show the source's webhook, after rotating its secret or registering it if the form asks for that."""
-    visit.on_refusal(source_page, id)
+@router.get("/sources/{id}/webhook")
+def webhook_page(visit: SignedIn, id: Id) -> Response:
+    """Show the address and the secret of the source's webhook. Without one, go to the source's page."""
     source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
-    act = visit["act"]
-    hook = webhooks.set_up(
-        visit.workspace, visit.actor, source.name, rotate=act == "rotate", register=act == "register"
-    )
+    hook = webhooks.get_webhook(visit.workspace, visit.actor, source.name)
+    if not hook:
+        return visit.redirect(f"/sources/{id}")
     return visit.render("sources/webhook.html", source=source, hook=hook)
 
 
-def _import_form(visit: Visit, source_id: int, source: str) -> Response:
-    """Show a refused import's form on a page of its own, since its dialog may be on any page of a long list."""
-    return visit.render("sources/import.html", source_id=source_id, source=source)
+@router.post("/sources/{id}/webhook")
+def set_up_webhook(visit: SignedIn, id: Id) -> Response:
+    """Give the source a webhook if it has none. The form may ask to replace its secret, or to register it."""
+    act = visit["act"]
+    visit.on_refusal(webhook_page if act == "rotate" else source_page, id)
+    name = source_name(visit.workspace, visit.actor, id)
+    webhooks.set_up(visit.workspace, visit.actor, name, rotate=act == "rotate", register=act == "register")
+    flashes = {"rotate": "The secret is replaced.", "register": "The forge now sends pushes here."}
+    return visit.redirect(f"/sources/{id}/webhook", flashes.get(act, ""))
