@@ -1,26 +1,11 @@
-from contextlib import closing
-
 import pytest
 
-from tests.support.app import App
-from tests.support.git_server import GitServer
-from tests.support.web import Web
-from tests.web.access import TABLES
-from tests.web.access.world import World
+from tests.web.access.furnishing import furnished_world
 
 
 @pytest.fixture(scope="session")
 def furnished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("world")
-    with (
-        closing(GitServer(folder / "served")) as server,
-        closing(Web(App(folder / "home"))) as web,
-        closing(World(web, server)) as world,
-    ):
-        for table in TABLES:
-            table.furnish(world)
-        world.csrf = {role: person.csrf for role, person in world.people.items()}
-        world.save()
+    with furnished_world(tmp_path_factory.mktemp("world")) as world:
         yield world
 
 
