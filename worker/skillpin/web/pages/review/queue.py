@@ -1,7 +1,6 @@
 """The home page: everything that waits for a person."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from fastapi import APIRouter, Response
@@ -63,8 +62,12 @@ def adopt_several(visit: SignedIn) -> Response:
     chosen = [item.split() for item in visit.form.getlist("item")]
     if not chosen or any(len(item) not in (1, 2, 3) for item in chosen):
         raise UsageError("Nothing is selected. Tick what you have read, then adopt it.")
-    reviewed = [replace(decisions.Reviewed(*item), undecided=True) for item in chosen if len(item) > 1]
+    reviewed = [_waiting_revision(*item) for item in chosen if len(item) > 1]
     for group in (item[0] for item in chosen if len(item) == 1):
         reviewed += members_of(visit.workspace, visit.actor, group)
     adopted = decisions.adopt(visit.workspace, visit.actor, reviewed, Consent(visit.reason))
     return visit.redirect(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")
+
+
+def _waiting_revision(skill: str, digest: str, base: str | None = None) -> decisions.Reviewed:
+    return decisions.Reviewed(skill, digest, base, undecided=True)
