@@ -50,7 +50,7 @@ def remove(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(users_page)
     new_owner = visit["to"].strip()
     user = user_removal.remove_user(visit.workspace, visit.actor, name, new_owner, visit.form.getlist("revoke"))
-    message = f"Removed {user.name}. Their skills belong to {new_owner or 'the admins'}."
+    message = f"Removed {user.name}. Their skills and sources belong to {new_owner or 'the admins'}."
     if user.revoked or user.kept:
         message += f" Feeds and tokens that they made: {len(user.revoked)} revoked, {len(user.kept)} still working."
     return visit.redirect("/users", message)
