@@ -45,7 +45,7 @@ def test_back_does_not_refill_a_form_whose_state_has_changed(site):
 def test_connecting_twice_and_editing_beside_a_colleague(site, repo):
     ada = site.user("ada", "admin").go("/connect").fill("Address", repo.url).click("Preview").sees("Nothing is stored")
     ada.page.get_by_role("button", name="Connect").dblclick(delay=120)
-    ada.sees("Last complete report")
+    ada.sees("Folders")
     assert [(job["kind"], job["error"]) for job in site.app.jobs()] == [("preview", None), ("connect", None)]
 
     ada.click("Edit").fill("Sync every", "1h")

@@ -28,5 +28,5 @@ def test_disconnecting_and_restoring_the_settings(site, repo):
     admin.sees("this repository also had the required checks (evals)").inspect().click("More settings")
     admin.field("Restore former settings").check()
     admin.click("Preview").page.get_by_text("this repository also had").wait_for(state="hidden")
-    admin.sees("The preview found").click("Connect").sees("Last complete report")
+    admin.sees("The preview found").click("Connect").sees("Folders")
     assert site.app.source()["required_checks"] == ["evals"]

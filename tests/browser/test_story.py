@@ -10,7 +10,7 @@ def connect(admin, repo, owner=None):
     admin.go("/connect").fill("Address", repo.url)
     if owner:
         admin.field("Owner of its new skills").select_option(owner)
-    admin.click("Preview").sees("Nothing is stored yet").click("Connect").sees("Last complete report")
+    admin.click("Preview").sees("Nothing is stored yet").click("Connect").sees("Folders")
 
 
 def sync(admin, source=1):
@@ -29,7 +29,7 @@ def test_from_the_first_start_to_a_rollback(site, server):
     admin.field("Owner of its new skills").select_option("olive")
     admin.click("Preview").sees("2 new", "no frontmatter", "Nothing is stored yet").inspect()
     assert site.app.skills() == {}
-    admin.click("Connect").sees("Last complete report", "no frontmatter").inspect()
+    admin.click("Connect").sees("Folders", "no frontmatter").inspect()
     first = site.app.pins()
 
     repo.push(skill("brief", "Write ten\u200b points."), {"skills/brief/scripts/count.sh": Executable("wc -l\n")})
@@ -146,7 +146,7 @@ def test_running_a_source_and_the_admins_pages(site, repo):
     admin.go("/sources/1").click("Edit").fill("Exclude", "skills/b").click("Show the effect first")
     admin.sees("This is what saving would do").inspect()
     assert site.app.states()["b"] == "current"
-    admin.click("Save").sees("Last complete report").click("Sources").inspect()
+    admin.click("Save").sees("Folders").click("Sources").inspect()
     assert site.app.states()["b"] == "detached"
 
     admin.click("Admin").click("Jobs").sees("acme/skills").inspect().click("Credentials").inspect()

@@ -9,10 +9,11 @@ from skillpin.services.core.lookup import names_beginning
 from skillpin.services.core.paging import Window
 from skillpin.services.jobs import pausing, requests, source_jobs, watching, webhooks
 from skillpin.services.sources import manage
+from skillpin.services.sources.folders import list_folders
 from skillpin.services.sources.manage import source_name
 from skillpin.web.api.routing import Id
-from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.sources.reports import page_of_report
+from skillpin.web.pages.core.visit import PAGE_SIZE, SignedIn
+from skillpin.web.pages.sources.reports import first_row
 
 router = APIRouter()
 
@@ -31,13 +32,13 @@ def sources_page(visit: SignedIn, q: str = "", failing: str = "", name: str = ""
 
 @router.get("/sources/{id}")
 def source_page(visit: SignedIn, id: Id) -> Response:
-    """Show a source with its last complete report and, to admins, its latest jobs."""
-    source, report = manage.show_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
+    """Show a source with its folders as they stand now and, to admins, its latest jobs."""
+    source = manage.get_source(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
+    state = visit.query.get("state") or None
+    listing = list_folders(visit.workspace, visit.actor, source.name, state, first_row(visit), PAGE_SIZE)
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
     lost = manage.lost_on_disconnect(visit.workspace, visit.actor, source.name)
-    return visit.render(
-        "sources/source.html", source=source, lost=lost, listing=page_of_report(visit, report), jobs=jobs
-    )
+    return visit.render("sources/source.html", source=source, lost=lost, listing=listing, jobs=jobs)
 
 
 @router.post("/sources/{id}/sync")

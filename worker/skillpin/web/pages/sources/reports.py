@@ -22,11 +22,16 @@ class Listing:
     next_start: int | None
 
 
+def first_row(visit: Visit) -> int:
+    """Return the position in a list of folders at which the request asks to begin."""
+    start = visit.query.get("start", "")
+    return int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
+
+
 def page_of_report(visit: Visit, report: Report) -> Listing:
     """Return the page of `report` that the request's `outcome` and `start` ask for."""
     outcome = visit.query.get("outcome")
-    start = visit.query.get("start", "")
-    first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 0
+    first = first_row(visit)
     counts = Counter(entry.outcome for entry in report.entries)
     entries = [entry for entry in report.entries if outcome in (None, entry.outcome)]
     findings = report.findings_by_folder()
