@@ -2,6 +2,7 @@
 
 from skillpin_models.accounts import Guess, Invitation, SignIn, Token, User
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, Snapshot, SnapshotSkill
+from skillpin_models.analysis import AnalysisClaim, Inventory
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
@@ -11,6 +12,7 @@ from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.owners import Owned, Owner
+from skillpin_models.policy import ExpectedFinding, PolicyDocument
 from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
@@ -18,7 +20,7 @@ from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, ScanEntry, Source
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0007"
+SCHEMA_VERSION = "0008"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
     "Agent",
     "AgentEditor",
     "AgentSkill",
+    "AnalysisClaim",
     "ArchiveEntry",
     "AuditEntry",
     "Base",
@@ -37,10 +40,12 @@ __all__ = [
     "Deletion",
     "Delivery",
     "Destination",
+    "ExpectedFinding",
     "Feed",
     "FormerSource",
     "Guess",
     "Hold",
+    "Inventory",
     "Invitation",
     "Job",
     "KeptRevision",
@@ -51,6 +56,7 @@ __all__ = [
     "Owned",
     "Owner",
     "Pin",
+    "PolicyDocument",
     "Process",
     "Proposal",
     "Quarantine",

@@ -1,6 +1,7 @@
 """What helps a reviewer decide: proposals, quarantines and the verdicts of checks."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
@@ -73,3 +74,5 @@ class Verdict(Base):
     summary: Mapped[str | None]
     url: Mapped[str | None]
     at: Mapped[datetime]
+    # The results of its SARIF log, if it had one.
+    findings: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))

@@ -101,7 +101,7 @@ class Rejection(Base):
 
 
 class Summary(Base):
-    """The cached size, findings and folds of one change, for the review queue. It is rebuilt if it is missing."""
+    """The diff, findings, powers and folds of one change, worked out once. It is rebuilt if it is missing."""
 
     __tablename__ = "summaries"
 
@@ -126,3 +126,10 @@ class Summary(Base):
     lines: Mapped[int | None]
     folds: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
     passages: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True))
+    # False if the analysis ran out of its budget.
+    is_complete: Mapped[bool | None]
+    # The few lines that say what the change can newly do.
+    headlines: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    powers: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    # The diff, with long patches cut short, as compressed JSON.
+    changes: Mapped[bytes | None]

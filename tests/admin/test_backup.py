@@ -33,7 +33,7 @@ def file(tmp_path):
 
 def restored_rows(app):
     """Less the restore's own audit entry."""
-    rows = app.dump()
+    rows = app.every_row()
     assert rows["audit"].pop().action == "restore"
     return rows
 
@@ -50,7 +50,7 @@ def test_every_row_moves_to_the_other_database_and_no_secret_is_in_the_clear(app
     made = app("backup", file)
     assert file.stat().st_mode & 0o777 == 0o600
     text = gzip.decompress(file.read_bytes()).decode()
-    stored = repr(rows := app.dump())  # The backup holds bytes as Base64.
+    stored = repr(rows := app.every_row())  # The backup holds bytes as Base64.
     assert [name for name, secret in secrets.items() if secret.rpartition("/")[2] in text + stored] == []
 
     other = new_app("sqlite" if database == "postgresql" else "postgresql")
@@ -86,13 +86,13 @@ def test_a_backup_is_of_one_moment_and_holds_nobody_up(connected, new_app, repo,
 
     repo.push({"skills/b/noise": random.Random(1).randbytes(500_000)})
     connected.sync()
-    before = connected.dump()
+    before = connected.every_row()
     with connected.workspace() as workspace:
         back_up(workspace, Actor.at_the_command_line("test"), written := Meanwhile())
     assert written.synced
     file.write_bytes(written.getvalue())
     (other := new_app())("restore", file)
-    rows = other.dump("audit")
+    rows = other.every_row("audit")
     assert rows == {name: before[name] for name in rows}
 
 
@@ -102,7 +102,7 @@ def test_a_row_may_point_to_one_far_behind_it(connected, new_app, file):
         session.execute(update(Skill).filter_by(name="b").values(successor_id=1))
     connected("backup", file)
     (other := new_app("postgresql"))("restore", file)
-    assert restored_rows(other) == connected.dump()
+    assert restored_rows(other) == connected.every_row()
 
 
 def test_memory_does_not_follow_the_library(app, new_app, database, file):
@@ -123,7 +123,7 @@ def test_memory_does_not_follow_the_library(app, new_app, database, file):
 
 
 def test_a_bad_file_is_refused_and_stores_nothing(app, file):
-    whole, before = BACKUP.read_bytes(), app.dump()
+    whole, before = BACKUP.read_bytes(), app.every_row()
     text, middle = gzip.decompress(whole), len(whole) // 2
     cases = [
         ("not_a_backup", b""),
@@ -148,21 +148,21 @@ def test_a_bad_file_is_refused_and_stores_nothing(app, file):
         file.write_bytes(content)
         assert (number, app.refused("restore", file)["code"]) == (number, code)
     assert app.refused("restore", file.with_name("absent"))["code"] == "backup_unreadable"
-    assert app.dump() == before
+    assert app.every_row() == before
     assert app("restore", BACKUP)["rows"]
 
 
 def test_a_library_is_never_replaced(connected):
-    before = connected.dump()
+    before = connected.every_row()
     assert connected.refused("restore", BACKUP)["code"] == "not_empty"
-    assert connected.dump() == before
+    assert connected.every_row() == before
 
 
 def test_a_database_with_no_tables_or_one_that_was_only_started_is_empty(tmp_path, postgres, lite, serve):
     app = App(tmp_path / "home", postgres.url(postgres.create()))
     assert "Its secrets need a key" in app.text("restore", BACKUP).err
     serve(lite).stop()
-    assert lite.dump()["invitations"]
+    assert lite.every_row()["invitations"]
     lite("restore", BACKUP)
     assert restored_rows(lite) == restored_rows(app)
 
@@ -186,7 +186,7 @@ def test_through_a_pipe(lite, new_app):
     assert lite.refused("backup", "-", code=2)["code"] == "usage"
     other, backup = new_app(), lite.spawn("backup", "-")
     subprocess.run([*COMMAND, "restore", "-"], stdin=backup.stdout, env=other.environment, check=True)
-    assert (backup.wait(), restored_rows(other)) == (0, lite.dump())
+    assert (backup.wait(), restored_rows(other)) == (0, lite.every_row())
 
 
 LATER_MIGRATION = f"""

@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import connect, feeds, pages, pull, reading, search, service, sweep
+from tests.bench import connect, feeds, large_update, pages, pull, reading, search, service, sweep
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
 
@@ -14,6 +14,7 @@ BENCHMARKS = [
     *(service.one_change, service.webhook_to_update, sweep.idle_sweep, sweep.slow_sweep, sweep.preview_under_load),
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
     reading.lines_to_read,
+    large_update.large_update,
 ]
 
 print(machine())

@@ -25,7 +25,7 @@ def make(folder, work):
     with closing(App(work / "home")) as app, closing(GitServer(work / "served")) as server:
         secrets = furnish(app, server)
         answers = {command: app(*command.split()) for command in _ASKED}
-        rows = {name: len(rows) for name, rows in app.dump().items()}
+        rows = {name: len(rows) for name, rows in app.every_row().items()}
         if empty := [name for name, count in rows.items() if not count]:
             sys.exit(f"These tables are empty: {', '.join(empty)}. Fill them in tests/support/furnished.py.")
         shutil.rmtree(folder, ignore_errors=True)

@@ -41,7 +41,7 @@ def assert_whole(app, folder, tmp_path):
     """It only reads: the addresses in a fixture are of servers that are long gone."""
     facts = json.loads((folder / "facts.json").read_text())
     app.env["SKILLPIN_SECRET_KEY"] = facts["secrets"]["key"]
-    rows = app.dump()
+    rows = app.every_row()
     assert [name for name, count in facts["rows"].items() if len(rows[name]) < count] == []
     assert app("check")["ok"]
     for command, then in facts["answers"].items():

@@ -74,7 +74,7 @@ def test_a_preview_has_the_findings_that_the_queue_will_have(connected, repo):
     assert connected("preview", repo.url)["findings"] == preview_findings
     connected.sync()
     queued = [found | {"folder": f"skills/{name}"} for name in "ac" for found in connected("diff", name)["findings"]]
-    assert preview_findings == queued
+    assert preview_findings == [{key: found[key] for key in preview_findings[0]} for found in queued]
     assert len(dangers(preview_findings)) == 2
 
 

@@ -110,6 +110,10 @@ class App:
             yield workspace
 
     def dump(self, *without):
+        """Every row, less what is worked out from revisions by whoever first needs it."""
+        return self.every_row("summaries", "inventories", "analysis_claims", *without)
+
+    def every_row(self, *without):
         """Every row of every table."""
         with self.workspace() as workspace, workspace.db.read() as session:
             return {

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from skillpin.services.core.presence import Presence
+from skillpin.services.review.analysis import claims
 from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
@@ -57,12 +58,16 @@ def _review(app, web):
     editor = web.user("edna", "editor", signed_in=False)
     editor.api("POST /skills", wording | {"name": "local"})
     editor.api("POST /proposals", wording | {"name": "proposed"})
+    app("policy", "set", "-", stdin="findings: {deny_hosts: ['*.paste.example']}")
     app("quarantine", "risky", "--reason", "Under study.")
     app("diff", "b", "--digest", app.pending()["b"], "--viewed", "SKILL.md")
     app("checks", "require", "b", "evals")
     runner = web.stranger(app("token", "create", "--check", "evals")["token"])
     verdict = {"skill": "b", "digest": app.pending()["b"], "passed": True, "scores": {"recall": 0.75}}
-    runner.api("POST /checks/evals/verdicts", verdict)
+    sarif = {"runs": [{"results": [{"ruleId": "tone", "message": {"text": "Too curt."}}]}]}
+    runner.api("POST /checks/evals/verdicts", verdict | {"sarif": sarif})
+    app("expect", "b", app("diff", "b")["findings"][0]["id"], "--reason", "It is meant so.")
+    claims.take(web.workspace, ["an analysis"], "a worker that has stopped")
 
 
 def _outlets(app, web):

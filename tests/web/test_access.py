@@ -14,7 +14,7 @@ FORMS = [route for route in ROUTES if re.match(r"POST /(?!api/|webhooks/|mcp)", 
 _BOOKKEEPING = (
     "tokens",
     "readings",
-    "summaries",
+    "submissions",
     "search_segments",
     "search_documents",
     "search_buckets",

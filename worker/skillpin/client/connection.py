@@ -41,7 +41,9 @@ def check_url(url: str, allow_http: bool) -> None:
         )
 
 
-class _NoRedirects(HTTPRedirectHandler):
+class NoRedirects(HTTPRedirectHandler):
+    """Makes a redirect an error."""
+
     def redirect_request(self, *_: object) -> None:
         """Follow no redirect, since it would take the token along."""
 
@@ -64,7 +66,7 @@ class Connection:
             message = f"{ca_file} cannot be read as certificates: {error.strerror}. Give a PEM file."
             raise Refusal("invalid_setting", message) from None
         proxies = ProxyHandler({} if is_loopback(url) else None)
-        self._opener = build_opener(_NoRedirects, HTTPSHandler(context=tls), proxies)
+        self._opener = build_opener(NoRedirects, HTTPSHandler(context=tls), proxies)
 
     def ask(self, path: str, body: object = None) -> Any:
         """Call the API and return the JSON of its answer. The request is a POST if it has a `body`."""

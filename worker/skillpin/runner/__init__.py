@@ -16,12 +16,14 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from skillpin.client.connection import Connection
+from skillpin.domain.common.units import format_size
 from skillpin.domain.outlets.delivery import MALFORMED, read_skill
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.writing import Content, replace_folder
 
 _OUTPUT_TAIL_BYTES = 64 << 10
+_MAX_SARIF_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,7 @@ class Runner:
         """Check each waiting revision and its pin. An error on one skill does not stop the others."""
         for skill, digest, base in self._waiting_revisions(again):
             try:
-                pinned = self._check_revision(skill, base, "pinned", {}) if base else {}
-                staged = self._check_revision(skill, digest, "staged", pinned.get("scores", {}))
+                staged = self._check_update(skill, digest, base)
                 yield CheckResult(skill, digest, staged["passed"], staged["scores"])
             except Refusal as refusal:
                 if refusal.code in ("command_unusable", "unreachable"):
@@ -67,13 +68,29 @@ class Runner:
                 cursor = page["next_cursor"]
             yield from work
 
-    def _check_revision(self, skill: str, digest: str, side: str, pinned_scores: dict[str, float]) -> Any:
-        variables = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
+    def _check_update(self, skill: str, digest: str, base: str | None) -> Any:
+        """Check the pin and then the staged revision, and return the verdict on the latter."""
+        if not base:
+            return self._check_revision(skill, digest, self._download(skill, digest), "staged")
+        pinned_files = self._download(skill, base)
+        scores = self._check_revision(skill, base, pinned_files, "pinned")["scores"]
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
-            files = self._download(skill, digest)
+            # A copy of its own, since the command may have changed the folder that it ran on.
+            pinned_folder = Path(top, skill)
+            replace_folder(pinned_folder, pinned_files)
+            about_pin = {"CHECK_PINNED_SCORES": json.dumps(scores), "CHECK_PINNED_FOLDER": str(pinned_folder)}
+            return self._check_revision(skill, digest, self._download(skill, digest), "staged", **about_pin)
+
+    def _check_revision(self, skill: str, digest: str, files: list[Content], side: str, **about_pin: str) -> Any:
+        variables = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
+        variables |= {"CHECK_PINNED_SCORES": "{}", "CHECK_PINNED_FOLDER": ""} | about_pin
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
             folder = Path(top, skill)
+            sarif_file = Path(top, f"{skill}.sarif")
             replace_folder(folder, files)
-            verdict = self._run_command(folder, variables | {"CHECK_PINNED_SCORES": json.dumps(pinned_scores)})
+            verdict = self._run_command(folder, variables | {"CHECK_SARIF": str(sarif_file)})
+            if sarif_file.is_file():
+                verdict |= _read_sarif(sarif_file)
         with self.server.reading():
             return self.server.ask(self._path("verdicts"), verdict | {"skill": skill, "digest": digest})
 
@@ -123,6 +140,16 @@ class Runner:
 
     def _path(self, rest: str) -> str:
         return f"/checks/{quote(self.check, safe='', errors='replace')}/{rest}"
+
+
+def _read_sarif(file: Path) -> dict[str, Any]:
+    """Return what a command's SARIF adds to its verdict. A log that cannot be posted fails the check."""
+    if file.stat().st_size > _MAX_SARIF_BYTES:
+        return {"passed": False, "summary": f"The command's SARIF is over {format_size(_MAX_SARIF_BYTES)}."}
+    try:
+        return {"sarif": json.loads(file.read_bytes())}
+    except MALFORMED:
+        return {"passed": False, "summary": "What the command wrote to CHECK_SARIF is not JSON."}
 
 
 def _parse_output(output: bytes) -> dict[str, Any]:

@@ -12,12 +12,14 @@ from skillpin.domain.common.redis_address import RedisAddress
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.dispatch import Message, dispatch, take_back
 from skillpin.services.notices.delivery import due_notices
+from skillpin.services.review.analysis.backlog import Backlog
 from skillpin.settings import Settings
 
 log = logging.getLogger(__name__)
 
 RUN_JOB = "skillpin.run_job"
 DELIVER_NOTICE = "skillpin.deliver_notice"
+ANALYSE = "skillpin.analyse"
 URGENT = "skillpin.urgent"
 BACKGROUND = "skillpin.background"
 # A frozen Redis would otherwise hang the sender for good. The job's row is stored either way.
@@ -100,6 +102,12 @@ class Sender:
         for notice_id in due_notices(self._workspace):
             if not self._publish(DELIVER_NOTICE, notice_id, BACKGROUND):
                 return
+
+    def dispatch_analysis(self, backlog: Backlog) -> None:
+        """Give a worker a turn at the analyses that are missing. If the message fails, the turn expires."""
+        turn = backlog.open_turn()
+        if turn:
+            self._publish(ANALYSE, turn, BACKGROUND)
 
     def _publish(self, task: str, row_id: int, queue: str) -> bool:
         with self._lock:

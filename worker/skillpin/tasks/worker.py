@@ -21,8 +21,10 @@ from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.dispatch import urgent_job
 from skillpin.services.jobs.execution import run_job
 from skillpin.services.notices.delivery import deliver
+from skillpin.services.review.analysis.backlog import take_turn
+from skillpin.services.review.notice_summaries import with_summaries
 from skillpin.settings import Settings
-from skillpin.tasks.broker import DELIVER_NOTICE, RUN_JOB, Sender, make_app
+from skillpin.tasks.broker import ANALYSE, DELIVER_NOTICE, RUN_JOB, Sender, make_app
 from skillpin.tasks.scheduler import run_and_log_failure
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class WorkerStopped(Refusal):
 
 
 class Worker:
-    """Runs jobs and delivers notices, `slots` at a time."""
+    """Runs jobs, delivers notices and analyses changes, `slots` at a time."""
 
     def __init__(self, settings: Settings, slots: int) -> None:
         self._settings = settings
@@ -126,8 +128,13 @@ class Worker:
     def _deliver(self, notice_id: int) -> None:
         if not self._stopping:
             workspace, sender = self._workspace_and_sender()
-            deliver(workspace, notice_id)
+            deliver(workspace, notice_id, with_summaries)
             sender.dispatch_notices()
+
+    def _analyse(self, turn: int) -> None:
+        if not self._stopping:
+            workspace, _ = self._workspace_and_sender()
+            take_turn(workspace, turn)
 
     def _run(self, job_id: int) -> None:
         if self._stopping:
@@ -162,6 +169,10 @@ class Worker:
         @app.task(name=DELIVER_NOTICE, shared=False)
         def deliver_notice(notice_id: int) -> None:
             run_and_log_failure(partial(worker._deliver, notice_id))
+
+        @app.task(name=ANALYSE, shared=False)
+        def analyse(turn: int) -> None:
+            run_and_log_failure(partial(worker._analyse, turn))
 
         class Heartbeat(bootsteps.StartStopStep):
             """Reports that the worker is alive. As a step of the consumer, it stops when the broker is lost."""

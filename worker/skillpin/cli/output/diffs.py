@@ -25,6 +25,7 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
     base = formats.digest(diff.base) if diff.base else ("nothing", "dim")
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
+    lines += [[(headline, "bold")] for headline in diff.summary]
     if diff.commits or diff.compare_url:
         lines += _heading("Upstream")
         for commit in diff.commits:

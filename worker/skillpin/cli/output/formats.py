@@ -7,6 +7,7 @@ from datetime import datetime
 from skillpin.cli.output.terminal import Part
 from skillpin.domain.common.units import format_age
 from skillpin.domain.review.findings import Finding
+from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.skill.revision import short
 from skillpin.settings import DEFAULT_PORT, Settings
 
@@ -45,7 +46,16 @@ def scores(values: Mapping[str, float]) -> str:
 def finding(found: Finding) -> list[Part]:
     """Describe a finding: its severity, place, message and rule."""
     place = f"{found.path}:{found.line}" if found.line else found.path
-    return [status(found.severity), f", {place}: {found.message} ", (f"[{found.rule}]", "dim")]
+    parts: list[Part] = [status(found.severity), f", {place}: {found.message} ", (f"[{found.rule}]", "dim")]
+    if not isinstance(found, ReviewedFinding):
+        return parts
+    if found.origin:
+        parts.append((f" from the check {found.origin}", "dim"))
+    if found.id and (found.expected or found.severity != "info"):
+        parts.append((f" id {found.id[:8]}", "dim"))
+    if found.expected:
+        parts.append(f", expected by {found.expected.by}: {found.expected.reason}")
+    return parts
 
 
 def commit(value: str | None) -> str:

@@ -9,7 +9,7 @@ from skillpin.errors import SyncFailure
 
 @dataclass(frozen=True)
 class Limits:
-    """The most that one skill or source may hold. Each field is a setting of the same name."""
+    """The most that one skill or source may hold or cost. Each field is a setting of the same name."""
 
     max_skill_files: int = 100
     max_skill_bytes: int = 10 << 20
@@ -20,6 +20,8 @@ class Limits:
     max_source_paths: int = 500_000
     max_frontmatter_bytes: int = 64 << 10
     max_frontmatter_depth: int = 32
+    max_analysis_seconds: int = 120
+    max_analysis_bytes: int = 2 << 30
 
     @property
     def largest_file(self) -> int:

@@ -116,6 +116,7 @@ def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
         yield "Its skills keep their pins. Updates are missed until it is mended."
     elif event == Event.PROPOSAL:
         yield f"Proposal {data['proposal']} waits for review."
+        yield from map(_sanitize, _summary_of(data))
     elif event == Event.RECOVERED:
         yield "Its last sync succeeded."
     elif event == Event.EXPIRING:
@@ -129,11 +130,16 @@ def _review_lines(data: Data) -> Iterator[str | None]:
     yield f"The queue: {data['url']}" if data["url"] else "Read them with: skillpin review"
     for skill in data["skills"][:_MAX_LISTED_SKILLS]:
         yield f"- {_sanitize(skill['skill'])} ({skill['change']}) {skill['url'] or ''}".rstrip()
+        yield from (f"  {_sanitize(line)}" for line in _summary_of(skill))
     unlisted = len(data["skills"]) - _MAX_LISTED_SKILLS
     if unlisted > 0:
         yield f"And {unlisted:,} more."
     if data["recovered"]:
         yield "The source had been failing, and syncs again."
+
+
+def _summary_of(change: Data) -> list[str]:
+    return [line.replace("`", "") for line in change.get("summary", ())]
 
 
 def _sanitize(text: str) -> str:

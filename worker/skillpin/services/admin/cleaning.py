@@ -14,6 +14,7 @@ from skillpin.services.core.database import advisory_lock, batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
 from skillpin.services.library.contents import CONTENTS_LOCK
+from skillpin.services.review.analysis.backlog import drop_unneeded
 from skillpin.services.sync import last_scan
 from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
 
@@ -42,11 +43,15 @@ def clean(workspace: Workspace, actor: Actor) -> Cleaned:
     """Drop the revisions and contents that nothing refers to, and prune this machine's Git cache."""
     require_admin(actor, "clean up")
     prune_cache(workspace)
+    with workspace.db.write() as session:
+        drop_unneeded(session, unfinished_too=True)
     return _clean(workspace, actor)
 
 
 def clean_on_schedule(workspace: Workspace) -> None:
     """Clean one batch only, so that the scheduler's other duties do not wait long."""
+    with workspace.db.write() as session:
+        drop_unneeded(session, unfinished_too=False)
     _clean(workspace, SCHEDULE, most=_BATCH_SIZE)
 
 

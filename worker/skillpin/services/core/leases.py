@@ -14,7 +14,7 @@ from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.database import NOW, now
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Job, Notice, Source
+from skillpin_models import AnalysisClaim, Job, Notice, Source
 
 log = logging.getLogger(__name__)
 
@@ -77,13 +77,16 @@ def revoke(source: Source) -> None:
     source.lease_until = None
 
 
+_Leased = type[Source | Job | Notice | AnalysisClaim]
+
+
 def expiry(workspace: Workspace) -> datetime:
     """Return the time at which a lease that is taken or renewed now expires."""
     return now() + timedelta(seconds=workspace.settings.lease)
 
 
 @contextmanager
-def renewing(workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool]) -> Iterator[None]:
+def renewing(workspace: Workspace, table: _Leased, mine: ColumnElement[bool]) -> Iterator[None]:
     """Renew the lease of the row that matches `mine` from a background thread, while the block runs."""
     done = threading.Event()
 
@@ -103,8 +106,6 @@ def renewing(workspace: Workspace, table: type[Source | Job | Notice], mine: Col
         renewer.join()
 
 
-def _extend(
-    workspace: Workspace, table: type[Source | Job | Notice], mine: ColumnElement[bool], until: datetime | None
-) -> None:
+def _extend(workspace: Workspace, table: _Leased, mine: ColumnElement[bool], until: datetime | None) -> None:
     with workspace.db.write() as session:
         session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))

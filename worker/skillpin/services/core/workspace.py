@@ -27,6 +27,8 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.db = Database(settings)
+        self.waits = True
+        """Whether its user waits for a long analysis, or is told that it is on its way."""
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -52,6 +54,13 @@ class Workspace:
         guarded.db = self.db.with_precondition(require)
         guarded.http = self.http
         return guarded
+
+    def without_waiting(self) -> Self:
+        """Return a workspace for one page, which says that a long analysis is on its way and does not wait for it."""
+        hurried = copy.copy(self)
+        hurried.waits = False
+        hurried.http = self.http
+        return hurried
 
     def close(self) -> None:
         """Close the connections to the database and to other hosts."""

@@ -25,11 +25,12 @@ from skillpin.services.library import skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.notices.destinations import DestinationView
 from skillpin.services.outlets.feeds import FeedView
+from skillpin.services.policy.store import PolicyView, lock_policy
 from skillpin.services.review.checks import requirements
 from skillpin.services.review.gone import Gone
 from skillpin.services.sources import manage as sources
 from skillpin.services.sources.drafts import SETTINGS
-from skillpin_models import Agent, AuditEntry, Credential, Destination, Feed, Skill, Source, Token, User
+from skillpin_models import Agent, AuditEntry, Credential, Destination, Feed, PolicyDocument, Skill, Source, Token, User
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Kind:
     name_field: str = "name"
     public: bool = False
     """Whether everyone may learn who changed it, and not only admins."""
+    lock_only_one: Callable[[Session], Any] | None = None
+    """For a thing of which there is always one, with a row or without. It locks the thing, and returns its view."""
 
 
 def _naming(actions: str, name: str) -> ColumnElement[bool]:
@@ -124,6 +127,14 @@ _KINDS = {
         lambda session, _, row: agents.view_of(session, row),
         public=True,
     ),
+    "policy": Kind(
+        PolicyView,
+        PolicyDocument.row,
+        ("text",),
+        lambda _key, _name: AuditEntry.action == "policy.set",
+        key_field="name",
+        lock_only_one=lock_policy,
+    ),
     "user": Kind(UserView, User.id, ("role",), lambda _, name: _naming("user.", name)),
     "token": Kind(TokenView, Token.id, (), lambda key, name: _revoking("token", key, name), public=True),
     "feed": Kind(FeedView, Feed.id, (), lambda key, name: _revoking("feed", key, name), public=True),
@@ -189,6 +200,8 @@ def _require_state(workspace: Workspace, actor: Actor, state: _State, session: S
 
 
 def _lock(session: Session, kind: Kind, key: str) -> Any:
+    if kind.lock_only_one:
+        return kind.lock_only_one(session)
     is_it = kind.key == (int(key) if kind.key_field == "id" else key)
     if kind.key.class_ is Skill:
         return next(iter(lock_skills_where(session, is_it)), None)

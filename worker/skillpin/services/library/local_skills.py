@@ -15,6 +15,7 @@ from skillpin.services.library import pins
 from skillpin.services.library.contents import files_of, read_contents, store_manifest
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.past import retire_name
+from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused
@@ -30,7 +31,7 @@ def create(
     def work(session: Session) -> SkillView:
         owned_by = actor.account if owner is None else owner_named(session, actor, owner)
         skill = add(session, workspace, actor, wording, owned_by, reason)
-        _refuse_quarantined(session, workspace, None, skill.pin)
+        _refuse_dangers(session, workspace, None, skill.pin)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
@@ -55,7 +56,7 @@ def save(
         wording = wording_of(session, workspace, skill).with_changes(name, description, instructions)
         before = skill.pin
         rewrite(session, workspace, actor, skill, base, wording, reason)
-        _refuse_quarantined(session, workspace, before, skill.pin)
+        _refuse_dangers(session, workspace, before, skill.pin)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
@@ -130,9 +131,13 @@ def require_free(session: Session, name: str) -> None:
         raise Refusal("name_taken", f"A skill is named {name} already. Choose another name.")
 
 
-def _refuse_quarantined(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
-    """Refuse text that was quarantined. Unlike a proposal, a save has no review in which to acknowledge it."""
+def _refuse_dangers(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
+    """Refuse what was quarantined, and the policy's dangers. A save has no review in which to acknowledge them."""
+    advice = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
     found = quarantined_in(session, workspace.settings.limits, base, digest)
     if found:
-        advice = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
         raise Refusal("quarantined_content", f"{found[0].message.rstrip('.')}. {advice}")
+    found = policy_dangers_in(session, workspace.settings.limits, base, digest)
+    if found:
+        cause = f"The policy's rule {found[0].rule} finds a danger: {found[0].message.rstrip('.')}."
+        raise Refusal("policy_danger", f"{cause} {advice}")

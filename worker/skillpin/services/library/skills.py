@@ -1,12 +1,16 @@
 """Reading the library."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, case, select
+from sqlalchemy import ColumnElement, case, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.domain.common.text import folded
+from skillpin.domain.review.findings import RULES_VERSION
+from skillpin.domain.review.powers import KINDS
+from skillpin.errors import UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.database import batches
 from skillpin.services.core.lookup import find
@@ -14,7 +18,7 @@ from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.withholding import WITHHELD_WITH
-from skillpin_models import Pin, Revision, Skill, Source, Update
+from skillpin_models import Inventory, Pin, Revision, Skill, Source, Update
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,10 @@ class SkillFilter:
     local: bool | None = None
     quarantined: bool | None = None
     withheld: bool | None = None
+    power: str | None = None
+    """A kind of power that the pin must have. This and `host` match only the pins whose powers have been listed."""
+    host: str | None = None
+    """A host that the pin must name, or name one below."""
 
 
 ALL = SkillFilter()
@@ -133,6 +141,7 @@ def list_skills(
             (WITHHELD_WITH.is_not(None), skill_filter.withheld),
         )
         conditions = [column == value for column, value in wanted if value is not None]
+        conditions += _power_conditions(skill_filter)
         if skill_filter.owner:
             conditions.append(owned_by(Skill, None if skill_filter.owner == THE_ADMINS else skill_filter.owner))
         words = folded(skill_filter.text or "").split()[:_MOST_WORDS]
@@ -155,6 +164,22 @@ def _views_by_match(
     ids = read_page(session, select(Skill.id).where(*conditions), [rank, Skill.name], window, int)
     by_id = {view.id: view for batch in batches(ids) for view in views(session, Skill.id.in_(batch))}
     return Page((by_id[skill_id] for skill_id in ids), ids.next_cursor)
+
+
+def _power_conditions(skill_filter: SkillFilter) -> list[ColumnElement[bool]]:
+    conditions = []
+    if skill_filter.power:
+        if skill_filter.power not in KINDS:
+            raise UsageError(f"{skill_filter.power[:100]!r} is no kind of power. Choose one of: {', '.join(KINDS)}.")
+        conditions.append(Inventory.kinds.contains(f" {skill_filter.power} ", autoescape=True))
+    if skill_filter.host:
+        # People paste a whole address, or a pattern from the policy.
+        authority = skill_filter.host.strip().lower().split("://")[-1].partition("/")[0]
+        host = re.sub(r":\d+$", "", authority).removeprefix("*").strip(".")
+        is_named = Inventory.hosts.contains(f" {host} ", autoescape=True)
+        conditions.append(is_named | Inventory.hosts.contains(f".{host} ", autoescape=True))
+    of_pin = (Inventory.digest == Skill.pin) & (Inventory.version == RULES_VERSION)
+    return [exists().where(of_pin, condition) for condition in conditions]
 
 
 def get_skill(workspace: Workspace, actor: Actor, name: str) -> SkillView:

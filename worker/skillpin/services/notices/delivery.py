@@ -4,6 +4,7 @@ As with jobs, the row is the truth and a message carries only its id, so a messa
 """
 
 import logging
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +13,7 @@ from sqlalchemy.orm import undefer
 
 from skillpin import logs
 from skillpin.domain.common import remedies
-from skillpin.domain.common.notices import Event, NoticeState
+from skillpin.domain.common.notices import Data, Event, NoticeState
 from skillpin.errors import Refusal
 from skillpin.services.core import leases
 from skillpin.services.core.database import NOW, advisory_lock, now
@@ -23,6 +24,9 @@ from skillpin.upstream.notify.webhook import REJECTED
 from skillpin_models import Destination, Notice
 
 log = logging.getLogger(__name__)
+
+Completer = Callable[[Workspace, Event, Data], Data]
+"""Adds to a notice's data what was not known yet when the notice was written."""
 
 _LONGEST_WAIT = 900
 _WORKER_SLOTS_PER_NOTICE = 4
@@ -54,7 +58,7 @@ def due_notices(workspace: Workspace) -> list[int]:
     return due
 
 
-def deliver(workspace: Workspace, notice_id: int) -> None:
+def deliver(workspace: Workspace, notice_id: int, complete: Completer | None = None) -> None:
     """Make one attempt to send a notice.
 
     If the worker dies meanwhile, the lease expires and the notice is due again.
@@ -66,7 +70,7 @@ def deliver(workspace: Workspace, notice_id: int) -> None:
     mine = (Notice.id == notice.id) & (Notice.attempts == notice.attempts) & IS_WAITING
     with logs.about(notice=notice.id, destination=destination.name):
         with leases.renewing(workspace, Notice, mine):
-            failure = _attempt(workspace, notice, destination)
+            failure = _attempt(workspace, notice, destination, complete)
         # A success counts even if it came too late to keep the lease.
         ending = update(Notice).where(mine if failure else Notice.id == notice.id)
         with workspace.db.write() as session:
@@ -86,11 +90,15 @@ def _claim(workspace: Workspace, notice_id: int) -> tuple[Notice, Destination] |
         return notice, session.get_one(Destination, notice.destination_id)
 
 
-def _attempt(workspace: Workspace, notice: Notice, destination: Destination) -> Refusal | None:
+def _attempt(
+    workspace: Workspace, notice: Notice, destination: Destination, complete: Completer | None
+) -> Refusal | None:
     """Send the notice, and return the failure if there is one."""
     try:
         target = Target.of(workspace.settings, destination)
-        target.send(workspace, notice.message_id, Event(notice.event), notice.data, notice.created_at)
+        event = Event(notice.event)
+        data = complete(workspace, event, notice.data) if complete else notice.data
+        target.send(workspace, notice.message_id, event, data, notice.created_at)
     except Refusal as refusal:
         return refusal
     except Exception as error:

@@ -14,7 +14,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import local_skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
-from skillpin.services.review.findings import findings_of
+from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.gates import Consent, record_acknowledgement, require_acknowledged
 from skillpin_models import Proposal, Skill
 
@@ -30,7 +30,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
         name = skill.name if skill else proposal.name
         _require_base(session, proposal, skill, base)
         pin = skill.pin if skill else None
-        findings = findings_of(session, workspace.settings.limits, pin, proposal.digest)
+        findings = findings_in_review(session, workspace.settings.limits, name, pin, proposal.digest)
         dangers = require_acknowledged(name, findings, consent)
         wording = local_skills.read_wording(session, workspace, name, proposal.digest)
         why = f"Proposal {number}, by {proposal.proposer}."

@@ -1,16 +1,18 @@
 """The differences between two revisions of a skill, with their findings and checks."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind, compare
+from skillpin.domain.review.analysis.task import powers_from_json
+from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind
 from skillpin.domain.review.edits.edit import lines_left
 from skillpin.domain.review.edits.folds import Fold, without_findings
 from skillpin.domain.review.findings import Finding
-from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.review.findings.reviewed import ReviewedFinding
+from skillpin.domain.review.powers import PowerChanges
 from skillpin.domain.skill.tree import join
 from skillpin.domain.sources.provenance import Commit, Links
 from skillpin.domain.sync.report import Fault
@@ -18,16 +20,16 @@ from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.pins import IS_PENDING, find_revision
+from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.review.analysis.results import diff_of, summary_of
 from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
-from skillpin.services.review.findings import findings_of
+from skillpin.services.review.findings import Annotations
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Earlier, earlier_revision
-from skillpin.services.review.reading.folds import Change, folds_adopted_by, stored_folds
+from skillpin.services.review.reading.folds import Change, folds_adopted_by
 from skillpin.services.review.reading.marks import note_readings, viewed_paths
-from skillpin.services.review.summaries import ensure_summary
-from skillpin_models import Pin, Skill, Source, Update
+from skillpin_models import Pin, Skill, Source, Summary, Update
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Diff:
     kinds: list[Kind]
     fields: list[FieldDiff]
     files: list[FileDiff]
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[ReviewedFinding, ...] = ()
     """Worst first."""
     checks: tuple[CheckView, ...] = ()
     blocks: tuple[Fault, ...] = ()
@@ -67,6 +69,9 @@ class Diff:
     """The files that this reviewer has marked as viewed."""
     since: Since | None = None
     """Set if upstream has moved on from a revision that this reviewer read, or that was rejected."""
+    powers: PowerChanges = field(default_factory=lambda: PowerChanges([], []))
+    summary: tuple[str, ...] = ()
+    """Up to three lines on what `digest` can newly do."""
 
 
 def diff(
@@ -130,15 +135,28 @@ def compare_stored(
     workspace: Workspace, name: str, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
     """Compare any two stored revisions, whether or not a skill has had them."""
+    return _diff_from(workspace, name, summary_of(workspace, name, old, new), full, only)
+
+
+def _diff_from(workspace: Workspace, name: str, summary: Summary, full: bool, only: str | None) -> Diff:
+    changes = diff_of(workspace, summary, full, only)
+    change = (name, summary.base, summary.digest)
     with workspace.db.read() as session:
-        before = [file for file in files_of(session, old) if only in (None, file.path)]
-        after = [file for file in files_of(session, new) if only in (None, file.path)]
-        # An unchanged SKILL.md is read too when a second letter case of it changes.
-        manifests = {file for file in after if manifest_among([file.path])}
-        contents = read_contents(session, set(before) ^ set(after) | manifests)
-        findings = findings_of(session, workspace.settings.limits, old, new)
-    changes = compare(before, after, lambda file: contents[file.sha256], workspace.settings.limits, full)
-    return _with_folds(Diff(name, old, new, changes.kinds, changes.fields, changes.files, tuple(findings)), [])
+        found = quarantined_in(session, workspace.settings.limits, summary.base, summary.digest)
+        found += [Finding(**finding) for finding in summary.findings]
+        findings = Annotations(session, [change]).apply(change, found)
+    unfolded = Diff(
+        name,
+        summary.base or None,
+        summary.digest,
+        changes.kinds,
+        changes.fields,
+        changes.files,
+        tuple(findings),
+        powers=powers_from_json(summary.powers or {}),
+        summary=tuple(summary.headlines or ()),
+    )
+    return _with_folds(unfolded, [])
 
 
 def _with_folds(changes: Diff, folds: Iterable[Fold]) -> Diff:
@@ -153,11 +171,12 @@ def _compare_folded(
     workspace: Workspace, actor: Actor, name: str, old: str | None, new: str, full: bool, only: str | None = None
 ) -> Diff:
     """Compare two revisions of a skill, and fold what is not new to the actor."""
-    ensure_summary(workspace, name, old, new)
+    summary = summary_of(workspace, name, old, new)
+    folds = [Fold(**fold) for fold in summary.folds or ()]
     change = (name, old or "", new)
     with workspace.db.read() as session:
-        folds = stored_folds(session, (old or "", new)) + folds_adopted_by(session, actor, [change])[change]
-    return _with_folds(compare_stored(workspace, name, old, new, full, only), folds)
+        folds += folds_adopted_by(session, actor, [change])[change]
+    return _with_folds(_diff_from(workspace, name, summary, full, only), folds)
 
 
 def _since(workspace: Workspace, actor: Actor, skill: Skill, new: str, full: bool) -> Since | None:

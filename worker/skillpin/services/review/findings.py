@@ -1,13 +1,18 @@
 """Findings for stored revisions, and for folders that a scan has only looked at."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review import quarantined_content
-from skillpin.domain.review.findings import Finding, find
+from skillpin.domain.review.findings import Finding
+from skillpin.domain.review.findings.reviewed import ReviewedFinding, reviewed, with_marks
+from skillpin.domain.review.findings.sarif import newly_reported
+from skillpin.domain.review.policy import FindingsPolicy
 from skillpin.domain.review.quarantined_content import Fingerprint
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import Snapshot
@@ -15,45 +20,73 @@ from skillpin.domain.sync.plan import Step
 from skillpin.domain.sync.report import FolderFinding, Outcome
 from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import Pair, files_of, read_contents
-from skillpin.services.library.quarantined_content import quarantined_fingerprints, quarantined_in, recurrences
-from skillpin.services.review.queue_rows import SUMMARY_VERSION
-from skillpin_models import Summary
+from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.quarantined_content import quarantined_fingerprints, recurrences
+from skillpin.services.policy.store import policy_in_force
+from skillpin.services.review.analysis.results import rule_findings
+from skillpin.services.review.reading.folds import Change
+from skillpin_models import ExpectedFinding, Skill, Verdict
+
+_CHANGES_IN_A_QUERY = 5000
 
 
-def findings_of(session: Session, limits: Limits, base: str | None, digest: str) -> list[Finding]:
-    """Return the findings for the change from `base` to `digest`, worst first.
+class Annotations:
+    """What belongs to skills rather than to their content: their owners' marks, and their checks' findings."""
 
-    The rules' findings come from the change's summary if it has one. Quarantined content is always looked for afresh,
-    because a quarantine may be newer than the summary.
+    def __init__(self, session: Session, changes: Collection[Change]) -> None:
+        self._marks: dict[str, dict[str, tuple[str, str, datetime]]] = defaultdict(dict)
+        self._by_checks: dict[tuple[str, str], dict[str, list[Finding]]] = defaultdict(dict)
+        for batch in batches(changes, _CHANGES_IN_A_QUERY):
+            is_named = Skill.name.in_({name for name, _, _ in batch})
+            marks = select(Skill.name, ExpectedFinding).join_from(ExpectedFinding, Skill).where(is_named)
+            for name, mark in session.execute(marks):
+                self._marks[name][mark.finding_id] = (mark.actor, mark.reason, mark.at)
+            verdicts = (
+                select(Skill.name, Verdict.digest, Verdict.check_name, Verdict.findings)
+                .join_from(Verdict, Skill)
+                .where(is_named, Verdict.findings.is_not(None))
+                .where(Verdict.digest.in_({digest for _, *digests in batch for digest in digests}))
+            )
+            for name, digest, check, findings in session.execute(verdicts.order_by(Verdict.check_name)):
+                self._by_checks[name, digest][check] = [Finding(**finding) for finding in findings or ()]
+
+    def bear_on(self, change: Change) -> bool:
+        """Tell whether a change's findings may differ from those of its content alone."""
+        name, _, digest = change
+        return bool(self._marks[name] or self._by_checks[name, digest])
+
+    def apply(self, change: Change, findings: Iterable[Finding]) -> list[ReviewedFinding]:
+        """Return the findings of a change's content, with those of the checks added and the marks applied."""
+        name, base, digest = change
+        together = [reviewed(finding) for finding in findings]
+        for check, reported in self._by_checks[name, digest].items():
+            news = newly_reported(self._by_checks[name, base].get(check, ()), reported)
+            together += [reviewed(finding, check) for finding in news]
+        return with_marks(together, self._marks[name])
+
+
+def findings_in_review(
+    session: Session, limits: Limits, name: str, base: str | None, digest: str
+) -> list[ReviewedFinding]:
+    """Return the findings for a change to the skill `name`, as its reviewer and its gates see them, worst first."""
+    change = (name, base or "", digest)
+    return findings_by_change(session, limits, [change])[change]
+
+
+def findings_by_change(
+    session: Session, limits: Limits, changes: Collection[Change]
+) -> dict[Change, list[ReviewedFinding]]:
+    """Return what `findings_in_review` does for each of many changes, in a few queries if they all have summaries.
+
+    Quarantined content is always looked for afresh, because a quarantine may be newer than the summary.
     """
-    kept = session.scalar(select(Summary.findings).filter_by(base=base or "", digest=digest, version=SUMMARY_VERSION))
-    if kept is None:
-        old = files_of(session, base)
-        new = files_of(session, digest)
-        contents = read_contents(session, [*old, *new])
-        found = find(old or None, new, lambda file: contents[file.sha256], limits)
-    else:
-        found = [Finding(**finding) for finding in kept]
-    return quarantined_in(session, limits, base, digest) + found
-
-
-def findings_by_pair(session: Session, limits: Limits, pairs: Collection[Pair]) -> dict[Pair, list[Finding]]:
-    """Return what `findings_of` does for each of many changes, in a few queries if they all have summaries."""
-    summaries = select(Summary.base, Summary.digest, Summary.findings).where(Summary.version == SUMMARY_VERSION)
-    kept = {
-        (base, digest): findings
-        for batch in batches({digest for _, digest in pairs})
-        for base, digest, findings in session.execute(summaries.where(Summary.digest.in_(batch)))
-    }
+    pairs = {change[1:] for change in changes}
+    by_rules = rule_findings(session, limits, pairs)
     quarantined = recurrences(session, limits, pairs)
-    found = {}
-    for pair in pairs:
-        if pair in kept:
-            found[pair] = quarantined.get(pair, []) + [Finding(**finding) for finding in kept[pair]]
-        else:
-            found[pair] = findings_of(session, limits, *pair)
-    return found
+    annotations = Annotations(session, changes)
+    return {
+        change: annotations.apply(change, quarantined.get(change[1:], []) + by_rules[change[1:]]) for change in changes
+    }
 
 
 def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snapshot) -> tuple[FolderFinding, ...]:
@@ -61,6 +94,7 @@ def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snap
     limits = workspace.settings.limits
     with workspace.db.read() as session:
         known = quarantined_fingerprints(session, limits)
+        policy = policy_in_force(session).findings
     found: list[FolderFinding] = []
     for step in steps:
         folder = step.folder
@@ -75,16 +109,26 @@ def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snap
                 new = new or files_of(session, folder.digest)
                 contents |= read_contents(session, [file for file in (*old, *new) if file.sha256 not in contents])
         found += [
-            FolderFinding(**vars(one), folder=folder.path) for one in _find_all(old, new, contents, limits, known)
+            FolderFinding(**vars(one), folder=folder.path)
+            for one in _find_all(old, new, contents, limits, known, policy)
         ]
     return tuple(found)
 
 
 def _find_all(
-    old: list[File], new: list[File], contents: dict[str, bytes], limits: Limits, known: list[Fingerprint]
+    old: list[File],
+    new: list[File],
+    contents: dict[str, bytes],
+    limits: Limits,
+    known: list[Fingerprint],
+    policy: FindingsPolicy,
 ) -> list[Finding]:
+    # The parsers would slow the start of every command.
+    from skillpin.domain.review.findings.policy_rules import find_under
+    from skillpin.domain.review.findings.update import Update
+
     def read(file: File) -> bytes:
         return contents[file.sha256]
 
     quarantined = quarantined_content.recurrences(old, new, read, limits, known) if known else []
-    return quarantined + find(old or None, new, read, limits)
+    return quarantined + find_under(policy, Update(old, new, read, limits))

@@ -1,5 +1,6 @@
 """The gates that a revision passes before it is pinned: required checks, the cooldown, and danger findings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
@@ -13,9 +14,10 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.library.past import clear_quarantines
+from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.review.checks.status import blocks_of
-from skillpin.services.review.findings import findings_of
+from skillpin.services.review.findings import findings_in_review
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -47,19 +49,22 @@ def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, di
         if not clean_reason(consent.reason):
             raise UsageError("An override needs a reason. Say why this cannot wait.")
         audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
-    _acknowledge(session, actor, skill, digest, findings_of(session, limits, base, digest), consent)
+    findings = findings_in_review(session, limits, skill.name, base, digest)
+    _acknowledge(session, actor, skill, digest, findings, consent)
 
 
 def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
-    """Refuse a rollback to quarantined content unless it is acknowledged.
+    """Refuse a rollback to quarantined content, or to a danger that the policy declares, unless it is acknowledged.
 
     The revision was approved once, so the other gates do not apply.
     """
-    _acknowledge(session, actor, skill, digest, quarantined_in(session, limits, skill.pin, digest), consent)
+    findings = quarantined_in(session, limits, skill.pin, digest)
+    findings += policy_dangers_in(session, limits, skill.pin, digest)
+    _acknowledge(session, actor, skill, digest, findings, consent)
 
 
 def _acknowledge(
-    session: Session, actor: Actor, skill: Skill, digest: str, findings: list[Finding], consent: Consent
+    session: Session, actor: Actor, skill: Skill, digest: str, findings: Sequence[Finding], consent: Consent
 ) -> None:
     dangers = require_acknowledged(skill.name, findings, consent)
     if dangers:
@@ -74,7 +79,7 @@ def record_acknowledgement(
     audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=reason)
 
 
-def require_acknowledged(name: str, findings: list[Finding], consent: Consent) -> str:
+def require_acknowledged(name: str, findings: Sequence[Finding], consent: Consent) -> str:
     """Refuse danger findings that were not acknowledged. Return those that were, for the audit entry."""
     places = [
         f"{finding.rule} in {finding.path}{f':{finding.line}' if finding.line else ''}"

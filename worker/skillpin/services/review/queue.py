@@ -9,21 +9,20 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
-from skillpin.domain.review.findings import Severity
+from skillpin.domain.review.findings import Severity, worst
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import belongs_to, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, SINCE, WAITING_DIGEST, waiting
 from skillpin.services.review.reading.earlier import Rejected, last_rejections
 from skillpin_models import Skill, Source, Summary, Update
-
-# A sync summarises what it stages. This is for what people's acts, a crash or an upgrade left over.
-_MOST_SUMMARISED_FOR_A_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,8 @@ class Waiting:
     """Why the skill is not served now, and what this revision leaves unchanged."""
     rejected: Rejected | None = None
     """The earlier revision that was rejected, if no update has been adopted since."""
+    summary: list[str] = field(default_factory=list)
+    """Up to three lines on what it can newly do."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def list_waiting(
 ) -> Page[Waiting]:
     """List the updates and new skills that wait for review, ordered by their worst finding and then by age."""
     require_person(actor)
-    catch_up_for(workspace, window)
+    catch_up(workspace)
     with workspace.db.read() as session:
         return read_waiting(session, workspace.settings.limits, conditions_of(session, actor, queue_filter), window)
 
@@ -117,7 +118,7 @@ def read_waiting(
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
         .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
         .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
-        .add_columns(Summary.rank)
+        .add_columns(Summary.rank, Summary.headlines)
     )
     query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*conditions)
     page = read_page(session, query, ORDER, window, _waiting_from_row)
@@ -127,7 +128,7 @@ def read_waiting(
     rejections = last_rejections(session)
     items = (
         replace(item, blocks=blocks[item.skill], quarantine=notes.get(item.skill), rejected=rejections.get(item.skill))
-        for item in page
+        for item in _with_annotated_severities(session, limits, page)
     )
     return Page(items, page.next_cursor)
 
@@ -151,25 +152,24 @@ def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> 
     return conditions
 
 
-def catch_up_for(workspace: Workspace, window: Window) -> None:
-    """Summarise what a list needs. For one page, the work is bounded."""
-    catch_up(workspace, _MOST_SUMMARISED_FOR_A_PAGE if window.limit else None)
+def catch_up_for(workspace: Workspace, _window: Window) -> None:
+    """Summarise what a list needs."""
+    catch_up(workspace)
 
 
-def catch_up(workspace: Workspace, most: int | None = None) -> None:
-    """Summarise the changes that wait and have no summary."""
-    with workspace.db.read() as session:
-        lacking = session.scalar(waiting(select(Skill.id)).where(Summary.digest.is_(None)).limit(1))
-    if lacking:  # Diffing needs libraries that listing does not.
-        from skillpin.services.review.summaries import summarise_waiting
-
-        summarise_waiting(workspace, most)
+def _with_annotated_severities(session: Session, limits: Limits, page: Sequence[Waiting]) -> list[Waiting]:
+    """Correct the severity of the items whose skills have marks, or findings from checks."""
+    changes = {item.skill: (item.skill, item.base or "", item.digest) for item in page if item.size}
+    annotations = Annotations(session, changes.values())
+    annotated = [change for change in changes.values() if annotations.bear_on(change)]
+    severities = {change[0]: worst(found) for change, found in findings_by_change(session, limits, annotated).items()}
+    return [replace(item, severity=severities[item.skill]) if item.skill in severities else item for item in page]
 
 
 def _waiting_from_row(*row: Any) -> Waiting:
-    *facts, kinds, files, additions, deletions, rank = row
+    *facts, kinds, files, additions, deletions, rank, headlines = row
     is_summarised = kinds is not None
     size = Size(kinds, files, additions, deletions) if is_summarised else None
     severity = RANKS[rank] if is_summarised else None
     facts += (size, severity)
-    return Waiting(*facts)
+    return replace(Waiting(*facts), summary=headlines or [])

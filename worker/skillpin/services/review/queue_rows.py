@@ -10,7 +10,7 @@ from skillpin.services.core.owners import belongs_to
 from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Proposal, Skill, Summary, Update
 
-SUMMARY_VERSION = 1000 * RULES_VERSION + 2
+SUMMARY_VERSION = 1000 * RULES_VERSION + 3
 """Raise its last part with any change to what a summary holds."""
 RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
 # What is not summarised yet could be anything, so it comes first.

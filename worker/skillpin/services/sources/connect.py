@@ -14,6 +14,7 @@ from skillpin.services.core.database import now
 from skillpin.services.core.lookup import free_name
 from skillpin.services.core.owners import set_owner
 from skillpin.services.core.workspace import Progress, Workspace, silent
+from skillpin.services.library.policy_dangers import digests_with_policy_dangers
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
@@ -92,14 +93,21 @@ def _first_import(
 ) -> Report:
     with fetch(workspace, draft.source, head, progress) as fetched:
         scanned = scan(workspace, draft.source, fetched, progress)
+        held = digests_with_policy_dangers(workspace, scanned.scan.folders, scanned.snapshot)
         progress("recording")
-        report = workspace.db.write_retrying(partial(_store_and_record, workspace, actor, draft, scanned, job))
+        report = workspace.db.write_retrying(partial(_store_and_record, workspace, actor, draft, scanned, held, job))
         follow_up(workspace, fetched, report)
         return report
 
 
 def _store_and_record(
-    workspace: Workspace, actor: Actor, draft: Draft, scanned: Scanned, job: JobAttempt | None, session: Session
+    workspace: Workspace,
+    actor: Actor,
+    draft: Draft,
+    scanned: Scanned,
+    held: set[str],
+    job: JobAttempt | None,
+    session: Session,
 ) -> Report:
     draft.require_unique(session)
     source = Source(created_at=now())
@@ -110,7 +118,7 @@ def _store_and_record(
     session.add(source)
     session.flush()
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
-    report = plan_and_record(session, actor, source, scanned, job, approve=True)
+    report = plan_and_record(session, actor, source, scanned, job, approve=True, held=held)
     return replace(report, former_settings=not_restored(session, source))
 
 

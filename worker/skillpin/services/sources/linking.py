@@ -27,7 +27,7 @@ from skillpin.services.library.contents import store_revisions
 from skillpin.services.library.ownership import forget_deletion, remove_skill, rescan_next_time
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
-from skillpin.services.review.findings import findings_of
+from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.inheritance import inherit_checks
 from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
 from skillpin.services.sync.follow_up import follow_up
@@ -143,7 +143,7 @@ def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, li
     if is_taken(session, Skill, name):
         raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
-    severity = worst(findings_of(session, scanned.rules.limits, None, folder.digest))
+    severity = worst(findings_in_review(session, scanned.rules.limits, name, None, folder.digest))
     needs_review = bool(source.required_checks or source.cooldown_seconds or severity == "danger")
     pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved=not needs_review)
     skill = find(session, Skill, name)

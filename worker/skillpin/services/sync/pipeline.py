@@ -4,7 +4,7 @@ Each step returns a value that the next one takes. Connecting, editing, importin
 call the same steps, and add a change of their own to the transaction of the last two.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -84,15 +84,21 @@ def _record_under_lease(
 
 
 def plan_and_record(
-    session: Session, actor: Actor, source: Source, scanned: Scanned, job: JobAttempt | None, approve: bool = False
+    session: Session,
+    actor: Actor,
+    source: Source,
+    scanned: Scanned,
+    job: JobAttempt | None,
+    approve: bool = False,
+    held: Collection[str] = (),
 ) -> Report:
-    """Apply a scan to the library. The caller has locked `source`. `approve` is for a first import."""
+    """Apply a scan to the library. The caller has locked `source`. `approve` and `held` are for a first import."""
     identity.follow_repository(session, actor, source, scanned.resolved_url, scanned.identity)
     # 4. Plan: which skills are new, changed, gone or colliding? This is a pure function.
     library = load_library(session, source.id, source.repository, scanned.scan, lock=True)
     steps = plan(scanned.scan, library)
     # 5. Record the plan: add arrivals and stage updates. No pin moves.
-    report = record(session, actor, source, scanned, steps, approve)
+    report = record(session, actor, source, scanned, steps, approve, held)
     if job:
         job.store_report(session, report)
     return report

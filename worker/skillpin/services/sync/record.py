@@ -1,5 +1,6 @@
 """Record: write a sync's plan to the library, in one transaction. No pin moves here."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import update
@@ -25,12 +26,21 @@ from skillpin_models import AuditEntry, Skill, Source
 
 
 def record(
-    session: Session, actor: Actor, source: Source, scanned: Scanned, steps: list[Step], approve: bool
+    session: Session,
+    actor: Actor,
+    source: Source,
+    scanned: Scanned,
+    steps: list[Step],
+    approve: bool,
+    held: Collection[str],
 ) -> Report:
-    """Carry out `steps` for a locked source. `approve` is for a first import, which the admin could preview."""
+    """Carry out `steps` for a locked source. `approve` is for a first import, which the admin could preview.
+
+    Even then, the digests in `held` wait for review.
+    """
     folders = [step.folder for step in steps if step.folder and _brings_new_revision(step)]
     store_revisions(session, folders, scanned.snapshot)
-    unapproved = _add_new_skills(session, actor, source, scanned, steps, approve)
+    unapproved = _add_new_skills(session, actor, source, scanned, steps, approve, held)
     _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
     pins.apply_standings(session, standings, scanned.commit)
@@ -54,7 +64,13 @@ def _brings_new_revision(step: Step) -> bool:
 
 
 def _add_new_skills(
-    session: Session, actor: Actor, source: Source, scanned: Scanned, steps: list[Step], approve: bool
+    session: Session,
+    actor: Actor,
+    source: Source,
+    scanned: Scanned,
+    steps: list[Step],
+    approve: bool,
+    held: Collection[str],
 ) -> dict[str, str]:
     """Add the skills that are new to the library. Returns the digest of each that waits for review, by name."""
     entries = [step.entry for step in steps if step.entry.outcome == Outcome.NEW]
@@ -64,7 +80,7 @@ def _add_new_skills(
         if entry.name and entry.digest
     ]
     if approve:
-        needs_review = turned_down(session, scanned.rules.limits, source.repository, newcomers)
+        needs_review = turned_down(session, scanned.rules.limits, source.repository, newcomers) | set(held)
     else:
         needs_review = {newcomer.digest for newcomer in newcomers}
     approved = [newcomer for newcomer in newcomers if newcomer.digest not in needs_review]

@@ -1,6 +1,6 @@
 """Routes on which people require checks, and runners fetch work and post verdicts."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Response
 from pydantic import Field, FiniteFloat
@@ -34,6 +34,9 @@ class NewVerdict(Body):
     ]
     summary: Label | None = None
     url: Annotated[Label | None, Field(description="Where a reviewer can read more.")] = None
+    sarif: Annotated[
+        dict[str, Any] | None, Field(description="A SARIF 2.1.0 log. Its results are shown as findings.")
+    ] = None
 
 
 @routes("GET /skills/{name}/checks")

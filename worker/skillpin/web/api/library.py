@@ -1,11 +1,12 @@
 """Routes that read and change the library's skills."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from fastapi import Query, Response
 from pydantic import Field
 
+from skillpin.domain.review.powers import KINDS, Power
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import UsageError
@@ -13,6 +14,8 @@ from skillpin.services.core.paging import Page
 from skillpin.services.jobs import source_jobs
 from skillpin.services.library import local_skills, ownership, revisions, skills
 from skillpin.services.library.skills import SkillView
+from skillpin.services.review.analysis.backlog import catch_up_on_pins
+from skillpin.services.review.analysis.results import powers_of
 from skillpin.web.api.review import Skills
 from skillpin.web.api.routing import QUEUED, Call, Digest, Label, Paging, Reason, ReasonBody, Routes, download
 from skillpin.web.downloads import attachment
@@ -40,6 +43,7 @@ class SkillInFull(SkillView):
     frontmatter: dict[str, Any]
     instructions: str
     files: list[FileEntry]
+    powers: list[Power]
 
 
 class NewSkill(ReasonBody):
@@ -93,9 +97,16 @@ def list_skills(
     quarantined: bool | None = None,
     names_first: Annotated[bool, Query(description="Put the skills whose name has the words of `q` first.")] = False,
     withheld: bool | None = None,
+    power: Annotated[str | None, Query(description=f"A kind of power: {', '.join(KINDS)}.")] = None,
+    host: Annotated[
+        str | None, Query(max_length=1000, description="A host that the pin names, or one above it.")
+    ] = None,
 ) -> Page[SkillView]:
     """List the skills that match the filters, by name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined, withheld)
+    skill_filter = replace(skill_filter, power=power, host=host)
+    if power or host:
+        catch_up_on_pins(call.workspace, call.actor)
     return skills.list_skills(call.workspace, call.actor, skill_filter, window, names_first)
 
 
@@ -116,6 +127,7 @@ def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
         frontmatter=dict(shown.frontmatter),
         instructions=shown.instructions,
         files=[FileEntry(*file) for file in shown.files],
+        powers=powers_of(call.workspace, call.actor, shown.revision),
     )
 
 

@@ -59,7 +59,9 @@ class Adoption(Verdict, Consenting):
 class Rollback(Verdict):
     """The earlier revision to pin again."""
 
-    acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content back.")] = False
+    acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content or a danger back.")] = (
+        False
+    )
 
 
 class Listed(Body):

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
 from skillpin.web.pages.accounts import account, sign_in, users
 from skillpin.web.pages.library import actions, editor, skills
-from skillpin.web.pages.review import checks, decisions, groups, queue, viewed
+from skillpin.web.pages.review import checks, decisions, groups, policy, queue, viewed
 from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
@@ -23,6 +23,7 @@ _MODULES = (
     outlets,
     proposals,
     checks,
+    policy,
     manage,
     connect,
     jobs,

@@ -9,6 +9,7 @@ from skillpin.cli.context import Cli, Json, OwnerFilter, SkillName, SourceFilter
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.units import counted, format_size
+from skillpin.domain.review.powers import Power
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.skill.revision import is_code, short
 
@@ -25,16 +26,22 @@ def skills(
     source: SourceFilter = None,
     state: Annotated[SkillState | None, typer.Option(help="Only those in this state.")] = None,
     owner: OwnerFilter = None,
+    power: Annotated[str | None, typer.Option(metavar="KIND", help="Only those with this power, as network.")] = None,
+    host: Annotated[str | None, typer.Option(help="Only those that name this host, or one below it.")] = None,
     json: Json = False,
 ) -> None:
     """List the library."""
     from skillpin.services.library.skills import SkillFilter, list_skills
 
     cli = start(context, json)
-    found = list_skills(cli.workspace, cli.actor, SkillFilter(source, state, owner))
+    if power or host:
+        from skillpin.services.review.analysis.backlog import catch_up_on_pins
+
+        catch_up_on_pins(cli.workspace, cli.actor)
+    found = list_skills(cli.workspace, cli.actor, SkillFilter(source, state, owner, power=power, host=host))
     if cli.emit({"skills": found}):
         return
-    if not found and (source or state or owner):
+    if not found and (source or state or owner or power or host):
         cli.hint("No skill matches.")
     elif not found:
         cli.hint("The library is empty. Begin with", "skillpin connect URL")
@@ -78,10 +85,11 @@ def show(
     digest: Annotated[str | None, typer.Option(help="Show this revision. Default: the pin.")] = None,
     json: Json = False,
 ) -> None:
-    """Show a skill: its origin, files and instructions."""
+    """Show a skill: its origin, files, powers and instructions."""
     from skillpin.domain.common.json_values import plain
     from skillpin.domain.review.diff import as_text
     from skillpin.services.library import revisions
+    from skillpin.services.review.analysis.results import powers_of
 
     cli = start(context, json)
     if file:
@@ -94,17 +102,18 @@ def show(
             )
         return
     shown = revisions.show(cli.workspace, cli.actor, skill, digest)
-    fields = plain(shown)
+    powers = powers_of(cli.workspace, cli.actor, shown.revision)
+    fields = plain(shown) | {"powers": powers}
     skill_fields = fields.pop("skill")
     if not cli.emit(skill_fields | fields):
-        _print_skill(cli, shown)
+        _print_skill(cli, shown, powers)
 
 
 def _print_text(cli: Cli, text: str) -> None:
     cli.lines([line] for line in text.removesuffix("\n").split("\n"))
 
 
-def _print_skill(cli: Cli, shown: "Shown") -> None:
+def _print_skill(cli: Cli, shown: "Shown", powers: list[Power]) -> None:
     skill = shown.skill
     facts = {
         "Skill": skill.name,
@@ -119,6 +128,10 @@ def _print_skill(cli: Cli, shown: "Shown") -> None:
     cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])
     cli.lines([[], [("Files", "bold")]])
     cli.table((), [[file.mode, format_size(file.size), file.path] for file in shown.files], indent="  ")
+    if powers:
+        cli.lines([[], [("Powers", "bold")]])
+        rows: list[Line] = [[one.kind, f"{one.description}, {one.path}:{one.line or 1}"] for one in powers]
+        cli.table((), rows, indent="  ")
     cli.lines([[], [("Frontmatter", "bold")]])
     for key, value in shown.frontmatter.items():
         text = value.strip() if isinstance(value, str) else json_module.dumps(value, ensure_ascii=False)

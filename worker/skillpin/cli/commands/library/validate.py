@@ -1,5 +1,6 @@
 """The command for skill authors."""
 
+import json as json_module
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from skillpin.cli.output.reports import print_report
 from skillpin.cli.source_flags import AllowLarge, Exclude, Include
 from skillpin.domain.review.findings import worst
 from skillpin.domain.skill.scope import Scope
+from skillpin.domain.sync.report import Report
 
 app = typer.Typer()
 
@@ -22,6 +24,7 @@ def validate(
     exclude: Exclude = None,
     allow_large: AllowLarge = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning or a danger finding too.")] = False,
+    sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results here, as SARIF.")] = None,
     json: Json = False,
 ) -> None:
     """Check skills in a working folder as a sync would. Exits with 1 if one would be skipped."""
@@ -30,8 +33,19 @@ def validate(
     cli = start(context, json)
     globs = Scope("", tuple(include or ()), tuple(exclude or ()))
     report = validate(cli.settings, directory, globs, bool(allow_large))
+    if sarif:
+        _write_sarif(sarif, report)
     if not cli.emit(report):
         print_report(cli, report, everything=True)
     warned = any(problem.severity == "warning" for entry in report.entries for problem in entry.problems)
     if report.skipped or (strict and (warned or worst(report.findings) == "danger")):
         raise typer.Exit(1)
+
+
+def _write_sarif(file: Path, report: Report) -> None:
+    from importlib import metadata
+
+    from skillpin.domain.sync.sarif import sarif_of
+
+    log = sarif_of(report, metadata.version("skillpin"))
+    file.write_text(json_module.dumps(log, indent=2) + "\n", encoding="utf-8")

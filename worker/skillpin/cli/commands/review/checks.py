@@ -1,5 +1,6 @@
 """Commands for checks."""
 
+import json as json_module
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ from skillpin.cli.context import Cli, Json, Reason, SkillName, duration_in_secon
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.cli.secret_input import read_login
+from skillpin.domain.common.units import counted
 from skillpin.errors import UsageError
 
 if TYPE_CHECKING:
@@ -86,6 +88,47 @@ def run(
         cli.say(f"Nothing waits for {check}.")
     if any(result.error for result in results):
         raise typer.Exit(1)
+
+
+@app.command("ask-model")
+def ask_model(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A revision's folder. `checks run` adds it.")],
+    url: Annotated[str, typer.Option("--url", help="An OpenAI-compatible address, such as http://127.0.0.1:8080/v1.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="The model's name there.")],
+    key_env: Annotated[str | None, typer.Option(metavar="VAR", help="Take its API key from here.")] = None,
+    allow_http: Annotated[bool, typer.Option("--allow-http", help="Allow plain HTTP to another machine.")] = False,
+    timeout: Annotated[str, typer.Option(help="For one answer of the model.")] = "5m",
+    json: Json = False,
+) -> None:
+    """Ask a language model what a revision newly tells an agent to do. It is a command for `checks run`."""
+    from importlib import metadata
+
+    from skillpin.client.connection import check_url, is_loopback
+    from skillpin.domain.review.findings.sarif import write_sarif
+    from skillpin.runner.language_model import Model, review_with_model
+
+    cli = start(context, json)
+    seconds = duration_in_seconds("--timeout", timeout)
+    check_url(url, allow_http=True)
+    if not (url.lower().startswith("https:") or allow_http or is_loopback(url)):
+        raise UsageError("Plain HTTP would show the skill and the key to the network. Use https://, or --allow-http.")
+    key = os.environ.get(key_env, "").strip() if key_env else None
+    if key_env and not (key and key.isascii() and key.isprintable()):
+        raise UsageError(f"{key_env} holds no key. `checks run` passes on no variable that begins with SKILLPIN_.")
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder. Give a skill's folder.")
+    findings = []
+    summary = "The model is asked only about updates."
+    if os.environ.get("CHECK_SIDE") != "pinned":
+        pinned = os.environ.get("CHECK_PINNED_FOLDER")
+        findings = review_with_model(Model(url, model, seconds, key), Path(pinned) if pinned else None, folder)
+        summary = f"{model} gave {counted(len(findings), 'warning')}."
+    if os.environ.get("CHECK_SARIF"):
+        log = write_sarif("skillpin ask-model", metadata.version("skillpin"), findings)
+        Path(os.environ["CHECK_SARIF"]).write_text(json_module.dumps(log), encoding="utf-8")
+    if not cli.emit({"findings": findings, "summary": summary}):
+        cli.lines([*map(formats.finding, findings), [summary]])
 
 
 def _print_checks(cli: Cli, checks: "SkillChecks") -> None:

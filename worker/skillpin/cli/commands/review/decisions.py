@@ -96,6 +96,8 @@ def updates(
         cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
         cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
     for item in queue.worst_first():
+        if item.summary:
+            cli.lines([(f"{item.skill}: ", "bold"), headline] for headline in item.summary)
         if item.quarantine:
             from skillpin.cli.output.diffs import quarantine_lines  # It loads libraries that listing does not need.
 

@@ -1,7 +1,7 @@
 """Apply every rule to an update, and keep the answer short enough to be read."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from skillpin.domain.common.text import storable
@@ -16,8 +16,8 @@ MOST_PER_RULE_AND_FILE = 10
 MOST_FINDINGS = 200
 
 
-def report(update: Update) -> list[Finding]:
-    findings = sorted((finding for rule in RULES for finding in _apply(rule, update)), key=_worst_first)
+def report(update: Update, rules: Sequence[Rule] = RULES) -> list[Finding]:
+    findings = sorted((finding for rule in rules for finding in _apply(rule, update)), key=_worst_first)
     if len(findings) <= MOST_FINDINGS:
         return findings
     return [*findings[: MOST_FINDINGS - 1], _the_rest(findings[MOST_FINDINGS - 1 :])]

@@ -8,6 +8,9 @@ from sqlalchemy import ColumnElement, Text, cast, exists, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.review.findings import Finding
+from skillpin.domain.review.findings.sarif import read_sarif
 from skillpin.domain.skill.revision import File
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -65,23 +68,32 @@ def post_verdict(
     scores: Mapping[str, float],
     summary: str | None,
     url: str | None,
+    sarif: object = None,
 ) -> VerdictView:
-    """Record a check's verdict on a revision, in place of any earlier one."""
+    """Record a check's verdict on a revision, in place of any earlier one. `sarif` is a log of its findings."""
     _require_runner(actor, check)
     require_writer(actor)
     if url and not url.startswith(("https://", "http://")):
         raise UsageError("A verdict's link must begin with https:// or http://.")
+    findings = None if sarif is None else _sarif_findings(workspace, check, name, digest, sarif)
     with workspace.db.write() as session:
         skill = lock_skill(session, _skill_requiring(session, check, name).name)
         row = Verdict(skill_id=skill.id, digest=_find_revision(session, skill, digest), check_name=check, passed=passed)
         row.scores = dict(scores)
         row.summary = summary or None
         row.url = url or None
+        row.findings = plain(findings)
         row.at = now()
         session.merge(row)
         action = "checks.pass" if passed else "checks.fail"
         audit.note_skill(session, actor, action, skill, after=row.digest, reason=row.summary)
         return VerdictView.of(row)
+
+
+def _sarif_findings(workspace: Workspace, check: str, name: str, digest: str, sarif: object) -> list[Finding]:
+    with workspace.db.read() as session:
+        files = files_of(session, _find_revision(session, _skill_requiring(session, check, name), digest))
+        return read_sarif(sarif, files, lambda file: read_contents(session, [file])[file.sha256])
 
 
 def _require_runner(actor: Actor, check: str) -> None:

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from skillpin.domain.review.findings import Finding
+from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review import decisions
+from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.diffs import Diff, diff_of_member
-from skillpin.services.review.findings import findings_by_pair
+from skillpin.services.review.findings import findings_by_change
 from skillpin.services.review.gates import Consent
 from skillpin.services.review.groups.listing import may_fold_adopted
 from skillpin.services.review.groups.members import Pending, find_group, id_of
-from skillpin.services.review.queue import EVERYTHING, QueueFilter, catch_up, conditions_of
+from skillpin.services.review.queue import EVERYTHING, QueueFilter, conditions_of
 from skillpin.services.review.queue_rows import waiting
 from skillpin.services.review.reading.marks import note_readings
 from skillpin_models import Skill, Source
@@ -33,7 +34,7 @@ class MemberReview:
     base: str
     source: str | None
     owner: str | None
-    findings: list[Finding]
+    findings: list[ReviewedFinding]
     blocks: list[Fault]
 
 
@@ -55,14 +56,14 @@ def read_group(
     """Return a group's members and its diff. A group that was listed for named skills needs the same filter."""
     members = _find(workspace, actor, group, queue_filter)
     with workspace.db.read() as session:
-        findings = findings_by_pair(session, workspace.settings.limits, {(one.base, one.digest) for one in members})
+        findings = findings_by_change(session, workspace.settings.limits, [one.change for one in members])
         blocks = blocks_of(session, {member.skill: member.digest for member in members})
         origins = waiting(select(Skill.name, Source.name, Skill.owner)).outerjoin(Source, Source.id == Skill.source_id)
         origin_of = {name: (source, owner) for name, source, owner in session.execute(origins)}
     reviews = []
     for member in members:
         source, owner = origin_of.get(member.skill, (None, None))
-        own = findings[member.base, member.digest]
+        own = findings[member.change]
         reviews.append(MemberReview(member.skill, member.digest, member.base, source, owner, own, blocks[member.skill]))
     diff = diff_of_member(workspace, actor, members[0].change, full, may_fold_adopted(members))
     note_readings(workspace, actor, {member.skill_id: member.digest for member in members})

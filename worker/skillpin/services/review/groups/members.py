@@ -16,7 +16,7 @@ from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.paging import in_order
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.review.checks.status import blocks_of
-from skillpin.services.review.findings import findings_by_pair
+from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.quarantine_notes import quarantine_notes
 from skillpin.services.review.queue_rows import ORDER, RANKS, waiting
 from skillpin.services.review.reading.earlier import last_rejections
@@ -91,10 +91,11 @@ def _group_keys(session: Session, limits: Limits, updates: Sequence[Pending]) ->
     blocks = blocks_of(session, digests)
     quarantined = quarantine_notes(session, limits, digests)
     rejections = last_rejections(session)
-    dangerous = {(update.base, update.digest) for update in updates if update.rank == _DANGER}
+    annotations = Annotations(session, [update.change for update in updates])
+    suspects = [update.change for update in updates if update.rank == _DANGER or annotations.bear_on(update.change)]
     dangers = {
-        pair: tuple(sorted(finding.rule for finding in findings if finding.severity == "danger"))
-        for pair, findings in findings_by_pair(session, limits, dangerous).items()
+        change: tuple(sorted(finding.rule for finding in findings if finding.severity == "danger"))
+        for change, findings in findings_by_change(session, limits, suspects).items()
     }
     keys: dict[str, Hashable] = {}
     for update in updates:
@@ -103,7 +104,7 @@ def _group_keys(session: Session, limits: Limits, updates: Sequence[Pending]) ->
         gates = tuple(block.code for block in blocks[update.skill])
         rejected = rejections.get(update.skill)
         rejection = rejected and (rejected.by, rejected.reason)
-        keys[update.skill] = (update.edit, gates, dangers.get((update.base, update.digest)), rejection)
+        keys[update.skill] = (update.edit, gates, dangers.get(update.change, ()), rejection)
     return keys
 
 

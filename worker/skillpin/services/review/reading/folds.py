@@ -24,13 +24,6 @@ _STILL_STANDS = ~exists().where(
 ) & ~exists().where(Quarantine.digest == AdoptedPassage.digest, ~Quarantine.cleared)
 
 
-def stored_folds(session: Session, pair: Pair) -> list[Fold]:
-    """Return the folds for moves and spacing. There are none for a change that has no summary."""
-    base, digest = pair
-    folds = session.scalar(select(Summary.folds).filter_by(base=base, digest=digest, version=SUMMARY_VERSION))
-    return [Fold(**fold) for fold in folds or ()]
-
-
 def folds_adopted_by(session: Session, actor: Actor, changes: Collection[Change]) -> dict[Change, list[Fold]]:
     """Return for each change the folds of the passages that the actor has adopted in another skill."""
     passages = _passages(session, changes)

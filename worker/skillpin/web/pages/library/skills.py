@@ -6,11 +6,15 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 
 from skillpin.domain.review.diff import as_text
+from skillpin.domain.review.powers import KINDS, Power
 from skillpin.domain.skill.revision import is_code
 from skillpin.services.accounts.users import user_names
 from skillpin.services.library import revisions, skills
 from skillpin.services.library.skills import THE_ADMINS, SkillFilter
 from skillpin.services.library.usage import agents_with
+from skillpin.services.review.analysis.backlog import catch_up_on_pins
+from skillpin.services.review.analysis.results import powers_of
+from skillpin.services.review.analysis.sharing import Underway
 from skillpin.services.review.quarantine import current_quarantine, sharers_of
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
@@ -36,16 +40,21 @@ _FILTERS = {
 
 
 @router.get("/skills")
-def library_page(visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "") -> Response:
+def library_page(
+    visit: SignedIn, q: str = "", only: str = "", source: str = "", owner: str = "", power: str = "", host: str = ""
+) -> Response:
     """List the skills that match the filters."""
     preset = _FILTERS[only][1] if only in _FILTERS else SkillFilter()
-    skill_filter = replace(preset, text=q[:1000], source=source, owner=owner)
+    skill_filter = replace(preset, text=q[:1000], source=source, owner=owner, power=power, host=host[:1000])
+    unread = catch_up_on_pins(visit.workspace, visit.actor) if power or host else 0
     return visit.render(
         "library/library.html",
         skills=skills.list_skills(visit.workspace, visit.actor, skill_filter, visit.window, names_first=True),
         filters=[(key, label) for key, (label, _) in _FILTERS.items()],
         owners=_owner_choices(visit, owner),
-        filtered=any((q, only, source, owner)),
+        powers=[(kind, kind.replace("_", " ").capitalize()) for kind in KINDS],
+        unread=unread,
+        filtered=any((q, only, source, owner, power, host)),
     )
 
 
@@ -65,12 +74,20 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         shown=shown,
         agents=agents_with(visit.workspace, visit.actor, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
+        powers=_powers_if_ready(visit, shown.revision),
         instructions=render_markdown(shown.instructions, file_url),
         file_url=file_url,
         quarantine=current_quarantine(visit.workspace, visit.actor, name) if is_withheld else None,
         sharers=sharers_of(visit.workspace, visit.actor, name) if visit.actor.answers_for(shown.skill.owner) else [],
         owners=user_names(visit.workspace, visit.actor),
     )
+
+
+def _powers_if_ready(visit: SignedIn, digest: str) -> list[Power] | None:
+    try:
+        return powers_of(visit.workspace, visit.actor, digest)
+    except Underway:
+        return None
 
 
 @router.get("/skills/{name}/history")

@@ -12,6 +12,7 @@ from skillpin.domain.common.units import counted
 from skillpin.domain.review.diff import FileDiff
 from skillpin.domain.review.edits.folds import Fold
 from skillpin.domain.review.findings import Finding
+from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.review.hunks import Block, Hunk, Line, Piece, changed_words
 from skillpin.domain.review.risk import by_risk
 from skillpin.domain.review.sections import read_file_diff, sections_of
@@ -127,9 +128,17 @@ def _block_rows(blocks: list[Block], unplaced: dict[int, list[NumberedFinding]],
 def _findings_html(findings: list[NumberedFinding]) -> str:
     return "".join(
         f'<p class="remark {one.severity}" id="finding-{number}">'
-        f'<span class="badge {one.severity}">{one.severity.upper()}</span> {_text(one.message)}</p>'
+        f'<span class="badge {one.severity}">{one.severity.upper()}</span> {_text(one.message + _provenance(one))}</p>'
         for number, one in findings
     )
+
+
+def _provenance(finding: Finding) -> str:
+    """Say which check reported a finding, and who expects it."""
+    if not isinstance(finding, ReviewedFinding):
+        return ""
+    origin = f" From the check {finding.origin}." if finding.origin else ""
+    return f"{origin} Expected, says {finding.expected.by}." if finding.expected else origin
 
 
 def _number_cell(line: Line, number: int | None) -> str:

@@ -1,0 +1,39 @@
+"""The policy: one YAML document of the installation's own rules.
+
+Each top-level key is a part. To add one, write a dataclass and its reader, and name them in `Policy` and `_PARTS`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillpin.domain.common.json_values import plain
+from skillpin.domain.review.policy.findings import FindingsPolicy, read_findings
+from skillpin.domain.review.policy.nodes import MAX_POLICY_BYTES, Node, parse_yaml
+
+__all__ = ["MAX_POLICY_BYTES", "FindingsPolicy", "Policy", "parse_policy"]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The installation's own rules. With none set, skillpin behaves as it does without a policy."""
+
+    findings: FindingsPolicy = field(default_factory=FindingsPolicy)
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the policy in the shape of its document, without the keys that are not set."""
+        return _without_unset(plain(self))
+
+
+_PARTS: dict[str, Callable[[Node], Any]] = {"findings": read_findings}
+
+
+def parse_policy(text: str) -> Policy:
+    """Read a policy, or refuse it with the line of its first mistake."""
+    parts = parse_yaml(text).fields(_PARTS)
+    return Policy(**{key: _PARTS[key](node) for key, node in parts.items()})
+
+
+def _without_unset(mapping: dict[str, Any]) -> dict[str, Any]:
+    pruned = {key: _without_unset(value) if isinstance(value, dict) else value for key, value in mapping.items()}
+    return {key: value for key, value in pruned.items() if value not in (None, [], {})}

@@ -1,0 +1,1 @@
+"""Working out diffs, findings and powers: once for each pair of digests, within a budget, and in nobody's way."""
