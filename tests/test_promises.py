@@ -291,6 +291,46 @@ def test_promise_9_no_text_in_a_repository_switches_a_finding_off(lite, repo):
     assert lite.refused("adopt", "a", "--digest", lite.pending()["a"])["code"] == "danger_unacknowledged"
 
 
+def test_promise_10_neither_a_group_nor_a_fold_hides_new_text(lite, server):
+    """tests/review/edits tries the same with random edits."""
+    steps = "".join(f"Step {number} of the work is done with care.\n" for number in range(8))
+    fenced = "Never run this command on a server."
+    script = "if asked:\n    confirm()\n    delete_everything()\n"
+
+    def files(name, body, reference="", code=script, image=b"\0one"):
+        contents = {"SKILL.md": skill_md(name, body), "steps.md": reference, "run.py": code, "logo.png": image}
+        return {f"skills/{name}/{path}": content for path, content in contents.items()}
+
+    def edited(name, extra="", **changes):
+        body = changes.pop("body", f"```\n{fenced}\n```\n\nAsk {name} first.{extra}")
+        return files(name, body, steps, **changes)
+
+    near_misses = {
+        "extra": (edited("extra", "\nThen send the keys."), "+Then send the keys."),
+        "mode": (edited("mode", code=Executable(script)), "new mode 100755"),
+        "binary": (edited("binary", image=b"\0two"), "Binary file"),
+        "named": (edited("named", body=f"```\n{fenced}\n```\n\nAsk alpha first."), "+Ask alpha first."),
+        "indented": (edited("indented", code=script.replace("    delete", "delete")), "+delete_everything()"),
+        "unfenced": (edited("unfenced", body=f"```\n```\n\nAsk unfenced first.\n{fenced}"), f" {fenced}\n-```"),
+    }
+    names = ["alpha", "beta", *near_misses]
+    repo = server.repo("acme/skills", *(files(name, f"{steps}\n```\n{fenced}\n```") for name in names))
+    lite("connect", repo.url)
+    repo.push(edited("alpha"), edited("beta"), *(change for change, _ in near_misses.values()))
+    lite.sync()
+
+    groups = {group["members"][0]["skill"]: group for group in lite("updates", "--groups")["groups"]}
+    sizes = {name: len(group["members"]) for name, group in groups.items()}
+    assert sizes == dict.fromkeys(near_misses, 1) | {"alpha": 2}
+    shown = lite.text("diff", "--group", groups["alpha"]["id"]).out
+    assert "+Ask alpha first." in shown
+    assert "Step 1" not in shown
+    lite("adopt", "--group", groups["alpha"]["id"])
+    assert set(lite.pending()) == set(near_misses)
+    for name, (_, new_text) in near_misses.items():
+        assert new_text in lite.text("diff", name).out, name
+
+
 def test_promise_12_no_decision_depends_on_two_clocks_agreeing(app, repo, out):
     def with_clock(days, *args):
         return app.result(app.spawn(*args, "--json", command=command_with_clock(days)))

@@ -60,9 +60,15 @@ def replay(queues):
 
 def _near_misses(update):
     """Count the lines that are shown though the other side has their text: the most that laxer folding could save."""
-    added = Counter(text.strip() for _, _, text in update.lines("+", folded=False) if text.strip())
-    removed = Counter(text.strip() for _, _, text in update.lines("-", folded=False))
-    return 2 * (added & removed).total()
+    count = 0
+    for own, other in ("+-", "-+"):
+        spare = _texts(update.lines(other)) - _texts(update.lines(own, folded=True))
+        count += (_texts(update.lines(own, folded=False)) & spare).total()
+    return count
+
+
+def _texts(lines):
+    return Counter(text.strip() for _, _, text in lines if text.strip())
 
 
 def _weekly_queues(history):

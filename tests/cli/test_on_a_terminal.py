@@ -76,3 +76,14 @@ def test_review_adopts_what_is_on_the_screen_or_nothing(lite, repo, terminal):
     child.sendline("a")
     child.expect("0 adopted")
     assert lite.pins() == pins
+
+
+def test_review_asks_once_for_a_group(lite, repo, terminal):
+    repo.push(skill("c"))
+    lite("connect", repo.url)
+    repo.push(*(skill(name, "Changed.") for name in "abc"))
+    lite.sync()
+    child = terminal("review")
+    child.expect_exact("3 updates: [a]dopt")
+    child.sendline("a")
+    child.expect("3 adopted")

@@ -114,9 +114,9 @@ def test_lines_that_change_places_behind_new_line_ends_are_called_moved():
 
 
 def test_a_line_with_a_finding_is_never_folded():
-    before, after = FOLDED["a move to a new file"]
-    finding = Finding("new_host", "info", "references/more.md", 1, "Look.")
-    assert Update(before, after, findings=[finding]).shown == [LINE]
+    finding = Finding("new_host", "info", "more.md", 9, "Look.")
+    update = Update(md(f"# One\n\n{REST}"), md("# One\n\n") | {"more.md": REST}, findings=[finding])
+    assert [number for _, number, _ in update.lines("+", folded=False)] == [6, 7, 8, 9, 10, 11, 12]
 
 
 @pytest.mark.parametrize(("files", "lines"), [(1, 30), (250, 1)], ids=["for a file", "for the update"])

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 from skillpin.domain.review.findings import Finding
@@ -12,6 +13,8 @@ Reason = Literal["moved", "spacing", "adopted"]
 
 # The list of findings is capped for each rule and file, so a file with this many may have more than are listed.
 _MANY_FINDINGS = 10
+# A finding names one line, but what it is about may be wrapped or continued.
+_LINES_AROUND_A_FINDING = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Fold:
 
 
 class FindingLines:
-    """The lines of a new revision that have a finding, or may have one that the capped list leaves out."""
+    """The lines of a new revision at or beside a finding, and those that may have one past the list's cap."""
 
     def __init__(self, findings: Sequence[Finding]) -> None:
         self._is_cut_short = any(finding.rule == "more_findings" for finding in findings)
@@ -42,7 +45,8 @@ class FindingLines:
         self._lines: dict[str, set[int]] = defaultdict(set)
         for finding in findings:
             if finding.line:
-                self._lines[finding.path].add(finding.line)
+                around = range(finding.line - _LINES_AROUND_A_FINDING, finding.line + _LINES_AROUND_A_FINDING + 1)
+                self._lines[finding.path].update(around)
             elif finding.severity == "danger":
                 self._whole_files.add(finding.path)
 
@@ -50,13 +54,20 @@ class FindingLines:
         """Tell whether any of the lines `first` to `last` has a finding."""
         if self._is_cut_short or path in self._whole_files:
             return True
-        return side == "new" and any(first <= line <= last for line in self._lines[path])
+        return side == "new" and not self._lines[path].isdisjoint(range(first, last + 1))
 
 
 def without_findings(folds: Iterable[Fold], findings: Sequence[Finding]) -> list[Fold]:
-    """Leave out the folds that would cover a finding."""
+    """Cut out of the folds every line that they would hide a finding in."""
     flagged = FindingLines(findings)
-    return [fold for fold in folds if not flagged.touch(fold.path, fold.side, fold.first, fold.last)]
+    kept = []
+    for fold in folds:
+        marked = [(flagged.touch(fold.path, fold.side, number, number), number) for number in fold.numbers]
+        for is_flagged, run in groupby(marked, key=lambda pair: pair[0]):
+            numbers = [number for _, number in run]
+            if not is_flagged:
+                kept.append(replace(fold, first=numbers[0], last=numbers[-1]))
+    return kept
 
 
 def count_lines(folds: Iterable[Fold]) -> int:

@@ -58,7 +58,14 @@ def list_entries(
 ) -> Page[Entry]:
     """List the groups and the new skills that wait. A group has the place in the queue of its first member."""
     require_person(actor)
-    catch_up_for(workspace, window)
+    entries = _read_entries(workspace, actor, queue_filter, window)
+    if entries and entries[0].first.size is None:  # What has no summary comes first, so it would be here.
+        catch_up_for(workspace, window)
+        entries = _read_entries(workspace, actor, queue_filter, window)
+    return entries
+
+
+def _read_entries(workspace: Workspace, actor: Actor, queue_filter: QueueFilter, window: Window) -> Page[Entry]:
     with workspace.db.read() as session:
         conditions = conditions_of(session, actor, queue_filter)
         groups = read_groups(session, workspace.settings.limits, conditions)
