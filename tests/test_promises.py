@@ -108,10 +108,10 @@ def test_promise_4_repeating_a_sync_changes_nothing_and_a_preview_foretells_it(a
     assert app.dump() == before
     assert app.sync() == preview
 
-    after = app.dump("sources", "last_scans")
+    after = app.dump("sources", "last_scans", "scan_entries")
     assert app.sync()["status"] == "unchanged"
     assert app.sync("--force")["status"] == "ok"
-    assert app.dump("sources", "last_scans") == after
+    assert app.dump("sources", "last_scans", "scan_entries") == after
 
 
 @pytest.mark.parametrize("moment", ["fetch", "record"])
