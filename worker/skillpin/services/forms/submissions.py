@@ -42,7 +42,6 @@ def claim(workspace: Workspace, ticket: Ticket) -> bool:
     """Record that a submission has arrived. Only its first arrival gets True, and may act."""
     try:
         with workspace.db.write() as session:
-            session.execute(delete(Submission).where(Submission.created_at < now() - _KEPT))
             session.add(Submission(sha256=ticket.sha256, created_at=now()))
     except Conflict:
         return False
@@ -50,10 +49,11 @@ def claim(workspace: Workspace, ticket: Ticket) -> bool:
 
 
 def store_answer(workspace: Workspace, ticket: Ticket, answer: dict[str, Any]) -> None:
-    """Store how a submission was answered."""
+    """Store how a submission was answered, and forget those that are too old to be repeated."""
     encrypted = ticket.key.encrypt(json.dumps(answer), _PURPOSE)
     row = {"sha256": ticket.sha256, "created_at": now(), "encrypted_answer": encrypted}
     with workspace.db.write() as session:
+        session.execute(delete(Submission).where(Submission.created_at < now() - _KEPT))
         upsert(session, Submission, row, {"encrypted_answer": encrypted})
 
 

@@ -250,7 +250,7 @@ def _receive_form(visit: Visit) -> None:
     # The same form with other values is another submission, and so is each post that has no `once`.
     content = repr((visit["once"] or secrets.token_hex(), visit.request.url.path, visit.form.multi_items()))
     ticket = Ticket(hashlib.sha256(content.encode()).hexdigest()[:32], visit.secret)
-    if from_here and has_token and submissions.claim(visit.workspace, ticket):
+    if from_here and has_token and (not visit["once"] or submissions.claim(visit.workspace, ticket)):
         visit.ticket = ticket
         if visit["state"]:
             visit.guarded_workspace = subjects.expecting(
