@@ -3,9 +3,9 @@
 import html
 import re
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from importlib import resources
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from starlette.routing import compile_path
 
 from skillpin.services.forms import subjects, submissions
 from skillpin.web import pages
+from skillpin.web.pages.core import answers
 from tests.support.web import PASSWORD, Web, text_of
 from tests.web.forms import FORMS
 
@@ -51,21 +52,22 @@ def test_a_form_that_reaches_two_servers_at_once_acts_once_and_its_secret_is_sto
         browsers = [each.stranger() for each in (web, other, web, other)]
         for browser in browsers:
             browser.client.cookies = dict(ada.client.cookies)
-        answers = list(pool.map(lambda browser: send(browser, "/tokens", fields), browsers))
-    (secret,) = {re.search(r'readonly value="(\w+)"', answer.text)[1] for answer in answers}
+        responses = list(pool.map(lambda browser: send(browser, "/tokens", fields), browsers))
+    (secret,) = {re.search(r'readonly value="(\w+)"', answer.text)[1] for answer in responses}
     assert [token["name"] for token in app("token", "list")["tokens"]].count("script") == 1
     assert web.stranger(secret).api("GET /me")["name"] == "ada"
-    assert secret[-40:] not in str(app.dump()) + str(answers[0].url)
-    assert secret not in web.user("bob", "admin").page(str(answers[0].url)).text
+    assert secret[-40:] not in str(app.dump()) + str(responses[0].url)
+    assert secret not in web.user("bob", "admin").page(str(responses[0].url)).text
 
 
 def test_a_secret_is_shown_only_for_a_while(web, monkeypatch):
     ada = web.user("ada")
-    address = str(ada.submit("/tokens", name="script").url)
-    later = time.time() + 301
-    monkeypatch.setattr(time, "time", lambda: later)
-    page = ada.page(address)
-    assert ("skillpin_" in page.text, "is not shown again" in text_of(page)) == (False, True)
+    first = ada.submit("/tokens", name="script")
+    secret = re.search(r'readonly value="(\w+)"', first.text)[1]
+    later = answers.now() + timedelta(seconds=301)
+    monkeypatch.setattr(answers, "now", lambda: later)
+    page = ada.page(str(first.url))
+    assert (secret in page.text, "made here is not shown again" in text_of(page)) == (False, True)
 
 
 def test_the_same_form_with_other_values_acts_again(app, web):
@@ -90,11 +92,11 @@ def test_of_two_people_who_save_at_one_instant_the_second_is_refused(app, web, m
 
     monkeypatch.setattr(subjects, "require_state", require_then_wait)
     with ThreadPoolExecutor() as pool:
-        answers = dict(zip(people, pool.map(save, people), strict=True))
+        responses = dict(zip(people, pool.map(save, people), strict=True))
     (winner,) = people["ada"].api("GET /agents/bot")["editors"]
     (loser,) = set(people) - {winner}
-    assert (answers[winner].status_code, answers[loser].status_code) == (200, 409)
-    assert f"{winner} changed the agent" in text_of(answers[loser])
+    assert (responses[winner].status_code, responses[loser].status_code) == (200, 409)
+    assert f"{winner} changed the agent" in text_of(responses[loser])
 
 
 def test_a_repeated_sign_in_works_with_either_cookie(app, web):
