@@ -62,7 +62,7 @@ FORMS = [
          refusal="been decided"),
     Form("/groups/{group}/reject", "/groups/{group}", "Rejected 1 update", WHY, refusal="been decided"),
     Form("/skills/private/viewed", "/review/private", "VIEWED", refusal=None),
-    Form("/skills/old/accept", "/?who=all", "now follows", refusal="No new skill is offered"),
+    Form("/skills/old/accept", "/?who=all", "now follows"),
     Form("/skills/gone/keep", "/?who=all", "stays as it is", colleague=("/skills/gone/delete", {})),
     Form("/proposals/{proposed}/apply", "/proposals/{proposed}", "Applied the", WHY),
     Form("/proposals/{proposed}/reject", "/proposals/{proposed}", "Rejected the", WHY),
