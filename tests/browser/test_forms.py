@@ -20,7 +20,7 @@ from tests.web import forms
 from tests.web.access.furnishing import furnished_world
 
 # Any request may fill these.
-_BOOKKEEPING = re.compile("submissions|guesses|readings|summaries|search_.*|mention_candidates")
+_BOOKKEEPING = re.compile("submissions|guesses|readings|summaries|inventories|analys.*|search_.*|mention_candidates")
 _NEVER_SHOWN_AGAIN = ("password", "again", "present", "token")
 
 

@@ -68,6 +68,9 @@ FORMS = [
     Form("/proposals/{proposed}/reject", "/proposals/{proposed}", "Rejected the", WHY),
     Form("/proposals/{proposed}/withdraw", "/proposals/{proposed}", "is withdrawn", role="member",
          colleague=("/proposals/{proposed}/apply", {})),
+    Form("/skills/flagged/expected/{finding}", "/review/flagged", "Marked as expected", WHY,
+         colleague=REMOVES_USER, refusal=None),
+    Form("/policy", "/policy", "Saved.", WHY | {"text": "findings:"}),
     # Skills
     Form("/write", "/write", "Created newcomer", NAMED | WORDING, refusal="named newcomer already"),
     Form("/propose", "/propose?name=local", "Proposed.", WORDING, colleague=SAVES),
