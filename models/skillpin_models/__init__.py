@@ -1,7 +1,7 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
 from skillpin_models.accounts import Guess, Invitation, SignIn, Token, User
-from skillpin_models.agents import Agent, AgentEditor, AgentSkill, Snapshot, SnapshotSkill
+from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSkill
 from skillpin_models.analysis import AnalysisClaim, Inventory
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
@@ -11,16 +11,26 @@ from skillpin_models.forms import Submission
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
-from skillpin_models.owners import Owned, Owner
+from skillpin_models.owners import Alias, Membership, Owned, Owner
 from skillpin_models.policy import ExpectedFinding, PolicyDocument
 from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
+from skillpin_models.sign_offs import Assignment, SignOff
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
-from skillpin_models.sources import Collision, Credential, Deletion, FormerSource, LastScan, ScanEntry, Source
+from skillpin_models.sources import (
+    CodeOwnersFile,
+    Collision,
+    Credential,
+    Deletion,
+    FormerSource,
+    LastScan,
+    ScanEntry,
+    Source,
+)
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0008"
+SCHEMA_VERSION = "0009"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -29,11 +39,15 @@ __all__ = [
     "Agent",
     "AgentEditor",
     "AgentSkill",
+    "AgentTeam",
+    "Alias",
     "AnalysisClaim",
     "ArchiveEntry",
+    "Assignment",
     "AuditEntry",
     "Base",
     "Blob",
+    "CodeOwnersFile",
     "Collision",
     "Credential",
     "DeletedSkill",
@@ -51,6 +65,7 @@ __all__ = [
     "KeptRevision",
     "LastScan",
     "LibraryIdentity",
+    "Membership",
     "MentionCandidates",
     "Notice",
     "Owned",
@@ -71,6 +86,7 @@ __all__ = [
     "SearchDocument",
     "SearchSegment",
     "SignIn",
+    "SignOff",
     "Skill",
     "Snapshot",
     "SnapshotSkill",

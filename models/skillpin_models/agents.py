@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.accounts import UserId
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
+from skillpin_models.owners import OwnerId
 from skillpin_models.skills import Digest
 
 AgentId = Annotated[int, mapped_column(ForeignKey("agents.id", ondelete="CASCADE"))]
@@ -39,6 +40,15 @@ class AgentEditor(Base):
 
     agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
     user_id: Mapped[UserId] = mapped_column(primary_key=True)
+
+
+class AgentTeam(Base):
+    """A team whose members may change an agent and its set."""
+
+    __tablename__ = "agent_teams"
+
+    agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
+    team_id: Mapped[OwnerId] = mapped_column(primary_key=True, index=True)
 
 
 class AgentSkill(Base):

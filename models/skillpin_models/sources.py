@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint, false, text, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -72,6 +72,11 @@ class Source(Owned, Base):
     interval_seconds: Mapped[int | None]
     required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
     cooldown_seconds: Mapped[int | None]
+    # How many people must sign an adoption off, how many if it has a danger, and whether its authors count.
+    reviewers: Mapped[int] = mapped_column(default=1, server_default=text("1"))
+    danger_reviewers: Mapped[int] = mapped_column(default=1, server_default=text("1"))
+    self_review: Mapped[bool] = mapped_column(default=True, server_default=true())
+    codeowners: Mapped[bool] = mapped_column(default=False, server_default=false())
     paused: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
 
@@ -110,6 +115,19 @@ class FormerSource(Base):
     # The values by the names of the source's columns.
     settings: Mapped[dict[str, Any]] = mapped_column(JSON)
     had_webhook: Mapped[bool]
+
+
+class CodeOwnersFile(Base):
+    """The CODEOWNERS file of a source: as upstream has it now, and as it was when an admin last applied it."""
+
+    __tablename__ = "code_owners_files"
+
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"), primary_key=True)
+    # A path is null, and its text empty, if the repository had no such file.
+    path: Mapped[str | None]
+    text: Mapped[str]
+    applied_path: Mapped[str | None]
+    applied_text: Mapped[str]
 
 
 class LastScan(Base):

@@ -2,8 +2,12 @@
 
 from contextlib import closing
 
+from sqlalchemy import select
+
+from skillpin.services.core.database import now
 from skillpin.services.core.presence import Presence
 from skillpin.services.review.analysis import claims
+from skillpin_models import Assignment, CodeOwnersFile, SignOff, Skill
 from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
@@ -24,6 +28,7 @@ def furnish(app, server):
         secrets["token"] = _people(app, web)
         _library(app, server)
         _review(app, web)
+        _sign_offs(app, web)
         secrets["feed"] = _outlets(app, web)
         secrets["webhook"] = _work(app, web, server)
     return secrets
@@ -31,7 +36,9 @@ def furnish(app, server):
 
 def _people(app, web):
     token = web.user("olive", "editor").token
-    app("user", "add", "invited", "--role", "member")
+    app("user", "add", "invited", "--role", "member", "--alias", "@guest")
+    app("team", "create", "platform", "--alias", "@acme/platform")
+    app("team", "add", "platform", "olive")
     web.stranger().submit("/sign-in", status=403, name="olive", password="not her password")
     return token
 
@@ -70,8 +77,16 @@ def _review(app, web):
     claims.take(web.workspace, ["an analysis"], "a worker that has stopped")
 
 
+def _sign_offs(app, web):
+    with web.workspace.db.write() as session:
+        skill_id, source_id, digest = session.execute(select(Skill.id, Skill.source_id, Skill.pin).limit(1)).one()
+        session.add(SignOff(skill_id=skill_id, digest=digest, signer="operator", by_operator=True, at=now()))
+        session.add(Assignment(skill_id=skill_id, user_id=1))
+        session.add(CodeOwnersFile(source_id=source_id, text="", applied_text=""))
+
+
 def _outlets(app, web):
-    app("agent", "create", "bot", "--editor", "olive", "--code-execution")
+    app("agent", "create", "bot", "--editor", "olive", "--editor", "@platform", "--code-execution")
     app("agent", "create", "junior", "--supervisor", "bot")
     app("agent", "enable", "bot", "a", "b")
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})

@@ -1,6 +1,6 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, core, notices, outlets, review
+from tests.web.access import agents, core, notices, outlets, review, teams
 
 TABLES = [
     core,
@@ -8,4 +8,5 @@ TABLES = [
     outlets,
     agents,
     review,
+    teams,
 ]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 ADMINS = frozenset({"admin"})
 OWNERS, EDITORS = ADMINS | {"owner"}, ADMINS | {"editor"}
-USERS = OWNERS | EDITORS | {"member"}
+TEAM = ADMINS | {"teammate"}
+USERS = OWNERS | EDITORS | TEAM | {"member", "other-teammate"}
 # The read-only token is an admin's.
 READERS, ADMIN_READERS = USERS | {"read-only"}, ADMINS | {"read-only"}
 AGENTS = frozenset({"walker", "outsider"})

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search
+from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search, teams
 from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull
@@ -41,6 +41,7 @@ app.add_typer(proposals.app, name="proposal", rich_help_panel="Review")
 app.add_typer(checks.app, name="checks", rich_help_panel="Review")
 app.add_typer(policy.policy, name="policy", rich_help_panel="Review")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
+app.add_typer(teams.app, name="team", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(credentials.credential, name="credential", rich_help_panel="Operation")

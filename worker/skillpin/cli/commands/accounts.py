@@ -27,13 +27,16 @@ def add_user(
     context: typer.Context,
     name: UserName,
     role: Annotated[Role, typer.Option(help="What they may do, beyond their own skills.")] = Role.MEMBER,
+    alias: Annotated[
+        list[str] | None, typer.Option(metavar="HANDLE", help="Their handle or address on a forge. May be repeated.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Add a user, and print the one-time link with which they set a password."""
     from skillpin.services.accounts.invitations import invite
 
     cli = start(context, json)
-    _print_link(cli, invite(cli.workspace, cli.actor, name, role))
+    _print_link(cli, invite(cli.workspace, cli.actor, name, role, alias or ()))
 
 
 @user.command("list")
@@ -54,6 +57,22 @@ def set_role(
 
     cli = start(context, json)
     _print_users(cli, [users.set_role(cli.workspace, cli.actor, name, role)])
+
+
+@user.command("alias")
+def set_aliases(
+    context: typer.Context,
+    name: UserName,
+    handles: Annotated[list[str], typer.Argument(metavar="HANDLE...", help='Such as @olive. "" for none.')],
+    json: Json = False,
+) -> None:
+    """Replace the handles, addresses and names by which CODEOWNERS files and commits name a user."""
+    from skillpin.services.accounts import users
+
+    cli = start(context, json)
+    view = users.set_aliases(cli.workspace, cli.actor, name, handles)
+    if not cli.emit({"users": [view]}):
+        cli.say("The aliases of ", (view.name, "bold"), f": {', '.join(view.aliases) or 'none'}.")
 
 
 @user.command()

@@ -1,5 +1,6 @@
 """One-time links: for the first admin, for a new user, and for a forgotten password."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -59,12 +60,13 @@ def needs_first_admin(workspace: Workspace) -> bool:
         return not _has_admin(session)
 
 
-def invite(workspace: Workspace, actor: Actor, name: str, role: Role) -> Invited:
+def invite(workspace: Workspace, actor: Actor, name: str, role: Role, aliases: Sequence[str] = ()) -> Invited:
     """Add a user, and issue the link at which they set their password."""
     require_admin(actor, "manage users")
     with workspace.db.write() as session:
         advisory_lock(session, "admins")
         user = users.create_user(session, actor, name, role)
+        users.change_aliases(session, actor, user, aliases)
         return Invited(users.view_of(session, user), _issue_link(session, workspace, user))
 
 

@@ -14,6 +14,7 @@ from skillpin.services.accounts.secrets import hashed, new_secret
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import NOW, now
+from skillpin.services.core.owners import TEAMS_OF_USER, split_joined
 from skillpin.services.core.user_names import find_user, user_named
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Invitation, SignIn, User
@@ -66,10 +67,11 @@ def start(session: Session, user: User, browser: Browser) -> str:
 
 def signed_in(workspace: Workspace, secret: str) -> Actor | None:
     """Return the user whom a cookie's secret stands for, or None if it is unknown or has expired."""
-    query = select(User.name, User.role).join(SignIn).where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
+    users = select(User.name, User.role, TEAMS_OF_USER.label("teams"))
+    query = users.join_from(User, SignIn).where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
     with workspace.db.read() as session:
         row = session.execute(query).first()
-    return Actor(row.name, Role(row.role)) if row else None
+    return Actor(row.name, Role(row.role), teams=frozenset(split_joined(row.teams))) if row else None
 
 
 def sign_out(workspace: Workspace, secret: str) -> None:

@@ -17,6 +17,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, Forbidden, require_admin, require_writer
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find
+from skillpin.services.core.owners import TEAMS_OF_USER, split_joined
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_user
 from skillpin.services.core.workspace import Workspace
@@ -143,13 +144,13 @@ def made_for_others_by(session: Session, makers: Collection[str]) -> list[tuple[
 
 def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     """Return the actor that a token stands for, in their present role. Refuse an unknown or expired token."""
-    holders = select(Token, User, Agent).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
+    holders = select(Token, User, Agent, TEAMS_OF_USER).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
         row = session.execute(holders.where(Token.sha256 == hashed(secret or ""))).first()
     if not row:
         problem = "This token is unknown or revoked." if secret else "The request has no token."
         raise Refusal("unauthenticated", f"{problem} Make one under My tokens, and send `Authorization: Bearer`.")
-    token, user, agent = row
+    token, user, agent, teams = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
     record_use(workspace.db, token)
@@ -158,7 +159,8 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     check = token.check_name
     if check:
         return Actor(f"(check {check})", read_only=token.read_only, until=token.expires_at, check=check)
-    return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at)
+    own_teams = frozenset(split_joined(teams))
+    return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at, teams=own_teams)
 
 
 def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> NewToken:

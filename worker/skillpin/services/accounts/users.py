@@ -1,7 +1,9 @@
 """Adding, changing and removing users."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
@@ -10,14 +12,22 @@ from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
+from skillpin.services.core.aliases import replace_aliases
 from skillpin.services.core.database import advisory_lock, now
-from skillpin.services.core.owners import link_to_account, owned_by
+from skillpin.services.core.owners import (
+    TEAMS_OF_USER,
+    find_or_add_owner,
+    joined,
+    link_to_account,
+    owned_by,
+    split_joined,
+)
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import clean_user_name, find_user, owner_named, user_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import ownership
 from skillpin.services.review.reading.marks import forget_reviewer
-from skillpin_models import Destination, Owner, Skill, User
+from skillpin_models import Alias, Destination, Owner, Skill, User
 
 _MANAGE = "manage users"
 
@@ -32,24 +42,31 @@ class UserView:
     has_password: bool
     skills: int
     created_at: datetime
+    teams: list[str]
+    aliases: list[str]
+    """The handles, e-mail addresses and names by which forges and commits know them."""
 
 
 _OWNED = select(func.count()).join_from(Skill, Owner).where(Owner.user_id == User.id).scalar_subquery()
-_VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at)
+_ALIASES = select(joined(Alias.handle)).join_from(Alias, Owner).where(Owner.user_id == User.id).scalar_subquery()
+_VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at).add_columns(
+    TEAMS_OF_USER, _ALIASES
+)
 
 
 def list_users(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[UserView]:
     """List the users by name."""
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
-        return read_page(session, _VIEW, [User.key], window, UserView)
+        return read_page(session, _VIEW, [User.key], window, _view)
 
 
 def user_names(workspace: Workspace, actor: Actor) -> list[str]:
-    """List the names of all users. Any person may see them, to choose an owner."""
+    """List the names of all teams, as `@name`, and then of all users. Any person may see them, to choose an owner."""
     require_person(actor)
     with workspace.db.read() as session:
-        return list(session.scalars(select(User.name).order_by(User.key)))
+        accounts = select(Owner.name).where(Owner.is_team | Owner.user_id.is_not(None))
+        return list(session.scalars(accounts.order_by(Owner.is_team.desc(), Owner.key)))
 
 
 def create_user(session: Session, actor: Actor, name: str, role: Role) -> User:
@@ -79,6 +96,25 @@ def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserV
         return view_of(session, user)
 
 
+def set_aliases(workspace: Workspace, actor: Actor, name: str, aliases: Sequence[str]) -> UserView:
+    """Replace the handles by which CODEOWNERS files and commits name a user."""
+    require_admin(actor, _MANAGE)
+    with workspace.db.write() as session:
+        user = find_user(session, name)
+        change_aliases(session, actor, user, aliases)
+        return view_of(session, user)
+
+
+def change_aliases(session: Session, actor: Actor, user: User, aliases: Sequence[str]) -> None:
+    """Replace a user's aliases in the caller's transaction. The caller checks the permission."""
+    before = view_of(session, user).aliases
+    replace_aliases(session, find_or_add_owner(session, user.name), aliases)
+    after = view_of(session, user).aliases
+    if after != before:
+        old, new = (f"{user.name} ({', '.join(each) or 'none'})" for each in (before, after))
+        audit.note(session, actor, "user.aliases", before=old, after=new)
+
+
 def delete_user(session: Session, actor: Actor, name: str, heir: str | None) -> UserView:
     """Delete a user with their own tokens, sign-ins and destinations. The caller checks the permission.
 
@@ -101,7 +137,13 @@ def delete_user(session: Session, actor: Actor, name: str, heir: str | None) -> 
 
 def view_of(session: Session, user: User) -> UserView:
     """Return the view of one user."""
-    return UserView(*session.execute(_VIEW.where(User.id == user.id)).one())
+    return _view(*session.execute(_VIEW.where(User.id == user.id)).one())
+
+
+def _view(*columns: Any) -> UserView:
+    *fields, teams, aliases = columns
+    values: list[Any] = [*fields, split_joined(teams), split_joined(aliases)]
+    return UserView(*values)
 
 
 def _require_another_admin(session: Session, user: User) -> None:

@@ -5,18 +5,19 @@ from sqlalchemy.orm import Session
 
 from skillpin.services.core.access import Actor, Forbidden, require_writer
 from skillpin.services.core.lookup import find
-from skillpin_models import Agent, AgentEditor, User
+from skillpin_models import Agent, AgentEditor, AgentTeam, Owner, User
 
 
 def editors_of(session: Session, agent: Agent) -> list[str]:
-    """List the names of an agent's editors."""
-    query = select(User.name).join(AgentEditor).where(AgentEditor.agent_id == agent.head_id)
-    return sorted(session.scalars(query))
+    """List the names of an agent's editors, who are users and teams."""
+    users = select(User.name).join(AgentEditor).where(AgentEditor.agent_id == agent.head_id)
+    teams = select(Owner.name).join(AgentTeam).where(AgentTeam.agent_id == agent.head_id)
+    return sorted(session.scalars(users.union_all(teams)))
 
 
 def may_edit(session: Session, actor: Actor, agent: Agent) -> bool:
     """Tell whether the actor is an admin or one of the agent's editors."""
-    return actor.is_admin or actor.account in editors_of(session, agent)
+    return actor.is_admin or any(map(actor.answers_for, editors_of(session, agent)))
 
 
 def editable_agent(session: Session, actor: Actor, name: str, act: str, reading: bool = False) -> Agent:

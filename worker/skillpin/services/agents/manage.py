@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Select, delete, func, select
+from sqlalchemy import ColumnElement, Executable, delete, func, select
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.domain.common.names import require_library_name
@@ -16,10 +16,10 @@ from skillpin.services.core.access import Actor, require_editor, require_person
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
-from skillpin.services.core.user_names import find_user
+from skillpin.services.core.user_names import find_team, find_user, is_team_name
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentEditor, AgentSkill, Skill, User
+from skillpin_models import Agent, AgentEditor, AgentSkill, AgentTeam, Owner, Skill, User
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class AgentView:
 
     def is_editable_by(self, actor: Actor) -> bool:
         """Tell whether the actor is an admin or one of the agent's editors."""
-        return actor.is_admin or actor.account in self.editors
+        return actor.is_admin or any(map(actor.answers_for, self.editors))
 
 
 _OTHER = aliased(Agent)
@@ -47,6 +47,7 @@ _ROWS = select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _SKILL_C
 )
 _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.supervisor_id == Agent.id)
 _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
+_TEAMS = select(Agent.id, Owner.name).join_from(Agent, AgentTeam, AgentTeam.agent_id == HEAD_ID).join(Owner)
 
 
 def list_agents(
@@ -137,14 +138,14 @@ def _views(session: Session, *conditions: ColumnElement[bool], window: Window = 
     rows = read_page(session, _ROWS.where(*conditions), [Agent.name], window, AgentView)
     shown = Agent.id.in_([row.id for row in rows])
     subagents = _names_by_agent(session, _SUBAGENTS.where(shown))
-    editors = _names_by_agent(session, _EDITORS.where(shown))
+    editors = _names_by_agent(session, _EDITORS.where(shown).union_all(_TEAMS.where(shown)))
     views = (replace(row, subagents=subagents[row.id], editors=editors[row.id]) for row in rows)
     return Page(views, rows.next_cursor)
 
 
-def _names_by_agent(session: Session, pairs: Select[int, str]) -> dict[int, list[str]]:
+def _names_by_agent(session: Session, pairs: Executable) -> dict[int, list[str]]:
     names = defaultdict(list)
-    for agent_id, name in sorted(session.execute(pairs)):
+    for agent_id, name in sorted(map(tuple, session.execute(pairs))):
         names[agent_id].append(name)
     return names
 
@@ -160,9 +161,12 @@ def _supervisor(session: Session, actor: Actor, name: str) -> Agent:
 def _set_editors(session: Session, agent: Agent, names: Sequence[str]) -> None:
     if agent.supervisor_id:
         raise UsageError(f"A subagent has its supervisor's editors. Change {view_of(session, agent).supervisor}.")
-    user_ids = {find_user(session, name).id for name in names}
+    user_ids = {find_user(session, name).id for name in names if not is_team_name(name)}
+    team_ids = {find_team(session, name).id for name in names if is_team_name(name)}
     session.execute(delete(AgentEditor).where(AgentEditor.agent_id == agent.id))
     insert_rows(session, AgentEditor, [{"agent_id": agent.id, "user_id": id} for id in sorted(user_ids)])
+    session.execute(delete(AgentTeam).where(AgentTeam.agent_id == agent.id))
+    insert_rows(session, AgentTeam, [{"agent_id": agent.id, "team_id": id} for id in sorted(team_ids)])
 
 
 def _describe(agent: AgentView) -> str:

@@ -30,6 +30,8 @@ class Actor:
     """The agent whose token is acting. It has no role, and reads only its own set."""
     check: str | None = None
     """The check whose runner's token is acting."""
+    teams: frozenset[str] = frozenset()
+    """The teams that the user belongs to, each as `@name`."""
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":
@@ -57,8 +59,8 @@ class Actor:
         return self.role in (Role.ADMIN, Role.EDITOR)
 
     def answers_for(self, owner: str | None) -> bool:
-        """Tell whether the actor is this owner or an admin."""
-        return self.is_admin or (owner is not None and owner == self.account)
+        """Tell whether the actor is this owner, a member of this team, or an admin."""
+        return self.is_admin or owner in self.teams or (owner is not None and owner == self.account)
 
 
 SCHEDULE = Actor("(schedule)")
@@ -96,7 +98,7 @@ def require_editor(actor: Actor, act: str) -> None:
 
 
 def require_owner(actor: Actor, owner: str | None, act: str) -> None:
-    """Refuse anyone but the owner or an admin who may write."""
+    """Refuse anyone but the owner, a member of the owning team or an admin who may write."""
     if not actor.answers_for(owner):
         who = f"its owner, {owner}, or an admin" if owner else "an admin"
         raise Forbidden(f"Only {who} may {act}.")

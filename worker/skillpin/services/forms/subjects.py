@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from skillpin.errors import UsageError
+from skillpin.services.accounts import teams, users
 from skillpin.services.accounts.secrets import hashed
 from skillpin.services.accounts.tokens import TokenView
-from skillpin.services.accounts.users import UserView
 from skillpin.services.agents import manage as agents
 from skillpin.services.core.access import Actor
 from skillpin.services.core.changes import Changed, last_change
@@ -30,7 +30,19 @@ from skillpin.services.review.checks import requirements
 from skillpin.services.review.gone import Gone
 from skillpin.services.sources import manage as sources
 from skillpin.services.sources.drafts import SETTINGS
-from skillpin_models import Agent, AuditEntry, Credential, Destination, Feed, PolicyDocument, Skill, Source, Token, User
+from skillpin_models import (
+    Agent,
+    AuditEntry,
+    Credential,
+    Destination,
+    Feed,
+    Owner,
+    PolicyDocument,
+    Skill,
+    Source,
+    Token,
+    User,
+)
 
 
 @dataclass(frozen=True)
@@ -135,7 +147,21 @@ _KINDS = {
         key_field="name",
         lock_only_one=lock_policy,
     ),
-    "user": Kind(UserView, User.id, ("role",), lambda _, name: _naming("user.", name)),
+    "user": Kind(
+        users.UserView,
+        User.id,
+        ("role", "aliases"),
+        lambda _, name: _naming("user.", name),
+        lambda session, _, row: users.view_of(session, row),
+    ),
+    "team": Kind(
+        teams.TeamView,
+        Owner.id,
+        ("members", "aliases"),
+        lambda _, name: _naming("team.", name),
+        lambda session, _, row: teams.view_of(session, row),
+        name_field="owner",
+    ),
     "token": Kind(TokenView, Token.id, (), lambda key, name: _revoking("token", key, name), public=True),
     "feed": Kind(FeedView, Feed.id, (), lambda key, name: _revoking("feed", key, name), public=True),
     "credential": Kind(CredentialView, Credential.id, ("updated_at",), lambda _, name: _naming("credential.", name)),

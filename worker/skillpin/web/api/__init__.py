@@ -21,6 +21,7 @@ from skillpin.web.api import (
     search,
     sources,
     supply,
+    teams,
 )
 
 PREFIX = "/api/v1"
@@ -50,6 +51,7 @@ _MODULES = (
     credentials,
     notices,
     accounts,
+    teams,
     audit,
 )
 for _module in _MODULES:

@@ -14,6 +14,8 @@ from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Accounts")
 
+Aliases = Annotated[tuple[Label, ...], Field(max_length=1000, description="Handles, addresses and names on forges.")]
+
 
 @dataclass(frozen=True)
 class Grants:
@@ -29,6 +31,13 @@ class Me:
     name: str
     role: Role | None
     read_only: bool
+    teams: list[str]
+
+
+class AliasChange(Body):
+    """A user's new aliases."""
+
+    aliases: Aliases
 
 
 class RoleChange(Body):
@@ -42,6 +51,7 @@ class NewUser(Body):
 
     name: Label
     role: Role = Role.MEMBER
+    aliases: Aliases = ()
 
 
 class TokenRequest(Body):
@@ -55,7 +65,7 @@ class TokenRequest(Body):
 @routes("GET /me")
 def show_me(call: Call) -> Me:
     """Show the user for whom the token acts."""
-    return Me(call.actor.name, call.actor.role, call.actor.read_only)
+    return Me(call.actor.name, call.actor.role, call.actor.read_only, sorted(call.actor.teams))
 
 
 @routes("GET /users", key="users")
@@ -67,13 +77,19 @@ def list_users(call: Call, window: Paging) -> Page[users.UserView]:
 @routes("POST /users", status_code=201)
 def invite_user(call: Call, body: NewUser) -> invitations.Invited:
     """Add a user, and return the one-time link with which they set a password."""
-    return invitations.invite(call.workspace, call.actor, body.name, body.role)
+    return invitations.invite(call.workspace, call.actor, body.name, body.role, body.aliases)
 
 
 @routes("PATCH /users/{name}")
 def set_role(call: Call, name: str, body: RoleChange) -> users.UserView:
     """Change a user's role. The last admin cannot be demoted."""
     return users.set_role(call.workspace, call.actor, name, body.role)
+
+
+@routes("PUT /users/{name}/aliases")
+def set_aliases(call: Call, name: str, body: AliasChange) -> users.UserView:
+    """Replace the handles by which CODEOWNERS files and commits name a user."""
+    return users.set_aliases(call.workspace, call.actor, name, body.aliases)
 
 
 @routes("POST /users/{name}/reset")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
-from skillpin.web.pages.accounts import account, sign_in, users
+from skillpin.web.pages.accounts import account, sign_in, teams, users
 from skillpin.web.pages.library import actions, editor, skills
 from skillpin.web.pages.review import checks, decisions, groups, policy, queue, viewed
 from skillpin.web.pages.sources import connect, manage
@@ -30,6 +30,7 @@ _MODULES = (
     credentials,
     notices,
     users,
+    teams,
     account,
     audit,
 )

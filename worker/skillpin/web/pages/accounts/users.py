@@ -44,6 +44,14 @@ def set_role(visit: SignedIn, name: str) -> Response:
     )
 
 
+@router.post("/users/{name}/aliases")
+def set_aliases(visit: SignedIn, name: str) -> Response:
+    """Replace a user's aliases."""
+    visit.on_refusal(users_page)
+    user = users.set_aliases(visit.workspace, visit.actor, name, visit["aliases"].split(","))
+    return visit.redirect("/users", f"The aliases of {user.name}: {', '.join(user.aliases) or 'none'}.")
+
+
 @router.post("/users/{name}/remove")
 def remove(visit: SignedIn, name: str) -> Response:
     """Remove a user, pass their skills on, and revoke the ticked feeds and tokens that they made."""
