@@ -105,7 +105,7 @@ def list_waiting(
 ) -> Page[Waiting]:
     """List the updates and new skills that wait for review, ordered by their worst finding and then by age."""
     require_person(actor)
-    catch_up(workspace)
+    catch_up_for(workspace, actor, queue_filter)
     with workspace.db.read() as session:
         return read_waiting(session, workspace.settings.limits, conditions_of(session, actor, queue_filter), window)
 
@@ -152,9 +152,11 @@ def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> 
     return conditions
 
 
-def catch_up_for(workspace: Workspace, _window: Window) -> None:
-    """Summarise what a list needs."""
-    catch_up(workspace)
+def catch_up_for(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> None:
+    """Summarise what matches a filter, so that a list waits for no change that it does not show."""
+    with workspace.db.read() as session:
+        conditions = conditions_of(session, actor, queue_filter)
+    catch_up(workspace, *conditions)
 
 
 def _with_annotated_severities(session: Session, limits: Limits, page: Sequence[Waiting]) -> list[Waiting]:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from skillpin.domain.review.analysis.steps import parts_of
 from skillpin.domain.review.analysis.task import Batch
 
-_NICENESS = 10
+_NICENESS = 5
 
 
 def main() -> None:

@@ -60,7 +60,7 @@ def list_entries(
     require_person(actor)
     entries = _read_entries(workspace, actor, queue_filter, window)
     if entries and entries[0].first.size is None:  # What has no summary comes first, so it would be here.
-        catch_up_for(workspace, window)
+        catch_up_for(workspace, actor, queue_filter)
         entries = _read_entries(workspace, actor, queue_filter, window)
     return entries
 
