@@ -2,6 +2,7 @@
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import update
@@ -10,9 +11,12 @@ from skillpin.domain.common.notices import Event, message_of
 from skillpin.services.core.access import Actor
 from skillpin.services.core.presence import Presence
 from skillpin.services.review import diffs
+from skillpin.services.review.analysis import claims
 from skillpin.services.review.analysis.backlog import Backlog, take_turn
+from skillpin.services.review.analysis.rows import Subject
 from skillpin.services.review.analysis.running import LIGHT_BYTES
-from skillpin_models import Inventory, Summary
+from skillpin_models import AnalysisClaim, Inventory, Process, Summary
+from tests.support.crank import LONG_AGO, Crank
 from tests.support.repos import skill
 from tests.support.waiting import until
 from tests.support.web import text_of
@@ -138,6 +142,26 @@ def test_many_askers_share_one_computation_and_all_get_it_whole(connected, repo,
     assert [file.truncated for file in first.files] == [False, True]
     whole = connected("diff", "a", "--full")["files"][1]
     assert (whole["truncated"], whole["patch"].count("\n+Note")) == (False, LIGHT_BYTES // 16)
+
+
+def test_a_page_says_that_it_is_on_its_way_and_no_gate_opens_meanwhile(connected, repo, web):
+    admin = web.user("ada", "admin")
+    repo.push(SENDS, LARGE)
+    connected.sync()
+    row = connected.skills()["a"]
+    claims.take(web.workspace, [Subject(row["digest"], row["upstream_digest"]).key], "a busy worker")
+    Presence("worker", 1).beat(web.workspace)
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    Crank(web.workspace).set(AnalysisClaim, lease_until=tomorrow)
+    Crank(web.workspace).set(Process, expires_at=tomorrow)
+    assert "ON ITS WAY" in text_of(admin.page("/"))
+    waiting = admin.page("/review/a", status=202)
+    assert "On its way" in text_of(waiting)
+    assert "Adopt" not in text_of(waiting)
+
+    Crank(web.workspace).set(AnalysisClaim, lease_until=LONG_AGO)
+    assert admin.refused("POST /skills/a/adopt", {"digest": row["upstream_digest"]})["code"] == "danger_unacknowledged"
+    assert "Now sends" in text_of(admin.page("/review/a"))
 
 
 def test_an_analysis_that_overruns_its_budget_is_a_danger_until_it_is_tried_again(lite, repo):

@@ -24,6 +24,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.forms import subjects, submissions
 from skillpin.services.forms.submissions import Ticket
 from skillpin.services.jobs.rows import JobView
+from skillpin.services.review.analysis.sharing import Underway
 from skillpin.services.review.counts import Counts, count_waiting
 from skillpin.web.pages.core.answers import Answer, Refused, Secret
 from skillpin.web.pages.core.rendering import render_template
@@ -70,7 +71,9 @@ class Visit:
     @property
     def workspace(self) -> Workspace:
         """The library that this server works on. An act on it is refused if the form's state is out of date."""
-        return self.guarded_workspace or get_site(self.request).workspace
+        workspace = self.guarded_workspace or get_site(self.request).workspace
+        is_whole_page = self.request.method == "GET" and not self.wants_fragment
+        return workspace.without_waiting() if is_whole_page else workspace
 
     @property
     def base_url(self) -> str:
@@ -291,6 +294,9 @@ def show_refusal(request: Request, refusal: Refusal, status: int) -> Response:
     if refusal.code == "unauthenticated" and request.method == "GET" and not visit.wants_fragment:
         wanted = quote(request.url.path) + (f"?{request.url.query}" if request.url.query else "")
         return visit.redirect("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
+    if isinstance(refusal, Underway):
+        visit.status = 202
+        return visit.render("review/underway.html")
     visit.guarded_workspace = None
     if visit.ticket and visit["once"]:
         with suppress(Refusal):  # The database may be what failed.
