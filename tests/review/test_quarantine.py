@@ -84,7 +84,7 @@ def test_a_rollback_to_it_needs_an_acknowledgement(app, source, web, way):
         assert admin.refused("POST /skills/a/rollback", {"digest": bad})["code"] == "danger_unacknowledged"
         admin.api("POST /skills/a/rollback", {"digest": bad, "acknowledge": True})
     else:
-        assert "Bring quarantined content back" in text_of(admin.submit("/skills/a/rollback", 409, digest=bad))
+        assert "Bring these dangers back" in text_of(admin.submit("/skills/a/rollback", 409, digest=bad))
         admin.submit("/skills/a/rollback", digest=bad, acknowledge="1")
     assert app.pins()["a"] == bad
     assert [entry["after"] for entry in app("audit")["entries"] if entry["action"] == "acknowledge"] == [bad]
