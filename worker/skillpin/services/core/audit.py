@@ -1,5 +1,6 @@
 """The audit trail: who did what, when, from what, to what, and why."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -9,10 +10,13 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from skillpin.domain.common.text import folded
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.database import insert_rows, now
+from skillpin.services.core.database import batches, insert_rows, now
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import AuditEntry, Skill, Source
+
+SkillAct = tuple[str, Skill, Mapping[str, Any]]
+"""An action, the skill that it was done to, and the other columns of its audit entry."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,22 @@ def note(session: Session, actor: Actor, action: str, **details: Any) -> None:
 
 def note_skill(session: Session, actor: Actor, action: str, skill: Skill, **details: Any) -> None:
     """Add an entry about a skill to the audit trail, with the name of its source."""
-    source = session.get(Source, skill.source_id) if skill.source_id else None
-    note(session, actor, action, skill_id=skill.id, skill=skill.name, source=source and source.name, **details)
+    note_skills(session, actor, [(action, skill, details)])
+
+
+def note_skills(session: Session, actor: Actor, acts: Sequence[SkillAct]) -> None:
+    """Add an entry for each of any number of acts on skills, in two statements."""
+    names = select(Source.id, Source.name)
+    sources: dict[int | None, str] = {
+        source_id: name
+        for batch in batches({skill.source_id for _, skill, _ in acts if skill.source_id})
+        for source_id, name in session.execute(names.where(Source.id.in_(batch)))
+    }
+    entries = [
+        entry(actor, action, skill_id=skill.id, skill=skill.name, source=sources.get(skill.source_id), **details)
+        for action, skill, details in acts
+    ]
+    insert_rows(session, AuditEntry, entries)
 
 
 def list_entries(

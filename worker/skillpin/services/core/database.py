@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, bindparam, create_engine, event, exc, func, insert, select
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.attributes import flag_modified
 
 from skillpin.errors import Refusal
 from skillpin.services.core.clock import CLOCK
@@ -206,6 +207,16 @@ def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str,
     """Insert the rows, skipping those that conflict with a unique index."""
     if rows:
         session.execute(_insert(session, table).on_conflict_do_nothing(), rows)
+
+
+def assign(row: Base, **values: Any) -> None:
+    """Set a row's columns, and write even those that stay the same.
+
+    Rows that write the same columns are updated with one statement.
+    """
+    for column, value in values.items():
+        setattr(row, column, value)
+        flag_modified(row, column)
 
 
 def upsert(session: Session, table: type[Base], row: Mapping[str, Any], otherwise: Mapping[str, Any]) -> None:

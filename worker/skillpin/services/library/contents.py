@@ -1,7 +1,8 @@
 """Storing and reading revisions."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,6 +13,8 @@ from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.folders import Folder
 from skillpin.services.core.database import Conflict, advisory_lock, batches, insert_missing, now
 from skillpin_models import Blob, Revision, RevisionFile
+
+Key = TypeVar("Key")
 
 _BATCH_BYTES = 8 << 20
 CONTENTS_LOCK = "contents"
@@ -111,6 +114,21 @@ def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:
         for batch in batches({file.sha256 for file in files})
         for sha256, content in session.execute(query.where(Blob.sha256.in_(batch)))
     }
+
+
+def in_batches_of_content(files: Mapping[Key, Sequence[File]]) -> Iterator[dict[Key, Sequence[File]]]:
+    """Split lists of files into batches whose contents can be held in memory together. No list is split."""
+    batch: dict[Key, Sequence[File]] = {}
+    size = 0
+    for key, own in files.items():
+        batch[key] = own
+        size += sum(file.size for file in own)
+        if size > _BATCH_BYTES:
+            yield batch
+            batch = {}
+            size = 0
+    if batch:
+        yield batch
 
 
 def manifest_of(files: Sequence[File]) -> File:

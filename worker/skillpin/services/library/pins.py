@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -14,7 +14,7 @@ from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
-from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.core.database import assign, batches, insert_rows, now
 from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
 from skillpin.services.library.withholding import withhold_new_pins
@@ -22,6 +22,8 @@ from skillpin.services.notices.events import announce_staged
 from skillpin_models import AuditEntry, Pin, Rejection, Revision, Skill, Source, Update
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
+# PostgreSQL nests the comparisons of a list of pairs, and runs out of stack on a long one.
+_PAIRS_IN_A_QUERY = 2000
 
 
 class Newcomer(NamedTuple):
@@ -31,6 +33,27 @@ class Newcomer(NamedTuple):
     upstream_name: str
     path: str
     digest: str
+
+
+class PinMove(NamedTuple):
+    """A revision that a person is about to make the pin of a locked skill."""
+
+    skill: Skill
+    base: str | None
+    """The pin that it replaces. None if the skill is not approved yet."""
+    digest: str
+    commit: str | None
+    action: str
+
+    @classmethod
+    def of(cls, skill: Skill, digest: str, commit: str | None, action: str) -> "PinMove":
+        """Return the move from where the skill's pin is now."""
+        return cls(skill, skill.pin if skill.approved else None, digest, commit, action)
+
+    @property
+    def change(self) -> tuple[str, str, str]:
+        """The skill's name, and the digests before and after. The first digest is empty if there is no base."""
+        return self.skill.name, self.base or "", self.digest
 
 
 def add_skills(
@@ -69,7 +92,7 @@ def add_skills(
     ]
     insert_rows(session, Pin, pins)
     if approved:
-        withhold_new_pins(session, {new.digest for new in newcomers})
+        withhold_new_pins(session, {("", new.digest) for new in newcomers})
     entries = [
         audit.entry(actor, action, skill_id=ids[new.name], skill=new.name, source=source.name, after=new.digest)
         for new in newcomers
@@ -93,23 +116,30 @@ def add_local_skill(
 def move_pin(
     session: Session, actor: Actor, skill: Skill, digest: str, commit: str | None, action: str, reason: str | None
 ) -> None:
-    """Move a skill's pin to `digest`, approve the skill, and record who did it and why.
+    """Move the pin of one locked skill, as `move_pins` does."""
+    move_pins(session, actor, [PinMove.of(skill, digest, commit, action)], reason)
 
-    This is the only place where a pin moves, and no sync calls it. The caller has locked the skill.
+
+def move_pins(session: Session, actor: Actor, moves: Sequence[PinMove], reason: str | None) -> None:
+    """Move each skill's pin, approve the skill, and record who did it and why, in a few statements.
+
+    This is the only place where a pin moves, and no sync calls it. The caller has locked the skills.
     """
-    audit.note_skill(
-        session, actor, action, skill, before=skill.pin if skill.approved else None, after=digest, reason=reason
-    )
-    session.add(
-        Pin(skill_id=skill.id, digest=digest, commit=commit, action=action, actor=actor.name, reason=reason, at=now())
-    )
-    session.execute(delete(Rejection).where(Rejection.skill_id == skill.id, Rejection.digest == digest))
-    withhold_new_pins(session, [digest], before=skill.pin if skill.approved else None)
-    skill.folded_description = _folded_descriptions(session, [digest])[digest]
-    skill.pin = digest
-    skill.pin_commit = commit
-    skill.approved = True
-    restage(session, skill)
+    acts = [(move.action, move.skill, {"before": move.base, "after": move.digest, "reason": reason}) for move in moves]
+    audit.note_skills(session, actor, acts)
+    common = {"actor": actor.name, "reason": reason, "at": now()}
+    pins = [
+        common | {"skill_id": move.skill.id, "digest": move.digest, "commit": move.commit, "action": move.action}
+        for move in moves
+    ]
+    insert_rows(session, Pin, pins)
+    for batch in batches([(move.skill.id, move.digest) for move in moves], _PAIRS_IN_A_QUERY):
+        session.execute(delete(Rejection).where(tuple_(Rejection.skill_id, Rejection.digest).in_(batch)))
+    withhold_new_pins(session, {(move.base or "", move.digest) for move in moves})
+    descriptions = _folded_descriptions(session, {move.digest for move in moves})
+    for skill, _, digest, commit, _ in moves:
+        assign(skill, pin=digest, pin_commit=commit, approved=True, folded_description=descriptions[digest])
+    restage(session, *(move.skill for move in moves))
 
 
 def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str, str]:
@@ -121,19 +151,37 @@ def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str
     }
 
 
-def restage(session: Session, skill: Skill) -> None:
+def restage(session: Session, *skills: Skill) -> None:
     """Work out again what waits for review after a person's act, from what upstream held at the last good scan."""
-    pending = session.scalar(select(Update.digest).where(Update.skill_id == skill.id, IS_PENDING))
-    if skill.upstream:
-        rejected = set(session.scalars(select(Rejection.digest).where(Rejection.skill_id == skill.id)))
-        standing = settle(skill.pin, skill.upstream, pending, rejected)
-    else:
-        standing = withdraw(SkillState(skill.state), pending)
-    skill.state = standing.state.value
-    commit = session.scalar(select(Source.commit).where(Source.id == skill.source_id))
-    apply_standings(session, {skill.id: standing}, commit)
-    if standing.stage:
-        announce_staged(session, skill, standing.stage)
+    standings = _standings_of(session, skills)
+    for skill in skills:
+        assign(skill, state=standings[skill.id].state.value)
+    apply_standings(session, {id: standing for id, standing in standings.items() if not standing.stage}, None)
+    # Only a rollback or a rename brings something new to review, and each is of one skill.
+    for skill in skills:
+        standing = standings[skill.id]
+        if standing.stage:
+            commit = session.scalar(select(Source.commit).where(Source.id == skill.source_id))
+            apply_standings(session, {skill.id: standing}, commit)
+            announce_staged(session, skill, standing.stage)
+
+
+def _standings_of(session: Session, skills: Sequence[Skill]) -> dict[int, Standing]:
+    pending: dict[int, str] = {}
+    rejected = defaultdict(set)
+    for batch in batches([skill.id for skill in skills]):
+        waiting = select(Update.skill_id, Update.digest).where(Update.skill_id.in_(batch), IS_PENDING)
+        pending.update(session.execute(waiting).all())
+        rejections = select(Rejection.skill_id, Rejection.digest).where(Rejection.skill_id.in_(batch))
+        for skill_id, digest in session.execute(rejections):
+            rejected[skill_id].add(digest)
+    standings = {}
+    for skill in skills:
+        if skill.upstream:
+            standings[skill.id] = settle(skill.pin, skill.upstream, pending.get(skill.id), rejected[skill.id])
+        else:
+            standings[skill.id] = withdraw(SkillState(skill.state), pending.get(skill.id))
+    return standings
 
 
 def apply_standings(session: Session, standings: Mapping[int, Standing], commit: str | None) -> None:

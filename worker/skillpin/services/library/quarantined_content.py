@@ -10,7 +10,7 @@ from skillpin.domain.review import quarantined_content
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.quarantined_content import Fingerprint, Quarantined, Read, is_manifest, is_script
 from skillpin.domain.skill.revision import File
-from skillpin.services.library.contents import Pair, files_by_digest, files_of, read_contents
+from skillpin.services.library.contents import Pair, files_by_digest, files_of, in_batches_of_content, read_contents
 from skillpin_models import Quarantine
 
 
@@ -27,11 +27,12 @@ def recurrences(session: Session, limits: Limits, pairs: Collection[Pair]) -> di
         return {}
     files = files_by_digest(session, {digest for pair in pairs for digest in pair})
     found = {}
-    for base, digest in pairs:
-        read = read_texts(session, [*files[base], *files[digest]])
-        findings = quarantined_content.recurrences(files[base], files[digest], read, limits, known)
-        if findings:
-            found[base, digest] = findings
+    for batch in in_batches_of_content({(base, digest): files[base] + files[digest] for base, digest in pairs}):
+        read = read_texts(session, [file for both in batch.values() for file in both])
+        for base, digest in batch:
+            findings = quarantined_content.recurrences(files[base], files[digest], read, limits, known)
+            if findings:
+                found[base, digest] = findings
     return found
 
 

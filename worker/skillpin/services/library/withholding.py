@@ -3,6 +3,7 @@
 They are listed when the quarantine begins and when a pin moves, so an outlet only has to look a digest up.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from sqlalchemy import delete, func, select, union
@@ -14,7 +15,7 @@ from skillpin.domain.review.quarantined_content import Quarantined
 from skillpin.domain.skill.revision import File
 from skillpin.errors import Refusal
 from skillpin.services.core.database import advisory_lock, batches, insert_missing
-from skillpin.services.library.contents import files_by_digest
+from skillpin.services.library.contents import Pair, files_by_digest, in_batches_of_content
 from skillpin.services.library.past import IN_FORCE
 from skillpin.services.library.quarantined_content import content_of, read_texts
 from skillpin_models import Pin, Quarantine, RevisionFile, Skill, SnapshotSkill, WithheldRevision
@@ -56,26 +57,42 @@ def withhold_holders(session: Session, limits: Limits, quarantine: Quarantine) -
     _withhold(session, quarantine, holders | {quarantine.digest})
 
 
-def withhold_new_pins(session: Session, digests: Collection[str], before: str | None = None) -> None:
-    """Decide afresh whether revisions that are being pinned are withheld. `before` is the pin that they replace.
+def withhold_new_pins(session: Session, moves: Collection[Pair]) -> None:
+    """Decide afresh whether revisions that are being pinned are withheld. Each comes after the pin that it replaces.
 
-    A quarantine that has ended applies only if it withheld `before`. Otherwise the gates had the content acknowledged.
+    A quarantine that has ended applies only if it withheld that pin. Otherwise the gates had the content acknowledged.
     """
     advisory_lock(session, _LOCK, shared=True)
-    withheld_before = select(WithheldRevision.quarantine_id).where(WithheldRevision.digest == before)
-    applies = ~Quarantine.cleared & (IN_FORCE | Quarantine.id.in_(withheld_before))
-    quarantines = session.scalars(select(Quarantine).where(applies)).all()
+    digests = {digest for _, digest in moves}
+    exposed = _exposed_to_quarantines(session, moves)
     for batch in batches(digests):
         session.execute(delete(WithheldRevision).where(WithheldRevision.digest.in_(batch)))
-    if not quarantines:
+    if not exposed:
         return
     limits = Limits()
-    contents = [(quarantine, content_of(session, limits, quarantine.digest)) for quarantine in quarantines]
-    for digest, files in files_by_digest(session, digests).items():
-        read = read_texts(session, files)
-        for quarantine, content in contents:
-            if any(content.is_held_by(file, read, limits) for file in files):
-                _withhold(session, quarantine, [digest])
+    contents = {quarantine: content_of(session, limits, quarantine.digest) for quarantine in exposed}
+    holders = defaultdict(list)
+    for revisions in in_batches_of_content(files_by_digest(session, digests)):
+        read = read_texts(session, [file for files in revisions.values() for file in files])
+        for quarantine, content in contents.items():
+            for digest in revisions.keys() & exposed[quarantine]:
+                if any(content.is_held_by(file, read, limits) for file in revisions[digest]):
+                    holders[quarantine].append(digest)
+    for quarantine, withheld in holders.items():
+        _withhold(session, quarantine, withheld)
+
+
+def _exposed_to_quarantines(session: Session, moves: Collection[Pair]) -> dict[Quarantine, set[str]]:
+    """Return each quarantine that applies to any of the new pins, with the digests of those."""
+    quarantines = session.execute(select(Quarantine, IN_FORCE).where(~Quarantine.cleared)).all()
+    if not quarantines:
+        return {}
+    withheld = set(session.execute(select(WithheldRevision.quarantine_id, WithheldRevision.digest)).all())
+    exposed = {
+        quarantine: {digest for before, digest in moves if in_force or (quarantine.id, before) in withheld}
+        for quarantine, in_force in quarantines
+    }
+    return {quarantine: digests for quarantine, digests in exposed.items() if digests}
 
 
 def stop_withholding(session: Session, digest: str) -> None:

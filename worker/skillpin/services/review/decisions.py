@@ -1,9 +1,10 @@
 """Adopting, rejecting and rolling back. Each names the content that the person saw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -14,16 +15,18 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.changes import Changed, last_change
-from skillpin.services.core.database import insert_missing, now
+from skillpin.services.core.database import batches, insert_missing, insert_rows, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.ownership import remove_skill
 from skillpin.services.library.past import remember_refusal
-from skillpin.services.library.skills import SkillView, view_of
+from skillpin.services.library.pins import PinMove
+from skillpin.services.library.skills import SkillView, view_of, views
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin.services.review.reading.folds import remember_adopted
 from skillpin.services.review.reading.marks import clear_marks
+from skillpin.services.review.skill_history import SkillHistory, Staged, histories_of
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Update
 
 
@@ -52,13 +55,15 @@ def adopt(
 
     def work(session: Session) -> list[SkillView]:
         skills = lock_skills(session, [item.skill for item in reviewed])
-        for skill, item in zip(skills, reviewed, strict=True):
+        for skill in skills:
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
-            base = skill.pin if skill.approved else None
-            _adopt(session, workspace, actor, skill, item, consent, superseded)
-            remember_adopted(session, actor, skill, base)
-            clear_marks(session, skill)
-        return [view_of(session, skill) for skill in skills]
+        moves = _adopt(session, workspace, actor, dict(zip(skills, reviewed, strict=True)), consent, superseded)
+        for move in moves:
+            remember_adopted(session, actor, move.skill, move.base)
+        clear_marks(session, skills)
+        ids = [skill.id for skill in skills]
+        by_id = {view.id: view for batch in batches(ids) for view in views(session, Skill.id.in_(batch))}
+        return [by_id[skill_id] for skill_id in ids]
 
     return workspace.db.write_retrying(work)
 
@@ -85,7 +90,7 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
     with workspace.db.write() as session:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"roll {skill.name} back")
-        digest = _check_base(session, skill, reviewed)
+        digest = _check_base(session, skill, _history_of(session, skill), reviewed)
         if digest == skill.pin:
             cause = f"{skill.name} is pinned to {reviewed.digest} already."
             raise Refusal("already_pinned", cause, remedies.SEE_HISTORY.about(skill=skill.name))
@@ -104,27 +109,37 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
 
 def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> None:
     """Adopt the pin of a locked, unapproved skill, for someone whose right to do so the caller has checked."""
-    if _pending(session, skill):
+    if _history_of(session, skill).pending:
         cause = f"{skill.name} has changed since it arrived."
         raise Refusal("stale_review", cause, remedies.READ_DIFF_AND_ADOPT.about(skill=skill.name))
-    _adopt(session, workspace, actor, skill, Reviewed(skill.name, skill.pin), Consent(reason), superseded=False)
+    _adopt(session, workspace, actor, {skill: Reviewed(skill.name, skill.pin)}, Consent(reason), superseded=False)
 
 
 def _adopt(
     session: Session,
     workspace: Workspace,
     actor: Actor,
-    skill: Skill,
-    item: Reviewed,
+    reviewed: Mapping[Skill, Reviewed],
     consent: Consent,
     superseded: bool,
-) -> None:
-    """Adopt one reviewed revision of a locked skill."""
-    digest = _check_base(session, skill, item)
-    pending = _pending(session, skill)
+) -> list[PinMove]:
+    """Adopt a reviewed revision of each locked skill. Every step takes them all, so that none costs a statement."""
+    histories = histories_of(session, reviewed)
+    moves = [_plan_move(session, skill, histories[skill.id], item, superseded) for skill, item in reviewed.items()]
+    for move in moves:
+        check_gates(session, workspace.settings.limits, actor, move.skill, move.digest, consent)
+    _close_as_adopted(session, actor, [move for move in moves if move.action == "adopt"], histories, consent.reason)
+    pins.move_pins(session, actor, moves, consent.reason)
+    return moves
+
+
+def _plan_move(session: Session, skill: Skill, history: SkillHistory, item: Reviewed, superseded: bool) -> PinMove:
+    """Return the move that adopts a reviewed revision, or refuse one that is not on offer."""
+    digest = _check_base(session, skill, history, item)
+    pending = history.pending
     if digest is None:
         raise _stale(skill, item.digest, digest, pending)
-    staged = _last_staged(session, skill, digest)
+    staged = history.staged.get(digest)
     candidate = Candidate(
         digest,
         pin=skill.pin,
@@ -139,20 +154,38 @@ def _adopt(
         case Adoption.NEEDS_CONFIRMATION:
             raise _stale(skill, item.digest, digest, pending, adoptable=True)
         case Adoption.APPROVE_ARRIVAL:
-            check_gates(session, workspace.settings.limits, actor, skill, digest, consent)
-            pins.move_pin(session, actor, skill, digest, skill.pin_commit, "approve", consent.reason)
+            return PinMove.of(skill, digest, skill.pin_commit, "approve")
         case Adoption.PENDING | Adoption.REJECTED | Adoption.SUPERSEDED:
-            check_gates(session, workspace.settings.limits, actor, skill, digest, consent)
-            update = staged if staged and staged is pending else _stage_again(session, skill, digest, staged)
-            _close(update, UpdateState.ADOPTED, actor, consent.reason)
-            pins.move_pin(session, actor, skill, digest, update.commit, "adopt", consent.reason)
+            # A revision that was never staged was once the pin, and a rollback left it.
+            commit = staged.commit if staged else history.pinned[digest]
+            return PinMove.of(skill, digest, commit, "adopt")
+
+
+def _close_as_adopted(
+    session: Session, actor: Actor, moves: Sequence[PinMove], histories: Mapping[int, SkillHistory], reason: str | None
+) -> None:
+    """Close the pending updates. Any other revision gets a new one, so that the history keeps the earlier decision."""
+    closed = _closing(UpdateState.ADOPTED, actor, reason)
+    pending_ids = []
+    added = []
+    for move in moves:
+        staged = histories[move.skill.id].staged.get(move.digest)
+        if staged and staged.state == UpdateState.PENDING:
+            pending_ids.append(staged.id)
+        else:
+            revision = {"skill_id": move.skill.id, "digest": move.digest, "commit": move.commit}
+            added.append(closed | revision | {"staged_at": staged.staged_at if staged else now()})
+    for batch in batches(pending_ids):
+        session.execute(update(Update).where(Update.id.in_(batch)).values(closed))
+    insert_rows(session, Update, added)
 
 
 def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, reason: str | None) -> SkillView:
     """Reject one reviewed revision of a locked skill."""
     require_owner(actor, skill.owner, f"reject an update of {skill.name}")
-    digest = _check_base(session, skill, reviewed)
-    pending = _pending(session, skill)
+    history = _history_of(session, skill)
+    digest = _check_base(session, skill, history, reviewed)
+    pending = history.pending
     if digest is None or digest != _waiting_digest(skill, pending):
         raise _stale(skill, reviewed.digest, digest, pending)
     audit.note_skill(
@@ -161,52 +194,34 @@ def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, re
     remember_refusal(session, digest)
     if not skill.approved or not pending:
         return remove_skill(session, actor, skill, reason)
-    _close(pending, UpdateState.REJECTED, actor, reason)
+    session.execute(update(Update).where(Update.id == pending.id).values(_closing(UpdateState.REJECTED, actor, reason)))
     insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
     pins.restage(session, skill)
     return view_of(session, skill)
 
 
-def _last_staged(session: Session, skill: Skill, digest: str) -> Update | None:
-    updates = select(Update).where(Update.skill_id == skill.id, Update.digest == digest)
-    return session.scalar(updates.order_by(Update.id.desc()).limit(1))
+def _history_of(session: Session, skill: Skill) -> SkillHistory:
+    return histories_of(session, [skill])[skill.id]
 
 
-def _stage_again(session: Session, skill: Skill, digest: str, earlier: Update | None) -> Update:
-    """Add an update for a revision that is no longer pending, so that the history keeps the earlier decision too."""
-    if earlier:
-        update = Update(skill_id=skill.id, digest=digest, commit=earlier.commit, staged_at=earlier.staged_at)
-    else:  # It was once the pin, and a rollback left it.
-        commit = session.scalar(select(Pin.commit).filter_by(skill_id=skill.id, digest=digest))
-        update = Update(skill_id=skill.id, digest=digest, commit=commit, staged_at=now())
-    session.add(update)
-    return update
-
-
-def _pending(session: Session, skill: Skill) -> Update | None:
-    return session.scalar(select(Update).where(Update.skill_id == skill.id, pins.IS_PENDING))
-
-
-def _waiting_digest(skill: Skill, pending: Update | None) -> str | None:
+def _waiting_digest(skill: Skill, pending: Staged | None) -> str | None:
     """Return the digest that the queue shows for this skill, if any."""
     if pending:
         return pending.digest
     return None if skill.approved else skill.pin
 
 
-def _close(update: Update, state: UpdateState, actor: Actor, reason: str | None) -> None:
-    update.state = state.value
-    update.closed_at = now()
-    update.closed_by = actor.name
-    update.reason = reason
+def _closing(state: UpdateState, actor: Actor, reason: str | None) -> dict[str, Any]:
+    """Return the columns of an update that the actor closes now."""
+    return {"state": state.value, "closed_at": now(), "closed_by": actor.name, "reason": reason}
 
 
-def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | None:
+def _check_base(session: Session, skill: Skill, history: SkillHistory, reviewed: Reviewed) -> str | None:
     """Refuse if the pin has moved since the review. Returns the reviewed digest, if the skill knows it."""
-    digest = pins.known_digest(session, skill, reviewed.digest)
+    digest = history.known_digest(reviewed.digest)
     if reviewed.undecided and digest:
-        _require_undecided(session, skill, digest)
-    if reviewed.base and pins.known_digest(session, skill, reviewed.base) != skill.pin:
+        _require_undecided(session, skill, history, digest)
+    if reviewed.base and history.known_digest(reviewed.base) != skill.pin:
         raise Refusal(
             "stale_review",
             f"The pin of {skill.name} is now {skill.pin}, not {reviewed.base}.",
@@ -215,9 +230,9 @@ def _check_base(session: Session, skill: Skill, reviewed: Reviewed) -> str | Non
     return digest
 
 
-def _require_undecided(session: Session, skill: Skill, digest: str) -> None:
+def _require_undecided(session: Session, skill: Skill, history: SkillHistory, digest: str) -> None:
     """Refuse a revision that someone has adopted or rejected, and say who."""
-    staged = _last_staged(session, skill, digest)
+    staged = history.staged.get(digest)
     is_pinned = skill.approved and digest == skill.pin
     if is_pinned or (staged and staged.state in (UpdateState.ADOPTED, UpdateState.REJECTED)):
         is_decision = AuditEntry.action.in_(("adopt", "approve", "reject", "rollback"))
@@ -225,7 +240,7 @@ def _require_undecided(session: Session, skill: Skill, digest: str) -> None:
         raise Changed(last_change(session, skill.name, about))
 
 
-def _stale(skill: Skill, given: str, digest: str | None, pending: Update | None, adoptable: bool = False) -> Refusal:
+def _stale(skill: Skill, given: str, digest: str | None, pending: Staged | None, adoptable: bool = False) -> Refusal:
     name = skill.name
     waiting = _waiting_digest(skill, pending)
     if not waiting:

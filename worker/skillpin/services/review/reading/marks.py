@@ -84,10 +84,11 @@ def note_readings(workspace: Workspace, actor: Actor, digests: Mapping[int, str]
             insert_missing(session, Reading, rows)
 
 
-def clear_marks(session: Session, skill: Skill) -> None:
-    """Drop everyone's marks on a skill, once an adoption has ended its review."""
-    session.execute(delete(Reading).filter_by(skill_id=skill.id))
-    session.execute(delete(ViewedFile).filter_by(skill_id=skill.id))
+def clear_marks(session: Session, skills: Sequence[Skill]) -> None:
+    """Drop everyone's marks on these skills, once an adoption has ended their review."""
+    for batch in batches([skill.id for skill in skills]):
+        session.execute(delete(Reading).where(Reading.skill_id.in_(batch)))
+        session.execute(delete(ViewedFile).where(ViewedFile.skill_id.in_(batch)))
 
 
 def forget_reviewer(session: Session, name: str) -> None:
