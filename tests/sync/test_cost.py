@@ -2,36 +2,14 @@
 
 import re
 import shutil
-import subprocess
-from contextlib import contextmanager
-from unittest import mock
-
-from sqlalchemy import Engine, event
 
 from skillpin.domain.common.roles import Role
 from skillpin.services.core.access import Actor
 from skillpin.services.sync.pipeline import sync_now
 from tests.support.app import outcomes
+from tests.support.counting import counting
 from tests.support.generated import ballast, many_skills
 from tests.support.repos import Link, skill
-
-
-@contextmanager
-def counting(server):
-    counts = {"statements": 0}
-    server.requests.clear()
-
-    def count(*_):
-        counts["statements"] += 1
-
-    event.listen(Engine, "before_cursor_execute", count)
-    with mock.patch.object(subprocess.Popen, "__init__", autospec=True, side_effect=subprocess.Popen.__init__) as popen:
-        try:
-            yield counts
-        finally:
-            event.remove(Engine, "before_cursor_execute", count)
-    counts["processes"] = sum(call.args[1][0] == "env" for call in popen.call_args_list)
-    counts["requests"] = len(server.requests)
 
 
 def test_under_a_hundredth_of_a_large_repository_is_sent(lite, server):

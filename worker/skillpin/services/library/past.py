@@ -53,11 +53,12 @@ def keep_revisions_of(session: Session, skill: Skill) -> None:
     insert_missing(session, KeptRevision, [{"digest": digest} for digest in digests])
 
 
-def clear_quarantines(session: Session, digest: str) -> None:
-    """Note that a person has released this revision, or knowingly pinned it. A quarantine in force is not affected."""
-    session.execute(update(Quarantine).where(Quarantine.digest == digest, ~IN_FORCE).values(cleared=True))
+def clear_quarantines(session: Session, *digests: str) -> None:
+    """Note that a person has released these revisions, or knowingly pinned them. A quarantine in force stays."""
     cleared = select(Quarantine.id).where(Quarantine.cleared)
-    session.execute(delete(WithheldRevision).where(WithheldRevision.quarantine_id.in_(cleared)))
+    for batch in batches(digests):
+        session.execute(update(Quarantine).where(Quarantine.digest.in_(batch), ~IN_FORCE).values(cleared=True))
+        session.execute(delete(WithheldRevision).where(WithheldRevision.quarantine_id.in_(cleared)))
 
 
 def remember_deletion(session: Session, skill: Skill) -> None:

@@ -127,7 +127,7 @@ def move_pins(session: Session, actor: Actor, moves: Sequence[PinMove], reason: 
     """
     acts = [(move.action, move.skill, {"before": move.base, "after": move.digest, "reason": reason}) for move in moves]
     audit.note_skills(session, actor, acts)
-    common = {"actor": actor.name, "reason": reason, "at": now()}
+    common: dict[str, object] = {"actor": actor.name, "reason": reason, "at": now()}
     pins = [
         common | {"skill_id": move.skill.id, "digest": move.digest, "commit": move.commit, "action": move.action}
         for move in moves

@@ -15,7 +15,7 @@ from skillpin.services.library import local_skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
 from skillpin.services.review.findings import findings_in_review
-from skillpin.services.review.gates import Consent, record_acknowledgement, require_acknowledged
+from skillpin.services.review.gates import Acknowledged, Consent, record_acknowledgements, require_acknowledged
 from skillpin_models import Proposal, Skill
 
 
@@ -42,7 +42,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
             skill = local_skills.add(session, workspace, actor, wording, actor.account, why)
             proposal.skill_id = skill.id
         if dangers:
-            record_acknowledgement(session, actor, skill, skill.pin, dangers, why)
+            record_acknowledgements(session, actor, [Acknowledged(skill, skill.pin, dangers)], why)
         return _close(session, actor, proposal, "applied", consent.reason)
 
     return workspace.db.write_retrying(work)

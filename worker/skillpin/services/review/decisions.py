@@ -23,6 +23,7 @@ from skillpin.services.library.ownership import remove_skill
 from skillpin.services.library.past import remember_refusal
 from skillpin.services.library.pins import PinMove
 from skillpin.services.library.skills import SkillView, view_of, views
+from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin.services.review.reading.folds import remember_adopted
 from skillpin.services.review.reading.marks import clear_marks
@@ -52,14 +53,16 @@ def adopt(
     """Adopt all the revisions, or none. `superseded` accepts one that a newer one has replaced in the queue."""
     if len({item.skill for item in reviewed}) < len(reviewed):
         raise UsageError("A skill is listed twice. List each once.")
+    # The gates would do it too, but with the write lock held.
+    for names in batches([item.skill for item in reviewed]):
+        catch_up(workspace, Skill.name.in_(names))
 
     def work(session: Session) -> list[SkillView]:
         skills = lock_skills(session, [item.skill for item in reviewed])
         for skill in skills:
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
         moves = _adopt(session, workspace, actor, dict(zip(skills, reviewed, strict=True)), consent, superseded)
-        for move in moves:
-            remember_adopted(session, actor, move.skill, move.base)
+        remember_adopted(session, actor, moves)
         clear_marks(session, skills)
         ids = [skill.id for skill in skills]
         by_id = {view.id: view for batch in batches(ids) for view in views(session, Skill.id.in_(batch))}
@@ -123,11 +126,10 @@ def _adopt(
     consent: Consent,
     superseded: bool,
 ) -> list[PinMove]:
-    """Adopt a reviewed revision of each locked skill. Every step takes them all, so that none costs a statement."""
+    """Adopt a reviewed revision of each locked skill. The number of statements does not grow by the skill."""
     histories = histories_of(session, reviewed)
     moves = [_plan_move(session, skill, histories[skill.id], item, superseded) for skill, item in reviewed.items()]
-    for move in moves:
-        check_gates(session, workspace.settings.limits, actor, move.skill, move.digest, consent)
+    check_gates(session, workspace.settings.limits, actor, moves, consent)
     _close_as_adopted(session, actor, [move for move in moves if move.action == "adopt"], histories, consent.reason)
     pins.move_pins(session, actor, moves, consent.reason)
     return moves

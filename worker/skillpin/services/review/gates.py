@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -10,14 +11,17 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.text import clean_reason
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.findings import Finding
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.audit import SkillAct
 from skillpin.services.library.past import clear_quarantines
+from skillpin.services.library.pins import PinMove
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.review.checks.status import blocks_of
-from skillpin.services.review.findings import findings_in_review
+from skillpin.services.review.findings import findings_by_change
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -34,23 +38,44 @@ class Consent:
     """An admin goes past a missing or failed check, or a cooldown."""
 
 
-def check_gates(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
-    """Refuse to pin or approve `digest` unless it passes every gate, and audit any override or acknowledgement.
+class Acknowledged(NamedTuple):
+    """A revision with danger findings that a person knowingly pins."""
 
-    The caller has locked the skill.
+    skill: Skill
+    digest: str
+    dangers: str
+
+
+def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[PinMove], consent: Consent) -> None:
+    """Refuse the moves unless each passes every gate, and audit any override or acknowledgement.
+
+    The caller has locked the skills. What a gate needs is read for all of them at once, never skill by skill.
     """
-    base = skill.pin if skill.approved else None
-    blocks = blocks_of(session, {skill.name: digest})[skill.name]
-    if blocks:
-        why = " ".join(block.message for block in blocks)
-        if not consent.override:
-            raise Refusal(blocks[0].code, f"{skill.name} cannot be adopted yet. {why}", remedies.OVERRIDE)
-        require_admin(actor, "override a check or a cooldown")
-        if not clean_reason(consent.reason):
-            raise UsageError("An override needs a reason. Say why this cannot wait.")
-        audit.note_skill(session, actor, "override", skill, before=why, after=digest, reason=consent.reason)
-    findings = findings_in_review(session, limits, skill.name, base, digest)
-    _acknowledge(session, actor, skill, digest, findings, consent)
+    blocks = blocks_of(session, {move.skill.name: move.digest for move in moves})
+    findings = findings_by_change(session, limits, [move.change for move in moves])
+    overrides: list[SkillAct] = []
+    acknowledged: list[Acknowledged] = []
+    for move in moves:
+        skill, digest = move.skill, move.digest
+        if blocks[skill.name]:
+            why = _require_override(actor, skill.name, blocks[skill.name], consent)
+            overrides.append(("override", skill, {"before": why, "after": digest, "reason": consent.reason}))
+        dangers = require_acknowledged(skill.name, findings[move.change], consent)
+        if dangers:
+            acknowledged.append(Acknowledged(skill, digest, dangers))
+    audit.note_skills(session, actor, overrides)
+    record_acknowledgements(session, actor, acknowledged, consent.reason)
+
+
+def _require_override(actor: Actor, name: str, blocks: Sequence[Fault], consent: Consent) -> str:
+    """Refuse a blocked revision unless an admin overrides. Return what blocked it, for the audit entry."""
+    why = " ".join(block.message for block in blocks)
+    if not consent.override:
+        raise Refusal(blocks[0].code, f"{name} cannot be adopted yet. {why}", remedies.OVERRIDE)
+    require_admin(actor, "override a check or a cooldown")
+    if not clean_reason(consent.reason):
+        raise UsageError("An override needs a reason. Say why this cannot wait.")
+    return why
 
 
 def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
@@ -68,15 +93,19 @@ def _acknowledge(
 ) -> None:
     dangers = require_acknowledged(skill.name, findings, consent)
     if dangers:
-        record_acknowledgement(session, actor, skill, digest, dangers, consent.reason)
+        record_acknowledgements(session, actor, [Acknowledged(skill, digest, dangers)], consent.reason)
 
 
-def record_acknowledgement(
-    session: Session, actor: Actor, skill: Skill, digest: str, dangers: str, reason: str | None
+def record_acknowledgements(
+    session: Session, actor: Actor, acknowledged: Sequence[Acknowledged], reason: str | None
 ) -> None:
-    """Note that a person pins this revision in the knowledge of its dangers, an earlier quarantine among them."""
-    clear_quarantines(session, digest)
-    audit.note_skill(session, actor, "acknowledge", skill, before=dangers, after=digest, reason=reason)
+    """Note that a person pins these revisions in the knowledge of their dangers, an earlier quarantine among them."""
+    clear_quarantines(session, *(digest for _, digest, _ in acknowledged))
+    acts = [
+        ("acknowledge", skill, {"before": dangers, "after": digest, "reason": reason})
+        for skill, digest, dangers in acknowledged
+    ]
+    audit.note_skills(session, actor, acts)
 
 
 def require_acknowledged(name: str, findings: Sequence[Finding], consent: Consent) -> str:

@@ -12,6 +12,7 @@ from skillpin.domain.review.edits.folds import Fold
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches, insert_missing
 from skillpin.services.library.contents import Pair
+from skillpin.services.library.pins import PinMove
 from skillpin.services.review.queue_rows import SUMMARY_VERSION
 from skillpin_models import AdoptedPassage, Quarantine, Rejection, Skill, Summary
 
@@ -39,11 +40,15 @@ def folds_adopted_by(session: Session, actor: Actor, changes: Collection[Change]
     return folds
 
 
-def remember_adopted(session: Session, actor: Actor, skill: Skill, base: str | None) -> None:
-    """Note the passages that the actor adopted by moving a skill's pin from `base` to where it is now."""
-    (passages,) = _passages(session, [(skill.name, base or "", skill.pin)]).values()
-    common = {"reviewer": actor.name, "skill_id": skill.id, "digest": skill.pin}
-    insert_missing(session, AdoptedPassage, [common | {"signature": passage.signature} for passage in passages])
+def remember_adopted(session: Session, actor: Actor, moves: Collection[PinMove]) -> None:
+    """Note the passages that the actor adopted by moving these pins."""
+    passages = _passages(session, [move.change for move in moves])
+    rows = [
+        {"reviewer": actor.name, "skill_id": move.skill.id, "digest": move.digest, "signature": passage.signature}
+        for move in moves
+        for passage in passages[move.change]
+    ]
+    insert_missing(session, AdoptedPassage, rows)
 
 
 def _passages(session: Session, changes: Collection[Change]) -> dict[Change, list[Passage]]:
