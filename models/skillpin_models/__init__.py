@@ -1,6 +1,6 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
-from skillpin_models.accounts import Guess, Invitation, SignIn, Token, User
+from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token, User
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSkill
 from skillpin_models.analysis import AnalysisClaim, Inventory
 from skillpin_models.audit import AuditEntry
@@ -30,7 +30,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0009"
+SCHEMA_VERSION = "0010"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -59,6 +59,7 @@ __all__ = [
     "FormerSource",
     "Guess",
     "Hold",
+    "Identity",
     "Inventory",
     "Invitation",
     "Job",

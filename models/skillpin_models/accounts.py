@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -25,6 +25,19 @@ class User(Base):
     # Null until the invitation is used.
     password_hash: Mapped[str | None]
     created_at: Mapped[datetime]
+
+
+class Identity(Base):
+    """Who a user is at the provider of single sign-on."""
+
+    __tablename__ = "identities"
+    __table_args__ = (UniqueConstraint("issuer", "subject"),)
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    issuer: Mapped[str]
+    subject: Mapped[str]
+    # The last sign-in at the provider. Null if its groups gave the user no access.
+    confirmed_at: Mapped[datetime | None]
 
 
 class SignIn(Base):
@@ -71,6 +84,8 @@ class Invitation(Base):
     sha256: Mapped[str] = mapped_column(primary_key=True)
     user_id: Mapped[UserId | None]
     expires_at: Mapped[datetime]
+    # A reset at the command line: the link also signs its user in without a password or single sign-on.
+    is_recovery: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Guess(Base):

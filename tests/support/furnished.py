@@ -7,7 +7,7 @@ from sqlalchemy import select
 from skillpin.services.core.database import now
 from skillpin.services.core.presence import Presence
 from skillpin.services.review.analysis import claims
-from skillpin_models import Assignment, CodeOwnersFile, SignOff, Skill
+from skillpin_models import Assignment, CodeOwnersFile, Identity, SignOff, Skill
 from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
@@ -40,6 +40,8 @@ def _people(app, web):
     app("team", "create", "platform", "--alias", "@acme/platform")
     app("team", "add", "platform", "olive")
     web.stranger().submit("/sign-in", status=403, name="olive", password="not her password")
+    with web.workspace.db.write() as session:
+        session.add(Identity(user_id=2, issuer="https://id.example.com", subject="a subject", confirmed_at=now()))
     return token
 
 
