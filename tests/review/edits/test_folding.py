@@ -133,3 +133,8 @@ def test_nor_is_one_whose_finding_is_past_the_cap_of_the_list(files, lines):
 def test_a_file_past_the_limit_is_not_folded():
     long = f"{LINE}\n" * (MAX_BYTES_OF_A_FILE // len(LINE))
     assert Update(md(long), md(f"{long}\n")).lines_left == 1
+
+
+def test_nor_is_markdown_that_would_take_the_parser_minutes():
+    intricate = "> # a\nb\n" * 4500
+    assert Update(md(intricate), md(f"{intricate}\n")).lines_left == 1

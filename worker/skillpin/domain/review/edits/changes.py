@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from skillpin.domain.common.decoding import decode
 from skillpin.domain.review.diff import as_text
 from skillpin.domain.review.edits.folds import Side
-from skillpin.domain.review.edits.lines import Language, SourceLine, language_of, read_lines
+from skillpin.domain.review.edits.lines import Language, SourceLine, TooIntricate, language_of, read_lines
 from skillpin.domain.review.patch import Opcode, opcodes, split_lines
 from skillpin.domain.skill.revision import File, is_code
 
@@ -22,7 +22,7 @@ Block = dict[Side, range]
 
 @dataclass
 class ChangedFile:
-    """A file that an update adds, removes or changes. It has no blocks if it is binary or too large."""
+    """A file that an update adds, removes or changes. It has no blocks if it is binary, too large or too intricate."""
 
     path: str
     old: File | None
@@ -66,8 +66,11 @@ def _compare_lines(file: ChangedFile, old_data: bytes, new_data: bytes) -> None:
         return
     file.languages["old"] = language_of(file.path, old_text, runnable)
     file.languages["new"] = language_of(file.path, new_text, runnable)
-    file.lines["old"] = read_lines(old_lines, file.languages["old"])
-    file.lines["new"] = read_lines(new_lines, file.languages["new"])
+    try:
+        file.lines["old"] = read_lines(old_lines, file.languages["old"])
+        file.lines["new"] = read_lines(new_lines, file.languages["new"])
+    except TooIntricate:
+        return
     encodings = (_encoding(old_data), _encoding(new_data))
     if encodings[0] != encodings[1]:
         file.encodings = encodings
