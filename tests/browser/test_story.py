@@ -81,7 +81,7 @@ def test_the_queue_by_keyboard_and_several_at_once(site, server):
     repo = server.repo("acme/skills", *map(skill, "abcd"))
     admin = site.user("ada", "admin")
     connect(admin, repo)
-    repo.push(*(skill(name, "Changed.") for name in "abc"), skill("e"), {"skills/d/SKILL.md": None})
+    repo.push(*(skill(name, f"Changed. {ord(name)}") for name in "abc"), skill("e"), {"skills/d/SKILL.md": None})
     sync(admin)
     admin.go("/").sees("NEW", "GONE UPSTREAM").inspect()
     admin.go("/review/a").press("j").sees("Changed.")
