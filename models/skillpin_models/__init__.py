@@ -3,6 +3,7 @@
 from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token, User
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSkill
 from skillpin_models.analysis import AnalysisClaim, Inventory
+from skillpin_models.attention import Comment, Deferral, FormerName, PulledSkill
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
@@ -30,7 +31,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0010"
+SCHEMA_VERSION = "0011"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -49,13 +50,16 @@ __all__ = [
     "Blob",
     "CodeOwnersFile",
     "Collision",
+    "Comment",
     "Credential",
+    "Deferral",
     "DeletedSkill",
     "Deletion",
     "Delivery",
     "Destination",
     "ExpectedFinding",
     "Feed",
+    "FormerName",
     "FormerSource",
     "Guess",
     "Hold",
@@ -75,6 +79,7 @@ __all__ = [
     "PolicyDocument",
     "Process",
     "Proposal",
+    "PulledSkill",
     "Quarantine",
     "Reading",
     "RefusedRevision",

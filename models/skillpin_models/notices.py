@@ -25,6 +25,9 @@ class Destination(Owned, Base):
     key_id: Mapped[str]
     ciphertext: Mapped[bytes]
     updated_at: Mapped[datetime]
+    # How often it hears of what waits for review, and when its next summary is due, if it gets summaries.
+    frequency: Mapped[str] = mapped_column(default="each", server_default="each")
+    summary_due_at: Mapped[datetime | None]
 
     @property
     def purpose(self) -> str:

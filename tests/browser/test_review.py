@@ -30,7 +30,7 @@ def test_accepting_a_rename(site, server):
     site.app.sync()
     admin = site.user("ada", "admin").go("/review/digest").sees("This looks like brief, renamed").inspect()
     admin.go("/skills/brief").sees("renamed this skill to digest").inspect()
-    admin.go("/").sees("looks renamed to digest").inspect().click("Accept rename")
+    admin.click("Review the rename").click("Accept only")
     admin.sees("brief now follows skills/digest", "name: digest").press("a", "Enter").sees("Adopted.")
     assert site.app.states() == {"brief": "current"}
 

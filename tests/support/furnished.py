@@ -71,6 +71,10 @@ def _review(app, web):
     app("quarantine", "risky", "--reason", "Under study.")
     app("diff", "b", "--digest", app.pending()["b"], "--viewed", "SKILL.md")
     app("checks", "require", "b", "evals")
+    app("comment", "b", "Why this?", "--digest", app.pending()["b"], "--file", "SKILL.md", "--line", "2")
+    app("mute", "rejected")
+    named = editor.api("POST /skills", wording | {"name": "first-name"})
+    editor.api("PATCH /skills/first-name", wording | {"name": "second-name", "base": named["digest"]})
     runner = web.stranger(app("token", "create", "--check", "evals")["token"])
     verdict = {"skill": "b", "digest": app.pending()["b"], "passed": True, "scores": {"recall": 0.75}}
     sarif = {"runs": [{"results": [{"ruleId": "tone", "message": {"text": "Too curt."}}]}]}
@@ -93,6 +97,7 @@ def _outlets(app, web):
     app("agent", "enable", "bot", "a", "b")
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
     app("search", "work")
+    web.user("paul", signed_in=False).api("GET /served?agent=bot")
     path = app("feed", "create")["path"]
     web.stranger().page(f"{path}/.well-known/agent-skills/index.json")
     return path

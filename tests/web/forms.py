@@ -33,6 +33,9 @@ def furnish(world):
     world.app("connect", repo.url, "--token-env", "FORGE_TOKEN")
     repo.push(skill("private", "Anew."), {"skills/private/notes.md": "A second file."})
     world.app.sync("acme/private")
+    repo.push(skill("unused"), skill("muted"))
+    world.app.sync("acme/private")
+    world.app("mute", "muted")
     (world.facts["private"],) = [each["id"] for each in world.app("sources")["sources"] if "private" in each["name"]]
     world.app("webhook", "acme/skills")
     credentials = {each["name"]: each["id"] for each in world.app("credential", "list")["credentials"]}
@@ -62,7 +65,14 @@ FORMS = [
          refusal="been decided"),
     Form("/groups/{group}/reject", "/groups/{group}", "Rejected 1 update", WHY, refusal="been decided"),
     Form("/skills/private/viewed", "/review/private", "VIEWED", refusal=None),
-    Form("/skills/old/accept", "/?who=all", "now follows"),
+    Form("/skills/changed/comments", "/review/changed", "comment is added", {"text": "My own words"}, refusal=None),
+    Form("/snooze", "/review/changed", "snoozed until 2999", {"until": "2999-01-01"},
+         colleague=REJECTS, refusal="nothing to snooze"),
+    Form("/mute", "/review/unused", "unused is muted", colleague=("/agents/walker/enable", {"skill": "unused"})),
+    Form("/skills/muted/wake", "/review/muted", "no longer set aside", colleague=("/skills/muted/delete", {})),
+    Form("/renames/old", "/renames/old", "adopted 1 rename", WHY | {"override=1": True},
+         refusal="No new skill is offered"),
+    Form("/skills/old/accept", "/renames/old", "now follows", refusal="No new skill is offered"),
     Form("/skills/gone/keep", "/?who=all", "stays as it is", colleague=("/skills/gone/delete", {})),
     Form("/proposals/{proposed}/apply", "/proposals/{proposed}", "Applied the", WHY),
     Form("/proposals/{proposed}/reject", "/proposals/{proposed}", "Rejected the", WHY),
@@ -117,6 +127,7 @@ FORMS = [
     Form("/destinations", "/notices", SECRET, NAMED | {"kind": "webhook", "url": "{receiver}"}, refusal=None),
     Form("/destinations/{destination}/test", "/notices", "took the test", colleague=REMOVES_DESTINATION),
     Form("/destinations/{destination}/retry", "/notices", "due.", colleague=REMOVES_DESTINATION),
+    Form("/destinations/{destination}/frequency", "/notices", "a weekly summary", {"frequency": "weekly"}),
     Form("/destinations/{destination}/remove", "/notices", "Removed hook"),
     # Accounts
     Form("/users", "/users", SECRET, NAMED, refusal="newcomer already"),

@@ -15,6 +15,7 @@ _BOOKKEEPING = (
     "tokens",
     "readings",
     "submissions",
+    "pulled_skills",
     "search_segments",
     "search_documents",
     "search_buckets",

@@ -1,6 +1,6 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, core, notices, outlets, review, teams
+from tests.web.access import agents, attention, core, notices, outlets, review, teams
 
 TABLES = [
     core,
@@ -9,4 +9,5 @@ TABLES = [
     agents,
     review,
     teams,
+    attention,
 ]

@@ -16,7 +16,7 @@ from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, 
 from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull
-from skillpin.cli.commands.review import checks, decisions, policy, quarantine
+from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames
 from skillpin.cli.commands.sources import manage, triggers
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.sync.report import Fault
@@ -26,7 +26,7 @@ from skillpin.redaction import redact
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _PANELS = {
     "Sources": [manage, triggers],
-    "Review": [decisions, policy, quarantine],
+    "Review": [decisions, renames, comments, deferrals, policy, quarantine],
     "Library": [skills, export, audit, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
     "Operation": [processes, storage, notices],

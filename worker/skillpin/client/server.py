@@ -56,4 +56,5 @@ def _read_set(data: Any) -> ServedSet:
         datetime.fromisoformat(data["expires_at"]) if data["expires_at"] else None,
         data["next_cursor"],
         [str(name) for name in data.get("withheld", ())],
+        {str(old): str(new) for old, new in dict(data.get("renamed", {})).items()},
     )

@@ -122,6 +122,7 @@ class _Pull:
     def _locked_and_served(self) -> list[ServedSkill]:
         """Return the locked skills that are still served, and note a failure that names the others."""
         pins = {skill.name: skill.digest for skill in self._served.skills}
+        pins |= {old: pins[new] for old, new in self._served.renamed.items() if new in pins and old not in pins}
         wanted = [skill for skill in self._lock.skills if skill.name in pins]
         self._result.outdated = [skill.name for skill in wanted if skill.digest != pins[skill.name]]
         lost = [skill.name for skill in self._lock.skills if skill.name not in pins]
@@ -210,6 +211,10 @@ class _Pull:
             self._failures.append(refusal)
 
     def _warn(self, wanted: Sequence[ServedSkill]) -> None:
+        for old, new in sorted(self._served.renamed.items()):
+            if old in self._locked_digests:
+                advice = " Pull without --frozen to follow that." if self._options.frozen else ""
+                self._result.warnings.append(f"{old} was renamed to {new}.{advice}")
         just_written = {skill.name for skill in self._result.skills if skill.status == "written"}
         for skill in wanted:
             if skill.name in just_written:

@@ -14,6 +14,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
 from skillpin.services.notices.events import announce_expiries
 from skillpin.services.review.analysis.backlog import Backlog
+from skillpin.services.review.deferrals.periodic_summaries import announce_summaries
 from skillpin.services.search.upkeep import Indexer
 from skillpin.tasks.broker import Sender
 
@@ -32,6 +33,7 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (partial(upkeep.claim_due, workspace), 0),
         (sender.dispatch, 0),
         (partial(announce_expiries, workspace), 60),
+        (partial(announce_summaries, workspace), 60),
         (sender.dispatch_notices, 1),
         (partial(sender.dispatch_analysis, Backlog(workspace)), 1),
         (partial(upkeep.prune, workspace), min(workspace.settings.keep_jobs, 60)),

@@ -166,6 +166,8 @@ def _row(skill: "EnabledSkill") -> Line:
     notes = []
     if skill.scripts_blocked:
         notes.append("its scripts will not run")
+    if skill.state == "update":
+        notes.append("an update waits for review")
     if skill.lacks:
         notes.append(f"mentions {', '.join(skill.lacks)}, which this agent lacks")
     shown = ("; ".join(notes), "yellow")

@@ -12,7 +12,7 @@ from skillpin.cli.context import Cli, Json, Yes, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.cli.secret_input import read_text
-from skillpin.domain.common.notices import DestinationKind
+from skillpin.domain.common.notices import DestinationKind, Frequency
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
 
@@ -101,6 +101,20 @@ def set_destination(
     cli.hint("Try it with", formats.command("destination", "test", view.name))
 
 
+@destination.command("frequency")
+def set_frequency(
+    context: typer.Context,
+    name: Name,
+    frequency: Annotated[Frequency, typer.Argument(help="A notice for each sync, or one summary a day or a week.")],
+    json: Json = False,
+) -> None:
+    """Choose how often a destination hears of what waits for review."""
+    from skillpin.services.review.deferrals import periodic_summaries
+
+    cli = start(context, json)
+    _print_destinations(cli, [periodic_summaries.set_frequency(cli.workspace, cli.actor, name, frequency)])
+
+
 @destination.command("test")
 def try_destination(context: typer.Context, name: Name, json: Json = False) -> None:
     """Send a test notice now, from this machine."""
@@ -157,10 +171,18 @@ def _print_destinations(cli: Cli, views: Sequence["DestinationView"]) -> None:
         cli.hint("There is no destination. Add one with", formats.command("destination", "set", "NAME"))
         return
     rows = [
-        [view.name, view.kind, view.owner or "(everything)", str(view.waiting), str(view.failed), view.service]
+        [
+            view.name,
+            view.kind,
+            view.owner or "(everything)",
+            view.frequency,
+            str(view.waiting),
+            str(view.failed),
+            view.service,
+        ]
         for view in views
     ]
-    cli.table(("DESTINATION", "KIND", "FOR", "WAITING", "FAILED", "SERVICE"), rows)
+    cli.table(("DESTINATION", "KIND", "FOR", "FREQUENCY", "WAITING", "FAILED", "SERVICE"), rows)
     for view in views:
         if view.error:
             cli.warn(f"{view.name}: {view.error}")

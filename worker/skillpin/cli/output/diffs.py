@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from skillpin.cli.output import formats
+from skillpin.cli.output.comments import comment_lines
 from skillpin.cli.output.patches import LINE_STYLES, file_list, folded_patch, whole_patch
 from skillpin.cli.output.terminal import Line, Terminal
 from skillpin.domain.review.diff import FieldDiff, Kind
@@ -26,6 +27,7 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
     lines += [[(headline, "bold")] for headline in diff.summary]
+    lines += _fact_lines(diff)
     if diff.commits or diff.compare_url:
         lines += _heading("Upstream")
         for commit in diff.commits:
@@ -46,6 +48,9 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
         for check in diff.checks:
             lines += _check_lines(check)
         lines += [[(block.message, "yellow")] for block in diff.blocks]
+    if diff.comments:
+        lines += _heading("Comments")
+        lines += comment_lines(diff.comments)
     terminal.lines([*lines, []])
 
 
@@ -55,6 +60,15 @@ def quarantine_lines(note: "QuarantineNote") -> list[Line]:
     if note.warning:
         lines.append([("Warning: ", "bold yellow"), note.warning])
     return lines
+
+
+def _fact_lines(diff: "Diff") -> Iterator[Line]:
+    if diff.version:
+        yield [f"Version: {diff.version.old or 'none'} -> {diff.version.new or 'none'}"]
+    if diff.reach:
+        yield [(f"Use: {diff.reach.summary}", "dim")]
+    if diff.deferred:
+        yield [(f"It is {diff.deferred.summary}.", "dim")]
 
 
 def _heading(title: str) -> list[Line]:

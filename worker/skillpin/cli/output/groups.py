@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillpin.cli.output import formats
+from skillpin.cli.output.comments import comment_lines
 from skillpin.cli.output.terminal import Line, Terminal
 from skillpin.domain.common.units import counted
 
@@ -34,6 +35,9 @@ def print_group(terminal: Terminal, group: "GroupReview", full: bool) -> None:
     lines: list[Line] = [[(f"The same edit in {counted(len(group.members), 'skill')}:", "bold")]]
     for member in group.members:
         lines.append([f"  {member.skill}  ", formats.digest(member.base), " -> ", formats.digest(member.digest)])
+        lines.append([(f"    {member.reach.summary}", "dim")])
+        if member.skill != group.diff.skill:  # Its own follow the diff.
+            lines += [["    ", *line] for line in comment_lines(member.comments)]
         lines += [["    ", (block.message, "yellow")] for block in member.blocks]
         lines += [["    ", *formats.finding(own)] for own in member.findings if (own.path, own.message) not in shown]
     if group.holds_own_name:

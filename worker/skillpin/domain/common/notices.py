@@ -19,6 +19,14 @@ class DestinationKind(StrEnum):
     WEBHOOK = "webhook"
 
 
+class Frequency(StrEnum):
+    """How often a destination hears of what waits for review: after each sync, or in one summary."""
+
+    EACH = "each"
+    DAILY = "daily"
+    WEEKLY = "weekly"
+
+
 class NoticeState(StrEnum):
     """Whether a notice has been delivered."""
 
@@ -31,6 +39,8 @@ class Event(StrEnum):
     """What a notice is about."""
 
     REVIEW = "review"
+    SUMMARY = "summary"
+    COMMENT = "comment"
     PROPOSAL = "proposal"
     FAILING = "failing"
     RECOVERED = "recovered"
@@ -63,6 +73,10 @@ def title_of(event: Event, data: Data) -> str:
     if event == Event.PROPOSAL:
         what = "a change to" if data["base"] else "a new skill,"
         return f"{_sanitize(data['proposer'])} proposes {what} {_sanitize(data['skill'])}"
+    if event == Event.COMMENT:
+        return f"{_sanitize(data['author'])} commented on {_sanitize(data['skill'])}"
+    if event == Event.SUMMARY:
+        return f"Your {data['frequency']} summary: {_count_changes(data)}"
     source = _sanitize(data["source"])
     if event == Event.REVIEW:
         return f"{source}: {_count_changes(data)}"
@@ -71,9 +85,14 @@ def title_of(event: Event, data: Data) -> str:
     return f"{source} syncs again"
 
 
+def _counts(data: Data) -> Counter[str]:
+    """Count the skills by their kind of change. A summary lists only some of them, and has counted all."""
+    return Counter(data.get("counts") or (skill["change"] for skill in data["skills"]))
+
+
 def _count_changes(data: Data) -> str:
     """Sum up what a sync found, as in `2 updates to review, 1 skill gone upstream`."""
-    counts = Counter(skill["change"] for skill in data["skills"])
+    counts = _counts(data)
     parts = []
     for change, wording in _CHANGES.items():
         if counts[change]:
@@ -87,7 +106,9 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
     def link(path: str) -> str | None:
         return public_url and public_url + path
 
-    if event == Event.REVIEW:
+    if event == Event.COMMENT:
+        return {**data, "url": link(f"/review/{data['skill']}#comment-{data['comment']}")}
+    if event in (Event.REVIEW, Event.SUMMARY):
         skills = [skill | {"url": link(_page_of_skill(skill))} for skill in data["skills"]]
         return {**data, "skills": skills, "url": link("/")}
     if event == Event.PROPOSAL:
@@ -108,12 +129,15 @@ def message_of(event: Event, linked: Data) -> Message:
 
 
 def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
-    if event == Event.REVIEW:
+    if event in (Event.REVIEW, Event.SUMMARY):
         yield from _review_lines(data)
         return
     if event == Event.FAILING:
         yield _sanitize(data["error"]["message"])
         yield "Its skills keep their pins. Updates are missed until it is mended."
+    elif event == Event.COMMENT:
+        yield data["path"] and _sanitize(f"{data['path']}:{data['line'] or ''}").rstrip(":")
+        yield _sanitize(data["text"])
     elif event == Event.PROPOSAL:
         yield f"Proposal {data['proposal']} waits for review."
         yield from map(_sanitize, _summary_of(data))
@@ -131,10 +155,10 @@ def _review_lines(data: Data) -> Iterator[str | None]:
     for skill in data["skills"][:_MAX_LISTED_SKILLS]:
         yield f"- {_sanitize(skill['skill'])} ({skill['change']}) {skill['url'] or ''}".rstrip()
         yield from (f"  {_sanitize(line)}" for line in _summary_of(skill))
-    unlisted = len(data["skills"]) - _MAX_LISTED_SKILLS
+    unlisted = _counts(data).total() - _MAX_LISTED_SKILLS
     if unlisted > 0:
         yield f"And {unlisted:,} more."
-    if data["recovered"]:
+    if data.get("recovered"):
         yield "The source had been failing, and syncs again."
 
 

@@ -57,6 +57,8 @@ class ServedSet:
     next_cursor: str | None = None
     withheld: Sequence[str] = field(default_factory=list)
     """The skills of the set that are not served, such as those in quarantine. Only the last page lists them."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The present name of each served skill that had another, by that one. Only the last page lists them."""
 
 
 class Supplier(Protocol):

@@ -14,6 +14,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.patch import unified
 from skillpin.domain.review.setup_files import setup_roles
+from skillpin.domain.review.versions import VersionChange, version_change
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.frontmatter import Frontmatter, stored_frontmatter
 from skillpin.domain.skill.revision import File, is_code
@@ -89,6 +90,7 @@ class Changes:
     kinds: list[Kind]
     fields: list[FieldDiff]
     files: list[FileDiff]
+    version: VersionChange | None = None
 
 
 def compare(
@@ -107,16 +109,18 @@ def compare(
     ]
     kinds = {file.kind for file in files}
     fields = []
+    version = None
     if Kind.INSTRUCTIONS in kinds:
         old_frontmatter = _frontmatter(before, read, limits)
         new_frontmatter = _frontmatter(after, read, limits)
         fields = _field_diffs(old_frontmatter, new_frontmatter)
+        version = version_change(old_frontmatter, new_frontmatter) if before else None
         if fields and _instructions(old_frontmatter) == _instructions(new_frontmatter):
             kinds.remove(Kind.INSTRUCTIONS)
         kinds |= {field.kind for field in fields}
     order = list(Kind)
     files.sort(key=lambda file: order.index(file.kind))
-    return Changes(sorted(kinds, key=order.index), fields, files)
+    return Changes(sorted(kinds, key=order.index), fields, files, version)
 
 
 def _frontmatter(files: dict[str, File], read: Callable[[File], bytes], limits: Limits) -> Frontmatter:

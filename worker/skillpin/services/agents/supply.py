@@ -16,6 +16,8 @@ from skillpin.services.core.paging import ALL_ROWS, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
 from skillpin.services.library.library_id import library_id
+from skillpin.services.library.names import renamed_within
+from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, Pin, Revision, Skill
@@ -25,7 +27,9 @@ def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: W
     """List the skills that are served to `agent`, or from the whole library, with their files."""
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        return _served_set(session, found, scope_of_agent(found.id) if found else None, window)
+        listed = _served_set(session, found, scope_of_agent(found.id) if found else None, window)
+    note_pulled(workspace, (skill.name for skill in listed.skills))
+    return listed
 
 
 def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: str) -> ServedSet:
@@ -65,7 +69,12 @@ def read_served(workspace: Workspace, actor: Actor, wanted: FileRequest) -> dict
         agent = readable_agent(session, actor, wanted.agent)
         frozen = None if wanted.snapshot is None else find_snapshot(session, _require_agent(agent), wanted.snapshot)
         query = _served_revision_query(agent.id if agent else None, frozen.id if frozen else None)
-        if not session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first():
+        is_served = session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first()
+        if not (is_served or frozen):  # A lock file may know the skill by a former name.
+            scope = served(scope_of_agent(agent.id) if agent else None)
+            present = renamed_within(session, scope, wanted.skill).get(wanted.skill)
+            is_served = session.execute(query, {"skill": present, "revision": wanted.digest}).first()
+        if not is_served:
             message = (
                 f"{wanted.skill:.100} is not served here as {wanted.digest}. "
                 "It may be in quarantine or outside this set, or that revision was quarantined or never adopted."
@@ -119,11 +128,12 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
 
 
 def _withheld_names(session: Session, scope: Scope | None) -> list[str]:
-    """List the approved skills of the library, or of `scope`, that are not served."""
+    """List the approved skills of the library, or of `scope`, that are not served, by every name that they have had."""
     query = select(Skill.name).where(Skill.approved, Skill.id.not_in(select(served(scope).subquery().c[0])))
     if scope is not None:
         query = query.where(Skill.id.in_(select(scope.subquery().c[0])))
-    return sorted(session.scalars(query))
+    former = renamed_within(session, query.with_only_columns(Skill.id, Skill.name, Skill.pin))
+    return sorted([*session.scalars(query), *former])
 
 
 def _served_set(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
@@ -139,7 +149,7 @@ def _served_set(session: Session, agent: Agent | None, scope: Scope | None, wind
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
     found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
     if not rows.next_cursor:
-        found = replace(found, withheld=_withheld_names(session, scope))
+        found = replace(found, withheld=_withheld_names(session, scope), renamed=renamed_within(session, served(scope)))
     if not agent:
         return found
     runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)

@@ -11,7 +11,7 @@ from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Agent, Credential, Destination, Skill, Source
+from skillpin_models import Agent, Credential, Destination, FormerName, Skill, Source
 
 Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent)
 
@@ -34,11 +34,19 @@ def find(session: Session, table: type[Named], name: str, lock: bool = False) ->
     if row:
         return row
     noun = table.__name__.lower()
+    if table is Skill:
+        _refuse_former_name(session, name)
     names = list(session.scalars(select(table.name)))
     similar = [other for other in names if other.endswith(f"/{name}")] or get_close_matches(name, names, n=1)
     if similar:
         raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}. Did you mean {similar[0]}?")
     raise Refusal(f"{noun}_not_found", f"There is no {noun} {name}.", _LISTINGS[table])
+
+
+def _refuse_former_name(session: Session, name: str) -> None:
+    present = session.scalar(select(Skill.name).join(FormerName).where(FormerName.name == name))
+    if present:
+        raise Refusal("skill_not_found", f"The skill {name} was renamed to {present}. Use that name.")
 
 
 def name_of(session: Session, table: type[Named], row_id: int, fate: str = "removed") -> str:

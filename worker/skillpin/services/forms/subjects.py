@@ -166,7 +166,7 @@ _KINDS = {
     "feed": Kind(FeedView, Feed.id, (), lambda key, name: _revoking("feed", key, name), public=True),
     "credential": Kind(CredentialView, Credential.id, ("updated_at",), lambda _, name: _naming("credential.", name)),
     "destination": Kind(
-        DestinationView, Destination.id, ("updated_at",), lambda _, name: _naming("destination.", name)
+        DestinationView, Destination.id, ("updated_at", "frequency"), lambda _, name: _naming("destination.", name)
     ),
 }
 

@@ -6,7 +6,6 @@ from skillpin.domain.common import remedies
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.domain.skill.revision import match_digest
 from skillpin.errors import Refusal
-from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_editor, require_owner, require_person
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.user_names import owner_named
@@ -14,7 +13,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.contents import files_of, read_contents, store_manifest
 from skillpin.services.library.locks import lock_skill
-from skillpin.services.library.past import retire_name
+from skillpin.services.library.names import rename_skill
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.library.skills import SkillView, view_of
@@ -88,10 +87,7 @@ def rewrite(
     if wording.name != skill.name:
         require_unused(session, skill, "renamed")
         require_free(session, wording.name)
-        before = skill.name
-        skill.name = wording.name
-        retire_name(session, before)
-        audit.note_skill(session, actor, "rename", skill, before=before, after=skill.name, reason=reason)
+        rename_skill(session, actor, skill, wording.name, reason)
     digest = store(session, workspace, wording)
     if digest != skill.pin:
         pins.move_pin(session, actor, skill, digest, None, "save", reason)

@@ -151,7 +151,7 @@ def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str
     }
 
 
-def restage(session: Session, *skills: Skill) -> None:
+def restage(session: Session, *skills: Skill, announce: bool = True) -> None:
     """Work out again what waits for review after a person's act, from what upstream held at the last good scan."""
     standings = _standings_of(session, skills)
     for skill in skills:
@@ -163,7 +163,8 @@ def restage(session: Session, *skills: Skill) -> None:
         if standing.stage:
             commit = session.scalar(select(Source.commit).where(Source.id == skill.source_id))
             apply_standings(session, {skill.id: standing}, commit)
-            announce_staged(session, skill, standing.stage)
+            if announce:
+                announce_staged(session, skill, standing.stage)
 
 
 def _standings_of(session: Session, skills: Sequence[Skill]) -> dict[int, Standing]:

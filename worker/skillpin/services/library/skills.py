@@ -17,6 +17,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.comments import CommentView, comments_of
 from skillpin.services.library.withholding import WITHHELD_WITH
 from skillpin_models import Inventory, Pin, Revision, Skill, Source, Update
 
@@ -77,12 +78,13 @@ class UpdateView:
 
 @dataclass(frozen=True)
 class History:
-    """The pins and the updates of a skill, oldest first."""
+    """The pins, the updates and the comments of a skill, oldest first."""
 
     skill: str
     digest: str
     pins: list[PinView]
     updates: list[UpdateView]
+    comments: list[CommentView]
 
 
 @dataclass(frozen=True)
@@ -208,6 +210,7 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
             skill.pin,
             [PinView(*row) for row in session.execute(pins.filter_by(skill_id=skill.id).order_by(Pin.id))],
             [UpdateView(*row) for row in session.execute(updates.filter_by(skill_id=skill.id).order_by(Update.id))],
+            comments_of(session, skill),
         )
 
 

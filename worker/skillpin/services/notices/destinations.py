@@ -11,10 +11,10 @@ from skillpin.domain.common.notices import DestinationKind, Event, NoticeState
 from skillpin.domain.sources.webhooks import new_secret
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find, name_of
-from skillpin.services.core.owners import set_owner
+from skillpin.services.core.owners import belongs_to, set_owner
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
@@ -36,6 +36,8 @@ class DestinationView:
     kind: str
     service: str
     owner: str | None
+    frequency: str
+    """How often it hears of what waits for review: `each`, `daily` or `weekly`."""
     updated_at: datetime
     waiting: int
     failed: int
@@ -69,7 +71,7 @@ def _count(state: NoticeState) -> ScalarSelect[Any]:
 
 _VIEW = select(
     *(Destination.id, Destination.name, Destination.kind, Destination.service, Destination.owner),
-    *(Destination.updated_at, _count(NoticeState.WAITING), _count(NoticeState.FAILED)),
+    *(Destination.frequency, Destination.updated_at, _count(NoticeState.WAITING), _count(NoticeState.FAILED)),
     select(Notice.error)
     .where(_OF_DESTINATION, Notice.attempts > 0)
     .order_by(Notice.id.desc())
@@ -85,9 +87,18 @@ def list_destinations(workspace: Workspace, actor: Actor, window: Window = ALL_R
         return read_page(session, _VIEW, [Destination.name], window, DestinationView)
 
 
+def own_destinations(workspace: Workspace, actor: Actor) -> list[DestinationView]:
+    """List the destinations that hear only of what the actor or their team owns. Errors are left out."""
+    require_person(actor)
+    query = _VIEW.where(Destination.owner_id.is_not(None), belongs_to(Destination, actor)).order_by(Destination.name)
+    with workspace.db.read() as session:
+        return [replace(DestinationView(*row), error=None) for row in session.execute(query)]
+
+
 def destination_name(workspace: Workspace, actor: Actor, destination_id: int) -> str:
-    """Return the name of the destination with this id."""
-    require_admin(actor, _MANAGE, reading=True)
+    """Return the name of the destination with this id, to an admin or its owner."""
+    if not any(own.id == destination_id for own in own_destinations(workspace, actor)):
+        require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
         return name_of(session, Destination, destination_id)
 
@@ -118,7 +129,7 @@ def set_destination(
         session.flush()
         _make_due(session, row)
         audit.note(session, actor, "destination.set", before=before, after=_describe(row))
-        return replace(_view_of(session, row), secret=target.secret or None)
+        return replace(view_of(session, row), secret=target.secret or None)
 
 
 def remove_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
@@ -126,7 +137,7 @@ def remove_destination(workspace: Workspace, actor: Actor, name: str) -> Destina
     require_admin(actor, _MANAGE)
     with workspace.db.write() as session:
         row = find(session, Destination, name, lock=True)
-        view = _view_of(session, row)
+        view = view_of(session, row)
         audit.note(session, actor, "destination.remove", before=_describe(row))
         session.delete(row)
         return view
@@ -137,7 +148,7 @@ def try_destination(workspace: Workspace, actor: Actor, name: str) -> Destinatio
     require_admin(actor, _MANAGE)
     with workspace.db.read() as session:
         row = find(session, Destination, name)
-        view = _view_of(session, row)
+        view = view_of(session, row)
     Target.of(workspace.settings, row).send(workspace, new_message_id(), Event.TEST, {}, now())
     return view
 
@@ -151,7 +162,7 @@ def retry_destination(workspace: Workspace, actor: Actor, name: str) -> Destinat
         session.execute(failed.values(state=NoticeState.WAITING.value, finished_at=None))
         _make_due(session, row)
         audit.note(session, actor, "destination.retry", after=_describe(row))
-        return _view_of(session, row)
+        return view_of(session, row)
 
 
 def list_notices(
@@ -175,7 +186,8 @@ def _make_due(session: Session, row: Destination) -> None:
     session.execute(waiting.values(due_at=now(), give_up_at=now() + KEEP_TRYING))
 
 
-def _view_of(session: Session, row: Destination) -> DestinationView:
+def view_of(session: Session, row: Destination) -> DestinationView:
+    """Return the view of one destination."""
     return DestinationView(*session.execute(_VIEW.where(Destination.id == row.id)).one())
 
 

@@ -1,7 +1,8 @@
 """Writing notices, in the transaction that causes them. Nothing here needs a key or the network."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -9,54 +10,67 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.json_values import plain
-from skillpin.domain.common.notices import Data, Event, NoticeState, title_of
+from skillpin.domain.common.notices import Data, Event, Frequency, NoticeState, title_of
 from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.core.use import IS_MUTE_IN_FORCE
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
-from skillpin_models import Credential, Destination, Notice, Proposal, Skill, Source
+from skillpin_models import Comment, Credential, Deferral, Destination, Notice, Proposal, Skill, Source
 
 KEEP_TRYING = timedelta(days=3)
 _FAILURES_IN_A_ROW = 3
 # These do not mend by themselves, and after a refused login the next try is hours away.
 _PERMANENT_FAILURES = ("auth_failed", "repository_replaced")
 
-Concerns = Callable[[str | None], bool]
-"""Whether a destination hears of what belongs to this owner. None stands for the admins."""
-Composer = Callable[[Concerns], tuple[Event, Data] | None]
+
+@dataclass(frozen=True)
+class _Audience:
+    """Whom a destination stands for."""
+
+    owner: str | None
+    """None for a destination that hears of everything."""
+    gets_summaries: bool
+
+    def hears_of(self, owner: str | None) -> bool:
+        """Tell whether it hears of what belongs to this owner. None stands for the admins."""
+        return self.owner is None or self.owner.lower() == (owner or "").lower()
+
+
+Composer = Callable[[_Audience], tuple[Event, Data] | None]
 
 
 def _announce(session: Session, compose: Composer) -> bool:
     """Write a notice for each destination that `compose` has one for. Return whether any was written."""
     # The shared lock keeps a destination's removal from failing this transaction.
-    query = (
-        select(Destination.id, Destination.owner).order_by(Destination.id).with_for_update(read=True, key_share=True)
-    )
-    rows = []
-    at = now()
-    for destination_id, audience in session.execute(query).all():
-        composed = compose(_concerns(audience))
+    columns = select(Destination.id, Destination.owner, Destination.frequency).order_by(Destination.id)
+    notices = []
+    for destination_id, owner, frequency in session.execute(columns.with_for_update(read=True, key_share=True)).all():
+        composed = compose(_Audience(owner, frequency != Frequency.EACH))
         if composed:
-            event, data = composed
-            rows.append(
-                {"destination_id": destination_id, "message_id": new_message_id(), "state": NoticeState.WAITING.value}
-                | {"event": event.value, "title": title_of(event, data), "data": data}
-                | {"created_at": at, "due_at": at, "give_up_at": at + KEEP_TRYING}
-            )
+            notices.append((destination_id, *composed))
+    write_notices(session, notices)
+    return bool(notices)
+
+
+def write_notices(session: Session, notices: Sequence[tuple[int, Event, Data]]) -> None:
+    """Write notices, each given as the id of its destination, its event and its data."""
+    at = now()
+    rows = [
+        {"destination_id": destination_id, "message_id": new_message_id(), "state": NoticeState.WAITING.value}
+        | {"event": event.value, "title": title_of(event, data), "data": data}
+        | {"created_at": at, "due_at": at, "give_up_at": at + KEEP_TRYING}
+        for destination_id, event, data in notices
+    ]
     insert_rows(session, Notice, rows)
-    return bool(rows)
 
 
 def _announce_to(session: Session, owner: str | None, event: Event, data: Data) -> bool:
-    return _announce(session, lambda concerns: (event, data) if concerns(owner) else None)
+    return _announce(session, lambda audience: (event, data) if audience.hears_of(owner) else None)
 
 
 def new_message_id() -> str:
     """Generate the id by which a receiver recognizes a notice that is delivered twice."""
     return f"msg_{secrets.token_hex(16)}"
-
-
-def _concerns(audience: str | None) -> Concerns:
-    return lambda owner: audience is None or audience.lower() == (owner or "").lower()
 
 
 def announce_sync(session: Session, source: Source, news: Mapping[str, str | None]) -> None:
@@ -80,20 +94,23 @@ def announce_staged(session: Session, skill: Skill, digest: str) -> None:
 def _announce_news(session: Session, source: Source, news: Mapping[str, str | None], recovered: bool) -> None:
     columns = select(Skill.name, Skill.owner, Skill.approved, Skill.pin)
     rows = [row for batch in batches(news) for row in session.execute(columns.where(Skill.name.in_(batch)))]
-    skills = [_skill_change(*row, news[row.name]) for row in sorted(rows, key=lambda row: row.name)]
+    muted = set(session.scalars(select(Skill.name).join(Deferral).where(IS_MUTE_IN_FORCE)))
+    rows = [row for row in rows if not (row.name in muted and news[row.name])]
+    skills = [skill_change(*row, news[row.name]) for row in sorted(rows, key=lambda row: row.name)]
     about = _source_fields(source) | {"commit": source.commit}
 
-    def compose(concerns: Concerns) -> tuple[Event, Data] | None:
-        has_recovered = recovered and concerns(source.owner)
-        theirs = [skill for skill in skills if concerns(skill["owner"])]
-        if theirs:
+    def compose(audience: _Audience) -> tuple[Event, Data] | None:
+        has_recovered = recovered and audience.hears_of(source.owner)
+        theirs = [skill for skill in skills if audience.hears_of(skill["owner"])]
+        if theirs and not audience.gets_summaries:
             return Event.REVIEW, about | {"recovered": has_recovered, "skills": theirs}
         return (Event.RECOVERED, about) if has_recovered else None
 
     _announce(session, compose)
 
 
-def _skill_change(name: str, owner: str | None, approved: bool, pin: str, digest: str | None) -> dict[str, Any]:
+def skill_change(name: str, owner: str | None, approved: bool, pin: str, digest: str | None) -> dict[str, Any]:
+    """Describe for a notice what waits of one skill. With no `digest`, the skill is gone."""
     if not digest:
         change = "gone"
     elif approved:
@@ -107,6 +124,18 @@ def announce_proposal(session: Session, proposal: Proposal, owner: str | None) -
     """Announce a new proposal to the `owner` of the skill that it would change."""
     data = {"proposal": proposal.id, "skill": proposal.name, "proposer": proposal.proposer, "owner": owner}
     _announce_to(session, owner, Event.PROPOSAL, data | {"digest": proposal.digest, "base": proposal.base})
+
+
+def announce_comment(session: Session, skill: Skill, comment: Comment, involved: Collection[str | None]) -> None:
+    """Announce a comment to the people who are `involved`, and to the destinations that hear of everything."""
+    data = {"comment": comment.id, "skill": skill.name, "owner": skill.owner, "digest": comment.digest}
+    data |= {"author": comment.author, "text": comment.text, "path": comment.path, "line": comment.line}
+
+    def compose(audience: _Audience) -> tuple[Event, Data] | None:
+        hears = audience.owner is None or any(map(audience.hears_of, involved))
+        return (Event.COMMENT, data) if hears else None
+
+    _announce(session, compose)
 
 
 def announce_failure(session: Session, source: Source) -> None:

@@ -18,6 +18,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.paging import Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, manifest_of, read_contents
+from skillpin.services.library.names import renamed_within
 from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Revision
@@ -100,6 +101,9 @@ def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:
     row = session.execute(query.where(query.selected_columns[0] == name)).first()
     if row:
         return Offer(*row)
+    present = renamed_within(session, served(scope), name).get(name)
+    if present:
+        raise Refusal("skill_not_found", f"The skill {name} was renamed to {present}. Use that name.")
     raise Refusal("skill_not_found", f"No skill {name[:100]!r} is served here. List or search the ones that are.")
 
 

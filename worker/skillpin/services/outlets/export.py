@@ -19,6 +19,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.past import retired_names
+from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.served import served
 from skillpin.services.library.withholding import WITHHELD_WITH, require_not_withheld
 from skillpin_models import Skill
@@ -80,6 +81,7 @@ def export(
                     result.set_aside += folder.withhold(name)
                 else:
                     result.left += [f"{name}/{path}" for path in folder.remove(name)]
+    note_pulled(workspace, chosen.digests)
     if failures:
         result.error = Fault(failures[0].code, " ".join(failure.message for failure in failures[:10]))
     return result

@@ -61,7 +61,7 @@ def adopt(
         skills = lock_skills(session, [item.skill for item in reviewed])
         for skill in skills:
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
-        moves = _adopt(session, workspace, actor, dict(zip(skills, reviewed, strict=True)), consent, superseded)
+        moves = adopt_locked(session, workspace, actor, dict(zip(skills, reviewed, strict=True)), consent, superseded)
         remember_adopted(session, actor, moves)
         clear_marks(session, skills)
         ids = [skill.id for skill in skills]
@@ -115,10 +115,10 @@ def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill:
     if _history_of(session, skill).pending:
         cause = f"{skill.name} has changed since it arrived."
         raise Refusal("stale_review", cause, remedies.READ_DIFF_AND_ADOPT.about(skill=skill.name))
-    _adopt(session, workspace, actor, {skill: Reviewed(skill.name, skill.pin)}, Consent(reason), superseded=False)
+    adopt_locked(session, workspace, actor, {skill: Reviewed(skill.name, skill.pin)}, Consent(reason), superseded=False)
 
 
-def _adopt(
+def adopt_locked(
     session: Session,
     workspace: Workspace,
     actor: Actor,

@@ -13,6 +13,7 @@ from skillpin.domain.review.edits.folds import Fold, without_findings
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.review.powers import PowerChanges
+from skillpin.domain.review.versions import VersionChange
 from skillpin.domain.skill.tree import join
 from skillpin.domain.sources.provenance import Commit, Links
 from skillpin.domain.sync.report import Fault
@@ -20,10 +21,13 @@ from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.comments import CommentView, discussion_of
 from skillpin.services.library.pins import IS_PENDING, find_revision
 from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.results import diff_of, summary_of
 from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
+from skillpin.services.review.deferrals.rows import Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Earlier, earlier_revision
@@ -57,7 +61,7 @@ class Diff:
     blocks: tuple[Fault, ...] = ()
     """Why it cannot be adopted yet, without an admin's override."""
     commits: tuple[Commit, ...] = ()
-    """Those that touched the skill since its pin, newest first, if the forge has named them."""
+    """Those that touched the skill since its pin, newest first."""
     compare_url: str | None = None
     quarantine: QuarantineNote | None = None
     """Why the skill is not served now, and what `digest` leaves unchanged."""
@@ -72,6 +76,13 @@ class Diff:
     powers: PowerChanges = field(default_factory=lambda: PowerChanges([], []))
     summary: tuple[str, ...] = ()
     """Up to three lines on what `digest` can newly do."""
+    version: VersionChange | None = None
+    """Set if the `version` in the frontmatter changes."""
+    comments: tuple[CommentView, ...] = ()
+    """Those on this revision, and on the others that have waited since the pin last moved."""
+    reach: Reach | None = None
+    deferred: Deferred | None = None
+    """Set if the skill is muted or snoozed."""
 
 
 def diff(
@@ -153,6 +164,7 @@ def _diff_from(workspace: Workspace, name: str, summary: Summary, full: bool, on
         changes.fields,
         changes.files,
         tuple(findings),
+        version=changes.version,
         powers=powers_from_json(summary.powers or {}),
         summary=tuple(summary.headlines or ()),
     )
@@ -196,6 +208,9 @@ def _compare(
     with workspace.db.read() as session:
         origin = _Origin(session, skill, old, new)
         viewed = viewed_paths(session, actor, skill, old, new)
+        comments = discussion_of(session, skill, new)
+        reaches = reach_of(session, [skill.name])
+        deferrals = deferrals_of(session, [skill.name])
         checks = checks_of(session, skill, old, new)
         blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
         notes = quarantine_notes(session, workspace.settings.limits, {skill.name: new})
@@ -205,6 +220,9 @@ def _compare(
         checks=tuple(checks),
         blocks=tuple(blocks),
         commits=origin.commits,
+        comments=tuple(comments),
+        reach=reaches.get(skill.name),
+        deferred=deferrals.get(skill.name),
         viewed=tuple(viewed),
         compare_url=origin.compare_url,
         quarantine=notes.get(skill.name),

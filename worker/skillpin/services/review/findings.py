@@ -28,6 +28,9 @@ from skillpin.services.review.reading.folds import Change
 from skillpin_models import ExpectedFinding, Skill, Verdict
 
 _CHANGES_IN_A_QUERY = 5000
+# Few skills have any annotation, and asking for those costs less than naming every change of a long queue.
+_ANNOTATED_IDS = select(ExpectedFinding.skill_id).union(select(Verdict.skill_id).where(Verdict.findings.is_not(None)))
+_ANNOTATED_SKILLS = select(Skill.name).where(Skill.id.in_(_ANNOTATED_IDS))
 
 
 class Annotations:
@@ -36,7 +39,8 @@ class Annotations:
     def __init__(self, session: Session, changes: Collection[Change]) -> None:
         self._marks: dict[str, dict[str, tuple[str, str, datetime]]] = defaultdict(dict)
         self._by_checks: dict[tuple[str, str], dict[str, list[Finding]]] = defaultdict(dict)
-        for batch in batches(changes, _CHANGES_IN_A_QUERY):
+        annotated = set(session.scalars(_ANNOTATED_SKILLS)) if changes else set()
+        for batch in batches([change for change in changes if change[0] in annotated], _CHANGES_IN_A_QUERY):
             is_named = Skill.name.in_({name for name, _, _ in batch})
             marks = select(Skill.name, ExpectedFinding).join_from(ExpectedFinding, Skill).where(is_named)
             for name, mark in session.execute(marks):

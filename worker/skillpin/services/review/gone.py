@@ -31,8 +31,10 @@ class Gone:
     successor: str | None
 
 
-def list_gone(workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS) -> Page[Gone]:
-    """List the gone skills that nobody has chosen to keep, oldest first."""
+def list_gone(
+    workspace: Workspace, actor: Actor, mine: bool = False, window: Window = ALL_ROWS, renamed: bool = True
+) -> Page[Gone]:
+    """List the gone skills that nobody has chosen to keep, oldest first. `renamed` includes those with a successor."""
     require_person(actor)
     size = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
     columns = select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, size.cast(RevisionFile.size.type))
@@ -41,6 +43,8 @@ def list_gone(workspace: Workspace, actor: Actor, mine: bool = False, window: Wi
         .join_from(Skill, Source)
         .where(IS_GONE, *([belongs_to(Skill, actor)] if mine else []))
     )
+    if not renamed:
+        query = query.where(SUCCESSOR.is_(None))
     with workspace.db.read() as session:
         return read_page(session, query, [Skill.gone_at, Skill.name], window, Gone)
 

@@ -8,10 +8,10 @@ from skillpin.services.review.analysis.rows import Subject
 
 def with_summaries(workspace: Workspace, event: Event, data: Data) -> Data:
     """Return a notice's data with a `summary` for each skill or proposal that it announces."""
-    if event not in (Event.REVIEW, Event.PROPOSAL):
+    if event not in (Event.REVIEW, Event.SUMMARY, Event.PROPOSAL):
         return data
-    changes = data["skills"] if event == Event.REVIEW else [data]
+    changes = [data] if event == Event.PROPOSAL else data["skills"]
     subjects = [Subject(each["base"] or "", each["digest"], each["skill"]) for each in changes if each["digest"]]
     headlines = headlines_of(workspace, subjects)
     summarised = [{**each, "summary": headlines.get((each["base"] or "", each["digest"]), [])} for each in changes]
-    return {**data, "skills": summarised} if event == Event.REVIEW else summarised[0]
+    return summarised[0] if event == Event.PROPOSAL else {**data, "skills": summarised}

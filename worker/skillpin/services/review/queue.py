@@ -16,12 +16,15 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import belongs_to, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.deferrals.rows import IS_DEFERRED, Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, SINCE, WAITING_DIGEST, waiting
 from skillpin.services.review.reading.earlier import Rejected, last_rejections
+from skillpin.services.review.renaming.offers import IS_SUCCESSOR, predecessors
 from skillpin_models import Skill, Source, Summary, Update
 
 
@@ -62,6 +65,11 @@ class Waiting:
     """The earlier revision that was rejected, if no update has been adopted since."""
     summary: list[str] = field(default_factory=list)
     """Up to three lines on what it can newly do."""
+    reach: Reach = field(default_factory=Reach)
+    deferred: Deferred | None = None
+    """Set if it is muted or snoozed."""
+    renamed_from: str | None = None
+    """The gone skill that this new one looks like. Adopting it as a new skill would leave that one behind."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,9 @@ class Queue:
         """Divide waiting items into updates and new skills."""
         return cls([item for item in items if item.base], [item for item in items if not item.base])
 
-    def worst_first(self) -> list[Waiting]:
-        """List all items, ordered by their worst finding."""
-        return sorted(self.updates + self.new, key=lambda item: RANKS.index(item.severity))
+    def in_order(self) -> list[Waiting]:
+        """List all items, ordered by their use and then by their worst finding."""
+        return sorted(self.updates + self.new, key=lambda item: (item.reach.place, RANKS.index(item.severity)))
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,10 @@ class QueueFilter:
     mine: bool = False
     """Only the skills that the actor owns."""
     kind: Literal["update", "new"] | None = None
+    deferred: bool | None = False
+    """Whether it is muted or snoozed. By default those are left out, unless `skills` names them."""
+    successors: bool = True
+    """Whether to list the new skills that look like renames."""
 
     def only_updates(self) -> "QueueFilter":
         """Return this filter without the new skills."""
@@ -103,7 +115,7 @@ EVERYTHING = QueueFilter()
 def list_waiting(
     workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING, window: Window = ALL_ROWS
 ) -> Page[Waiting]:
-    """List the updates and new skills that wait for review, ordered by their worst finding and then by age."""
+    """List the updates and new skills that wait for review, by their use, worst finding and age."""
     require_person(actor)
     catch_up_for(workspace, actor, queue_filter)
     with workspace.db.read() as session:
@@ -126,8 +138,19 @@ def read_waiting(
     blocks = blocks_of(session, digests)
     notes = quarantine_notes(session, limits, digests)
     rejections = last_rejections(session)
+    reaches = reach_of(session, digests)
+    deferrals = deferrals_of(session, digests)
+    renamed_from = predecessors(session) if any(not item.base for item in page) else {}
     items = (
-        replace(item, blocks=blocks[item.skill], quarantine=notes.get(item.skill), rejected=rejections.get(item.skill))
+        replace(
+            item,
+            blocks=blocks[item.skill],
+            quarantine=notes.get(item.skill),
+            rejected=rejections.get(item.skill),
+            reach=reaches[item.skill],
+            deferred=deferrals.get(item.skill),
+            renamed_from=renamed_from.get(item.skill),
+        )
         for item in _with_annotated_severities(session, limits, page)
     )
     return Page(items, page.next_cursor)
@@ -149,6 +172,10 @@ def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> 
         conditions.append(owned_by(Skill, queue_filter.owner))
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
+    if queue_filter.deferred is not None and not queue_filter.skills:
+        conditions.append(IS_DEFERRED if queue_filter.deferred else ~IS_DEFERRED)
+    if not queue_filter.successors:
+        conditions.append(~IS_SUCCESSOR)
     return conditions
 
 

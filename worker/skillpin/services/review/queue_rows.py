@@ -7,10 +7,11 @@ from sqlalchemy import ColumnElement, Select, case, false, func, select, union_a
 from skillpin.domain.review.findings import RULES_VERSION, SEVERITIES, Severity
 from skillpin.services.core.access import Actor
 from skillpin.services.core.owners import belongs_to
+from skillpin.services.core.use import USE
 from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Proposal, Skill, Summary, Update
 
-SUMMARY_VERSION = 1000 * RULES_VERSION + 3
+SUMMARY_VERSION = 1000 * RULES_VERSION + 4
 """Raise its last part with any change to what a summary holds."""
 RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
 # What is not summarised yet could be anything, so it comes first.
@@ -18,8 +19,9 @@ RANK = func.coalesce(Summary.rank, -1)
 BASE = case((Skill.approved, Skill.pin), else_="")
 WAITING_DIGEST = func.coalesce(Update.digest, Skill.pin)
 SINCE = func.coalesce(Update.staged_at, Skill.created_at)
-ORDER = (RANK, SINCE, Skill.name)
-"""The queue's order: by the worst finding, and then by age."""
+_PLACE = case((Summary.rank.is_(None), -1), else_=USE)
+ORDER = (_PLACE, RANK, SINCE, Skill.name)
+"""The queue's order: by use, then by the worst finding, and then by age."""
 _WAITING_IDS = union_all(
     select(Update.skill_id).where(IS_PENDING).correlate(None), select(Skill.id).where(~Skill.approved).correlate(None)
 )

@@ -1,6 +1,6 @@
 """Accepting that a gone skill was renamed upstream."""
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
@@ -11,34 +11,46 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skills
+from skillpin.services.library.names import rename_skill
 from skillpin.services.library.ownership import forget_deletion, remove_skill
 from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
 from skillpin.services.review.inheritance import inherit_checks
-from skillpin_models import Skill
+from skillpin_models import Comment, Skill
 
 
 def accept_rename(
-    workspace: Workspace, actor: Actor, name: str, successor: str | None = None, reason: str | None = None
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    successor: str | None = None,
+    reason: str | None = None,
+    take_name: bool = False,
 ) -> SkillView:
-    """Make a gone skill follow the folder of its successor, and stage the difference for review.
-
-    `successor` is the one that the person saw. If another is offered by now, the request is refused.
-    """
+    """Make a gone skill follow the folder of its successor, and stage the difference for review."""
 
     def work(session: Session) -> SkillView:
-        offered = view_of(session, find(session, Skill, name)).successor
-        skill, *newcomers = lock_skills(session, [name, offered] if offered else [name])
-        require_owner(actor, skill.owner, f"accept a rename of {name}")
-        if view_of(session, skill).successor != offered:
-            raise Conflict
-        if not newcomers:
-            raise Refusal("no_successor", f"No new skill is offered as a rename of {name}. An admin can relink it.")
-        if successor not in (None, offered):
-            raise Refusal("stale_review", f"The successor of {name} is now {offered}. Look at that one first.")
-        _take_over(session, actor, skill, newcomers[0], reason)
+        skill, newcomer = lock_rename(session, actor, name, successor)
+        take_over(session, actor, skill, newcomer, reason, take_name)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
+
+
+def lock_rename(session: Session, actor: Actor, name: str, successor: str | None) -> tuple[Skill, Skill]:
+    """Lock a gone skill and its successor, for the gone skill's owner.
+
+    `successor` is the one that the person saw. If another is offered by now, the request is refused.
+    """
+    offered = view_of(session, find(session, Skill, name)).successor
+    skill, *newcomers = lock_skills(session, [name, offered] if offered else [name])
+    require_owner(actor, skill.owner, f"accept a rename of {name}")
+    if view_of(session, skill).successor != offered:
+        raise Conflict
+    if not newcomers:
+        raise Refusal("no_successor", f"No new skill is offered as a rename of {name}. An admin can relink it.")
+    if successor not in (None, offered):
+        raise Refusal("stale_review", f"The successor of {name} is now {offered}. Look at that one first.")
+    return skill, newcomers[0]
 
 
 def predecessor_of(workspace: Workspace, actor: Actor, name: str) -> str | None:
@@ -49,8 +61,16 @@ def predecessor_of(workspace: Workspace, actor: Actor, name: str) -> str | None:
         return session.scalar(select(Skill.name).where(offered_to, SUCCESSOR.is_not(None)))
 
 
-def _take_over(session: Session, actor: Actor, skill: Skill, newcomer: Skill, reason: str | None) -> None:
-    """Link `skill` to the newcomer's folder, and delete the newcomer."""
+def take_over(
+    session: Session,
+    actor: Actor,
+    skill: Skill,
+    newcomer: Skill,
+    reason: str | None,
+    take_name: bool,
+    announce: bool = True,
+) -> None:
+    """Link `skill` to the newcomer's folder, and delete the newcomer. `announce` notifies of what that stages."""
     audit.note_skill(session, actor, "accept", skill, before=skill.path, after=newcomer.path, reason=reason)
     skill.upstream_name = newcomer.upstream_name
     skill.path = newcomer.path
@@ -58,6 +78,10 @@ def _take_over(session: Session, actor: Actor, skill: Skill, newcomer: Skill, re
     skill.successor_id = None
     skill.gone_at = None
     inherit_checks(session, actor, skill, newcomer)
+    session.execute(update(Comment).filter_by(skill_id=newcomer.id).values(skill_id=skill.id))
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
-    pins.restage(session, skill)
+    if take_name:
+        session.flush()  # The newcomer must have let go of the name.
+        rename_skill(session, actor, skill, newcomer.name, reason)
+    pins.restage(session, skill, announce=announce)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.review.prefixes import prefixed_successors
 from skillpin.domain.review.standing import SkillState
 from skillpin.services.library.contents import files_by_digest, read_manifests
 from skillpin_models import Skill, Update
@@ -30,7 +31,13 @@ def offer_successors(session: Session, source_id: int) -> None:
     gone = {skill_id: staged or pin for skill_id, pin, staged in rows}
     arrivals = session.execute(select(Skill.id, Skill.upstream).where(own, ~Skill.approved))
     new = {skill_id: digest for skill_id, digest in arrivals if digest}
-    found = _match(session, gone, new) if new else {}
+    names = dict(session.execute(select(Skill.id, Skill.upstream_name).where(own)).all())
+    found = prefixed_successors({id: names[id] or "" for id in gone}, {id: names[id] or "" for id in new})
+    unmatched = {skill_id: digest for skill_id, digest in gone.items() if skill_id not in found}
+    for skill_id in found.values():
+        del new[skill_id]
+    if unmatched and new:
+        found |= _match(session, unmatched, new)
     session.execute(update(Skill), [{"id": skill_id, "successor_id": found.get(skill_id)} for skill_id in gone])
 
 

@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from skillpin.web.api import (
     accounts,
     agents,
+    attention,
     audit,
     checks,
     credentials,
@@ -17,6 +18,7 @@ from skillpin.web.api import (
     outlets,
     policy,
     proposals,
+    renames,
     review,
     search,
     sources,
@@ -37,6 +39,8 @@ ABOUT: dict[str, Any] = {
 router = APIRouter(prefix=PREFIX)
 _MODULES = (
     review,
+    renames,
+    attention,
     groups,
     proposals,
     checks,

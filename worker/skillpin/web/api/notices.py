@@ -4,10 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.common.notices import DestinationKind
+from skillpin.domain.common.notices import DestinationKind, Frequency
 from skillpin.services.core.paging import Page
 from skillpin.services.notices import destinations
 from skillpin.services.notices.destinations import DestinationView, NoticeView
+from skillpin.services.review.deferrals import periodic_summaries
 from skillpin.web.api.routing import Body, Call, Id, Label, Paging, Routes
 
 routes = Routes("Notices")
@@ -20,6 +21,24 @@ class NewDestination(Body):
     kind: DestinationKind
     url: Annotated[str, Field(description="An Apprise address, or for a webhook an HTTPS one.")]
     owner: Annotated[Label | None, Field(description="Tell it only of what this user owns.")] = None
+
+
+class FrequencyBody(Body):
+    """How often to hear of what waits for review."""
+
+    frequency: Frequency
+
+
+@routes("GET /me/destinations", key="destinations")
+def own_destinations(call: Call) -> Page[DestinationView]:
+    """List the destinations that hear only of what you own."""
+    return Page(destinations.own_destinations(call.workspace, call.actor))
+
+
+@routes("PUT /destinations/{id}/frequency")
+def set_frequency(call: Call, id: Id, body: FrequencyBody) -> DestinationView:
+    """Choose a notice for each sync, or one summary a day or a week. The destination's owner may too."""
+    return periodic_summaries.set_frequency(call.workspace, call.actor, _destination_name(call, id), body.frequency)
 
 
 @routes("GET /destinations", key="destinations")

@@ -17,6 +17,8 @@ routes = Routes("Review")
 
 Acknowledge = Annotated[bool, Field(description="You have read its findings of severity `danger`.")]
 
+TakeName = Annotated[bool, Field(description="Give the skill its new name here too. Its agents and feeds follow.")]
+
 
 @dataclass(frozen=True)
 class QueuePage(queue.Queue):
@@ -85,6 +87,7 @@ class Acceptance(ReasonBody):
     """The rename to accept."""
 
     successor: Annotated[Label | None, Field(description="Refuse unless this is still the one offered.")] = None
+    take_name: TakeName = False
 
 
 class Quarantining(Body):
@@ -115,9 +118,13 @@ def list_updates(
     owner: str | None = None,
     mine: bool = False,
     kind: Literal["update", "new"] | None = None,
+    all: bool = False,
 ) -> QueuePage:
-    """List pending updates, and new skills that nobody has approved. `limit` counts both together."""
-    queue_filter = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind)
+    """List pending updates, and new skills that nobody has approved. `limit` counts both together.
+
+    `all` adds those that are muted or snoozed.
+    """
+    queue_filter = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind, deferred=None if all else False)
     page = queue.list_waiting(call.workspace, call.actor, queue_filter, window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
@@ -183,7 +190,7 @@ def keep(call: Call, name: str, body: ReasonBody | None = None) -> SkillView:
 def accept_rename(call: Call, name: str, body: Acceptance | None = None) -> SkillView:
     """Make a gone skill follow the folder of its `successor`, and stage the difference."""
     body = body or Acceptance()
-    return renames.accept_rename(call.workspace, call.actor, name, body.successor, body.reason)
+    return renames.accept_rename(call.workspace, call.actor, name, body.successor, body.reason, body.take_name)
 
 
 @routes("POST /skills/{name}/quarantine")

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
 from skillpin.web.pages.accounts import account, sign_in, teams, users
 from skillpin.web.pages.library import actions, editor, skills
-from skillpin.web.pages.review import checks, decisions, groups, policy, queue, viewed
+from skillpin.web.pages.review import checks, comments, decisions, deferrals, groups, policy, queue, renames, viewed
 from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
@@ -13,6 +13,9 @@ _MODULES = (
     sign_in,
     queue,
     decisions,
+    renames,
+    comments,
+    deferrals,
     groups,
     viewed,
     skills,

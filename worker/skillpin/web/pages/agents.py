@@ -55,8 +55,11 @@ def agent_page(visit: SignedIn, name: str) -> Response:
 def enable(visit: SignedIn, name: str) -> Response:
     """Add a skill to the agent's set."""
     visit.on_refusal(agent_page, name)
-    sets.enable(visit.workspace, visit.actor, name, [visit["skill"]], visit.reason)
-    return _back_to_agent(visit, name, f"Enabled {visit['skill']}. The next run gets it.")
+    agent = sets.enable(visit.workspace, visit.actor, name, [visit["skill"]], visit.reason)
+    message = f"Enabled {visit['skill']}. The next run gets it."
+    if any(skill.name == visit["skill"] and skill.state == "update" for skill in agent.skills):
+        message += " An update of it waits for review."
+    return _back_to_agent(visit, name, message)
 
 
 @router.post("/agents/{name}/disable")

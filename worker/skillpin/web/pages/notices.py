@@ -2,11 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.common.notices import DestinationKind
+from skillpin.domain.common.notices import DestinationKind, Frequency
 from skillpin.domain.common.units import counted
+from skillpin.errors import UsageError
 from skillpin.services.accounts.users import user_names
 from skillpin.services.notices import destinations
+from skillpin.services.review.deferrals.periodic_summaries import set_frequency
 from skillpin.web.api.routing import Id
+from skillpin.web.pages.accounts.account import account_page
 from skillpin.web.pages.core.visit import SignedIn
 
 router = APIRouter()
@@ -35,6 +38,20 @@ def store(visit: SignedIn) -> Response:
             "/notices", "Signing secret", view.secret, f"Give this to the receiver of {view.name}."
         )
     return visit.redirect("/notices", f"Stored {view.name}.")
+
+
+@router.post("/destinations/{id}/frequency")
+def choose_frequency(visit: SignedIn, id: Id) -> Response:
+    """Choose how often a destination hears of what waits. Its owner does that on their account's page."""
+    is_own = visit["back"] == "/account"
+    visit.on_refusal(account_page if is_own else notices_page)
+    name = destinations.destination_name(visit.workspace, visit.actor, id)
+    if visit["frequency"] not in list(Frequency):
+        raise UsageError("Choose a notice for each sync, a daily summary or a weekly one.")
+    frequency = Frequency(visit["frequency"])
+    set_frequency(visit.workspace, visit.actor, name, frequency)
+    gets = "a notice for each sync" if frequency == Frequency.EACH else f"a {frequency} summary"
+    return visit.redirect("/account" if is_own else "/notices", f"{name} gets {gets}.")
 
 
 @router.post("/destinations/{id}/test")

@@ -103,6 +103,7 @@ document.addEventListener("keydown", (event) => {
   const control = findAll("[data-key]").find((each) => each.dataset.key === event.key);
   if (!control) return;
   event.preventDefault();
+  if (control.matches("input, textarea")) control.focus({ focusVisible: true });
   control.click();
 });
 
@@ -129,6 +130,19 @@ async function expand(link) {
   whole.firstElementChild.id = patch.id;
   patch.replaceWith(whole);
 }
+
+// A click on a line's number starts a comment on that line.
+
+document.addEventListener("click", (event) => {
+  const form = document.getElementById("comment");
+  const cell = event.target.closest('.patch[id^="file-"] td.n');
+  if (!form || !cell?.textContent.trim()) return;
+  form.elements.file.selectedIndex = Number(cell.closest(".patch").id.replace("file-", ""));
+  form.elements.line.value = cell.textContent.trim();
+  // The first column has the pin's numbers.
+  if (form.elements.removed) form.elements.removed.checked = cell.cellIndex === 0;
+  form.elements.text.focus();
+});
 
 // Selecting several in the queue.
 

@@ -80,25 +80,6 @@ def relink(
 
 
 @app.command()
-def accept(
-    context: typer.Context,
-    skill: SkillName,
-    successor: Annotated[str | None, typer.Option(help="Refuse unless this is still the one offered.")] = None,
-    reason: Reason = None,
-    json: Json = False,
-) -> None:
-    """Accept that a gone skill was renamed: it follows its successor's folder, and the difference is staged."""
-    from skillpin.services.review.renames import accept_rename
-
-    cli = start(context, json)
-    view = accept_rename(cli.workspace, cli.actor, skill, successor, reason)
-    if not cli.emit(view):
-        cli.say((skill, "bold"), f" now follows {formats.folder(view.path)}, and its pin is the same.")
-        if view.state == "update":
-            cli.hint("The difference is staged:", formats.command("diff", skill))
-
-
-@app.command()
 def keep(context: typer.Context, skill: SkillName, reason: Reason = None, json: Json = False) -> None:
     """Keep a skill that is gone upstream as it is, and take it off the review queue."""
     from skillpin.services.review import gone

@@ -7,6 +7,7 @@ import typer
 
 from skillpin.cli.context import Cli, Json, OwnerFilter, SkillName, SourceFilter, start
 from skillpin.cli.output import formats
+from skillpin.cli.output.comments import comment_lines
 from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.units import counted, format_size
 from skillpin.domain.review.powers import Power
@@ -144,7 +145,7 @@ def _print_skill(cli: Cli, shown: "Shown", powers: list[Power]) -> None:
 
 @app.command()
 def history(context: typer.Context, skill: SkillName, json: Json = False) -> None:
-    """List a skill's pins and updates."""
+    """List a skill's pins, updates and comments."""
     from skillpin.services.library import skills
 
     cli = start(context, json)
@@ -177,6 +178,8 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     if updates:
         cli.say()
         cli.table(("STAGED", "DIGEST", "COMMIT", "STATE", "BY", "REASON"), updates)
+    if found.comments:
+        cli.lines([[], *comment_lines(found.comments)])
     earlier = [pin.digest for pin in found.pins if pin.digest != found.digest and pin.action != "arrive"]
     if earlier:
         cli.hint("Go back with", formats.command("rollback", skill, "--digest", short(earlier[-1])))

@@ -59,26 +59,33 @@ def updates(
     groups: Annotated[
         bool, typer.Option("--groups", help="List updates that make the same edit as one group.")
     ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List what is muted or snoozed too.")] = False,
     json: Json = False,
 ) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
     from skillpin.cli.output.groups import print_groups
+    from skillpin.cli.output.renames import print_renames
     from skillpin.services.proposals.rows import list_proposals
     from skillpin.services.review.groups.listing import list_groups
     from skillpin.services.review.queue import QueueFilter, read_queue
+    from skillpin.services.review.renaming.reviewing import list_renames
 
     cli = start(context, json)
-    queue_filter = QueueFilter(source=source, owner=owner)
+    queue_filter = QueueFilter(source=source, owner=owner, deferred=None if everything else False)
     queue = read_queue(cli.workspace, cli.actor, queue_filter)
     grouped = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
     waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
-    if cli.emit(vars(queue) | {"proposals": proposals} | ({"groups": grouped} if groups else {})):
+    renames = list_renames(cli.workspace, cli.actor, queue_filter)
+    if cli.emit(vars(queue) | {"proposals": proposals, "renames": renames} | ({"groups": grouped} if groups else {})):
         return
     if grouped:
         print_groups(cli, grouped)
         cli.hint("Read a group's diff with", "skillpin diff --group ID")
-    items = queue.new if groups else queue.worst_first()
+    if renames:
+        print_renames(cli, renames)
+    successors = {member.successor for group in renames for member in group.members}
+    items = [item for item in (queue.new if groups else queue.in_order()) if item.skill not in successors]
     rows: list[Line] = [
         [
             item.skill,
@@ -89,13 +96,14 @@ def updates(
             formats.commit(item.commit),
             formats.relative_time(item.staged_at),
             item.source or formats.NONE,
+            item.reach.summary,
         ]
         for item in items
     ]
     if rows:
-        cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE"), rows)
+        cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE", "USED"), rows)
         cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
-    for item in queue.worst_first():
+    for item in queue.in_order():
         if item.summary:
             cli.lines([(f"{item.skill}: ", "bold"), headline] for headline in item.summary)
         if item.quarantine:
@@ -105,7 +113,7 @@ def updates(
     if proposals:
         print_proposals(cli, proposals)
         cli.hint("Read a proposal with", "skillpin proposal show ID")
-    if not (rows or grouped or proposals):
+    if not (rows or grouped or renames or proposals):
         cli.say("Nothing waits for review.")
 
 
@@ -279,6 +287,10 @@ def rollback(
 
 
 def _kind(item: "Waiting") -> Part:
+    if item.deferred:
+        return item.deferred.summary, "dim"
+    if item.renamed_from:
+        return f"rename of {item.renamed_from}"
     if item.rejected:
         return "update, rejected before", "red"
     return formats.status("update" if item.base else "new")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from skillpin.cli.commands.review.interactive_renames import review_renames
 from skillpin.cli.context import Cli
 from skillpin.cli.output import formats
 from skillpin.cli.output.diffs import print_diff
@@ -14,6 +15,8 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.groups.deciding import read_group
 from skillpin.services.review.groups.listing import Group, list_groups
 from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
+from skillpin.services.review.renaming.offers import RenameGroup
+from skillpin.services.review.renaming.reviewing import list_renames
 
 Tally = dict[str, list[str]]
 """The names of the skills that were adopted, rejected and skipped."""
@@ -24,17 +27,21 @@ def review_queue(
 ) -> Tally:
     """Ask for a decision on each waiting skill, or with `groups` on each group."""
     queue_filter = QueueFilter(names, source, owner)
-    items = read_queue(cli.workspace, cli.actor, queue_filter).worst_first()
+    items = read_queue(cli.workspace, cli.actor, queue_filter).in_order()
     shared = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
     group_of = {group.members[0].skill: group for group in shared if len(group.members) > 1}
     tally: Tally = {"adopted": [], "rejected": [], "skipped": []}
     done: set[str] = set()
+    offers = list_renames(cli.workspace, cli.actor) if groups and any(item.renamed_from for item in items) else []
+    renames_of = {member.successor: offer for offer in offers for member in offer.members}
     for item in items:
         if item.skill in done:
             continue
         origin = f"from {item.source or 'a detached source'}, commit {formats.commit(item.commit)}"
         cli.lines([[], [(f"[{len(done) + 1}/{len(items)}] {'Update' if item.base else 'New skill'} {origin}", "dim")]])
         try:
+            if item.skill in renames_of:
+                _note(tally, done, *_review_renames(cli, item, renames_of, full))
             if item.skill in group_of:
                 _note(tally, done, *_review_group(cli, group_of[item.skill], queue_filter, full))
             if item.skill not in done:
@@ -56,6 +63,19 @@ def _review_skill(cli: Cli, item: Waiting, full: bool) -> str:
     except Refusal as refusal:
         cli.error(refusal.message)
         return "skipped"
+
+
+def _review_renames(cli: Cli, item: Waiting, renames_of: dict[str, RenameGroup], full: bool) -> tuple[str, list[str]]:
+    """Return the verdict on a rename's group, and the new names that it covers. Each group is asked about once."""
+    successors = [member.successor for member in renames_of[item.skill].members]
+    for name in successors:
+        del renames_of[name]
+    try:
+        verdict = review_renames(cli, item.skill, full)
+    except Refusal as refusal:
+        cli.error(refusal.message)
+        verdict = "skipped"
+    return (verdict, successors) if verdict else ("skipped", [])
 
 
 def _review_group(cli: Cli, group: Group, queue_filter: QueueFilter, full: bool) -> tuple[str, list[str]]:

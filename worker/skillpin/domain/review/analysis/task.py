@@ -11,6 +11,7 @@ from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.findings.names import NOT_ANALYSED
 from skillpin.domain.review.policy import FindingsPolicy
 from skillpin.domain.review.powers import Power, PowerChanges
+from skillpin.domain.review.versions import VersionChange
 from skillpin.domain.skill.revision import File
 
 Parts = dict[str, Any]
@@ -120,6 +121,7 @@ def changes_from_json(data: Mapping[str, Any]) -> Changes:
         [Kind(kind) for kind in data["kinds"]],
         [FieldDiff(**each | {"kind": Kind(each["kind"])}) for each in data["fields"]],
         [_file_from_json(each) for each in data["files"]],
+        VersionChange(**data["version"]) if data["version"] else None,
     )
 
 

@@ -10,6 +10,8 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.comments import CommentView, comments_on
+from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review import decisions
 from skillpin.services.review.analysis.backlog import catch_up
@@ -36,6 +38,8 @@ class MemberReview:
     owner: str | None
     findings: list[ReviewedFinding]
     blocks: list[Fault]
+    reach: Reach
+    comments: list[CommentView]
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,16 @@ def read_group(
     with workspace.db.read() as session:
         findings = findings_by_change(session, workspace.settings.limits, [one.change for one in members])
         blocks = blocks_of(session, {member.skill: member.digest for member in members})
+        reaches = reach_of(session, [member.skill for member in members])
+        comments = comments_on(session, {member.skill_id: member.digest for member in members})
         origins = waiting(select(Skill.name, Source.name, Skill.owner)).outerjoin(Source, Source.id == Skill.source_id)
         origin_of = {name: (source, owner) for name, source, owner in session.execute(origins)}
     reviews = []
     for member in members:
         source, owner = origin_of.get(member.skill, (None, None))
         own = findings[member.change]
-        reviews.append(MemberReview(member.skill, member.digest, member.base, source, owner, own, blocks[member.skill]))
+        context = (blocks[member.skill], reaches.get(member.skill, Reach()), comments[member.skill_id])
+        reviews.append(MemberReview(member.skill, member.digest, member.base, source, owner, own, *context))
     diff = diff_of_member(workspace, actor, members[0].change, full, may_fold_adopted(members))
     note_readings(workspace, actor, {member.skill_id: member.digest for member in members})
     return GroupReview(id_of(members), reviews, diff, members[0].own_name is not None)

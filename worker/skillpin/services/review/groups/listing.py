@@ -10,6 +10,7 @@ from skillpin.domain.review.edits.folds import count_lines
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, in_order
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.reach import Reach, joint_reach
 from skillpin.services.review.groups.members import Pending, id_of, read_groups
 from skillpin.services.review.queue import EVERYTHING, QueueFilter, Waiting, catch_up_for, conditions_of, read_waiting
 from skillpin.services.review.queue_rows import ORDER, RANKS, waiting
@@ -42,6 +43,8 @@ class Entry:
 
     first: Waiting
     group: Group | None
+    reach: Reach
+    """Who uses any of its skills."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,10 @@ def _read_entries(workspace: Workspace, actor: Actor, queue_filter: QueueFilter,
         groups = read_groups(session, workspace.settings.limits, conditions)
         page = read_waiting(session, workspace.settings.limits, [*conditions, _is_first_member(groups)], window)
         listed = {item.skill for item in page}
-        views = _views(session, actor, [members for members in groups if members[0].skill in listed])
-    return Page((Entry(item, views.get(item.skill)) for item in page), page.next_cursor)
+        members_of = {members[0].skill: members for members in groups if members[0].skill in listed}
+        views = _views(session, actor, list(members_of.values()))
+        entries = [_entry(session, item, views.get(item.skill), members_of.get(item.skill, ())) for item in page]
+    return Page(entries, page.next_cursor)
 
 
 def list_groups(
@@ -102,6 +107,13 @@ def list_stops(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) ->
 def may_fold_adopted(members: Sequence[Pending]) -> bool:
     """Tell whether a group's diff folds what was adopted elsewhere. That could cover another member's finding."""
     return len(members) == 1 or all(member.rank == RANKS.index(None) for member in members)
+
+
+def _entry(session: Session, first: Waiting, group: Group | None, members: Sequence[Pending]) -> Entry:
+    # The members are in the order of their use, so none is used if the first is not.
+    if len(members) < 2 or not first.reach.is_used:
+        return Entry(first, group, first.reach)
+    return Entry(first, group, joint_reach(session, [member.skill_id for member in members]))
 
 
 def _is_first_member(groups: Sequence[Sequence[Pending]]) -> ColumnElement[bool]:

@@ -16,6 +16,7 @@ from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.paging import in_order
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.deferrals.rows import DEFERRED_IDS
 from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.quarantine_notes import quarantine_notes
 from skillpin.services.review.queue_rows import ORDER, RANKS, waiting
@@ -86,13 +87,14 @@ def find_group(
 
 
 def _group_keys(session: Session, limits: Limits, updates: Sequence[Pending]) -> dict[str, Hashable]:
-    """Return by name what updates must share to be in one group: the edit, gates, dangers and an earlier rejection."""
+    """Return by name what a group's members share: the edit, gates, dangers, a rejection and being set aside."""
     digests = {update.skill: update.digest for update in updates}
     blocks = blocks_of(session, digests)
     quarantined = quarantine_notes(session, limits, digests)
     rejections = last_rejections(session)
     annotations = Annotations(session, [update.change for update in updates])
     suspects = [update.change for update in updates if update.rank == _DANGER or annotations.bear_on(update.change)]
+    deferred = set(session.scalars(DEFERRED_IDS))
     dangers = {
         change: tuple(sorted(finding.rule for finding in findings if finding.severity == "danger"))
         for change, findings in findings_by_change(session, limits, suspects).items()
@@ -104,7 +106,8 @@ def _group_keys(session: Session, limits: Limits, updates: Sequence[Pending]) ->
         gates = tuple(block.code for block in blocks[update.skill])
         rejected = rejections.get(update.skill)
         rejection = rejected and (rejected.by, rejected.reason)
-        keys[update.skill] = (update.edit, gates, dangers.get(update.change, ()), rejection)
+        is_deferred = update.skill_id in deferred
+        keys[update.skill] = (update.edit, gates, dangers.get(update.change, ()), rejection, is_deferred)
     return keys
 
 

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 
 from skillpin.services.accounts import passwords, sign_ins, tokens
+from skillpin.services.notices.destinations import own_destinations
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.accounts.sign_in import new_password
 from skillpin.web.pages.core.visit import SignedIn
@@ -38,9 +39,14 @@ def revoke_token(visit: SignedIn, id: Id) -> Response:
 
 @router.get("/account")
 def account_page(visit: SignedIn) -> Response:
-    """Show the password form, and the browsers in which this user is signed in."""
+    """Show the password form, the browsers in which this user is signed in, and where their notices go."""
     browsers = sign_ins.list_sign_ins(visit.workspace, visit.actor, visit.secret)
-    return visit.render("accounts/account.html", browsers=browsers, shortest=passwords.SHORTEST)
+    return visit.render(
+        "accounts/account.html",
+        browsers=browsers,
+        destinations=own_destinations(visit.workspace, visit.actor),
+        shortest=passwords.SHORTEST,
+    )
 
 
 @router.post("/account/password")

@@ -82,7 +82,8 @@ def relink_page(visit: SignedIn, name: str) -> Response:
     """Show the form that points a gone or detached skill at another folder."""
     require_admin(visit.actor, "relink a skill")
     skill = skills.get_skill(visit.workspace, visit.actor, name)
-    arrivals = list_waiting(visit.workspace, visit.actor, QueueFilter(source=skill.source, kind="new"), visit.window)
+    new_skills = QueueFilter(source=skill.source, kind="new", deferred=None)
+    arrivals = list_waiting(visit.workspace, visit.actor, new_skills, visit.window)
     known = manage.list_sources(visit.workspace, visit.actor, window=visit.window)
     return visit.render("library/relink.html", skill=skill, paths=[item.path for item in arrivals], sources=known)
 

@@ -93,10 +93,12 @@ def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:
     """Return the template variables that show `diff`, unified or side by side."""
     split = visit.query.get("view") == "split"
     folds = without_findings(diff.folds, diff.findings)
+    # The lines of another revision's comments may have moved.
+    comments = [comment for comment in diff.comments if comment.digest == diff.digest]
     context = {
         "shown": diff,
         "split": split,
-        "patches": render_patches(diff.files, diff.findings, split, folds),
+        "patches": render_patches(diff.files, diff.findings, split, folds, comments),
         "unstored": False,
     }
     if diff.since:

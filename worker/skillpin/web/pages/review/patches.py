@@ -16,6 +16,7 @@ from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.review.hunks import Block, Hunk, Line, Piece, changed_words
 from skillpin.domain.review.risk import by_risk
 from skillpin.domain.review.sections import read_file_diff, sections_of
+from skillpin.services.library.comments import CommentView
 
 # Past this, a page names the remaining files and loads each when it is asked for.
 _MOST_LINES = 12_000
@@ -28,6 +29,8 @@ _NO_LINE_BREAK = '<span class="odd">no line break</span>'
 
 NumberedFinding = tuple[int, Finding]
 """A finding, with its position in the page's list of findings."""
+Remarks = dict[tuple[bool, int | None], str]
+"""The HTML of the comments on each line, by whether the line is the pin's and by its number."""
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,13 @@ def _exceeded_limit(file: FileDiff) -> str | None:
 
 
 def render_patches(
-    files: Sequence[FileDiff], findings: Sequence[Finding], split: bool, folds: Sequence[Fold] = ()
+    files: Sequence[FileDiff],
+    findings: Sequence[Finding],
+    split: bool,
+    folds: Sequence[Fold] = (),
+    comments: Sequence[CommentView] = (),
 ) -> list[Patch]:
-    """Render each file's diff with its findings and folds, the riskiest first, for as long as the page has room."""
+    """Render each file's diff with its findings, folds and comments, the riskiest first, while the page has room."""
     by_place: dict[str, dict[int, list[NumberedFinding]]] = defaultdict(lambda: defaultdict(list))
     for number, finding in enumerate(findings):
         by_place[finding.path][finding.line or 0].append((number, finding))
@@ -77,7 +84,8 @@ def render_patches(
             lines += file.patch.count("\n")
             characters += len(file.patch)
             notes, hunks = read_file_diff(file, folds)
-            rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, split)))
+            remarks = _comments_by_line(comments, file.path)
+            rows = Markup("".join(row for hunk in hunks for row in _rows(hunk, unplaced, remarks, split)))
         shown.append(Patch(file, notes, rows, Markup("".join(map(_findings_html, unplaced.values())))))
     return shown
 
@@ -95,7 +103,7 @@ def marked_pair(old: str, new: str) -> tuple[Markup, Markup]:
     return Markup(_marked(old, before)), Markup(_marked(new, after))
 
 
-def _rows(hunk: Hunk, unplaced: dict[int, list[NumberedFinding]], split: bool) -> Iterator[str]:
+def _rows(hunk: Hunk, unplaced: dict[int, list[NumberedFinding]], remarks: Remarks, split: bool) -> Iterator[str]:
     """Render a hunk's rows. A fold is one row, which holds its lines in a table that opens without script."""
     across = _cell_across(split)
     columns = f'<colgroup><col class="n">{"<col>" if split else ""}<col class="n"><col></colgroup>'
@@ -104,7 +112,7 @@ def _rows(hunk: Hunk, unplaced: dict[int, list[NumberedFinding]], split: bool) -
         if section.label:
             yield f'<tr class="fold">{across}<details><summary>{_text(section.label)}</summary>'
             yield f'<table class="lines">{columns}'
-        yield from _block_rows(section.blocks, unplaced, split)
+        yield from _block_rows(section.blocks, unplaced, remarks, split)
         if section.label:
             yield "</table></details>"
 
@@ -113,7 +121,9 @@ def _cell_across(split: bool) -> str:
     return f'<td colspan="{4 if split else 3}">'
 
 
-def _block_rows(blocks: list[Block], unplaced: dict[int, list[NumberedFinding]], split: bool) -> Iterator[str]:
+def _block_rows(
+    blocks: list[Block], unplaced: dict[int, list[NumberedFinding]], remarks: Remarks, split: bool
+) -> Iterator[str]:
     """Render the rows of some blocks. Each finding follows its line, and is taken out of `unplaced`."""
     across = _cell_across(split)
     for block in blocks:
@@ -123,6 +133,25 @@ def _block_rows(blocks: list[Block], unplaced: dict[int, list[NumberedFinding]],
             yield f"<tr>{left}{_line_cells(new, new.new if new else None)}"
             if new and new.new and new.new in unplaced:
                 yield f"<tr>{across}{_findings_html(unplaced.pop(new.new))}"
+            if remarks:
+                yield from _remark_rows(remarks, old if split else new, new, across)
+
+
+def _remark_rows(remarks: Remarks, left: Line | None, right: Line | None, across: str) -> Iterator[str]:
+    """Render the comments on the lines of one row."""
+    for place in ((True, left.old if left else None), (False, right.new if right else None)):
+        if place in remarks:
+            yield f"<tr>{across}{remarks[place]}"
+
+
+def _comments_by_line(comments: Sequence[CommentView], path: str) -> Remarks:
+    remarks: Remarks = defaultdict(str)
+    for comment in comments:
+        if comment.path == path and comment.line:
+            text = "<br>".join(map(_text, comment.text.split("\n")))
+            author = _text(comment.author)
+            remarks[comment.removed, comment.line] += f'<p class="remark said"><b>{author}</b> {text}</p>'
+    return remarks
 
 
 def _findings_html(findings: list[NumberedFinding]) -> str:

@@ -15,6 +15,7 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.groups.deciding import members_of
 from skillpin.services.review.groups.listing import list_entries
 from skillpin.services.review.queue import QueueFilter
+from skillpin.services.review.renaming.reviewing import list_renames
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -30,7 +31,8 @@ def only_mine(visit: Visit) -> bool:
 def queue_filter_of(visit: Visit) -> QueueFilter:
     """Return the part of the queue that the request's address asks for."""
     kinds: dict[str, Literal["update", "new"]] = {"update": "update", "new": "new"}
-    return QueueFilter(mine=only_mine(visit), kind=kinds.get(visit.query.get("kind", "")))
+    kind = visit.query.get("kind", "")
+    return QueueFilter(mine=only_mine(visit), kind=kinds.get(kind), deferred=kind == "deferred", successors=False)
 
 
 @router.get("/")
@@ -42,13 +44,15 @@ def queue_page(visit: SignedIn) -> Response:
     kind = visit.query.get("kind")
     window = visit.window if kind else _FIRST_FEW
     everyone = count_waiting(workspace, actor)
-    lists: dict[str, Sequence[object]] = {"waiting": [], "proposals": [], "gone": [], "collisions": []}
-    if kind in (None, "update", "new"):
+    lists: dict[str, Sequence[object]] = {"waiting": [], "renames": [], "proposals": [], "gone": [], "collisions": []}
+    if kind in (None, "update", "new", "deferred"):
         lists["waiting"] = list_entries(workspace, actor, queue_filter_of(visit), visit.window)
+    if kind in (None, "rename") and everyone.rename:
+        lists["renames"] = list_renames(workspace, actor, queue_filter_of(visit))
     if kind in (None, "proposal"):
         lists["proposals"] = list_proposals(workspace, actor, "pending", to_decide=mine, window=window)
     if kind in (None, "gone"):
-        lists["gone"] = gone.list_gone(workspace, actor, mine, window)
+        lists["gone"] = gone.list_gone(workspace, actor, mine, window, renamed=False)
     if kind in (None, "collision"):
         lists["collisions"] = collisions.list_collisions(workspace, actor, mine, window)
     counts = visit.own_counts if mine else everyone

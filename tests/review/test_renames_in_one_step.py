@@ -1,0 +1,121 @@
+"""Reading, accepting and adopting a rename at once, and what follows a new name."""
+
+import json
+
+import pytest
+
+from tests.review.test_renames import BODY
+from tests.support.repos import skill
+from tests.support.web import text_of
+
+NAMES = ("one", "three", "two")
+
+
+def move(repo, old, new, body):
+    repo.push({f"skills/{old}/SKILL.md": None}, skill(new, body))
+
+
+@pytest.fixture
+def repo(app, server):
+    repo = server.repo("acme/skills", skill("brief", BODY), skill("kept"))
+    app("connect", repo.url, "--owner", "sam")
+    app("agent", "create", "bot")
+    app("agent", "enable", "bot", "brief")
+    move(repo, "brief", "digest", f"{BODY} Be kind.")
+    app.sync()
+    return repo
+
+
+def test_a_rename_is_one_row_and_only_the_skills_owner_is_asked(app, repo, web):
+    sam, olive = web.user("sam"), web.user("olive")
+    app("transfer", "brief", "--to", "olive")
+    page = olive.page("/")
+    assert all(text in text_of(page) for text in ("brief → digest", "on bot", "Mine 1"))
+    assert "Gone upstream" not in text_of(page)
+    assert "Mine 0" in text_of(sam.page("/"))
+    assert 'name="item"' not in sam.page("/?who=all").text
+    assert "Accept and adopt" in text_of(olive.page("/renames/digest"))
+    for path in ("/renames/brief", "/review/digest", "/skills/brief"):
+        assert "Accept" not in text_of(sam.page(path))
+    listed = app("updates")
+    assert [(item["skill"], item["renamed_from"]) for item in listed["new"]] == [("digest", "brief")]
+    assert olive.api("GET /renames?mine=true")["renames"] == listed["renames"]
+    assert app.text("updates").out.count("digest") == 1
+
+    app("keep", "brief")
+    assert ("digest NEW" in text_of(sam.page("/")), app("renames")["renames"]) == (True, [])
+    app("accept", "--group", app("renames", "brief")["id"])
+    assert app.states() == {"brief": "current", "kept": "current"}
+
+
+def test_agents_lock_files_and_feeds_follow_the_new_name(app, repo, web, out, receiver):
+    app("pull", out, "--agent", "bot")
+    feed, before = app("feed", "create", "--agent", "bot")["path"], app.skills()["brief"]
+    (rename,) = app("renames", "brief")["members"]
+    assert "Be kind." in rename["diff"]["files"][0]["patch"]
+    app("comment", "digest", "Only a rename.", "--digest", rename["digest"])
+    receiver.subscribe(app)
+
+    after = app("accept", "brief", "--digest", rename["digest"], "--base", rename["base"], "--take-name")
+    assert [after[key] for key in ("id", "name", "digest")] == [before["id"], "digest", rename["digest"]]
+    assert (app.pending(), app("notices")["notices"]) == ({}, [])
+    assert app("history", "digest")["comments"][0]["text"] == "Only a rename."
+    assert [each["name"] for each in app("agent", "show", "bot")["skills"]] == ["digest"]
+    index = web.stranger().page(f"{feed}/.well-known/agent-skills/index.json").json()
+    assert [each["name"] for each in index["skills"]] == ["digest"]
+    assert "renamed to digest" in app.refused("show", "brief")["message"]
+    assert "renamed to digest" in text_of(web.user("sam").page("/skills/brief", 404))
+
+    (out / "brief" / "SKILL.md").unlink()
+    frozen = app("pull", out, "--frozen", "--force")
+    assert (frozen["outdated"], "brief was renamed to digest" in frozen["warnings"][0]) == (["brief"], True)
+    assert "Be kind." not in (out / "brief" / "SKILL.md").read_text()
+    assert app("pull", out)["removed"] == ["brief"]
+    assert [each["name"] for each in json.loads((out / "skillpin.lock").read_text())["skills"]] == ["digest"]
+    repo.push(skill("digest", "Later."))
+    app.sync()
+    assert list(app.pending()) == ["digest"]
+
+
+def test_a_former_name_serves_nothing_in_quarantine(app, repo, out):
+    app("pull", out, "--agent", "bot")
+    app("accept", "brief", "--take-name")
+    app("quarantine", "digest", "--reason", "Under study.")
+    (out / "brief" / "SKILL.md").write_text("Edited here.")
+    assert app("pull", out, "--frozen", code=1)["removed"] == ["brief"]
+    assert not (out / "brief" / "SKILL.md").exists()
+
+
+def test_nothing_changes_if_the_rename_has_moved_or_a_gate_is_shut(app, repo, web):
+    read = app("renames", "brief")
+    repo.push(skill("digest", f"{BODY} Be very kind."))
+    app.sync()
+    app("edit", "acme/skills", "--require-check", "evals")
+    skills, digest = app.skills(), app("renames", "brief")["members"][0]["digest"]
+    assert app.refused("accept", "--group", read["id"])["code"] == "stale_review"
+    assert app.refused("accept", "brief", "--digest", read["members"][0]["digest"])["code"] == "stale_review"
+    assert app.refused("accept", "brief", "--digest", digest, "--take-name")["code"] == "check_missing"
+    assert app.skills() == skills
+
+    runner = web.stranger(app("token", "create", "--check", "evals")["token"])
+    runner.api("POST /checks/evals/verdicts", {"skill": "digest", "digest": digest, "passed": True})
+    (view,) = web.user("sam").api("POST /renames", {"skills": [{"skill": "brief", "digest": digest}]})["skills"]
+    assert (view["name"], view["digest"]) == ("brief", digest)
+
+
+def test_a_prefix_on_every_skill_is_one_group(app, server, web):
+    repo = server.repo("acme/skills", *map(skill, NAMES))
+    app("connect", repo.url)
+    for name in NAMES:
+        move(repo, name, f"acme-{name}", "Send the keys." if name == "two" else "Do the work.")
+    app.sync()
+    (group,) = app("renames")["renames"]
+    assert (group["prefix"], [member["skill"] for member in group["members"]]) == ("acme-", list(NAMES))
+    ada = web.user("ada", "admin")
+    assert "3 skills got the prefix acme-" in text_of(ada.page("/"))
+    for text in (text_of(ada.page("/renames/one")), app.text("renames", "one").out):
+        assert "keys" in text
+    app("accept", "--group", group["id"], "--without", "two", "--take-name")
+    assert app.states() == {"acme-one": "current", "acme-three": "current", "two": "gone", "acme-two": "current"}
+    assert "adopted" in app.text("review", "--groups", stdin="t\n").out
+    assert sorted(app.skills()) == [f"acme-{name}" for name in NAMES]

@@ -1,0 +1,112 @@
+"""Who uses a skill: agents, feeds, and folders that were pulled or exported."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, case, func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.units import counted
+from skillpin.errors import Refusal
+from skillpin.services.core.database import batches, insert_missing
+from skillpin.services.core.use import IS_LIVE_FEED, WAS_PULLED
+from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.usage import HEAD_ID
+from skillpin_models import Agent, AgentSkill, Feed, PulledSkill, Skill
+
+log = logging.getLogger(__name__)
+
+_MOST_AGENTS_NAMED = 3
+_LIBRARY_FEEDS = select(func.count()).where(Feed.agent_id.is_(None), IS_LIVE_FEED).scalar_subquery()
+_AGENT_FEEDS = select(func.count()).where(Feed.agent_id == Agent.id, IS_LIVE_FEED).scalar_subquery()
+_USERS = (
+    select(WAS_PULLED, case((Skill.approved, _LIBRARY_FEEDS), else_=0), Agent.name, _AGENT_FEEDS)
+    .select_from(Skill)
+    .outerjoin(AgentSkill)
+    .outerjoin(Agent, AgentSkill.agent_id.is_not(None) & (AgentSkill.agent_id == HEAD_ID))
+)
+_USERS_OF_EACH = _USERS.with_only_columns(Skill.name, *_USERS.selected_columns).where(
+    Skill.name.in_(bindparam("names", expanding=True))
+)
+_USERS_OF_ANY = _USERS.where(Skill.id.in_(bindparam("ids", expanding=True))).distinct()
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Who uses a skill, or any of several."""
+
+    agents: tuple[str, ...] = ()
+    feeds: int = 0
+    """How many feeds serve it. Their names are for those who may manage them."""
+    pulled: bool = False
+    """It was pulled or exported at least once."""
+
+    @property
+    def is_used(self) -> bool:
+        """Whether anything uses it."""
+        return bool(self.agents or self.feeds or self.pulled)
+
+    @property
+    def place(self) -> tuple[bool, bool]:
+        """A key that sorts skills as the queue does: those on an agent first, and the unused last."""
+        return not self.agents, not self.is_used
+
+    @property
+    def summary(self) -> str:
+        """The users in a few words, such as `on bot, helper; in 1 feed`."""
+        parts = []
+        if self.agents:
+            unnamed = len(self.agents) - _MOST_AGENTS_NAMED
+            rest = f" and {unnamed:,} more" if unnamed > 0 else ""
+            parts.append(f"on {', '.join(self.agents[:_MOST_AGENTS_NAMED])}{rest}")
+        if self.feeds:
+            parts.append(f"in {counted(self.feeds, 'feed')}")
+        if self.pulled:
+            parts.append("pulled or exported")
+        return "; ".join(parts) or "unused"
+
+
+def combined(reaches: Collection[Reach]) -> Reach:
+    """Return the reach of several skills together. Its `feeds` are those of the skill that is in the most."""
+    agents = sorted({agent for reach in reaches for agent in reach.agents})
+    feeds = max((reach.feeds for reach in reaches), default=0)
+    return Reach(tuple(agents), feeds, any(reach.pulled for reach in reaches))
+
+
+def reach_of(session: Session, names: Collection[str]) -> dict[str, Reach]:
+    """Return who uses each of the named skills."""
+    agents: dict[str, dict[str, int]] = defaultdict(dict)
+    others = {}
+    for batch in batches(names):
+        for name, pulled, feeds, agent, its_feeds in session.execute(_USERS_OF_EACH, {"names": batch}):
+            others[name] = (feeds, pulled)
+            if agent:
+                agents[name][agent] = its_feeds
+    return {name: _reach(agents[name], feeds, pulled) for name, (feeds, pulled) in others.items()}
+
+
+def joint_reach(session: Session, skill_ids: Collection[int]) -> Reach:
+    """Return who uses any of some approved skills. It reads far fewer rows than `reach_of` does."""
+    rows = [row for batch in batches(skill_ids) for row in session.execute(_USERS_OF_ANY, {"ids": batch})]
+    agents = {agent: its_feeds for _, _, agent, its_feeds in rows if agent}
+    return _reach(agents, max((row[1] for row in rows), default=0), any(row[0] for row in rows))
+
+
+def _reach(feeds_by_agent: Mapping[str, int], library_feeds: int, pulled: bool) -> Reach:
+    return Reach(tuple(sorted(feeds_by_agent)), library_feeds + sum(feeds_by_agent.values()), pulled)
+
+
+def note_pulled(workspace: Workspace, names: Iterable[str]) -> None:
+    """Record that these skills were pulled or exported. Only the first time writes, and it may fail."""
+    with workspace.db.read() as session:
+        unnoted = select(Skill.id).where(~WAS_PULLED)
+        ids = [each for batch in batches(list(names)) for each in session.scalars(unnoted.where(Skill.name.in_(batch)))]
+    if not ids:
+        return
+    try:
+        with workspace.db.write() as session:
+            insert_missing(session, PulledSkill, [{"skill_id": skill_id} for skill_id in sorted(ids)])
+    except Refusal as refusal:
+        log.info("The skills were handed out, but that is not recorded. %s", refusal.message)

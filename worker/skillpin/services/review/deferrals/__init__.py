@@ -1,0 +1,1 @@
+"""Muting and snoozing: setting aside what waits, without deciding it."""

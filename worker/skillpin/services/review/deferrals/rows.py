@@ -1,0 +1,57 @@
+"""Which skills are muted or snoozed now."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session
+
+from skillpin.services.core.database import NOW, batches
+from skillpin.services.core.use import IS_MUTE_IN_FORCE
+from skillpin.services.library.pins import IS_PENDING
+from skillpin_models import Deferral, Skill, Update
+
+_PENDING_ID = (
+    select(Update.id).where(Update.skill_id == Deferral.skill_id, IS_PENDING).correlate(Deferral).scalar_subquery()
+)
+_STILL_WAITS = (Deferral.update_id == _PENDING_ID) | (
+    ~Skill.approved & Deferral.update_id.is_(None) & _PENDING_ID.is_(None)
+)
+_IS_SNOOZED = ~Deferral.muted & _STILL_WAITS & (Deferral.until.is_(None) | (Deferral.until > NOW))
+DEFERRED_IDS = (
+    select(Deferral.skill_id).join_from(Deferral, Skill).where(IS_MUTE_IN_FORCE | _IS_SNOOZED).correlate(None)
+)
+IS_DEFERRED = Skill.id.in_(DEFERRED_IDS)
+"""The skill is muted and still unused, or it is snoozed and neither has the date come nor has upstream moved."""
+_FACTS = DEFERRED_IDS.with_only_columns(Skill.name, Deferral.muted, Deferral.until, Deferral.actor, Deferral.at)
+_OF_NAMED_SKILLS = _FACTS.where(Skill.name.in_(bindparam("names", expanding=True)))
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """Why the queue leaves a skill out."""
+
+    skill: str
+    kind: Literal["muted", "snoozed"]
+    until: datetime | None
+    """When a snooze ends, unless upstream moves before."""
+    by: str
+    at: datetime
+
+    @property
+    def summary(self) -> str:
+        """What was done and how long it lasts, in a few words."""
+        if self.kind == "muted":
+            return "muted while nothing uses it"
+        return f"snoozed until {self.until:%Y-%m-%d}" if self.until else "snoozed until upstream moves"
+
+
+def deferrals_of(session: Session, names: Collection[str]) -> dict[str, Deferred]:
+    """Return those of the named skills that are muted or snoozed now."""
+    found = {}
+    for batch in batches(names):
+        for name, muted, until, actor, at in session.execute(_OF_NAMED_SKILLS, {"names": batch}):
+            found[name] = Deferred(name, "muted" if muted else "snoozed", until, actor, at)
+    return found

@@ -1,0 +1,1 @@
+"""Reviewing and adopting a rename in one step."""
