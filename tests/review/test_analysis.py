@@ -179,3 +179,14 @@ def test_an_analysis_that_overruns_its_budget_is_a_danger_until_it_is_tried_agai
     del lite.env["SKILLPIN_MAX_ANALYSIS_BYTES"]
     lite("clean")
     assert lite("diff", "a")["findings"] == []
+
+
+def test_a_pool_of_processes_on_redis_analyses_a_large_change(cluster, repo):
+    app = cluster.app
+    app("connect", repo.url, "--interval", "manual")
+    repo.push(SENDS, LARGE)
+    app.sync()
+    cluster.start(workers=1)
+    (summary,) = until(lambda: app.every_row()["summaries"])
+    assert summary.is_complete
+    assert summary.headlines[0].startswith("Now sends")
