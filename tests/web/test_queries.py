@@ -28,4 +28,7 @@ def queries(app, server, skills):
 
 
 def test_lists_make_a_fixed_number_of_queries(new_app, server):
-    assert queries(new_app(), server, 10_000) == queries(new_app(), server, 20)
+    many = queries(new_app(), server, 10_000)
+    few = queries(new_app(), server, 20)
+    # A page that happens to list no group needs fewer.
+    assert {path: count for path, count in many.items() if count > few[path]} == {}

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
-from rapidfuzz.distance import Indel
-
 _CONTEXT_LINES = 3
 # Comparing n lines with m costs n * m bits.
 _MAX_CELLS = 400_000_000
@@ -86,6 +84,8 @@ class _Matcher(SequenceMatcher[str]):
 
 def _matching_blocks(old: list[int], new: list[int], old_at: int, new_at: int, splits: int) -> Iterator[Match]:
     """Yield the runs of lines that both sides share. Sides that are too long to compare are split in two first."""
+    from rapidfuzz.distance import Indel  # Listing the queue loads this module, and compares nothing.
+
     if len(old) * len(new) <= _MAX_CELLS:
         for block in Indel.editops(old, new).as_matching_blocks():
             yield Match(old_at + block.a, new_at + block.b, block.size)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Collection
 from itertools import islice
 
-import yaml
-
 from skillpin.domain.skill.yaml_values import Malformed, TooDeep, events
 
 _ENTRY = re.compile(r"(?P<lead> *(?:- +)?)(?P<key>\w[\w.-]*(?: [\w.-]+)*) *:(?:\s+(?P<value>.*))?$")
@@ -122,6 +120,8 @@ def _opens_collection(entry: re.Match[str], has_children: bool) -> bool:
 
 def _is_damaged(parts: list[str], anchors: set[str], is_prose: bool) -> bool:
     """Tell whether YAML refuses the value on these lines, or reads it as something other than its text."""
+    import yaml
+
     value = "\n".join(parts)
     if _BLOCK_SCALAR.match(parts[0]):
         return False

@@ -2,23 +2,27 @@
 
 PyYAML parses; the values are built here from its events. Its own loaders would retype scalars,
 drop line numbers, recurse without bound and expand any number of aliases.
+
+PyYAML is imported where it is used, because many commands load this module and read no YAML.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
-
-import yaml
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.common.text import storable
 from skillpin.domain.common.units import format_size
 
+if TYPE_CHECKING:
+    import yaml
+
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ODD_LINE_END = re.compile("[\x85\u2028\u2029]")
 _YAML_LINE_END = re.compile(rf"\r\n?|\n|{_ODD_LINE_END.pattern}")
 _COMMENT = re.compile(r"[ \t]+#")
@@ -82,6 +86,8 @@ def _line_starts(text: str) -> list[tuple[int, int]]:
 
 def _in_editor(mark: Any, starts: list[tuple[int, int]]) -> Any:
     """Move a position from YAML's count of lines to an editor's."""
+    import yaml
+
     if not starts or not mark:
         return mark
     line, column = starts[min(mark.line, len(starts) - 1)]
@@ -90,9 +96,11 @@ def _in_editor(mark: Any, starts: list[tuple[int, int]]) -> Any:
 
 def events(text: str) -> Iterator[yaml.Event]:
     """Yield the parser's events, with their positions as an editor counts them. Raise `Malformed` on an error."""
+    import yaml
+
     starts = _line_starts(text) if _ODD_LINE_END.search(text) else []
     try:
-        for event in yaml.parse(text, Loader=_LOADER):
+        for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             if starts:
                 event.start_mark = _in_editor(event.start_mark, starts)
                 event.end_mark = _in_editor(event.end_mark, starts)
@@ -136,6 +144,8 @@ class _Builder:
         self._deepest = 0
 
     def build(self) -> Document:
+        import yaml
+
         roots = (event for event in self._events if isinstance(event, yaml.NodeEvent))
         for number, event in enumerate(roots):
             if number:
@@ -153,6 +163,8 @@ class _Builder:
             raise _too_deep(self._limits, self._first_line + _line(event))
 
     def _node(self, event: yaml.Event, depth: int) -> Value:
+        import yaml
+
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise Malformed(f"*{event.anchor} refers to no anchor", _line(event))
@@ -176,6 +188,8 @@ class _Builder:
         return value
 
     def _list(self, depth: int) -> list[Value]:
+        import yaml
+
         return [self._node(event, depth) for event in self._events_until(yaml.SequenceEndEvent)]
 
     def _events_until(self, end: type[yaml.Event]) -> Iterator[yaml.Event]:
@@ -185,6 +199,8 @@ class _Builder:
             yield event
 
     def _mapping(self, start: yaml.Event, depth: int) -> dict[str, Value]:
+        import yaml
+
         mapping: dict[str, Value] = {}
         for key_event in self._events_until(yaml.MappingEndEvent):
             key = self._node(key_event, depth)
@@ -204,6 +220,8 @@ class _Builder:
 
     def _is_cut(self, event: yaml.Event) -> bool:
         """Tell whether YAML took a part of an unquoted value for a tag or a comment."""
+        import yaml
+
         if not isinstance(event, yaml.ScalarEvent) or event.style or not event.end_mark:
             return False
         if event.tag and event.tag.startswith("!"):
