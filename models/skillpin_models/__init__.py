@@ -1,7 +1,7 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
 from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token, User
-from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSkill
+from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSet, SnapshotSkill
 from skillpin_models.analysis import AnalysisClaim, Inventory
 from skillpin_models.attention import Comment, Deferral, FormerName, PulledSkill
 from skillpin_models.audit import AuditEntry
@@ -31,7 +31,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0011"
+SCHEMA_VERSION = "0012"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -95,6 +95,7 @@ __all__ = [
     "SignOff",
     "Skill",
     "Snapshot",
+    "SnapshotSet",
     "SnapshotSkill",
     "Source",
     "Submission",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.accounts import UserId
@@ -60,26 +60,42 @@ class AgentSkill(Base):
     skill_id: Mapped[int] = mapped_column(ForeignKey("skills.id"), primary_key=True, index=True)
 
 
+class SnapshotSet(Base):
+    """A list of frozen skills. All snapshots of the same skills and revisions share one."""
+
+    __tablename__ = "snapshot_sets"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    # A hash of the list. Null if no new snapshot may share it, as after a quarantine has taken a skill out.
+    fingerprint: Mapped[str | None] = mapped_column(unique=True)
+
+
 class Snapshot(Base):
     """An agent's set as it was when a run began. The run names it by `key`."""
 
     __tablename__ = "snapshots"
-    __table_args__ = (UniqueConstraint("agent_id", "key"), NEVER_REUSE_IDS)
+    __table_args__ = (
+        UniqueConstraint("agent_id", "key"),
+        Index("ix_snapshots_by_age", "agent_id", "expires_at"),
+        NEVER_REUSE_IDS,
+    )
 
     id: Mapped[Id]
     agent_id: Mapped[AgentId]
     key: Mapped[str]
+    set_id: Mapped[int] = mapped_column(ForeignKey("snapshot_sets.id"), index=True)
     created_at: Mapped[datetime]
     expires_at: Mapped[datetime] = mapped_column(index=True)
 
 
 class SnapshotSkill(Base):
-    """One skill of a snapshot, at the revision that was frozen."""
+    """One skill of a snapshot's set, at the revision that was frozen."""
 
     __tablename__ = "snapshot_skills"
 
-    snapshot_id: Mapped[int] = mapped_column(ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True)
+    set_id: Mapped[int] = mapped_column(ForeignKey("snapshot_sets.id", ondelete="CASCADE"), primary_key=True)
     # No foreign key, and a name of its own: a run keeps a skill that is since renamed or deleted.
     skill_id: Mapped[int] = mapped_column(primary_key=True, index=True)
     name: Mapped[str]
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)

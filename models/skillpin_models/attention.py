@@ -39,7 +39,7 @@ class Comment(Base):
 
     id: Mapped[Id]
     skill_id: Mapped[SkillId] = mapped_column(index=True)
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     path: Mapped[str | None]
     line: Mapped[int | None]
     # The line is counted in the pin of that time, and not in `digest`.

@@ -15,6 +15,8 @@ class Blob(Base):
 
     sha256: Mapped[str] = mapped_column(primary_key=True)
     content: Mapped[bytes]
+    # The size of the file, if `content` is compressed with Zstandard. Null if it is stored as it is.
+    full_size: Mapped[int | None]
 
 
 class Revision(Base):
@@ -39,5 +41,5 @@ class RevisionFile(Base):
     position: Mapped[int] = mapped_column(primary_key=True)
     path: Mapped[str]
     mode: Mapped[str]
-    sha256: Mapped[str] = mapped_column(ForeignKey("blobs.sha256"))
+    sha256: Mapped[str] = mapped_column(ForeignKey("blobs.sha256"), index=True)
     size: Mapped[int]

@@ -33,7 +33,7 @@ class DeletedSkill(Base):
     upstream_name: Mapped[str] = mapped_column(primary_key=True)
     path: Mapped[str]
     # Its last pin, if that is known.
-    digest: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+    digest: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"), index=True)
 
 
 class RefusedRevision(Base):

@@ -15,7 +15,7 @@ class Reading(Base):
 
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
     reviewer: Mapped[str] = mapped_column(primary_key=True)
-    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True, index=True)
     at: Mapped[datetime]
 
 
@@ -38,4 +38,4 @@ class AdoptedPassage(Base):
     reviewer: Mapped[str] = mapped_column(primary_key=True)
     signature: Mapped[str] = mapped_column(primary_key=True)
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True, index=True)
-    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True, index=True)

@@ -19,9 +19,9 @@ class Proposal(Base):
     id: Mapped[Id]
     name: Mapped[str]
     skill_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     # The pin that it was written against. Null for a new skill.
-    base: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+    base: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"), index=True)
     proposer: Mapped[str] = mapped_column(index=True)
     reason: Mapped[str | None]
     state: Mapped[str] = mapped_column(index=True)
@@ -42,7 +42,7 @@ class Quarantine(Base):
     id: Mapped[Id]
     skill_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
     skill: Mapped[str]
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     actor: Mapped[str]
     reason: Mapped[str]
     at: Mapped[datetime]
@@ -57,7 +57,7 @@ class WithheldRevision(Base):
 
     digest: Mapped[Digest] = mapped_column(primary_key=True)
     quarantine_id: Mapped[int] = mapped_column(
-        BigInteger, ForeignKey("quarantines.id", ondelete="CASCADE"), primary_key=True
+        BigInteger, ForeignKey("quarantines.id", ondelete="CASCADE"), primary_key=True, index=True
     )
 
 
@@ -67,7 +67,7 @@ class Verdict(Base):
     __tablename__ = "verdicts"
 
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
-    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True, index=True)
     check_name: Mapped[str] = mapped_column(primary_key=True)
     passed: Mapped[bool]
     scores: Mapped[dict[str, float]] = mapped_column(JSON)

@@ -20,7 +20,7 @@ class SignOff(Base):
     # Exactly one of the next two is set, and says what was signed off.
     skill_id: Mapped[SkillId | None] = mapped_column(index=True)
     proposal_id: Mapped[int | None] = mapped_column(ForeignKey("proposals.id", ondelete="CASCADE"), index=True)
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     signer: Mapped[str]
     # Null for the operator at the command line, and once the user is removed.
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"), index=True)

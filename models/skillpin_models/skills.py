@@ -32,7 +32,7 @@ class Skill(Owned, Base):
     name: Mapped[str] = mapped_column(SortedText, unique=True)
     approved: Mapped[bool]
     state: Mapped[str]
-    pin: Mapped[Digest]
+    pin: Mapped[Digest] = mapped_column(index=True)
     pin_commit: Mapped[str | None]
     created_at: Mapped[datetime]
 
@@ -42,7 +42,7 @@ class Skill(Owned, Base):
     upstream_name: Mapped[str | None]
     path: Mapped[str | None]
     # What upstream held at the last good scan; null while the skill is gone, invalid or detached.
-    upstream: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"))
+    upstream: Mapped[str | None] = mapped_column(ForeignKey("revisions.digest"), index=True)
     # Since when it has waited in the queue as gone. Null once someone has chosen to keep it.
     gone_at: Mapped[datetime | None]
     # While this is set, no outlet serves the skill.
@@ -61,7 +61,7 @@ class Pin(Base):
 
     id: Mapped[Id]
     skill_id: Mapped[SkillId] = mapped_column(index=True)
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     commit: Mapped[str | None]
     action: Mapped[str]
     actor: Mapped[str]
@@ -80,7 +80,7 @@ class Update(Base):
 
     id: Mapped[Id]
     skill_id: Mapped[SkillId] = mapped_column(index=True)
-    digest: Mapped[Digest]
+    digest: Mapped[Digest] = mapped_column(index=True)
     commit: Mapped[str | None]
     state: Mapped[str]
     staged_at: Mapped[datetime]
@@ -97,7 +97,7 @@ class Rejection(Base):
     __tablename__ = "rejections"
 
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True)
-    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    digest: Mapped[Digest] = mapped_column(primary_key=True, index=True)
 
 
 class Summary(Base):

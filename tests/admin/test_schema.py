@@ -1,9 +1,12 @@
 """Tables, migrations and the constraints that back the services up."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import UniqueConstraint, text
 
 from skillpin.errors import Refusal
 from skillpin_models import SCHEMA_VERSION, Base
@@ -17,6 +20,31 @@ def test_tables_and_migrations_agree(app):
         context = MigrationContext.configure(session.connection(), opts={"compare_server_default": True})
         assert compare_metadata(context, Base.metadata) == []
         assert context.get_current_revision() == SCHEMA_VERSION
+
+
+def test_a_first_command_makes_the_same_database_as_the_migrations(tmp_path):
+    def outline(app):
+        with closing(sqlite3.connect(app.home / "skillpin.db")) as database:
+            objects = database.execute("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL").fetchall()
+        details = {name: "AUTOINCREMENT" in sql if kind == "table" else sql for kind, name, sql in objects}
+        return details, app.dump()
+
+    quick, migrated = App(tmp_path / "quick"), App(tmp_path / "migrated")
+    quick("skills")
+    migrated("migrate")
+    assert outline(quick) == outline(migrated)
+    assert quick("migrate")["before"] == SCHEMA_VERSION
+
+
+def test_every_foreign_key_has_an_index():
+    def is_indexed(column):
+        table = column.table
+        whole = [index for index in table.indexes if index.dialect_options["sqlite"]["where"] is None]
+        unique = [each for each in table.constraints if isinstance(each, UniqueConstraint)]
+        return any(each.columns[0] is column for each in (table.primary_key, *whole, *unique))
+
+    keys = [key.parent for table in Base.metadata.tables.values() for key in table.foreign_keys]
+    assert [str(column) for column in keys if not is_indexed(column)] == []
 
 
 def test_another_database_is_made_only_by_migrate(tmp_path, postgres):

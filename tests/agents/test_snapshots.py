@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
+from skillpin.domain.outlets.bundle import read_bundle
 from skillpin.services.core.database import now
 from skillpin.services.jobs.upkeep import prune
 from skillpin_models import Snapshot
@@ -128,6 +129,7 @@ def test_a_snapshot_expires_unless_it_is_opened(app, web, bot, advance):
     assert freeze(bot, "run")["a"]["digest"] == app.pins()["a"]
     age(8)
     prune(web.workspace)
+    app("clean")
     assert (app.dump()["snapshots"], app.dump()["snapshot_skills"]) == ([], [])
 
 
@@ -159,3 +161,37 @@ def test_an_agents_editor_needs_no_right_over_the_skill_and_cannot_rename_it_awa
     refusal = writer.refused("PATCH /skills/mine", {"base": made["digest"], "name": "yours"})
     assert (refusal["code"], "bot" in refusal["message"]) == ("skill_in_use", True)
     assert writer.api("PATCH /skills/mine", {"base": made["digest"], "instructions": "Anew."})["name"] == "mine"
+
+
+def test_runs_with_the_same_skills_share_one_list(app, bot, advance):
+    for key in ("one", "two", "three"):
+        freeze(bot, key)
+    advance(app, skill("a", "Second."))
+    freeze(bot, "four")
+    assert [len(app.dump()[table]) for table in ("snapshots", "snapshot_sets", "snapshot_skills")] == [4, 2, 2]
+
+
+def test_a_new_run_does_not_share_a_list_that_a_quarantine_has_thinned(app, bot, advance):
+    first = freeze(bot, "old")
+    advance(app, skill("a", "Second."))
+    app("quarantine", "a", "--reason", "Under study")
+    app("release", "a")
+    app("rollback", "a", "--digest", first["a"]["digest"], "--acknowledge")
+    assert (freeze(bot, "old"), list(freeze(bot, "new"))) == ({}, ["a"])
+
+
+def test_a_bundle_holds_only_what_the_token_is_served(app, web, bot, advance):
+    def bundle(*skills, **more):
+        answer = bot.send("POST", "/api/v1/served/bundle", json={"skills": skills} | more)
+        return {name: list(files.values()) for name, files in read_bundle(answer.content).items()}
+
+    admin = web.user("root", "admin", signed_in=False)
+    assert len(admin.api("GET /served?limit=1&whole=true")["skills"]) == 2
+    own, other = map(contents, admin.api("GET /served")["skills"])
+    assert bundle(own, other) == {"a": [skill_md("a").encode()]}
+    assert (bundle(own | {"hashes": other["hashes"]}), bundle(other | {"skill": "a"})) == ({"a": []}, {})
+    freeze(bot, "run")
+    advance(app, skill("a", "Second."))
+    assert (bundle(own), list(bundle(own, snapshot="run"))) == ({}, ["a"])
+    app("quarantine", "a", "--reason", "Harmful")
+    assert bundle(own, snapshot="run") == {}

@@ -121,3 +121,23 @@ def test_an_unsafe_or_malformed_address_is_refused(url, code):
     with pytest.raises(Refusal) as refusal:
         check_url(url, allow_http=False)
     assert (refusal.value.code, "secret" in refusal.value.message) == (code, False)
+
+
+def test_many_skills_take_one_request_for_their_files_and_a_released_server_one_each(lite, laptop, relay, advance, out):
+    def routes(folder):
+        relay.requests.clear()
+        laptop("pull", folder, *laptop.remote)
+        return [request.path.removeprefix("/api/v1/") for request in relay.requests]
+
+    names = [f"more-{number}" for number in range(6)]
+    advance(lite, *map(skill, names))
+    lite("agent", "enable", "bot", *names)
+    assert (routes(out), routes(out)) == (["served", "served/bundle"], ["served"])
+    advance(lite, *(skill(name, "Second.") for name in names[:3]))
+    assert routes(out) == ["served", "served/bundle"]
+    assert [each["skill"] for each in json.loads(relay.requests[-1].body)["skills"]] == names[:3]
+
+    no_route = Response(404, b'{"error": {"code": "no_route", "message": "There is no such route."}}')
+    relay.intercept = lambda request: no_route if request.path.endswith("/bundle") else None
+    assert routes(out.with_name("released")) == ["served", "served/bundle", *["served/contents"] * 7]
+    assert tree_of(out.with_name("released")) == tree_of(out)

@@ -73,6 +73,6 @@ def test_trouble_posts_no_verdict(lite, run):
     result = run("sh", "-c", """echo '{"scores": {"words": "many"}}'""", code=1)
     assert {ran["error"]["code"] for ran in result["results"]} == {"usage"}
     with lite.workspace() as workspace, workspace.db.write() as session:
-        session.execute(update(Blob).values(content=b"Altered."))
+        session.execute(update(Blob).values(content=b"Altered.", full_size=None))
     assert {ran["error"]["code"] for ran in run("true", code=1)["results"]} == {"bad_answer"}
     assert lite("checks", "show", "a")["verdicts"] == []

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+import zstandard
 from psycopg.rows import namedtuple_row
 
 from tests.soak.truth import History, digest
@@ -148,8 +149,9 @@ def acts_survived(db, evidence):
 def revisions_match_digests(db, evidence):
     files = defaultdict(list)
     for row in _rows(db, "SELECT * FROM revision_files JOIN blobs USING (sha256)"):
-        files[row.digest].append((row.path, row.mode, row.content))
-        if (row.sha256, row.size) != (hashlib.sha256(row.content).hexdigest(), len(row.content)):
+        content = row.content if row.full_size is None else zstandard.decompress(row.content)
+        files[row.digest].append((row.path, row.mode, content))
+        if (row.sha256, row.size) != (hashlib.sha256(content).hexdigest(), len(content)):
             yield f"{row.path} of {row.digest} has another hash or size than is stored"
     pushed = set().union(*(History(path).every_digest() for path in evidence.repositories.values()))
     for (stored,) in _rows(db, "SELECT digest FROM revisions"):

@@ -38,8 +38,9 @@ PLANTED = {
         "an approval is lost": _sql(f"UPDATE skills SET approved = false WHERE id = {_A_SKILL}"),
     },
     checker.revisions_match_digests: {
-        "a file gains a byte": _sql(
-            "UPDATE blobs SET content = content || 'x'::bytea WHERE sha256 = (SELECT min(sha256) FROM revision_files)"
+        "a file is overwritten": _sql(
+            "UPDATE blobs SET content = 'x'::bytea, full_size = NULL "
+            "WHERE sha256 = (SELECT min(sha256) FROM revision_files)"
         ),
         "a revision loses a file": _sql(
             "DELETE FROM revision_files WHERE position = 1 AND digest = (SELECT min(digest) FROM revisions)"

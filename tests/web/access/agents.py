@@ -30,6 +30,7 @@ ROUTES = [
     Route("DELETE /api/v1/tokens/{id}", OWNERS, {"id": "{agent_token}"}, refusal=404),
     Route("GET /api/v1/served", READERS | ITSELF, send=OF_AGENT),
     Route("POST /api/v1/served/contents", READERS | ITSELF, send=CONTENTS),
+    Route("POST /api/v1/served/bundle", READERS | ITSELF, send=OF_AGENT | {"skills": []}),
     Route("POST /api/v1/snapshots", OWNERS | ITSELF, send=OF_AGENT | {"key": "run"}),
     Route("GET /agents", USERS),
     Route("POST /agents", EDITORS, send={"name": "newcomer"}),

@@ -1,7 +1,7 @@
 """Read the served skills from a skillpin server."""
 
 from base64 import b64decode
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from skillpin.client.connection import Connection
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, read_skill
+from skillpin.domain.outlets.bundle import Bundle, read_bundle
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, WantedFiles, read_skill
 
 _PAGE = 1000
 
@@ -40,8 +41,15 @@ class Server(Connection):
             self.encodings.update(answer.get("encodings", {}))
             return {sha256: b64decode(text) for sha256, text in answer["contents"].items()}
 
+    def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
+        """Fetch the wanted files of several skills in one request."""
+        body = {"agent": within.agent, "snapshot": within.snapshot, "skills": [vars(each) for each in wanted]}
+        with self.reading():
+            return read_bundle(self.fetch("/served/bundle", body))
+
     def _page(self, agent: str | None, cursor: str | None) -> ServedSet:
         query = {name: value for name, value in (("agent", agent), ("cursor", cursor), ("limit", _PAGE)) if value}
+        query["whole"] = "true"  # A server of an earlier release ignores it, and answers in pages.
         return _read_set(self.ask(f"/served?{urlencode(query, errors='replace')}"))
 
 

@@ -14,6 +14,7 @@ from skillpin.folders.checkout import ignored_file_warnings
 from skillpin.folders.ledger import SkillsFolder, Written
 from skillpin.folders.loadable import loadable_files, loading_warnings
 from skillpin.folders.lock_file import LOCK_FILE, RENDITION_VERSION, Lock, read_lock, write_lock
+from skillpin.folders.read_ahead import ReadAhead
 from skillpin.index_files import listed_in, write_index
 
 # Any other failure would come again for every skill, so it ends the pull.
@@ -59,11 +60,15 @@ class PullResult:
 
 def pull(supplier: Supplier, options: PullOptions, progress: Callable[[str], None]) -> PullResult:
     """Write the served skills to a folder, remove those that are served no more, and renew the lock file."""
+    first = None
     if not options.directory.exists():
-        _read_lock_and_served(supplier, options)  # Any refusal comes before the folder is made.
+        first = _read_lock_and_served(supplier, options)  # Any refusal comes before the folder is made.
     with SkillsFolder.open(options.directory) as folder:
-        # Read under the folder's lock, so that of two pulls the later writes the later pins.
-        lock, served = _read_lock_and_served(supplier, options)
+        if first and not folder.folders and not (options.directory / LOCK_FILE).exists():
+            lock, served = first
+        else:
+            # Read under the folder's lock, so that of two pulls the later writes the later pins.
+            lock, served = _read_lock_and_served(supplier, options)
         return _Pull(supplier, options, folder, lock, served).run(progress)
 
 
@@ -94,7 +99,7 @@ class _Pull:
     def __init__(
         self, supplier: Supplier, options: PullOptions, folder: SkillsFolder, lock: Lock, served: ServedSet
     ) -> None:
-        self._supplier = supplier
+        self._read_ahead = ReadAhead(supplier, served)
         self._options = options
         self._folder = folder
         self._lock = lock
@@ -109,6 +114,7 @@ class _Pull:
             self._folder.claim(skill.name, self._lock.files_on_disk(skill))
         wanted = self._locked_and_served() if self._options.frozen else self._served.skills
         self._remove_all_but(wanted)
+        self._expect_files_of(wanted)
         for skill in wanted:
             progress(skill.name)
             self._try_to_write(skill)
@@ -149,6 +155,14 @@ class _Pull:
         else:
             self._result.left += [f"{name}/{path}" for path in self._folder.remove(name, self._options.force)]
 
+    def _expect_files_of(self, wanted: Sequence[ServedSkill]) -> None:
+        """Announce the files that no earlier pull has left in the folder."""
+        locked = {skill.name: skill.files for skill in self._lock.skills}
+        for skill in wanted:
+            is_present = (self._options.directory / skill.name).is_dir()
+            at_hand = {file.sha256 for file in locked.get(skill.name, ())} if is_present else set()
+            self._read_ahead.expect(skill, [file for file in skill.files if file.sha256 not in at_hand])
+
     def _try_to_write(self, skill: ServedSkill) -> None:
         try:
             self._result.skills.append(self._write(skill))
@@ -187,7 +201,7 @@ class _Pull:
         return is_locked and self._folder.has_written(skill.name, self._lock.files_on_disk(skill))
 
     def _fetch(self, skill: ServedSkill, files: Sequence[File]) -> Mapping[str, bytes]:
-        return self._supplier.contents(self._served, skill, sorted({file.sha256 for file in files}))
+        return self._read_ahead.contents(skill, sorted({file.sha256 for file in files}))
 
     def _new_lock(self) -> Lock:
         written = {}

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.names import library_name
 from skillpin.domain.common.problems import Invalid
+from skillpin.domain.outlets.bundle import Bundle
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.portability import writable_path
 from skillpin.domain.skill.revision import File, digest_of
@@ -61,6 +62,15 @@ class ServedSet:
     """The present name of each served skill that had another, by that one. Only the last page lists them."""
 
 
+@dataclass(frozen=True)
+class WantedFiles:
+    """Some files of one revision of a skill, named by their SHA-256."""
+
+    skill: str
+    digest: str
+    hashes: Sequence[str]
+
+
 class Supplier(Protocol):
     """Where `pull` gets skills from: the local database, or a server."""
 
@@ -69,6 +79,9 @@ class Supplier(Protocol):
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
         """Return the contents of those files of `skill` that have these SHA-256 hashes, keyed by hash."""
+
+    def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
+        """Return the wanted files of several skills. Any skill may be left out."""
 
 
 def read_skill(data: Any) -> ServedSkill:

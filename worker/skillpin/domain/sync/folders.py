@@ -1,5 +1,6 @@
 """The result of a scan: what each skill folder of a commit holds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from skillpin.domain.common.problems import Problem
@@ -17,11 +18,6 @@ class Content:
     files: tuple[File, ...]
     oids: tuple[str, ...]
     """The object id under which the snapshot holds each of `files`."""
-
-    def read(self, snapshot: Snapshot) -> dict[str, bytes]:
-        """Read the files' contents from the snapshot, keyed by SHA-256."""
-        hashes = {oid: file.sha256 for oid, file in zip(self.oids, self.files, strict=True)}
-        return {hashes[oid]: data for oid, data in snapshot.read(hashes)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +40,17 @@ class Folder:
     """The other name that an earlier release read from its SKILL.md."""
     outside_references: tuple[OutsideReference, ...] = ()
     """Paths outside the skill that it names. Whether they break depends on which other folders are imported."""
+
+
+def read_folders(folders: Iterable[Folder], snapshot: Snapshot) -> dict[str, bytes]:
+    """Read the contents of the folders' files in one go, keyed by SHA-256. Reused folders have none to read."""
+    hashes = {
+        oid: file.sha256
+        for folder in folders
+        if folder.content
+        for oid, file in zip(folder.content.oids, folder.content.files, strict=True)
+    }
+    return {hashes[oid]: data for oid, data in snapshot.read(hashes)}
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import CompoundSelect, SQLColumnExpression, delete, except_, func, select
+from sqlalchemy import bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.batching import in_batches_by_size
 from skillpin.domain.common.units import counted
+from skillpin.services.admin.retention import Lapsed, drop_lapsed_rows, lapsed_rows, unwanted_revisions
+from skillpin.services.agents.snapshots import drop_unused_sets
 from skillpin.services.core import audit
 from skillpin.services.core.access import SCHEDULE, Actor, require_admin
 from skillpin.services.core.database import advisory_lock, batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
+from skillpin.services.library.compression import Compressor
 from skillpin.services.library.contents import CONTENTS_LOCK
 from skillpin.services.review.analysis.backlog import drop_unneeded
 from skillpin.services.sync import last_scan
@@ -20,14 +23,8 @@ from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
 
 # Syncs that store something wait for each batch.
 _BATCH_SIZE = 100
-
-Named = SQLColumnExpression[Any]
-_NAMING_REVISIONS: list[Named] = [
-    key.parent
-    for table in Base.metadata.tables.values()
-    for key in table.foreign_keys
-    if key.column.table is Revision.__table__ and key.ondelete != "CASCADE" and table is not RevisionFile.__table__
-]
+_IS_UNUSED = ~exists().where(RevisionFile.sha256 == Blob.sha256)
+_REWRITE = update(Base.metadata.tables[Blob.__tablename__]).where(Blob.sha256 == bindparam("hash"))
 
 
 @dataclass(frozen=True)
@@ -40,12 +37,14 @@ class Cleaned:
 
 
 def clean(workspace: Workspace, actor: Actor) -> Cleaned:
-    """Drop the revisions and contents that nothing refers to, and prune this machine's Git cache."""
+    """Drop the revisions and contents that nothing keeps, compress the rest, and prune this machine's Git cache."""
     require_admin(actor, "clean up")
     prune_cache(workspace)
     with workspace.db.write() as session:
         drop_unneeded(session, unfinished_too=True)
-    return _clean(workspace, actor)
+    cleaned = _clean(workspace, actor)
+    _compress_old_contents(workspace)
+    return cleaned
 
 
 def clean_on_schedule(workspace: Workspace) -> None:
@@ -57,16 +56,19 @@ def clean_on_schedule(workspace: Workspace) -> None:
 
 def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Cleaned:
     """Find what is unused without a lock, then check each batch again under the lock and drop it."""
+    with workspace.db.write() as session:
+        drop_unused_sets(session)
     with workspace.db.read() as session:
-        digests = set(session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS)))
+        lapsed = lapsed_rows(None)
+        digests = set(session.scalars(unwanted_revisions(lapsed)))
         if digests:
             digests.difference_update(last_scan.remembered_digests(session))
     revisions = 0
     for batch in batches(sorted(digests)[:most], _BATCH_SIZE):
         with workspace.db.write() as session:
-            revisions += _drop_revisions(session, actor, batch)
+            revisions += _drop_revisions(session, actor, lapsed, batch)
     with workspace.db.read() as session:
-        hashes = session.scalars(_unreferenced(Blob.sha256, [RevisionFile.sha256])).all()
+        hashes = session.scalars(select(Blob.sha256).where(_IS_UNUSED)).all()
     sizes: list[int] = []
     for batch in batches(hashes[:most], _BATCH_SIZE):
         with workspace.db.write() as session:
@@ -74,10 +76,11 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
     return Cleaned(revisions, len(sizes), sum(sizes))
 
 
-def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int:
+def _drop_revisions(session: Session, actor: Actor, lapsed: Lapsed, among: Sequence[str]) -> int:
     advisory_lock(session, CONTENTS_LOCK)
-    digests = session.scalars(_unreferenced(Revision.digest, _NAMING_REVISIONS, among)).all()
+    digests = session.scalars(unwanted_revisions(lapsed, among)).all()
     if digests:
+        drop_lapsed_rows(session, lapsed, digests)
         session.execute(delete(Summary).where(Summary.digest.in_(digests) | Summary.base.in_(digests)))
         session.execute(delete(RevisionFile).where(RevisionFile.digest.in_(digests)))
         session.execute(delete(Revision).where(Revision.digest.in_(digests)))
@@ -88,13 +91,20 @@ def _drop_revisions(session: Session, actor: Actor, among: Sequence[str]) -> int
 def _drop_contents(session: Session, among: Sequence[str]) -> Sequence[int]:
     """Drop those of these contents that are still unused, and return their sizes."""
     advisory_lock(session, CONTENTS_LOCK)
-    unused = Blob.sha256.in_(session.scalars(_unreferenced(Blob.sha256, [RevisionFile.sha256], among)).all())
-    return session.scalars(delete(Blob).where(unused).returning(func.length(Blob.content))).all()
+    unused = delete(Blob).where(Blob.sha256.in_(among), _IS_UNUSED)
+    return session.scalars(unused.returning(func.coalesce(Blob.full_size, func.length(Blob.content)))).all()
 
 
-def _unreferenced(key: Named, naming: Sequence[Named], among: Sequence[str] = ()) -> CompoundSelect[str]:
-    """Select the values of `key` that none of the other columns refers to.
-
-    EXCEPT reads each table once. NOT EXISTS would need an index on each column, which every sync would pay for.
-    """
-    return except_(*(select(each).where(each.in_(among)) if among else select(each) for each in (key, *naming)))
+def _compress_old_contents(workspace: Workspace) -> None:
+    """Compress what an earlier release stored as it is."""
+    with workspace.db.read() as session:
+        sizes = dict(session.execute(select(Blob.sha256, func.length(Blob.content)).filter_by(full_size=None)).all())
+    compressor = Compressor()
+    for batch in in_batches_by_size(sizes, sizes.__getitem__):
+        with workspace.db.read() as session:
+            plain = select(Blob.sha256, Blob.content).where(Blob.sha256.in_(batch), Blob.full_size.is_(None))
+            rows = [compressor.row(sha256, content) for sha256, content in session.execute(plain)]
+        if rows:
+            with workspace.db.write() as session:
+                advisory_lock(session, CONTENTS_LOCK)
+                session.execute(_REWRITE, [{"hash": row.pop("sha256"), **row} for row in rows])

@@ -14,6 +14,7 @@ from skillpin.services.admin import tables
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import on_postgres
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.compression import DamagedContent, Decompressor
 from skillpin_models import Base, Blob, Pin, Revision, RevisionFile, Skill, Update
 
 _CONTENT = cast(Blob.content, LargeBinary)  # SQLite lets a column hold any type.
@@ -63,8 +64,13 @@ def _broken_pages(session: Session) -> list[Damage]:
 
 
 def _altered_contents(session: Session) -> Iterator[Damage]:
-    for sha256, content in tables.stream(session, select(Blob.sha256, _CONTENT)):
-        if hashlib.sha256(content).hexdigest() != sha256:
+    decompressor = Decompressor()
+    for sha256, stored, full_size in tables.stream(session, select(Blob.sha256, _CONTENT, Blob.full_size)):
+        try:
+            is_sound = hashlib.sha256(decompressor.content(stored, full_size)).hexdigest() == sha256
+        except DamagedContent:
+            is_sound = False
+        if not is_sound:
             uses = session.execute(select(RevisionFile.digest, RevisionFile.path).filter_by(sha256=sha256)).all()
             for digest, path in uses:
                 yield _damaged_revision(session, digest, f"The content of {path} does not match its hash.", path)
@@ -74,7 +80,7 @@ def _altered_contents(session: Session) -> Iterator[Damage]:
 
 def _altered_revisions(session: Session) -> Iterator[Damage]:
     query = (
-        select(Revision.digest, Revision.code_execution, func.length(_CONTENT))
+        select(Revision.digest, Revision.code_execution, func.coalesce(Blob.full_size, func.length(_CONTENT)))
         .add_columns(RevisionFile.path, RevisionFile.mode, RevisionFile.sha256, RevisionFile.size)
         .outerjoin_from(Revision, RevisionFile)
         .outerjoin(Blob)

@@ -1,39 +1,81 @@
 """Freezing an agent's set for one run."""
 
+import hashlib
+import json
+import secrets
 from datetime import timedelta
 
-from sqlalchemy import delete, insert, literal, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
-from skillpin.services.core.database import NOW, now
+from skillpin.services.core.database import NOW, batches, insert_rows, now
 from skillpin.services.library.scope import scope_of_agent
 from skillpin.services.library.served import Scope, served
-from skillpin_models import Agent, Snapshot, SnapshotSkill
+from skillpin.settings import Settings
+from skillpin_models import Agent, Snapshot, SnapshotSet, SnapshotSkill
 
 _LONGEST_KEY = 200
+_STEPS_FOR_EACH_OPENING = 1000
 
 
-def freeze(session: Session, agent: Agent, key: str, life: int) -> Snapshot:
-    """Return the snapshot under `key`, and create it if there is none. It lives for `life` seconds from this call.
+def freeze(session: Session, agent: Agent, key: str, settings: Settings) -> Snapshot:
+    """Return the snapshot under `key`, and create it if there is none. Its life counts from this call.
 
     Two callers that both create it meet at a unique index. The loser starts again and finds the winner's.
     """
     if not 1 <= len(key) <= _LONGEST_KEY or not key.isprintable():
         raise UsageError(f"A snapshot's key is 1 to {_LONGEST_KEY} printable characters. Use the id of the run.")
-    session.execute(delete(Snapshot).where(Snapshot.agent_id == agent.head_id, Snapshot.expires_at <= NOW))
-    until = now() + timedelta(seconds=life)
+    until = now() + timedelta(seconds=settings.keep_snapshots)
     snapshot = session.scalar(select(Snapshot).filter_by(agent_id=agent.head_id, key=key).with_for_update())
-    if snapshot:
+    if snapshot and snapshot.expires_at > now():
         snapshot.expires_at = until
         return snapshot
-    snapshot = Snapshot(agent_id=agent.head_id, key=key, created_at=now(), expires_at=until)
+    if snapshot:
+        session.delete(snapshot)
+        session.flush()
+    _make_room(session, agent, 100_000)
+    set_id = _store_present_set(session, agent)
+    snapshot = Snapshot(agent_id=agent.head_id, key=key, set_id=set_id, created_at=now(), expires_at=until)
     session.add(snapshot)
     session.flush()
-    # One statement, so that an adoption of several skills is in it wholly or not at all.
-    rows = select(literal(snapshot.id), *served(scope_of_agent(agent.id)).subquery().c)
-    session.execute(insert(SnapshotSkill).from_select(["snapshot_id", "skill_id", "name", "digest"], rows))
     return snapshot
+
+
+def _make_room(session: Session, agent: Agent, most: int) -> None:
+    """Drop the snapshots that were opened longest ago, so that the agent has fewer than `most`.
+
+    Finding them takes a step for each that stays. So the higher the cap, the fewer callers look, picked by chance.
+    """
+    if secrets.randbelow(1 + most // _STEPS_FOR_EACH_OPENING):
+        return
+    newest_first = select(Snapshot.id).filter_by(agent_id=agent.head_id).order_by(Snapshot.expires_at.desc())
+    session.execute(delete(Snapshot).where(Snapshot.id.in_(newest_first.offset(most - 1))))
+
+
+def _store_present_set(session: Session, agent: Agent) -> int:
+    """Return the id of the set that holds what the agent is served now. Store it if there is none."""
+    # One statement, so that an adoption of several skills is in it wholly or not at all.
+    skills = sorted(tuple(row) for row in session.execute(served(scope_of_agent(agent.id))))
+    fingerprint = hashlib.sha256(json.dumps(skills).encode()).hexdigest()
+    same = select(SnapshotSet.id).filter_by(fingerprint=fingerprint)
+    set_id = session.scalar(same.with_for_update(read=True, key_share=True))
+    if set_id:
+        return set_id
+    new_set = SnapshotSet(fingerprint=fingerprint)
+    session.add(new_set)
+    session.flush()
+    rows = [{"set_id": new_set.id, "skill_id": id, "name": name, "digest": digest} for id, name, digest in skills]
+    insert_rows(session, SnapshotSkill, rows)
+    return new_set.id
+
+
+def drop_unused_sets(session: Session) -> None:
+    """Delete the sets of which no snapshot is left. One that a new snapshot is taking up is locked, and stays."""
+    is_unused = ~exists().where(Snapshot.set_id == SnapshotSet.id)
+    locked = session.scalars(select(SnapshotSet.id).where(is_unused).with_for_update(skip_locked=True)).all()
+    for batch in batches(locked):
+        session.execute(delete(SnapshotSet).where(SnapshotSet.id.in_(batch), is_unused))
 
 
 def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
@@ -47,5 +89,6 @@ def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
 
 def scope_of_snapshot(snapshot_id: int) -> Scope:
     """Build the scope of the skills that a snapshot has frozen."""
+    set_id = select(Snapshot.set_id).where(Snapshot.id == snapshot_id).scalar_subquery()
     columns = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
-    return columns.where(SnapshotSkill.snapshot_id == snapshot_id)
+    return columns.where(SnapshotSkill.set_id == set_id)

@@ -1,14 +1,16 @@
 """Handing out the library, an agent's set or a snapshot: first the list of files, then their bytes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill
+from skillpin.domain.outlets.bundle import Bundle
+from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, WantedFiles
 from skillpin.errors import Refusal, UsageError
+from skillpin.services.agents.bundles import bundle_served
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.snapshots import find_snapshot, freeze, scope_of_snapshot
 from skillpin.services.core.access import Actor
@@ -42,7 +44,7 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
         found = _require_agent(readable_agent(session, actor, agent))
         if not actor.agent:
             editable_agent(session, actor, found.name, "open a snapshot of")
-        snapshot = freeze(session, found, key, workspace.settings.keep_snapshots)
+        snapshot = freeze(session, found, key, workspace.settings)
         frozen = _served_set(session, found, scope_of_snapshot(snapshot.id))
         return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
 
@@ -105,6 +107,10 @@ class LocalSupplier:
         """Return the contents of these files of a served skill, by their SHA-256."""
         wanted = FileRequest(skill.name, skill.digest, hashes, within.agent, within.snapshot)
         return read_served(self.workspace, self.actor, wanted)
+
+    def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
+        """Return the wanted files of several served skills."""
+        return bundle_served(self.workspace, self.actor, within.agent, within.snapshot, wanted)
 
 
 def _require_agent(agent: Agent | None) -> Agent:

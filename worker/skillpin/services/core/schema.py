@@ -32,7 +32,21 @@ def require_current(db: Database) -> None:
     if not db.embedded:
         state = f"is at version {version}, not {SCHEMA_VERSION}" if version else "has no tables yet"
         raise Refusal("not_migrated", f"The database {state}.", remedies.MIGRATE)
-    migrate(db)
+    with db.write() as session:
+        if _stored_version(session):
+            upgrade(session)
+        else:
+            _create_embedded(session)
+
+
+def _create_embedded(session: Session) -> None:
+    """Make the tables of a new SQLite file from the models, which spares a first command the migrations."""
+    Base.metadata.create_all(session.connection(), checkfirst=False)
+    for act in ("update", "delete"):
+        refusal = "SELECT RAISE(ABORT, 'the audit trail is append-only')"
+        session.execute(text(f"CREATE TRIGGER audit_no_{act} BEFORE {act} ON audit BEGIN {refusal}; END"))
+    session.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+    session.execute(text("INSERT INTO alembic_version VALUES (:version)"), {"version": SCHEMA_VERSION})
 
 
 def migrate(db: Database) -> Migration:

@@ -7,16 +7,17 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.batching import BATCH_BYTES, in_batches_by_size
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import REGULAR, File, digest_of, is_code
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.folders import Folder
 from skillpin.services.core.database import Conflict, advisory_lock, batches, insert_missing, now
+from skillpin.services.library.compression import Compressor, Decompressor
 from skillpin_models import Blob, Revision, RevisionFile
 
 Key = TypeVar("Key")
 
-_BATCH_BYTES = 8 << 20
 CONTENTS_LOCK = "contents"
 """The lock that writers of content share and clean-up takes alone, so it cannot drop what a writer relies on."""
 
@@ -59,7 +60,7 @@ def store_manifest(session: Session, data: bytes, description: str) -> str:
     file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
     digest = digest_of([file])
     advisory_lock(session, CONTENTS_LOCK, shared=True)
-    insert_missing(session, Blob, [{"sha256": file.sha256, "content": data}])
+    insert_missing(session, Blob, [Compressor().row(file.sha256, data)])
     insert_missing(session, Revision, [_revision_row(digest, description, [file])])
     insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
     return digest
@@ -78,12 +79,13 @@ def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -
     }
     missing = [oid for oid, sha256 in hashes.items() if sha256 not in stored]
     missing.sort(key=lambda oid: hashes[oid])
+    compressor = Compressor()
     rows = []
     size = 0
     for oid, data in snapshot.read(missing):
-        rows.append({"sha256": hashes[oid], "content": data})
+        rows.append(compressor.row(hashes[oid], data))
         size += len(data)
-        if size > _BATCH_BYTES:
+        if size > BATCH_BYTES:
             insert_missing(session, Blob, rows)
             rows = []
             size = 0
@@ -108,27 +110,19 @@ def files_by_digest(session: Session, digests: Collection[str]) -> dict[str, lis
 
 def read_contents(session: Session, files: Iterable[File]) -> dict[str, bytes]:
     """Return the contents of these files by their SHA-256. All of them are held in memory at once."""
-    query = select(Blob.sha256, Blob.content)
+    query = select(Blob.sha256, Blob.content, Blob.full_size)
+    decompressor = Decompressor()
     return {
-        sha256: content
+        sha256: decompressor.content(stored, full_size)
         for batch in batches({file.sha256 for file in files})
-        for sha256, content in session.execute(query.where(Blob.sha256.in_(batch)))
+        for sha256, stored, full_size in session.execute(query.where(Blob.sha256.in_(batch)))
     }
 
 
 def in_batches_of_content(files: Mapping[Key, Sequence[File]]) -> Iterator[dict[Key, Sequence[File]]]:
     """Split lists of files into batches whose contents can be held in memory together. No list is split."""
-    batch: dict[Key, Sequence[File]] = {}
-    size = 0
-    for key, own in files.items():
-        batch[key] = own
-        size += sum(file.size for file in own)
-        if size > _BATCH_BYTES:
-            yield batch
-            batch = {}
-            size = 0
-    if batch:
-        yield batch
+    for batch in in_batches_by_size(files, lambda key: sum(file.size for file in files[key])):
+        yield {key: files[key] for key in batch}
 
 
 def manifest_of(files: Sequence[File]) -> File:

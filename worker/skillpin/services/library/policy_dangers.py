@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.batching import in_batches_by_size
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.policy import FindingsPolicy
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import Snapshot
-from skillpin.domain.sync.folders import Folder
+from skillpin.domain.sync.folders import Folder, read_folders
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.policy.store import policy_in_force
@@ -30,17 +31,21 @@ def digests_with_policy_dangers(workspace: Workspace, folders: Iterable[Folder],
     limits = workspace.settings.limits
     with workspace.db.read() as session:
         policy = policy_in_force(session).findings
+    if not policy.danger_rules:
+        return set()
     flagged = set()
-    for folder in folders if policy.danger_rules else ():
-        if not folder.digest:
-            continue
-        if folder.content:
-            dangers = _dangers(policy, [], folder.content.files, folder.content.read(snapshot), limits)
-        else:
-            with workspace.db.read() as session:
-                dangers = policy_dangers_in(session, limits, None, folder.digest)
-        if dangers:
-            flagged.add(folder.digest)
+    for batch in in_batches_by_size(folders, lambda folder: folder.size):
+        contents = read_folders(batch, snapshot)
+        for folder in batch:
+            if not folder.digest:
+                continue
+            if folder.content:
+                dangers = _dangers(policy, [], folder.content.files, contents, limits)
+            else:
+                with workspace.db.read() as session:
+                    dangers = policy_dangers_in(session, limits, None, folder.digest)
+            if dangers:
+                flagged.add(folder.digest)
     return flagged
 
 

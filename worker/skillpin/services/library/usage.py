@@ -1,13 +1,13 @@
 """Which agents have a skill."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Agent, AgentSkill, Skill, SnapshotSkill
+from skillpin_models import Agent, AgentSkill, Skill, SnapshotSet, SnapshotSkill
 
 HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
 _WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).join(Skill)
@@ -37,7 +37,9 @@ def drop_from_snapshots(session: Session, skill: Skill, but: str | None = None) 
 
     Any other revision may be the one that caused the quarantine.
     """
-    frozen = delete(SnapshotSkill).where(SnapshotSkill.skill_id == skill.id)
+    is_dropped = SnapshotSkill.skill_id == skill.id
     if but:
-        frozen = frozen.where(SnapshotSkill.digest != but)
-    session.execute(frozen)
+        is_dropped &= SnapshotSkill.digest != but
+    depleted = SnapshotSet.id.in_(select(SnapshotSkill.set_id).where(is_dropped))
+    session.execute(update(SnapshotSet).where(depleted).values(fingerprint=None))
+    session.execute(delete(SnapshotSkill).where(is_dropped))

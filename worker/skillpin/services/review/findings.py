@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.batching import in_batches_by_size
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.review import quarantined_content
 from skillpin.domain.review.findings import Finding
@@ -16,11 +18,12 @@ from skillpin.domain.review.policy import FindingsPolicy
 from skillpin.domain.review.quarantined_content import Fingerprint
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import Snapshot
+from skillpin.domain.sync.folders import Folder, read_folders
 from skillpin.domain.sync.plan import Step
 from skillpin.domain.sync.report import FolderFinding, Outcome
 from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.contents import files_by_digest, read_contents
 from skillpin.services.library.quarantined_content import quarantined_fingerprints, recurrences
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.analysis.results import rule_findings
@@ -99,24 +102,43 @@ def preview_findings(workspace: Workspace, steps: Sequence[Step], snapshot: Snap
     with workspace.db.read() as session:
         known = quarantined_fingerprints(session, limits)
         policy = policy_in_force(session).findings
+        changes = _previewed_changes(session, steps)
     found: list[FolderFinding] = []
-    for step in steps:
-        folder = step.folder
-        if not folder or step.entry.outcome not in (Outcome.NEW, Outcome.CHANGED, Outcome.COLLISION):
-            continue
-        old: list[File] = []
-        new = list(folder.content.files) if folder.content else []
-        contents = folder.content.read(snapshot) if folder.content else {}
-        if step.skill or not new:
+    for batch in in_batches_by_size(changes, lambda change: sum(file.size for file in (*change.old, *change.new))):
+        contents = read_folders([change.folder for change in batch], snapshot)
+        stored = [file for _, old, new in batch for file in (*old, *new) if file.sha256 not in contents]
+        if stored:
             with workspace.db.read() as session:
-                old = files_of(session, step.skill.pin if step.skill else None)
-                new = new or files_of(session, folder.digest)
-                contents |= read_contents(session, [file for file in (*old, *new) if file.sha256 not in contents])
+                contents |= read_contents(session, stored)
         found += [
             FolderFinding(**vars(one), folder=folder.path)
+            for folder, old, new in batch
             for one in _find_all(old, new, contents, limits, known, policy)
         ]
     return tuple(found)
+
+
+class _PreviewedChange(NamedTuple):
+    """A scanned folder, with the files of its skill's pin and its own."""
+
+    folder: Folder
+    old: list[File]
+    new: list[File]
+
+
+def _previewed_changes(session: Session, steps: Sequence[Step]) -> list[_PreviewedChange]:
+    pinned = [
+        (step.folder, step.skill.pin if step.skill else "")
+        for step in steps
+        if step.folder and step.entry.outcome in (Outcome.NEW, Outcome.CHANGED, Outcome.COLLISION)
+    ]
+    reused = {folder.digest or "" for folder, _ in pinned if not folder.content}
+    stored = files_by_digest(session, reused | {pin for _, pin in pinned})
+    changes = []
+    for folder, pin in pinned:
+        new = list(folder.content.files) if folder.content else stored[folder.digest or ""]
+        changes.append(_PreviewedChange(folder, stored[pin], new))
+    return changes
 
 
 def _find_all(

@@ -23,7 +23,6 @@ from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cac
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.pipeline import plan_and_record
-from skillpin.services.sync.preview import preview_report
 from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Credential, Source
 
@@ -35,6 +34,9 @@ def preview(
 
     With `with_obstacle`, the report also says why connecting would be refused.
     """
+    # The findings take a while to load, and a connect needs none.
+    from skillpin.services.sync.preview import preview_report
+
     with workspace.db.read() as session:
         draft = make_draft(session, workspace, actor, options, None)
         borrowed = _credential_to_borrow(session, draft)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skillpin.domain.review.findings import find
 from skillpin.domain.skill.scope import Scope
-from skillpin.domain.sync.folders import Folder
+from skillpin.domain.sync.folders import Folder, read_folders
 from skillpin.domain.sync.plan import Library, plan
 from skillpin.domain.sync.report import FolderFinding, Report
 from skillpin.domain.sync.scan import Rules, scan
@@ -30,6 +30,6 @@ def validate(settings: Settings, path: Path, globs: Scope, allow_large: bool) ->
 def _findings(folder: Folder, snapshot: WorkingFolder, settings: Settings) -> list[FolderFinding]:
     if not folder.content:
         return []
-    contents = folder.content.read(snapshot)
+    contents = read_folders([folder], snapshot)
     found = find(None, folder.content.files, lambda file: contents[file.sha256], settings.limits)
     return [FolderFinding(**vars(finding), folder=folder.path) for finding in found]

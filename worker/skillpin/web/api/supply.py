@@ -5,16 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
+from fastapi import Query, Response
 from pydantic import Field
 
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, other_encodings
+from skillpin.domain.outlets.bundle import write_bundle
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, WantedFiles, other_encodings
 from skillpin.services.agents import supply
+from skillpin.services.agents.bundles import bundle_served
+from skillpin.services.core.paging import ALL_ROWS
 from skillpin.web.api.library import FileEntry
-from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes
+from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes, download
 
 routes = Routes("Delivery")
 
+_BYTES = "application/octet-stream"
+
 OfAgent = Annotated[Label | None, Field(description="An agent's token needs none.")]
+OfSnapshot = Annotated[Label | None, Field(description="A snapshot's key.")]
+Whole = Annotated[bool, Query(description="List every skill in one answer, whatever `limit` and `cursor` say.")]
 
 
 # The schema of a named tuple would be an array, but a file is sent as an object.
@@ -39,14 +47,27 @@ class SnapshotRequest(Body):
     agent: OfAgent = None
 
 
-class ContentsRequest(Body):
+class RevisionFiles(Body):
     """The files to read from one served revision."""
 
     skill: Label
     digest: Annotated[str, Field(max_length=71, description="Whole, with `sha256:`.")]
     hashes: Annotated[list[Annotated[str, Field(max_length=64)]], Field(description="The files' `sha256`.")]
+
+
+class ContentsRequest(RevisionFiles):
+    """The files to read from one served revision, and the set that it is in."""
+
     agent: OfAgent = None
-    snapshot: Annotated[Label | None, Field(description="A snapshot's key.")] = None
+    snapshot: OfSnapshot = None
+
+
+class BundleRequest(Body):
+    """The files to read from several skills of one set."""
+
+    skills: list[RevisionFiles]
+    agent: OfAgent = None
+    snapshot: OfSnapshot = None
 
 
 @dataclass(frozen=True)
@@ -60,9 +81,9 @@ class Contents:
 
 
 @routes("GET /served", response_model=PinnedSet)
-def list_served(call: AgentCall, window: Paging, agent: str | None = None) -> ServedSet:
+def list_served(call: AgentCall, window: Paging, agent: str | None = None, whole: Whole = False) -> ServedSet:
     """List the present pins of an agent's set or of the library, without unapproved or quarantined skills."""
-    return supply.list_served(call.workspace, call.actor, agent, window)
+    return supply.list_served(call.workspace, call.actor, agent, ALL_ROWS if whole else window)
 
 
 @routes("POST /snapshots", response_model=PinnedSet)
@@ -77,3 +98,14 @@ def read_contents(call: AgentCall, body: ContentsRequest) -> Contents:
     contents = supply.read_served(call.workspace, call.actor, supply.FileRequest(**body.model_dump()))
     encoded = {sha256: b64encode(data).decode() for sha256, data in contents.items()}
     return Contents(encoded, other_encodings(contents))
+
+
+@routes("POST /served/bundle", **download(_BYTES))
+def read_bundle(call: AgentCall, body: BundleRequest) -> Response:
+    """Read files of many skills: a line of JSON with their sizes by skill and SHA-256, then their bytes in that order.
+
+    A skill is left out unless the set lists it at that digest, and so are those past 8 MiB. This changes nothing.
+    """
+    wanted = [WantedFiles(each.skill, each.digest, each.hashes) for each in body.skills]
+    bundle = bundle_served(call.workspace, call.actor, body.agent, body.snapshot, wanted)
+    return Response(write_bundle(bundle), media_type=_BYTES)
