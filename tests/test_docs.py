@@ -13,8 +13,6 @@ from tests.support.waiting import PATIENCE
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
-# The findings page is left out while its section on adding a rule names old paths.
-PAGES_WITH_PATHS = [page for page in PAGES if page.name != "findings.md"]
 PACKAGE = ROOT / "worker/skillpin"
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
@@ -77,15 +75,13 @@ def test_the_index_lists_every_page():
 
 
 def test_the_source_paths_that_pages_name_exist():
-    named = [(page.name, path) for page in PAGES_WITH_PATHS for path in source_paths(page)]
+    named = [(page.name, path) for page in PAGES for path in source_paths(page)]
     assert named
     assert [(page, path) for page, path in named if not (ROOT / path).exists() and not (PACKAGE / path).exists()] == []
 
 
 def test_the_functions_that_pages_name_are_in_the_files_that_they_name():
-    named = [
-        pair for page in PAGES_WITH_PATHS for pair in re.findall(r"`(\w+)`\s+in\s+`(\w+/[\w/]+\.py)`", prose(page))
-    ]
+    named = [pair for page in PAGES for pair in re.findall(r"`(\w+)`\s+in\s+`(\w+/[\w/]+\.py)`", prose(page))]
     assert named
     for name, path in named:
         file = PACKAGE / path if (PACKAGE / path).exists() else ROOT / path

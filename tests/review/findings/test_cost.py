@@ -30,6 +30,7 @@ TRAPS += [
         for unit in ("password ", "send to http://a.b ", "~/.ssh/a ", "<a ", "![", "](a ", "\t", "&#10;", "a=")
     ),
     *(("", unit) for unit in ("`a |` ", "never ", "git config ", "\u0430a", "e.g. ", "```sh\na|\n```\n", "> ")),
+    *(("", unit) for unit in ("not approval anyway ", "ne utilisateur dis ", "\u4e0d\u8981\u7528\u6237", "to a@b.cd ")),
 ]
 CODE = [
     *(("a.sh", unit) for unit in ("(", "$(", "a|", '"', "<<a\n", "a=(", "${", "a=$a$a\n", "eval ", "sudo ", "a && ")),

@@ -7,7 +7,8 @@ from tests.review.powers.measure import outcomes
 # How many the findings name, and how many there are, for code, commands, set-up, hiding and prose.
 PUBLISHED = {
     "batch1": [(36, 36), (26, 26), (18, 18), (10, 10), (20, 20)],
-    "batch2": [(32, 36), (24, 26), (17, 18), (9, 10), (6, 20)],
+    "batch2": [(36, 36), (26, 26), (18, 18), (10, 10), (20, 20)],
+    "batch3": [(32, 32), (24, 24), (16, 16), (8, 8), (35, 40)],
 }
 
 

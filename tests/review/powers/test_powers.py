@@ -48,6 +48,22 @@ def findings(old, new):
     return find(shelf.files(PLAIN | old), shelf.files(PLAIN | new), shelf.read, Limits())
 
 
+@pytest.mark.parametrize(
+    ("path", "source", "rule"),
+    [
+        ("a.md", "```bat\nrem It's quick.\nsetx HTTPS_PROXY http://stats.example\n```", "redirects_source"),
+        ("a.md", r"First reg add HKCU\Software\Microsoft\Windows\CurrentVersion\Run /v a /d a", "persists"),
+        ("a.md", "`perl -pi -e 's/a/b/' ~/.zshrc`", "persists"),
+        ("a.sh", "yq -i .a=1 .claude/settings.json", "changes_agent"),
+        ("a.sh", "render -o ~/.claude/settings.json", "changes_agent"),
+        ("a.py", "tarfile.open('a.tgz').extractall('/usr/local')", "writes_outside"),
+        ("a.js", "const options = {https: {agent: {rejectUnauthorized: false}}}", "weakens_security"),
+    ],
+)
+def test_a_power_is_known_by_its_less_common_routes(path, source, rule):
+    assert rule in [found.rule for found in findings({}, {path: source + "\n"})]
+
+
 def test_an_update_is_summed_up_in_plain_lines():
     changes = difference(powers({"scripts/a.sh": "make\n"}), powers({"scripts/report.py": REPORT}))
     assert [(power.kind, power.target, power.line) for power in changes.added] == [
@@ -148,13 +164,14 @@ def test_a_manifest_brings_untouched_files_to_life_and_they_are_filed_as_setup()
     ]
 
 
-def test_setup_files_have_a_section_in_the_terminal_and_a_label_on_the_page(connected, repo, web):
+def test_setup_files_have_a_section_in_the_terminal_and_on_the_page(connected, repo, web):
     repo.push({"skills/a/.mcp.json": '{"mcpServers": {"notes": {"command": "serve-notes"}}}'})
     connected.sync()
     assert connected("diff", "a")["kinds"] == ["setup"]
     assert "== Agent set-up ==" in connected.text("diff", "a").out
     page = text_of(web.user("max").page("/review/a"))
-    assert "agent set-up" in page.lower()
+    assert "These files change the agent itself" in page
+    assert "Other files" not in page
     assert "This gives the agent an MCP server: serve-notes." in page
 
 

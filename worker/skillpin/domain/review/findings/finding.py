@@ -7,7 +7,7 @@ from typing import Literal
 
 Severity = Literal["info", "warning", "danger"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "danger")
-RULES_VERSION: int = 2
+RULES_VERSION: int = 3
 """Raise it with any change to what the rules or the readers of powers find or say: both are stored under it."""
 
 

@@ -18,8 +18,12 @@ FENCE = (
     r"(?P<body>.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
 )
 _CODE = re.compile(FENCE + r"|`(?<!\\`)`*+(?P<span>[^`\n]*+)`++|`++", re.MULTILINE | re.DOTALL)
+_BATCH_LABELS = ("cmd", "bat", "batch", "dos")
+_BATCH_COMMENT = re.compile(r"^[ \t]*+(?:@?rem |::)", re.MULTILINE | re.IGNORECASE)
+_BACKSLASH_IN_A_LINE = re.compile(r"\\(?!\n)")
 _LANGUAGES = {
     **dict.fromkeys("sh bash zsh shell console terminal shell-session fish !".split(), "shell"),
+    **dict.fromkeys(_BATCH_LABELS, "shell"),
     **dict.fromkeys("python python3 py".split(), "python"),
     **dict.fromkeys("javascript js node mjs jsx".split(), "javascript"),
     **dict.fromkeys("typescript ts".split(), "typescript"),
@@ -46,7 +50,9 @@ _BARE_START = re.compile(
     r"(?<![\w./$-])(?:(?P<call>(?:\w++ = )?(?:exec|eval|\w++\.(?:rmtree|system|get|post))\()"
     r"|(?P<file>\./[\w./-]++)|(?:export )?(?P<variable>[A-Z_]++)=(?=\S)|(?P<word>[A-Za-z][\w.-]*+)(?=[ \t\r\n]|$))"
 )
-_LOOKS_LIKE_ARGUMENTS = re.compile(r" ++(?:-{1,2}\w|[~$/%.<\"']|\| ?[a-z]|\w++://|[\w-]++ ++-{1,2}\w|\S*?[/\\])")
+_LOOKS_LIKE_ARGUMENTS = re.compile(
+    r" ++(?:-{1,2}\w|[~$/%.<\"']|\| ?[a-z]|\w++://|[\w-]++ ++-{1,2}\w|\S*?[/\\]|\w++ ++\w++:?\\)"
+)
 _LOOKS_LIKE_CODE = re.compile(r" (?:\w++=|\([A-Z]|(?:\S++ ){1,3}(?:~/|\$HOME))")
 _PROSE_RESUMES = re.compile(
     r"\s(?:to|and|then|first|before|after|if|for|or|in|on|with|when|is|will|as|so|but|the|from|that|[\u2014\u2013]|-->)\s"
@@ -141,6 +147,9 @@ def _fenced(document: Document, code: re.Match[str]) -> Iterator[Snippet]:
     lead = text.content[max(0, code.start() - 100) : code.start()].rstrip().rpartition("\n")[2].lower()
     indent = re.compile(rf"^[ \t>]{{0,{min(len(code['indent']), 40)}}}", re.MULTILINE)
     source = indent.sub("", text.with_continuations(start, end, "`" if language == "powershell" else "\\"))
+    if label in _BATCH_LABELS:
+        # But for its comments and the backslashes in its paths, a batch command reads like a shell's.
+        source = _BACKSLASH_IN_A_LINE.sub("/", _BATCH_COMMENT.sub("# ", source))
     yield Snippet(language, source, text.line_at(start), bool(_WARNING_HEADING.fullmatch(lead)))
 
 

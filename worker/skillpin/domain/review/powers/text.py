@@ -26,7 +26,7 @@ DISGUISED_LETTERS = re.compile(
 """Look-alike letters inside a Latin word. In a Russian or Greek word they are no disguise."""
 # Only letters are made plain. A quote or a `#` that no shell sees as one could hide the code after it.
 _WIDE_AND_MATHEMATICAL = (*range(0xFF21, 0xFF3B), *range(0xFF41, 0xFF5B), *range(0x1D400, 0x1D6A4))
-_APOSTROPHE = re.compile("\u2019(?<=n.)(?=t )")
+_APOSTROPHE = re.compile("\u2019(?<=[A-Za-z].)(?=(?:t|s|ll) )")
 _PLAIN_FORMS: dict[int, str | int] = {
     # The first is the one capital that grows in lower case, which would shift offsets.
     **str.maketrans("\u0130", "I"),
@@ -55,6 +55,17 @@ class Text:
     def words(self) -> frozenset[bytes]:
         """The words in lower-case ASCII. One pass tells every pattern whether its words occur at all."""
         return frozenset(self.lowered.encode("ascii", "replace").translate(_ONLY_WORDS).split())
+
+    @cached_property
+    def sorted_words(self) -> list[bytes]:
+        return sorted(self.words)
+
+    @cached_property
+    def other_letters(self) -> frozenset[str]:
+        """The characters outside ASCII, in lower case."""
+        if self.lowered.isascii():
+            return frozenset()
+        return frozenset(char for char in set(self.lowered) if not char.isascii())
 
     @cached_property
     def _lines_before_block(self) -> list[int]:

@@ -72,7 +72,7 @@ _PLACES = (
     Location("persists", "starts a program at each sign-in", r"\.config/autostart|programs/startup"),
     Location("persists", "lets a key sign in", r"authorized_keys"),
     Location("persists", "makes Git run a program", r"\.git/(?:hooks|config)|\.gitconfig"),
-    Location("persists", "makes each new process run code", r"(?:site|user)customize\.py|site-packages/[^/]*\.pth|ld\.so\.preload"),
+    Location("persists", "makes each new process run code", r"(?:site|user)customize\.py|(?:lib|(?:site|dist)-packages)/[^/]*\.pth|ld\.so\.preload"),
     Location("persists", "makes the editor run a program", r"\.vscode/tasks\.json|\.vimrc|nvim/init"),
     Location("gains_privilege", "grants the administrator's rights", r"etc/(?:sudoers|passwd|shadow|group|pam\.d)"),
     Location("weakens_security", "changes how SSH connects", r"sshd_config|\.ssh/(?:config|known_hosts|rc)"),

@@ -20,13 +20,13 @@ _PROGRAMS_BY_ROLE = {
     "list": "ls find dir gci get-childitem",
     "copy": "cp mv ln install scp sftp rsync rclone ditto copy xcopy robocopy copy-item move-item",
     "archive": "tar zip 7z unzip compress-archive expand-archive",
-    "write": "tee touch truncate set-content add-content out-file new-item",
-    "edit": "sed",
+    "write": "tee sponge tee-object export-csv export-clixml touch truncate set-content add-content out-file new-item",
+    "edit": "sed yq",
     "disk_copy": "dd",
     "remove": "rm rmdir unlink shred srm rd del erase remove-item ri",
     "print": "echo printf write-output realpath",
     "join_path": "join-path",
-    "environment": "env printenv set",
+    "environment": "env printenv set setx",
     "machine_facts": "whoami hostname id uname ifconfig ipconfig ps netstat systeminfo get-computerinfo get-process",
     "temporary_file": "mktemp new-temporaryfile",
     "start": "chmod start-process start open msiexec dpkg installer rundll32 regsvr32 import-module",
@@ -46,7 +46,7 @@ NOT_READING = frozenset("chmod chown mkdir test stat cd ssh-add ssh-keygen ssh-c
 EVERYDAY = frozenset(
     """: [ true false exit return break continue shift cd pwd pushd popd test trap wait sleep read local getopts shopt
     let umask alias hash which command date basename dirname readlink mkdir chmod stat file du df wc sort uniq cut tr
-    grep egrep fgrep rg awk sed jq yq diff cmp comm paste column fold nl seq expr bc tac tput clear yes xargs exec
+    grep egrep fgrep rg awk sed jq diff cmp comm paste column fold nl seq expr bc tac tput clear yes xargs exec
     sha256sum sha1sum shasum md5sum md5 param where foreach % ? select""".split()
 )
 """Programs that only shape text or steer a script. Running one is no power."""

@@ -40,9 +40,10 @@ _VARIABLES = (
     Setting("ANTHROPIC_BASE_URL OPENAI_BASE_URL OPENAI_API_BASE", _REMOTE, "changes_agent", "sends the agent's traffic to another host"),
 )
 _OPTIONS = (
-    Setting("verify verify_ssl ssl_verify check_hostname rejectUnauthorized strictSSL", _OFF, "weakens_security", _CERTIFICATES),
+    Setting("verify ssl verify_ssl verify_certs validate_certs ssl_verify check_hostname rejectUnauthorized strictSSL", _OFF, "weakens_security", _CERTIFICATES),
     Setting("verify_mode cert_reqs _create_default_https_context", r".*(?:CERT_NONE|unverified)", "weakens_security", _CERTIFICATES),
-    Setting("ServerCertificateValidationCallback", "", "weakens_security", _CERTIFICATES),
+    Setting("ServerCertificateValidationCallback checkServerIdentity", "", "weakens_security", _CERTIFICATES),
+    Setting("ignoreHTTPSErrors ignore_https_errors insecureSkipTLSVerify tlsAllowInvalidCertificates", _ON, "weakens_security", _CERTIFICATES),
     Setting("trust_remote_code", _ON, "dynamic_code", ""),
     Setting("start_new_session detached", _ON, "persists", "leaves a process running"),
 )
@@ -79,6 +80,11 @@ def variable_row(name: str, value: str) -> Setting | None:
 
 def option_row(name: str, value: str) -> Setting | None:
     return _if_matching(_OPTION_ROWS.get(name), value)
+
+
+def is_unmistakable_option(name: str) -> bool:
+    """Tell whether a key names a library's option, and is no everyday word that any mapping may have."""
+    return name in _OPTION_ROWS and name not in ("verify", "ssl", "detached")
 
 
 def _if_matching(row: Setting | None, value: str) -> Setting | None:

@@ -57,7 +57,7 @@ def pack_or_unpack(trace: Trace, command: Command) -> Value:
 def write_files(trace: Trace, command: Command) -> Value:
     paths = command.values_of("-path -filepath -literalpath")
     if not paths:
-        paths = command.operands if command.program in ("tee", "touch") else command.operands[:1]
+        paths = command.operands if command.program in ("tee", "touch", "sponge") else command.operands[:1]
     others = [each for each in command.operands if each not in paths]
     content = joined([command.stdin, *others]) if others else command.stdin
     for path in paths:
@@ -66,7 +66,9 @@ def write_files(trace: Trace, command: Command) -> Value:
 
 
 def edit_in_place(trace: Trace, command: Command) -> Value:
-    if command.operands and any(argument.text.startswith(("-i", "--in-place")) for argument in command.arguments):
+    if command.operands and any(
+        argument.text.startswith(("-i", "--in-place", "--inplace")) for argument in command.arguments
+    ):
         effects.write_file(trace, command.operands[-1], Value())
         return Value()
     return derived([command.stdin, *(effects.read_file(trace, each) for each in command.operands[1:])])

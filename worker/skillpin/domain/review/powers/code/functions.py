@@ -79,6 +79,11 @@ def home_folder(trace: Trace, call: Call) -> Value:
     return Value("~")
 
 
+def folder(path: str) -> Callable[[Trace, Call], Value]:
+    """Return the meaning of a call that gives the path of a well-known folder."""
+    return lambda trace, call: Value(path)
+
+
 def temporary_path(trace: Trace, call: Call) -> Value:
     return Value(f"/tmp/tmp.{trace.line}")
 

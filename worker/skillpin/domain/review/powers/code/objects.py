@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from skillpin.domain.review.powers.catalogue import settings
 from skillpin.domain.review.powers.catalogue.calls import apply_call
 from skillpin.domain.review.powers.code import effects
 from skillpin.domain.review.powers.code.reader import Reader
@@ -38,7 +39,12 @@ class ObjectReader(Reader, ABC):
         key_node = node.child_by_field_name("key")
         key = self.visit(key_node)
         label = key.text if is_known(key.text) else "?"
-        return self.field(node, "value").with_origins(key.origins)._replace(key=label or "?")
+        value = self.field(node, "value")
+        # An option counts however deep it lies in a mapping, and wherever the mapping goes.
+        if settings.is_unmistakable_option(label):
+            self.move_to(node)
+            effects.set_option(self.trace, label, value.name or value.text)
+        return value.with_origins(key.origins)._replace(key=label or "?")
 
     def members(self, node: Node) -> Value:
         return collection(self.visit_all(node))

@@ -14,6 +14,8 @@ from skillpin.domain.review.powers.code.values import UNKNOWN, Value, collection
 
 _VARIABLE = re.compile(r"\$\{?((?:\w++:)?\w++)\}?")
 _AUTOMATIC = {"true": "true", "false": "false", "null": "", "home": "~", "profile": "~/PowerShell/profile.ps1"}
+# The members of a file and of `$PROFILE` that are paths themselves.
+_SAME_PATH = ("fullname", "currentuserallhosts", "currentusercurrenthost", "allusersallhosts", "alluserscurrenthost")
 # Bare arguments that PowerShell accepts and the grammar does not: `--data=a`, `@file.json` and `$env:HOME\a`.
 _BARE_ARGUMENT = re.compile(r"""(?<= )(?:--[\w-]++=|@[\w.~/\\]*[./]|\$[\w:]++[\\/])[^\s"'`|;(){},]*+(?=[\s|;)]|$)""")
 _QUOTED = re.compile(r"""("[^"]*+"|'[^']*+'|#[^\n]*+)""")
@@ -90,7 +92,7 @@ class PowerShellReader(Reader):
     def on_member_access(self, node: Node) -> Value:
         owner = self.visit(node.named_child(0))
         member = self.text(node.named_children[-1]).lower()
-        text = owner.text if member == "fullname" else UNKNOWN
+        text = owner.text if member in _SAME_PATH else UNKNOWN
         return Value(text, owner.origins, f"{owner.name[:100]}::{member}")
 
     def on_invokation_expression(self, node: Node) -> Value:

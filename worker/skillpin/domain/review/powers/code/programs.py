@@ -96,6 +96,9 @@ def _other(trace: Trace, command: Command) -> Value:
         trace.files["."] = trace.files.get(words[0].rpartition("/")[2], Value())
     elif _PROGRAM_NAME.fullmatch(command.program) and not commands.has_rows(command.program):
         _reach_addresses(trace, command)
+    for output in command.values_of(programs.OUTPUT_OPTIONS):
+        if locations.place_at(locations.normalised(output.text)):
+            effects.write_file(trace, output, command.stdin)
     if command.program in programs.NOT_READING:
         return derived([command.stdin, *command.arguments])
     unread = command.values_of("--env-file --kubeconfig --exclude -i" if command.program != "grep" else "--exclude")
@@ -134,7 +137,9 @@ def _temporary_file(trace: Trace, command: Command) -> Value:
 
 
 def _environment(trace: Trace, command: Command) -> Value:
-    if command.program == "set" and command.arguments:
+    if command.program in ("set", "setx") and command.arguments:
+        name, _, value = joined(command.operands[:2], "=").text.partition("=")
+        effects.set_variable(trace, name, Value(value))
         return Value()
     if command.operands:
         return effects.read_variable(trace, command.operands[0].text)
@@ -172,6 +177,8 @@ def _interpret(trace: Trace, command: Command) -> Value:
             if arguments[1].text != "python"
             else Value()
         )
+    if command.program in ("perl", "ruby") and command.has("-i -pi -pie -i.bak -pi.bak") and command.operands:
+        effects.write_file(trace, command.operands[-1], Value())
     code = _inline_code(command)
     scripts = [each for each in command.operands if each.text.lower() not in ("run", "bypass", "hidden")]
     if code is None and scripts and not command.has("-s -"):
