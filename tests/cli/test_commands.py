@@ -171,7 +171,7 @@ def test_shell_completion_offers_commands_and_names(lite, repo):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_SKILLPIN_COMPLETE": "complete_bash"}
         return lite.spawn(env=lite.environment | words).communicate()[0].split()
 
-    assert complete("skillpin re") == ["resume", "review", "reject", "release", "relink", "restore"]
+    assert complete("skillpin re") == ["resume", "review", "reject", "renames", "release", "relink", "restore"]
     assert complete("skillpin diff ") == ["a", "b"]
     assert complete("skillpin sync ac") == ["acme/skills"]
 

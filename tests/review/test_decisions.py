@@ -112,7 +112,7 @@ def test_a_new_skill_is_a_diff_from_nothing_until_it_is_adopted(connected, stage
     diff = connected("diff", "c")
     assert (diff["base"], diff["digest"], diff["files"][0]["change"]) == (None, digest, "added")
     assert connected("adopt", "c", "--digest", digest).items() >= {"digest": digest, "approved": True}.items()
-    assert connected("updates") == {"updates": [], "new": [], "proposals": []}
+    assert connected("updates") == {"updates": [], "new": [], "proposals": [], "renames": []}
 
 
 def test_a_new_skill_that_changes_is_reviewed_at_its_newest_revision(connected, stage):
@@ -148,7 +148,7 @@ def test_adopting_from_a_file_is_all_or_nothing(connected, stage, tmp_path):
     assert connected.dump() == before
     listed.write_text(json.dumps(connected("updates")), encoding="utf-16")  # As PowerShell redirects it.
     assert [view["name"] for view in connected("adopt", "--from", listed)["skills"]] == ["a", "b", "c"]
-    assert connected("updates") == {"updates": [], "new": [], "proposals": []}
+    assert connected("updates") == {"updates": [], "new": [], "proposals": [], "renames": []}
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,15 @@ def test_changes_are_sorted_by_what_they_mean(lite, change):
     headings = [line for line in lite.text("diff", "a").out.splitlines() if line.startswith("==")]
     assert headings == [
         f"== {title} =="
-        for title in ("Description", "Instructions", "Scripts", "Requirements", "References and assets", "Findings")
+        for title in (
+            "Upstream",
+            "Description",
+            "Instructions",
+            "Scripts",
+            "Requirements",
+            "References and assets",
+            "Findings",
+        )
     ]
 
 

@@ -7,8 +7,8 @@ from skillpin.cli.output.terminal import Line, Terminal
 from skillpin.domain.common.units import counted
 
 if TYPE_CHECKING:
+    from skillpin.services.review.renaming.comparing import RenameReview
     from skillpin.services.review.renaming.offers import RenameGroup
-    from skillpin.services.review.renaming.reviewing import RenameReview
 
 
 def print_renames(terminal: Terminal, groups: Sequence["RenameGroup"]) -> None:

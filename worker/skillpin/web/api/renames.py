@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from skillpin.services.review.queue import QueueFilter
-from skillpin.services.review.renaming import adopting, reviewing
+from skillpin.services.review.renaming import adopting, comparing, reviewing
 from skillpin.services.review.renaming.offers import RenameGroup
 from skillpin.web.api.review import Consenting, Listed, Skills, TakeName
 from skillpin.web.api.routing import Call, Label, Routes
@@ -42,9 +42,9 @@ def list_renames(call: Call, source: str | None = None, owner: str | None = None
 
 
 @routes("GET /renames/{name}")
-def read_rename(call: Call, name: str, full: bool = False) -> reviewing.GroupOfRenames:
+def read_rename(call: Call, name: str, full: bool = False) -> comparing.GroupOfRenames:
     """Show what a skill's rename changes, with the others of its group. Either of its names will do."""
-    return reviewing.read_rename(call.workspace, call.actor, name, full)
+    return comparing.read_rename(call.workspace, call.actor, name, full)
 
 
 @routes("POST /renames")

@@ -5,7 +5,7 @@ from skillpin.cli.output.renames import print_rename_diffs
 from skillpin.domain.review.findings import worst
 from skillpin.services.review.gates import Consent
 from skillpin.services.review.renaming.adopting import ReviewedRename, adopt_renames
-from skillpin.services.review.renaming.reviewing import GroupOfRenames, read_rename
+from skillpin.services.review.renaming.comparing import GroupOfRenames, read_rename
 
 
 def review_renames(cli: Cli, name: str, full: bool) -> str | None:

@@ -20,11 +20,11 @@ app = typer.Typer()
 @app.command()
 def renames(context: typer.Context, skill: OptionalSkill = None, full: Full = False, json: Json = False) -> None:
     """List the skills that look renamed upstream. With SKILL, show what its rename changes."""
-    from skillpin.services.review.renaming import reviewing
+    from skillpin.services.review.renaming import comparing, reviewing
 
     cli = start(context, json)
     if skill:
-        review = reviewing.read_rename(cli.workspace, cli.actor, skill, full)
+        review = comparing.read_rename(cli.workspace, cli.actor, skill, full)
         if not cli.emit(review):
             print_rename_diffs(cli, review.members, full)
             cli.hint("To accept and adopt that:", formats.command("accept", "--group", review.id, "--take-name"))

@@ -1,38 +1,11 @@
-"""Listing renames, and reading what each one changes."""
+"""Listing the renames that wait for review."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sqlalchemy import select
-
-from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
-from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.review.analysis.rows import Subject
-from skillpin.services.review.analysis.sharing import analyse
-from skillpin.services.review.checks.status import blocks_of, checks_of
-from skillpin.services.review.diffs import Diff, compare_stored
-from skillpin.services.review.quarantine_notes import quarantine_notes
 from skillpin.services.review.queue import EVERYTHING, QueueFilter, conditions_of
-from skillpin.services.review.renaming.offers import Rename, RenameGroup, every_rename, read_renames
-from skillpin_models import Skill
-
-
-@dataclass(frozen=True)
-class RenameReview(Rename):
-    """A rename, with the change from the gone skill's pin to what its successor holds."""
-
-    diff: Diff
-
-
-@dataclass(frozen=True)
-class GroupOfRenames(RenameGroup):
-    """A group of renames, each with its diff."""
-
-    members: Sequence[RenameReview]
-    unread: int
-    """How many more members the group has than were asked for."""
+from skillpin.services.review.renaming.offers import RenameGroup, read_renames
 
 
 def list_renames(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = EVERYTHING) -> list[RenameGroup]:
@@ -42,32 +15,3 @@ def list_renames(workspace: Workspace, actor: Actor, queue_filter: QueueFilter =
         return read_renames(
             session, *conditions_of(session, actor, replace(queue_filter, kind=None, deferred=None, successors=True))
         )
-
-
-def read_rename(
-    workspace: Workspace, actor: Actor, name: str, full: bool = False, most: int | None = None
-) -> GroupOfRenames:
-    """Compare the rename that has the named skill as either half, and the others of its group: `most` in all."""
-    require_person(actor)
-    with workspace.db.read() as session:
-        find(session, Skill, name)
-        groups = every_rename(session)
-    for group in groups:
-        named = [member for member in group.members if name in (member.skill, member.successor)]
-        if named:
-            shown = [*named, *(member for member in group.members if member not in named)][:most]
-            analyse(workspace, [Subject(member.base, member.digest, member.skill) for member in shown])
-            reviews = [RenameReview(**vars(member), diff=_diff_of(workspace, member, full)) for member in shown]
-            return GroupOfRenames(group.id, group.prefix, reviews, len(group.members) - len(shown))
-    raise Refusal("no_successor", f"No rename of {name} waits for review. It may have been decided meanwhile.")
-
-
-def _diff_of(workspace: Workspace, rename: Rename, full: bool) -> Diff:
-    changes = compare_stored(workspace, rename.skill, rename.base, rename.digest, full)
-    with workspace.db.read() as session:
-        successor = session.scalar(select(Skill).where(Skill.name == rename.successor))
-        # The successor has inherited the gone skill's checks, and the verdicts are about it.
-        checks = checks_of(session, successor, None, rename.digest) if successor else []
-        blocks = blocks_of(session, {rename.successor: rename.digest})[rename.successor]
-        notes = quarantine_notes(session, workspace.settings.limits, {rename.skill: rename.digest})
-    return replace(changes, checks=tuple(checks), blocks=tuple(blocks), quarantine=notes.get(rename.skill))

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.common.units import counted
 from skillpin.errors import UsageError
-from skillpin.services.review.renaming import adopting, reviewing
+from skillpin.services.review.renaming import adopting, comparing
 from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.review.decisions import submitted_consent
 from skillpin.web.pages.review.patches import render_patches
@@ -17,7 +17,7 @@ _MOST_ON_A_PAGE = 100
 @router.get("/renames/{name}")
 def rename_page(visit: SignedIn, name: str) -> Response:
     """Show the diff of a skill's rename, and of each other rename in its group."""
-    group = reviewing.read_rename(visit.workspace, visit.actor, name, most=_MOST_ON_A_PAGE)
+    group = comparing.read_rename(visit.workspace, visit.actor, name, most=_MOST_ON_A_PAGE)
     patches = {
         member.skill: render_patches(member.diff.files, member.diff.findings, split=False) for member in group.members
     }
