@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from skillpin.domain.common.decoding import decode
+from skillpin.domain.common.markdown import TooIntricate
 from skillpin.domain.review.diff import as_text
 from skillpin.domain.review.edits.folds import Side
-from skillpin.domain.review.edits.lines import Language, SourceLine, TooIntricate, language_of, read_lines
+from skillpin.domain.review.edits.lines import Language, SourceLine, language_of, read_lines
 from skillpin.domain.review.patch import Opcode, opcodes, split_lines
 from skillpin.domain.skill.revision import File, is_code
 

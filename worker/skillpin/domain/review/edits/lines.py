@@ -11,12 +11,7 @@ from enum import StrEnum
 from functools import cache
 from itertools import accumulate
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-
-
-class TooIntricate(Exception):
-    """Parsing a file would take far longer than its length warrants."""
+from skillpin.domain.common.markdown import BoundedMarkdown
 
 
 class Language(StrEnum):
@@ -84,7 +79,6 @@ _TABLE_RULE = re.compile(r"[-:|]+")
 _DASHES = re.compile(r"-+")
 _MAX_YAML_LEVELS = 20
 _MAX_LABEL_LENGTH = 100
-_PARSER_STEPS_FOR_A_LINE = 10
 
 
 def language_of(path: str, text: str, runnable: bool) -> Language:
@@ -185,19 +179,11 @@ def _frontmatter_length(lines: list[SourceLine]) -> int:
 
 
 @cache
-def _block_parser() -> MarkdownIt:
+def _block_parser() -> BoundedMarkdown:
     """Return a parser of Markdown's blocks alone. It takes HTML for prose, so that it finds the fences inside it."""
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-    parser.block.ruler.before("table", "count_step", _count_step, {"alt": ["paragraph", "blockquote", "list"]})
+    parser = BoundedMarkdown()
+    parser.disable(["inline", "reference"])
     return parser
-
-
-def _count_step(state: StateBlock, _line: int, _end: int, _silent: bool) -> bool:
-    """Match nothing, but stop the parser once its steps are used up. Some runs of quotations take it minutes."""
-    state.env["steps_left"] -= 1
-    if state.env["steps_left"] < 0:
-        raise TooIntricate
-    return False
 
 
 def _read_blocks(lines: list[SourceLine]) -> list[bool]:
@@ -205,7 +191,7 @@ def _read_blocks(lines: list[SourceLine]) -> list[bool]:
     is_code = [False] * len(lines)
     # The parser would end a line at a lone carriage return, and a diff does not.
     source = "".join(f"{line.essence}\n" for line in lines).replace("\r", "?")
-    for token in _block_parser().parse(source, {"steps_left": _PARSER_STEPS_FOR_A_LINE * len(lines)}):
+    for token in _block_parser().parse(source):
         start, end = token.map or (0, 0)
         for number in range(start, end):
             line = lines[number]

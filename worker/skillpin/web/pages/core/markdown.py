@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import nh3
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from skillpin.domain.common.markdown import BoundedMarkdown, TooIntricate
 from skillpin.domain.common.text import visible
 
 _MAX_CHARACTERS = 200_000
@@ -25,8 +25,18 @@ def _image(_renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> str:
     return str(escape(f"[image: {tokens[at].content or 'no description'}, {tokens[at].attrGet('src')}]"))
 
 
-_parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_parser = BoundedMarkdown().enable("strikethrough")
 _parser.add_render_rule("image", _image)
+
+
+def _parse(text: str) -> list[Token] | None:
+    """Return the tokens of a text, or None if it is too long or too intricate to parse quickly."""
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    try:
+        return _parser.parse(text)
+    except TooIntricate:
+        return None
 
 
 def _headings(tokens: Sequence[Token]) -> Iterator[tuple[str, Token]]:
@@ -42,15 +52,13 @@ def _headings(tokens: Sequence[Token]) -> Iterator[tuple[str, Token]]:
 
 
 def line_of_heading(text: str, name: str) -> int | None:
-    """Return the line of the heading that a link calls `name`, or None if the text has none or is too long."""
-    if len(text) > _MAX_CHARACTERS:
-        return None
-    lines = {slug: token.map[0] + 1 for slug, token in _headings(_parser.parse(text)) if token.map}
+    """Return the line of the heading that a link calls `name`, or None if the text has none or cannot be parsed."""
+    lines = {slug: token.map[0] + 1 for slug, token in _headings(_parse(text) or []) if token.map}
     return lines.get(name.lower())
 
 
 def render_markdown(text: str, file_url: Callable[[str], str | None]) -> Markup | None:
-    """Render `text`, or return None if it is too long to render quickly.
+    """Render `text`, or return None if it is too long or too intricate to render quickly.
 
     `file_url` gives the page of one of the skill's files, as an address that has a query. A link to a heading of the
     text stays on this page, and any other relative link is dropped.
@@ -67,9 +75,9 @@ def render_markdown(text: str, file_url: Callable[[str], str | None]) -> Markup 
         url = file_url(path)
         return f"{url}&heading={quote(heading)}" if url and heading else url
 
-    if len(text) > _MAX_CHARACTERS:
+    tokens = _parse(text)
+    if tokens is None:
         return None
-    tokens = _parser.parse(text)
     headings = dict(_headings(tokens))
     for slug, opening in headings.items():
         opening.attrSet("id", _ID_PREFIX + slug)
