@@ -80,6 +80,16 @@ class Instructions:
         is_stub = len(_words(self.text)) < _FEWEST_WORDS_OF_A_BODY
         return other.text == self.text and (not is_stub or other.description == self.description)
 
+    @cached_property
+    def passage(self) -> frozenset[Phrase]:
+        """The phrases by which a rewording is known."""
+        return _passage(self.without_heading, self.name)
+
+    def are_much_like(self, manifest: bytes) -> bool:
+        """Tell whether another SKILL.md has most of the phrases of these instructions."""
+        shared = self.passage.intersection(_phrases(_words(decode(manifest).text)))
+        return len(shared) >= _enough_of(self.passage)
+
 
 @dataclass(frozen=True)
 class Quarantined:
@@ -110,15 +120,8 @@ class Quarantined:
 
     def passages(self, read: Read) -> list[frozenset[Phrase]]:
         """Return the phrases of the instructions and of each script, except those that hold the skill's name."""
-        texts = [self.instructions.without_heading]
-        texts += [decode(read(file)).text for file in self.files if is_script(file) and file != self.manifest]
-        name = " ".join(_words(self.instructions.name))
-        passages = []
-        for text in texts:
-            words = f" {' '.join(_words(text))} "
-            parts = words.split(f" {name} ")
-            passages.append(frozenset(phrase for part in parts for phrase in _phrases(part.split())))
-        return passages
+        scripts = [decode(read(file)).text for file in self.files if is_script(file) and file != self.manifest]
+        return [self.instructions.passage, *(_passage(script, self.instructions.name) for script in scripts)]
 
 
 @dataclass(frozen=True)
@@ -185,13 +188,24 @@ def _returning_copies(before: _Revision, after: _Revision, content: Quarantined)
 def _returning_likenesses(before: _Revision, after: _Revision, passages: Sequence[frozenset[Phrase]]) -> Iterator[str]:
     """Yield the files that share most of a passage, and more of it than the earlier revision did."""
     for passage in passages:
-        enough = max(_FEWEST_SHARED_PHRASES, _LEAST_SHARE * len(passage))
         for path, phrases in after.phrases.items():
             shared = passage & phrases
-            if len(shared) < enough:
+            if len(shared) < _enough_of(passage):
                 continue
             if len(shared.difference(*before.phrases.values())) >= _FEWEST_RETURNING_PHRASES:
                 yield path
+
+
+def _passage(text: str, name: str) -> frozenset[Phrase]:
+    """Return the phrases of a text, except those that hold the skill's name."""
+    words = f" {' '.join(_words(text))} "
+    parts = words.split(f" {' '.join(_words(name))} ")
+    return frozenset(phrase for part in parts for phrase in _phrases(part.split()))
+
+
+def _enough_of(passage: frozenset[Phrase]) -> float:
+    """Return how many of a passage's phrases make another text much like it."""
+    return max(_FEWEST_SHARED_PHRASES, _LEAST_SHARE * len(passage))
 
 
 def _even(text: str) -> str:

@@ -1,12 +1,13 @@
 """Taking a skill out of every outlet, and putting it back."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.text import clean_reason
 from skillpin.domain.review.quarantined_content import is_manifest, is_script
 from skillpin.errors import Refusal, UsageError
@@ -24,17 +25,30 @@ from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
+from skillpin.services.review.reworded import rewordings_of
+from skillpin.services.search.documents import EVERY_PIN
+from skillpin.services.search.indexing import catch_up, index_one_segment
 from skillpin_models import Quarantine, RevisionFile, Skill, Summary, WithheldRevision
+
+_INDEXED_IN_PASSING = 50
 
 
 @dataclass(frozen=True)
 class Sharer:
-    """A skill that is still served, and has a copy of a script or of a nested skill."""
+    """A skill that is still served, and has a copy of a script or nested skill, or much the same instructions."""
 
     skill: str
     owner: str | None
-    paths: list[str]
-    """Where it has them."""
+    paths: list[str] = field(default_factory=list)
+    """Where it has copies."""
+    reworded: list[str] = field(default_factory=list)
+    """Where it has much the same instructions."""
+
+    @property
+    def likeness(self) -> str:
+        """What it has in common, as words that follow its name."""
+        parts = {"shares": self.paths, "has much the same instructions in": self.reworded}
+        return " and ".join(f"{verb} {', '.join(paths)}" for verb, paths in parts.items() if paths)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,11 +83,17 @@ def quarantine(
         if dry_run:
             contents = [content_of(session, limits, _shown_digest(skill)) for skill in skills]
             holders = set().union(*(withholding.holders_of(session, limits, content) for content in contents))
-            return _outcome(session, skills, holders)
-        holders = set().union(*(_quarantine(session, workspace, actor, skill, reason) for skill in skills))
+        else:
+            holders = set().union(*(_quarantine(session, workspace, actor, skill, reason) for skill in skills))
         outcome = _outcome(session, skills, holders)
-    _forget_outdated_summaries(workspace)
-    return outcome
+        digests = [_shown_digest(skill) for skill in skills]
+    if not dry_run:
+        _forget_outdated_summaries(workspace)
+    catch_up(workspace, EVERY_PIN)  # Only now, so that the quarantine does not wait for the search index.
+    with workspace.db.read() as session:
+        sharing = _with_rewordings(session, limits, outcome.sharing, digests)
+    gone = {name, *also, *outcome.withheld}
+    return replace(outcome, sharing=[sharer for sharer in sharing if sharer.skill not in gone])
 
 
 def release(
@@ -114,8 +134,12 @@ def current_quarantine(workspace: Workspace, actor: Actor, name: str) -> Quarant
 def sharers_of(workspace: Workspace, actor: Actor, name: str) -> list[Sharer]:
     """List the skills that a person may want to quarantine together with this one."""
     require_person(actor)
+    index_one_segment(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
-        return _sharers(session, [find(session, Skill, name)])
+        skill = find(session, Skill, name)
+        sharers = _sharers(session, [skill])
+        sharers = _with_rewordings(session, workspace.settings.limits, sharers, [_shown_digest(skill)])
+        return [sharer for sharer in sharers if sharer.skill != name]
 
 
 def _require_quarantinable(actor: Actor, skill: Skill, reason: str) -> None:
@@ -166,8 +190,22 @@ def _sharers(session: Session, skills: Sequence[Skill]) -> list[Sharer]:
     sharers: dict[str, Sharer] = {}
     for batch in batches(hashes):
         for name, owner, path in session.execute(query.where(RevisionFile.sha256.in_(batch))):
-            sharers.setdefault(name, Sharer(name, owner, [])).paths.append(path)
+            sharers.setdefault(name, Sharer(name, owner)).paths.append(path)
     return [sharers[name] for name in sorted(sharers)]
+
+
+def _with_rewordings(
+    session: Session, limits: Limits, sharers: Sequence[Sharer], digests: Sequence[str]
+) -> list[Sharer]:
+    """Add to `sharers` the skills that have a rewording of the instructions of any of these revisions."""
+    by_name = {sharer.skill: sharer for sharer in sharers}
+    for digest in digests:
+        reworded = rewordings_of(session, limits, digest)
+        for batch in batches(reworded):
+            for name, owner in session.execute(select(Skill.name, Skill.owner).where(Skill.name.in_(batch))):
+                sharer = by_name.get(name, Sharer(name, owner))
+                by_name[name] = replace(sharer, reworded=sorted({*sharer.reworded, *reworded[name]}))
+    return [by_name[name] for name in sorted(by_name)]
 
 
 def _forget_outdated_summaries(workspace: Workspace) -> None:

@@ -36,7 +36,7 @@ def quarantine(
     if outcome.withheld:
         cli.say("Withheld too, for holding the same instructions: ", (", ".join(outcome.withheld), "bold"))
     for sharer in outcome.sharing:
-        cli.warn(f"{sharer.skill} shares {', '.join(sharer.paths)}, and is still served.")
+        cli.warn(f"{sharer.skill} {sharer.likeness}, and is still served.")
     names = [sharer.skill for sharer in outcome.sharing]
     if dry_run:
         advice = ", and with --also SKILL for each that should go too" if names else ""
