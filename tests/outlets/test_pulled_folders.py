@@ -13,6 +13,8 @@ import pytest
 import yaml
 
 from skillpin.client import Client, LocalSandbox
+from skillpin.services.agents.supply import list_served
+from skillpin.services.core.access import Actor
 from skillpin.services.outlets.feed_archives import read_archive
 from tests.support.app import tree_of
 from tests.support.repos import skill, skill_md
@@ -215,6 +217,24 @@ def test_a_quarantined_skill_stops_loading_and_its_edits_are_set_aside(lite, pul
     assert (list(out.rglob("SKILL.md")), os.path.lexists(out / "a")) == ([], False)
     lite("release", "a")
     assert lite("pull", out)["skills"][0]["status"] == "written"
+
+
+@pytest.mark.parametrize("fate", ["disabled", "deleted", "deleted before an export"])
+def test_a_quarantined_skill_stops_loading_even_if_it_leaves_the_set_before_the_next_pull(lite, pull_of, out, fate):
+    pull_of(skill("harmful", "Do harm."), skill("harmless", "Do good."))
+    lite("agent", "create", "bot")
+    for name in ("harmful", "harmless"):
+        (out / name / "SKILL.md").write_text(f"Edited {name}.")
+    lite("quarantine", "harmful", "--reason", "Harmful")
+    if fate != "disabled":
+        for name in ("harmful", "harmless"):
+            lite("delete", name)
+    commands = {"disabled": ["pull", "--agent", "bot"], "deleted": ["pull"]}
+    result = lite(*commands.get(fate, ["export"]), out)
+    assert [(out / path).read_text() for path in result["set_aside"]] == ["Edited harmful."]
+    assert (result["left"], list(out.rglob("SKILL.md"))) == (["harmless/SKILL.md"], [out / "harmless/SKILL.md"])
+    with lite.workspace() as workspace:
+        assert "harmful" not in str(list_served(workspace, Actor.of_agent("bot"), "bot"))
 
 
 def test_edits_that_outlasted_a_removed_skill_are_set_aside_when_it_is_quarantined(lite, pull_of, out):

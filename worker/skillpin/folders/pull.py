@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, Supplier
+from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, Supplier, name_hash
 from skillpin.domain.outlets.prompt_index import DESCRIPTIONS_FILE
 from skillpin.domain.skill.revision import File
 from skillpin.domain.sync.report import Fault
@@ -144,7 +144,8 @@ class _Pull:
         if not _is_same_library(self._lock, self._served) and not self._options.force:
             wanted = self._lock.skills  # What another library lacks was not withdrawn, so it stays.
         staying = {skill.name for skill in wanted}
-        withheld = self._folder.folders.intersection(self._served.withheld) - staying
+        hashes = set(self._served.withheld)
+        withheld = {name for name in self._folder.folders - staying if name_hash(name) in hashes}
         for name in sorted((self._folder.skills | withheld) - staying):
             self._remove(name, is_withheld=name in withheld)
 

@@ -57,7 +57,7 @@ class ServedSet:
     expires_at: datetime | None = None
     next_cursor: str | None = None
     withheld: Sequence[str] = field(default_factory=list)
-    """The skills of the set that are not served, such as those in quarantine. Only the last page lists them."""
+    """The `name_hash` of each skill that must stop loading, as in quarantine. Only the last page lists them."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The present name of each served skill that had another, by that one. Only the last page lists them."""
 
@@ -82,6 +82,11 @@ class Supplier(Protocol):
 
     def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
         """Return the wanted files of several skills. Any skill may be left out."""
+
+
+def name_hash(name: str) -> str:
+    """Return what stands for a skill's name, so that only a reader who knows the name already can recognise it."""
+    return hashlib.sha256(name.encode()).hexdigest()
 
 
 def read_skill(data: Any) -> ServedSkill:

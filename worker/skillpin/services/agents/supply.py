@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.outlets.bundle import Bundle
-from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, WantedFiles
+from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, WantedFiles, name_hash
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.bundles import bundle_served
 from skillpin.services.agents.editors import editable_agent
@@ -22,6 +22,7 @@ from skillpin.services.library.names import renamed_within
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
+from skillpin.services.library.withholding import deleted_after_quarantine
 from skillpin_models import Agent, Pin, Revision, Skill
 
 
@@ -133,13 +134,18 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
     return served(select(skill_id, name, revision).where(name == skill))
 
 
-def _withheld_names(session: Session, scope: Scope | None) -> list[str]:
-    """List the approved skills of the library, or of `scope`, that are not served, by every name that they have had."""
-    query = select(Skill.name).where(Skill.approved, Skill.id.not_in(select(served(scope).subquery().c[0])))
+def _withheld_hashes(session: Session, scope: Scope | None) -> list[str]:
+    """List the skills whose copies must stop loading, by a hash of every name that they have had.
+
+    They include those outside `scope`, since a skill may have been disabled or deleted after it was pulled.
+    """
+    is_withheld: ColumnElement[bool] = Skill.id.not_in(select(served().subquery().c[0]))
     if scope is not None:
-        query = query.where(Skill.id.in_(select(scope.subquery().c[0])))
+        is_in_scope = Skill.id.in_(select(scope.subquery().c[0]))
+        is_withheld |= is_in_scope & Skill.id.not_in(select(served(scope).subquery().c[0]))
+    query = select(Skill.name).where(Skill.approved, is_withheld)
     former = renamed_within(session, query.with_only_columns(Skill.id, Skill.name, Skill.pin))
-    return sorted([*session.scalars(query), *former])
+    return sorted(map(name_hash, {*session.scalars(query), *former, *deleted_after_quarantine(session)}))
 
 
 def _served_set(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
@@ -155,7 +161,9 @@ def _served_set(session: Session, agent: Agent | None, scope: Scope | None, wind
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
     found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
     if not rows.next_cursor:
-        found = replace(found, withheld=_withheld_names(session, scope), renamed=renamed_within(session, served(scope)))
+        found = replace(
+            found, withheld=_withheld_hashes(session, scope), renamed=renamed_within(session, served(scope))
+        )
     if not agent:
         return found
     runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)

@@ -101,6 +101,12 @@ def stop_withholding(session: Session, digest: str) -> None:
     session.execute(delete(WithheldRevision).filter_by(digest=digest).where(WithheldRevision.quarantine_id.in_(ended)))
 
 
+def deleted_after_quarantine(session: Session) -> set[str]:
+    """Return the names of deleted skills whose quarantined revision was never released, unless a skill has it now."""
+    query = select(Quarantine.skill).where(Quarantine.skill_id.is_(None), ~Quarantine.cleared)
+    return set(session.scalars(query.where(Quarantine.skill.not_in(select(Skill.name).where(Skill.approved)))))
+
+
 def require_not_withheld(session: Session, skill: Skill) -> None:
     """Refuse a skill that is in quarantine, or that is withheld with another which is."""
     if skill.quarantined_at:

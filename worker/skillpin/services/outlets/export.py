@@ -21,7 +21,7 @@ from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.past import retired_names
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.served import served
-from skillpin.services.library.withholding import WITHHELD_WITH, require_not_withheld
+from skillpin.services.library.withholding import WITHHELD_WITH, deleted_after_quarantine, require_not_withheld
 from skillpin_models import Skill
 
 
@@ -74,10 +74,11 @@ def export(
         if not names:
             # Only what this library withdrew: run against another or an empty one, an export removes nothing.
             with workspace.db.read() as session:
-                withdrawn = retired_names(session).union(chosen.quarantined)
+                withheld = deleted_after_quarantine(session).union(chosen.quarantined)
+                withdrawn = retired_names(session) | withheld
             result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
             for name in result.removed:
-                if name in chosen.quarantined:
+                if name in withheld:
                     result.set_aside += folder.withhold(name)
                 else:
                     result.left += [f"{name}/{path}" for path in folder.remove(name)]
