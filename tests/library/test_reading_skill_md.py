@@ -164,6 +164,7 @@ def test_lists_may_be_separated_text(text, items):
         (CLEAN.replace(": ", "\u202f: "), [("odd_space", 2)]),
         (CLEAN.encode("cp1252"), [("not_utf8", 3)]),
         (CLEAN.encode() + b"\xff\n", [("not_utf8", 7)]),
+        (CLEAN.encode().replace("É".encode(), "É".encode("cp1252")), [("not_utf8", 3)]),
     ],
 )
 def test_is_read_with_a_warning_that_gives_the_line(data, warnings):

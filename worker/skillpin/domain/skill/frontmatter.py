@@ -5,6 +5,7 @@ It is read leniently, and each liberty taken is reported with its line.
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
@@ -15,7 +16,7 @@ from skillpin.domain.skill.yaml_values import Document, Malformed, Value
 
 _KNOWN_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools", "tags"}
 _LIST_KEYS = ("allowed-tools", "tags")
-_MOST_LINES_READ_SINGLY = 2000
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _PREAMBLE = re.compile(r"(?:\s++|<!--.*?-->)*+", re.DOTALL)
 _OPENING = re.compile(r"---[^\S\n]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)")
@@ -88,14 +89,21 @@ def _read_text(data: bytes, warnings: list[Problem]) -> str:
     decoded = decode(data)
     text = decoded.text
     if not decoded.is_unicode:
-        # The warning names the first line at fault, and a line pasted from elsewhere must not spoil the others.
-        lines = [decode(line) for line in data.split(b"\n", _MOST_LINES_READ_SINGLY)]
-        first_line = next((number for number, line in enumerate(lines, start=1) if not line.is_unicode), 1)
+        # Only the stray bytes are read anew. What is UTF-8 stays so, as it does in a diff and in search.
+        text = data.decode(errors="surrogateescape")
+        stray = _STRAY_BYTE.search(text)
+        first_line = text.count("\n", 0, stray.start() if stray else 0) + 1
         message = "Some bytes are not UTF-8 and were read as Windows-1252. Save the file as UTF-8."
         warnings.append(Problem.warning("not_utf8", message, first_line))
-        text = "\n".join(line.text for line in lines)
+        text = text.translate(_stray_characters())
     text = text.lstrip("\ufeff")  # Some editors add a second byte order mark.
     return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
+
+
+@cache
+def _stray_characters() -> dict[int, str]:
+    """Map the escape of each byte that is not UTF-8 to what the decoder makes of that byte."""
+    return {0xDC00 + byte: decode(bytes([byte])).text for byte in range(128, 256)}
 
 
 def _split(text: str, warnings: list[Problem]) -> tuple[str, int, str]:
