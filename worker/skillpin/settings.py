@@ -42,6 +42,9 @@ class Settings:
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
     max_body_bytes: int = 2 << 20
+    max_in_flight_bytes: int = 64 << 20
+    max_connections: int = 500
+    request_timeout: int = 30
     log_level: str = "INFO"
     log_format: str = "TEXT"
     limits: Limits = field(default_factory=Limits)
@@ -153,6 +156,9 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,
     "max_body_bytes": parse_size,
+    "max_in_flight_bytes": parse_size,
+    "max_connections": _positive_integer,
+    "request_timeout": parse_duration,
     "log_level": _one_of("debug", "info", "warning", "error"),
     "log_format": _one_of("text", "json"),
     **_LIMITS,

@@ -25,11 +25,12 @@ _CODES = {
     403: ("forbidden", "wrong_password"),
     404: ("no_route",),
     405: ("method_not_allowed",),
+    408: ("too_slow",),
     413: ("too_large",),
     422: ("usage", "invalid_address", "invalid_token", "invalid_skill", "invalid_password", "wrong_host"),
     429: ("throttled",),
     500: ("internal_error",),
-    503: ("database_failed", "not_migrated", "newer_database", "wrong_key", "invalid_setting", "unhealthy"),
+    503: ("database_failed", "not_migrated", "newer_database", "wrong_key", "invalid_setting", "unhealthy", "busy"),
 }
 _STATUSES = {code: status for status, codes in _CODES.items() for code in codes}
 
@@ -76,7 +77,7 @@ def error_response(request: Request, refusal: Refusal, headers: Mapping[str, str
     path = request.url.path
     if status >= 500 or path.startswith("/webhooks/"):
         log.warning("%s %s: %s", request.method, path[:200], refusal.message)
-    if status >= 500 and refusal.code != "unhealthy":  # The others name hosts and files.
+    if status >= 500 and refusal.code not in ("unhealthy", "busy"):  # The others name hosts and files.
         refusal = Refusal(refusal.code, "skillpin could not do that just now. Its log has the cause.")
     if path.startswith(_JSON_PATHS):
         response = json_response({"error": Fault.of(refusal)}, status)

@@ -1,13 +1,15 @@
-"""Middleware that limits the size of each request, and adds security headers to each response."""
+"""Middleware that admits each request, and adds security headers to each response."""
 
-from starlette.datastructures import Headers, MutableHeaders
+from contextlib import AsyncExitStack
+
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from skillpin.domain.common.units import format_size
 from skillpin.errors import Refusal
-from skillpin.settings import VARIABLES, Settings
+from skillpin.settings import Settings
 from skillpin.web import failures
+from skillpin.web.admission import RETRY_SECONDS, Admission
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -19,17 +21,18 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+_REFUSAL_HEADERS = {"busy": {"Retry-After": str(RETRY_SECONDS)}, "too_slow": {"Connection": "close"}}
 
 
 class SecurityMiddleware:
-    """Refuses a body that is too large, and forbids browsers to run or load anything from elsewhere.
+    """Refuses a request that is past a limit, and forbids browsers to run or load anything from elsewhere.
 
     Starlette has a limit of its own, but it would answer in plain text and not in the shape of our errors.
     """
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
-        self._settings = settings
+        self._admission = Admission(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -43,27 +46,17 @@ class SecurityMiddleware:
                 headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith("/static/") else "no-store")
             await send(message)
 
-        try:
-            unread = [{"type": "http.request", "body": await self._read_body(scope, receive)}]
-        except ClientDisconnect:
-            return None
-        except Refusal as refusal:
-            return await failures.error_response(Request(scope), refusal)(scope, receive, send_with_headers)
-
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        return await self._app(scope, replay, send_with_headers)
-
-    async def _read_body(self, scope: Scope, receive: Receive) -> bytes:
-        setting = "max_webhook_bytes" if scope["path"].startswith("/webhooks/") else "max_body_bytes"
-        limit = getattr(self._settings, setting)
-        too_large = Refusal("too_large", f"The body is over {format_size(limit)}, which {VARIABLES[setting]} allows.")
-        if int(Headers(scope=scope).get("content-length", 0)) > limit:
-            raise too_large
-        body = bytearray()
-        async for chunk in Request(scope, receive).stream():
-            body += chunk
-            if len(body) > limit:
-                raise too_large
-        return bytes(body)
+        async with AsyncExitStack() as stack:
+            try:
+                body = await stack.enter_async_context(self._admission.admitted(scope, receive))
+            except ClientDisconnect:
+                return None
+            except Refusal as refusal:
+                response = failures.error_response(Request(scope), refusal, _REFUSAL_HEADERS.get(refusal.code))
+                return await response(scope, receive, send_with_headers)
+            unread: list[Message] = [{"type": "http.request", "body": body}]
+            await self._app(scope, replay, send_with_headers)
+        return None

@@ -18,6 +18,7 @@ from skillpin.tasks.broker import Sender
 from skillpin.tasks.scheduler import run_scheduler
 from skillpin.tasks.worker import Worker, WorkerStopped
 from skillpin.web.app import make_app
+from skillpin.web.connections import limited_protocol
 from skillpin.web.proxies import proxy_warnings
 from skillpin.web.site import Site
 
@@ -60,6 +61,7 @@ def serve(
         app = make_app(Site(workspace, sender.dispatch, is_healthy))
         config = uvicorn.Config(
             app,
+            http=limited_protocol(settings),
             log_config=None,
             access_log=False,
             server_header=False,

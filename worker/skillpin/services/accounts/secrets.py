@@ -6,7 +6,8 @@ from datetime import timedelta
 
 from sqlalchemy import update
 
-from skillpin.services.core.database import Database, now
+from skillpin.services.core.database import now
+from skillpin.services.core.workspace import Workspace
 from skillpin_models import Feed, Token
 
 # Noting every use would turn each read into a write.
@@ -23,8 +24,9 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def record_use(db: Database, row: Token | Feed) -> None:
+def record_use(workspace: Workspace, row: Token | Feed) -> None:
     """Record that a token or feed was used, at most once an hour."""
     if not row.used_at or row.used_at < now() - _NOTE_USE_EVERY:
-        with db.write() as session:
-            session.execute(update(type(row)).filter_by(id=row.id).values(used_at=now()))
+        table = type(row)
+        statement = update(table).filter_by(id=row.id).values(used_at=now())
+        workspace.side_writes.submit((table, row.id), lambda session: session.execute(statement))

@@ -153,7 +153,7 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     token, user, agent, teams = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
-    record_use(workspace.db, token)
+    record_use(workspace, token)
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)
     check = token.check_name

@@ -5,7 +5,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
 from importlib import import_module
 from typing import Any, Self, TypeVar
@@ -16,6 +16,7 @@ from sqlalchemy.orm.attributes import flag_modified
 
 from skillpin.errors import Refusal
 from skillpin.services.core.clock import CLOCK
+from skillpin.services.core.write_lock import write_lock_of
 from skillpin.settings import Settings
 from skillpin_models import Base
 from skillpin_models.base import UtcTime
@@ -23,11 +24,14 @@ from skillpin_models.base import UtcTime
 T = TypeVar("T")
 
 _LOCK_WAIT = 60
+_BRIEF_LOCK_WAIT = 0.1
+_KEPT_CONNECTIONS = 20
 _RACE_TRIES = 6
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 # No statement is prepared, since a pooler such as PgBouncer runs each transaction on whichever connection is free.
 _POSTGRES_OPTIONS = {"connect_timeout": 10, "tcp_user_timeout": 30_000, "prepare_threshold": None}
 _DEADLOCK = "40P01"
+_LOCK_NOT_AVAILABLE = "55P03"
 # Both databases cap the parameters of a statement, SQLite at 32,766.
 _MOST_PARAMETERS = 30_000
 
@@ -44,6 +48,13 @@ class DatabaseFailure(Refusal):
 
     def __init__(self, message: str) -> None:
         super().__init__("database_failed", message)
+
+
+class DatabaseBusy(DatabaseFailure):
+    """Another transaction held a lock for longer than this one would wait."""
+
+    def __init__(self, shown_url: str) -> None:
+        super().__init__(f"The database ({shown_url}) stayed locked by another write. Try again when that has ended.")
 
 
 def now() -> datetime:
@@ -68,7 +79,9 @@ class Database:
         self._reader = self.engine
         if not self.is_sqlite:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
-        self._writer = self.engine.execution_options(skillpin_writes=True)
+        self._patience: float = _LOCK_WAIT
+        self._stall_seconds = settings.lease / 2
+        self._lock_name = str(self.engine.url)
         self._precondition: Callable[[Session], None] | None = None
 
     def read(self) -> AbstractContextManager[Session]:
@@ -78,7 +91,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Open a write transaction. Keep it short and off the network, and lock a source before its skills."""
-        with self._transaction(self._writer) as session:
+        with self._write_transaction() as session:
             if self._precondition:
                 self._precondition(session)
                 session.expunge_all()
@@ -91,6 +104,17 @@ class Database:
         guarded._precondition = require
         return guarded
 
+    def impatient(self) -> Self:
+        """Return a handle on the same pool whose writes raise `DatabaseBusy` rather than wait for another."""
+        impatient = copy.copy(self)
+        impatient._patience = _BRIEF_LOCK_WAIT
+        impatient._precondition = None
+        return impatient
+
+    def seconds_since_stall(self) -> float:
+        """Tell how long ago a write of this process had to wait half a lease or more for SQLite's lock."""
+        return time.monotonic() - write_lock_of(self._lock_name).stall_ended_at
+
     def write_retrying(self, work: Callable[[Session], T]) -> T:
         """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""
         for _ in range(_RACE_TRIES):
@@ -102,6 +126,26 @@ class Database:
         raise Conflict
 
     @contextmanager
+    def _write_transaction(self) -> Iterator[Session]:
+        if not self.is_sqlite:
+            with self._transaction(self.engine.execution_options(skillpin_patience=self._patience)) as session:
+                yield session
+            return
+        lock = write_lock_of(self._lock_name)
+        began = time.monotonic()
+        with ExitStack() as stack:
+            try:
+                patience = stack.enter_context(lock.held(self._patience))
+                writer = self.engine.execution_options(skillpin_patience=patience)
+                session = stack.enter_context(self._transaction(writer))
+            except TimeoutError:
+                raise DatabaseBusy(self.shown_url) from None
+            finally:
+                if time.monotonic() - began >= self._stall_seconds:
+                    lock.stall_ended_at = time.monotonic()
+            yield session
+
+    @contextmanager
     def _transaction(self, engine: Engine) -> Iterator[Session]:
         try:
             with Session(engine, expire_on_commit=False) as session, session.begin():
@@ -111,6 +155,9 @@ class Database:
             cause = getattr(error, "orig", None) or error
             if isinstance(error, exc.IntegrityError) or getattr(cause, "sqlstate", None) == _DEADLOCK:
                 raise Conflict from error
+            is_locked = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            if is_locked or getattr(cause, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
+                raise DatabaseBusy(self.shown_url) from error
             detail = " ".join(str(cause).partition("\n")[0].split())
             if self.is_sqlite:
                 advice = "Check the file, its permissions and free space."
@@ -136,7 +183,8 @@ def _engine(settings: Settings) -> Engine:
             url,
             connect_args={"timeout": _LOCK_WAIT} if on_sqlite else _POSTGRES_OPTIONS,
             hide_parameters=True,
-            max_overflow=2 * settings.concurrency + 40,
+            pool_size=_KEPT_CONNECTIONS,
+            max_overflow=2 * settings.concurrency + 25,
             pool_pre_ping=not on_sqlite,
         )
     except (exc.ArgumentError, ValueError):
@@ -177,16 +225,24 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     """Take a writer's lock up front. Upgrading a read lock later would fail at once, or lose an update."""
-    writes = connection.get_execution_options().get("skillpin_writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+    patience = connection.get_execution_options().get("skillpin_patience")
+    if patience is None:
+        connection.exec_driver_sql("BEGIN")
+        return
+    driver: Any = connection.connection.driver_connection
+    driver.execute(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
+    try:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT * 1000}")
 
 
 def _begin_postgres(connection: Connection) -> None:
     """Set the timeouts for this transaction alone. Behind a pooler, the next one may be another program's."""
+    patience = connection.get_execution_options().get("skillpin_patience", _LOCK_WAIT)
     # The idle timeout is the shorter one, so a frozen process loses its locks before others give up waiting for them.
     connection.exec_driver_sql(
-        f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; "
-        f"SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
+        f"SET LOCAL lock_timeout = '{patience}s'; SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
     )
 
 

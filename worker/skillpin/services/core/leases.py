@@ -57,8 +57,8 @@ class Lease:
             with renewing(workspace, Source, self._mine):
                 yield
         except BaseException:
-            with suppress(Refusal):
-                _extend(workspace, Source, self._mine, None)
+            with suppress(Refusal), workspace.db.write() as session:
+                _extend(session, Source, self._mine, None)
             raise
 
 
@@ -93,7 +93,8 @@ def renewing(workspace: Workspace, table: _Leased, mine: ColumnElement[bool]) ->
     def renew() -> None:
         while not done.wait(workspace.settings.lease / 3):
             try:
-                _extend(workspace, table, mine, expiry(workspace))
+                with workspace.db.write() as session:  # The new lease counts from the end of the wait for this.
+                    _extend(session, table, mine, expiry(workspace))
             except Refusal as refusal:
                 log.warning("A lease could not be renewed. %s", refusal.message)
 
@@ -106,6 +107,5 @@ def renewing(workspace: Workspace, table: _Leased, mine: ColumnElement[bool]) ->
         renewer.join()
 
 
-def _extend(workspace: Workspace, table: _Leased, mine: ColumnElement[bool], until: datetime | None) -> None:
-    with workspace.db.write() as session:
-        session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))
+def _extend(session: Session, table: _Leased, mine: ColumnElement[bool], until: datetime | None) -> None:
+    session.execute(update(table).where(mine, table.lease_until.is_not(None)).values(lease_until=until))

@@ -36,9 +36,9 @@ class Presence:
 
     def beat(self, workspace: Workspace) -> None:
         """Record that this process is alive for the next few intervals."""
-        until = {"expires_at": now() + timedelta(seconds=_MISSED_BEATS * beat_interval(workspace.settings))}
         row = {"id": self.id, "role": self.role, "machine": socket.gethostname(), "slots": self.slots}
         with workspace.db.write() as session:
+            until = {"expires_at": now() + timedelta(seconds=_MISSED_BEATS * beat_interval(workspace.settings))}
             upsert(session, Process, row | until, until)
 
     def leave(self, workspace: Workspace) -> None:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.services.core import schema
 from skillpin.services.core.database import Database
+from skillpin.services.core.side_writes import SideWrites
 from skillpin.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.db = Database(settings)
+        self.side_writes = SideWrites(self.db)
         self.waits = True
         """Whether its user waits for a long analysis, or is told that it is on its way."""
 
@@ -62,8 +64,15 @@ class Workspace:
         hurried.http = self.http
         return hurried
 
+    def impatient(self) -> Self:
+        """Return a workspace for storing what a read has worked out. Its writes fail rather than wait for others."""
+        impatient = copy.copy(self)
+        impatient.db = self.db.impatient()
+        return impatient
+
     def close(self) -> None:
         """Close the connections to the database and to other hosts."""
+        self.side_writes.finish()
         self.db.engine.dispose()
         if "http" in vars(self):
             self.http.close()

@@ -14,7 +14,7 @@ from skillpin.services.core import leases
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import DatabaseFailure, now
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.jobs import dispatch, source_jobs, upkeep
+from skillpin.services.jobs import dispatch, own_jobs, source_jobs, upkeep
 from skillpin.services.jobs.cancellation import CancellationWatch
 from skillpin.services.jobs.polls import poll_in_bulk
 from skillpin.services.jobs.rows import finished_job_fields, log_report
@@ -37,7 +37,7 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
         dispatch.take_back(workspace, [job_id])
         return []
     job, lease = started
-    with logs.about(job=job.id, source=job.subject):
+    with own_jobs.running(job), logs.about(job=job.id, source=job.subject):
         began = time.monotonic()
         with leases.renewing(workspace, Job, _attempt_of(job).is_latest):
             report = _work_or_fail(workspace, job, lease)

@@ -15,6 +15,7 @@ from skillpin.services.core.access import SCHEDULE
 from skillpin.services.core.database import NOW, insert_missing, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warnings
+from skillpin.services.jobs import own_jobs
 from skillpin.services.jobs.rows import finished_job_fields, new_job_fields
 from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync.health import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
@@ -57,8 +58,15 @@ def claim_due(workspace: Workspace) -> None:
 
 
 def reclaim_expired(workspace: Workspace) -> None:
-    """Queue again the jobs whose worker has died or frozen."""
-    _release(workspace, Job.lease_until < NOW, crashed=True)
+    """Queue again the jobs whose worker has died or frozen.
+
+    No lease can be renewed during a long write on SQLite, so after one the workers get time to do that.
+    """
+    with workspace.db.write():
+        looked_at = now()
+        if workspace.db.seconds_since_stall() < workspace.settings.lease:
+            return
+    _release(workspace, (Job.lease_until < looked_at) & ~own_jobs.is_own(), crashed=True)
 
 
 def hand_back(workspace: Workspace, worker: str) -> None:

@@ -1,6 +1,5 @@
 """Who uses a skill: agents, feeds, and folders that were pulled or exported."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,14 +8,11 @@ from sqlalchemy import bindparam, case, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.units import counted
-from skillpin.errors import Refusal
 from skillpin.services.core.database import batches, insert_missing
 from skillpin.services.core.use import IS_LIVE_FEED, WAS_PULLED
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.usage import HEAD_ID
 from skillpin_models import Agent, AgentSkill, Feed, PulledSkill, Skill
-
-log = logging.getLogger(__name__)
 
 _MOST_AGENTS_NAMED = 3
 _LIBRARY_FEEDS = select(func.count()).where(Feed.agent_id.is_(None), IS_LIVE_FEED).scalar_subquery()
@@ -99,14 +95,12 @@ def _reach(feeds_by_agent: Mapping[str, int], library_feeds: int, pulled: bool) 
 
 
 def note_pulled(workspace: Workspace, names: Iterable[str]) -> None:
-    """Record that these skills were pulled or exported. Only the first time writes, and it may fail."""
+    """Record that these skills were pulled or exported. Only the first time writes, and nobody waits for that."""
     with workspace.db.read() as session:
         unnoted = select(Skill.id).where(~WAS_PULLED)
         ids = [each for batch in batches(list(names)) for each in session.scalars(unnoted.where(Skill.name.in_(batch)))]
     if not ids:
         return
-    try:
-        with workspace.db.write() as session:
-            insert_missing(session, PulledSkill, [{"skill_id": skill_id} for skill_id in sorted(ids)])
-    except Refusal as refusal:
-        log.info("The skills were handed out, but that is not recorded. %s", refusal.message)
+    rows = [{"skill_id": skill_id} for skill_id in sorted(ids)]
+    key = (PulledSkill, frozenset(ids))
+    workspace.side_writes.submit(key, lambda session: insert_missing(session, PulledSkill, rows))

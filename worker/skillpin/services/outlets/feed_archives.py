@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -13,7 +14,7 @@ from skillpin.domain.outlets.archive import zip_of
 from skillpin.domain.outlets.rendition import render
 from skillpin.domain.skill.portability import writable_path
 from skillpin.errors import Refusal
-from skillpin.services.core.database import batches, insert_missing
+from skillpin.services.core.database import Conflict, DatabaseFailure, batches, insert_missing
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, read_contents
 from skillpin.services.library.served import Scope, served
@@ -27,6 +28,9 @@ _VERSION = f"2/{yaml.__version__}"
 _BATCH_SIZE = 200
 _BATCH_BYTES = 16 << 20
 
+_Entry = tuple[str, str, str | None, str | None]
+"""A digest, a name, and the hash and description of their archive if those are known."""
+
 
 class _Archive(NamedTuple):
     digest: str
@@ -38,15 +42,16 @@ class _Archive(NamedTuple):
 def read_index(workspace: Workspace, secret: str) -> dict[str, Any]:
     """Return a feed's discovery index, which lists each served skill with the hash of its archive."""
     scope = scope_of_feed(workspace, secret)
+    worked_out: dict[tuple[str, str], _Entry] = {}
     while True:
         with workspace.db.read() as session:
-            rows = _entries(session, scope)
+            rows = [worked_out.get((row[0], row[1]), row) for row in _entries(session, scope)]
         missing = [(digest, name) for digest, name, sha256, _ in rows if not sha256]
         if not missing:
             break
         # A batch at a time and in key order, so that the work outlasts a client that gives up, and cannot deadlock.
         for batch in batches(missing, _BATCH_SIZE):
-            _store_hashes(workspace, sorted(batch))
+            worked_out |= _hash_archives(workspace, sorted(batch))
     skills = [
         {
             "name": name,
@@ -74,15 +79,15 @@ def read_archive(workspace: Workspace, secret: str, name: str, revision: str) ->
     return archive.content
 
 
-def _entries(session: Session, scope: Scope | None) -> Sequence[tuple[str, str, str | None, str | None]]:
+def _entries(session: Session, scope: Scope | None) -> Sequence[_Entry]:
     _, name, digest = served(scope).subquery().c
     same = (ArchiveEntry.digest == digest) & (ArchiveEntry.name == name) & (ArchiveEntry.version == _VERSION)
     query = select(digest, name, ArchiveEntry.sha256, ArchiveEntry.description).outerjoin(ArchiveEntry, same)
     return session.execute(query).all()
 
 
-def _store_hashes(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None:
-    """Build the archives of these revisions, and store their hashes."""
+def _hash_archives(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], _Entry]:
+    """Build the archives of these revisions and return their entries. Store them too, if the database is free."""
     with workspace.db.read() as session:
         rows = [
             {
@@ -94,8 +99,11 @@ def _store_hashes(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> None
             }
             for archive in _build(session, keys, workspace.settings.limits)
         ]
-    with workspace.db.write() as session:
+    with suppress(Conflict, DatabaseFailure), workspace.db.impatient().write() as session:
         insert_missing(session, ArchiveEntry, rows)
+    return {
+        (row["digest"], row["name"]): (row["digest"], row["name"], row["sha256"], row["description"]) for row in rows
+    }
 
 
 def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) -> Iterator[_Archive]:

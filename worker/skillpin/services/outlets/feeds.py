@@ -117,7 +117,7 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
         feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
     if not feed or (feed.expires_at and feed.expires_at <= now()):
         raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
-    record_use(workspace.db, feed)
+    record_use(workspace, feed)
     return scope_of_agent(feed.agent_id) if feed.agent_id else None
 
 

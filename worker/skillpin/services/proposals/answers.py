@@ -18,5 +18,5 @@ def unread_answers(workspace: Workspace, actor: Actor) -> set[int]:
 def mark_answer_read(workspace: Workspace, actor: Actor, number: int) -> None:
     """Note that the actor has read the answer to their proposal. For anyone else's, nothing is written."""
     if number in unread_answers(workspace, actor):
-        with workspace.db.write() as session:
-            session.execute(update(Proposal).where(Proposal.id == number).values(answer_unread=False))
+        statement = update(Proposal).where(Proposal.id == number).values(answer_unread=False)
+        workspace.side_writes.submit((Proposal, number), lambda session: session.execute(statement))

@@ -10,11 +10,12 @@ from skillpin.domain.search.fragments import Fragment, best_fragments
 from skillpin.domain.search.terms import query_terms
 from skillpin.errors import UsageError
 from skillpin.services.core.access import Actor
+from skillpin.services.core.database import DatabaseFailure
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.scope import readable_scope
 from skillpin.services.library.served import Scope, served
 from skillpin.services.search.documents import read_texts, searchable_files
-from skillpin.services.search.indexing import catch_up
+from skillpin.services.search.indexing import catch_up, unstored_segments
 from skillpin.services.search.ranking import Ranked, rank_by_words
 from skillpin.services.search.upkeep import compact_index
 from skillpin_models import Revision
@@ -51,8 +52,14 @@ def search_scope(workspace: Workspace, query: str, limit: int = 10, scope: Scope
             ranked = rank_by_words(session, allowed, terms, limit)
             if ranked is not None:
                 return _hits(session, ranked)
-        catch_up(workspace, allowed)
-        compact_index(workspace)  # An installation may run no scheduler.
+        try:
+            catch_up(workspace.impatient(), allowed)
+            compact_index(workspace.impatient())  # An installation may run no scheduler.
+        except DatabaseFailure:  # It is busy or full.
+            break
+    with workspace.db.read() as session:
+        unstored = unstored_segments(session, allowed, workspace.settings.limits)
+        return _hits(session, rank_by_words(session, allowed, terms, limit, unstored) or [])
 
 
 def _hits(session: Session, ranked: Sequence[Ranked]) -> list[Hit]:

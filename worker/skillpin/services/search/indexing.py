@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.limits import Limits
 from skillpin.domain.search.mentions import candidates
 from skillpin.domain.search.postings import SLOTS, pack
 from skillpin.domain.search.weights import weigh
@@ -24,6 +25,26 @@ class _Document(NamedTuple):
     key: Key
     size: int
     mentions: set[str]
+
+
+class UnstoredSegment(NamedTuple):
+    """A segment that one search has built for itself, because the index could not be written to."""
+
+    keys: list[Key]
+    buckets: dict[int, bytes]
+
+
+def unstored_segments(session: Session, scope: Scope, limits: Limits) -> list[UnstoredSegment]:
+    """Index in memory every skill of `scope` that has no document."""
+    keys = unindexed(session, scope)
+    segments = []
+    while keys:
+        files = searchable_files(session, {key.digest for key in keys[:SLOTS]})
+        fitting = list(_sizes_that_fit(keys, files))
+        texts = read_texts(session, {key.digest: files[key.digest] for key in fitting})
+        segments.append(UnstoredSegment(fitting, pack([weigh(key.name, texts[key.digest], limits) for key in fitting])))
+        keys = keys[len(fitting) :]
+    return segments
 
 
 def catch_up(workspace: Workspace, scope: Scope) -> None:

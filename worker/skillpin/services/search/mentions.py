@@ -1,6 +1,7 @@
 """Finding which skills mention each other by name."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -8,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.search.mentions import candidates
 from skillpin.services.core.access import Actor, require_person
-from skillpin.services.core.database import batches
+from skillpin.services.core.database import DatabaseFailure, batches
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.pins import find_revision
@@ -36,12 +37,12 @@ class Mentions:
 def mentions_of(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Mentions:
     """Find the skills that a skill mentions and that mention it. `digest` picks a revision other than the pin."""
     require_person(actor)
-    index_one_segment(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
+    with suppress(DatabaseFailure):
+        index_one_segment(workspace.impatient(), EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         revision = find_revision(session, skill, digest) if digest else skill.pin
-        texts = read_texts(session, searchable_files(session, [revision]))
-        mentioned = candidates(texts[revision])
+        mentioned = _candidates_in(session, revision)
         mentioning = select(MentionCandidates.document_id).where(MentionCandidates.names.contains(f" {name} "))
         users = session.scalars(
             select(Skill.name).join(SearchDocument, IS_OF_PIN).where(SearchDocument.id.in_(mentioning))
@@ -56,13 +57,21 @@ def missing_mentions(workspace: Workspace, names: Collection[str]) -> dict[str, 
     """For each of these skills, list the library's skills that it mentions and that are not among them."""
     mentioned: dict[str, set[str]] = {}
     for batch in batches(names):
-        catch_up(workspace, EVERY_PIN.where(Skill.name.in_(batch)))
+        with suppress(DatabaseFailure):
+            catch_up(workspace.impatient(), EVERY_PIN.where(Skill.name.in_(batch)))
         with workspace.db.read() as session:
             rows = session.execute(_OF_PINS.add_columns(Skill.upstream_name).where(Skill.name.in_(batch)))
             mentioned |= {name: set(listed.split()) - {own} for name, listed, own in rows}
+            not_indexed = select(Skill).where(Skill.name.in_(set(batch) - mentioned.keys()))
+            for skill in session.scalars(not_indexed).all():
+                mentioned[skill.name] = _candidates_in(session, skill.pin) - {skill.upstream_name}
     with workspace.db.read() as session:
         absent = _in_library(session, set().union(*mentioned.values()).difference(names))
     return {name: sorted(mentioned.get(name, set()) & absent) for name in names}
+
+
+def _candidates_in(session: Session, digest: str) -> set[str]:
+    return candidates(read_texts(session, searchable_files(session, [digest]))[digest])
 
 
 def _in_library(session: Session, names: Collection[str]) -> set[str]:

@@ -21,8 +21,8 @@ def claimed_among(workspace: Workspace, subjects: Collection[str]) -> set[str]:
 
 def take(workspace: Workspace, subjects: Collection[str], holder: str) -> set[str]:
     """Claim those of `subjects` that are free, and return them."""
-    common = {"holder": holder, "lease_until": leases.expiry(workspace)}
     with workspace.db.write() as session:
+        common = {"holder": holder, "lease_until": leases.expiry(workspace)}
         session.execute(delete(AnalysisClaim).where(AnalysisClaim.lease_until <= NOW))
         insert_missing(session, AnalysisClaim, [common | {"subject": subject} for subject in sorted(subjects)])
         return set(session.scalars(select(AnalysisClaim.subject).filter_by(holder=holder)))

@@ -32,7 +32,7 @@ def summary_of(workspace: Workspace, name: str, base: str | None, digest: str) -
             stored = session.get(Summary, key, options=[undefer("*")])
         if stored:
             return stored
-        made = analyse(workspace, [subject])
+        made = analyse(workspace, [subject], uses_rows=True)
         if made:
             return Summary(**made[subject.key])
 
@@ -64,7 +64,7 @@ def powers_of(workspace: Workspace, actor: Actor, digest: str) -> list[Power]:
         with workspace.db.read() as session:
             powers = session.scalar(select(Inventory.powers).filter_by(digest=digest, version=RULES_VERSION))
         if powers is None:
-            powers = analyse(workspace, [subject]).get(subject.key, {}).get("powers")
+            powers = analyse(workspace, [subject], uses_rows=True).get(subject.key, {}).get("powers")
         if powers is not None:
             return [Power(**power) for power in powers]
 

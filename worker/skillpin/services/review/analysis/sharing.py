@@ -33,16 +33,18 @@ class Underway(Refusal):
         super().__init__("underway", "This is large, and is still being worked out. It is on its way.")
 
 
-def analyse(workspace: Workspace, subjects: Collection[Subject]) -> dict[str, Row]:
+def analyse(workspace: Workspace, subjects: Collection[Subject], uses_rows: bool = False) -> dict[str, Row]:
     """Return when every subject is analysed. The result has, by key, the rows that this call worked out itself.
 
     A workspace that does not wait gets `Underway` instead, if the work is large. The work then goes on without it.
+    Neither it nor a caller that `uses_rows` waits for another's write in order to store a little work.
     """
     lacking, files = _lacking(workspace, subjects)
     if not lacking:
         return {}
     if _weight(lacking, files) <= LIGHT_BYTES and len(lacking) <= BATCH_SUBJECTS:
-        return _work_out(workspace, lacking, files)
+        must_store = workspace.waits and not uses_rows
+        return _work_out(workspace if must_store else workspace.impatient(), lacking, files)
     if _must_wait(workspace):
         return _analyse_all(workspace, lacking)
     if not claims.claimed_among(workspace, [subject.key for subject in lacking]):
@@ -64,7 +66,7 @@ def analyse_for_list(workspace: Workspace, subjects: Sequence[Subject]) -> None:
     lacking, files = _lacking(workspace, subjects[:BATCH_SUBJECTS])
     light = list(_smallest_first(lacking, files, LIGHT_BYTES))
     if light and _weight(light, files) <= LIGHT_BYTES:
-        _work_out(workspace, light, files)
+        _work_out(workspace.impatient(), light, files)
 
 
 def analyse_one_batch(workspace: Workspace, subjects: Collection[Subject]) -> dict[str, Row] | None:

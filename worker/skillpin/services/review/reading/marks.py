@@ -1,7 +1,6 @@
 """A reviewer's own marks: the revisions that they have looked at, and the files that they marked as viewed."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import delete, select
@@ -80,8 +79,8 @@ def note_readings(workspace: Workspace, actor: Actor, digests: Mapping[int, str]
     common = {"reviewer": actor.name, "at": now()}
     rows = [common | {"skill_id": skill_id, "digest": digest} for skill_id, digest in sorted(unread)]
     if rows:
-        with suppress(Refusal), workspace.db.write() as session:  # A diff can be read when nothing can be written.
-            insert_missing(session, Reading, rows)
+        key = (Reading, actor.name, frozenset(unread))
+        workspace.side_writes.submit(key, lambda session: insert_missing(session, Reading, rows))
 
 
 def clear_marks(session: Session, skills: Sequence[Skill]) -> None:
