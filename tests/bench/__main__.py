@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import connect, feeds, large_update, pages, pull, reading, search, service, sweep
+from tests.bench import connect, feeds, large_update, mixed_load, pages, pull, reading, search, service, stalls, sweep
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
 
@@ -15,6 +15,8 @@ BENCHMARKS = [
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
     reading.lines_to_read,
     large_update.large_update,
+    *(stalls.reads_during_write, stalls.stalled_uploads),
+    *(mixed_load.mixed_load_sqlite, mixed_load.mixed_load_postgresql),
 ]
 
 print(machine())

@@ -18,7 +18,7 @@ from tests.support.waiting import until
 SOURCES, SWEEPS = 2000, 3
 
 
-def _many_sources(app, workspace, server, sources):
+def many_sources(app, workspace, server, sources):
     """One is connected; the others are copies of its row, each with an address of its own."""
     repo = server.repo("n0/skills", skill("a"))
     app("connect", repo.url, "--interval", "1d")
@@ -40,7 +40,7 @@ class _Sweeps:
         self.workspace, self.server, self.urls = (
             workspace,
             server,
-            _many_sources(cluster.app, workspace, server, sources),
+            many_sources(cluster.app, workspace, server, sources),
         )
 
     def count(self, *conditions):
