@@ -2,12 +2,10 @@
 
 from contextlib import closing
 
-from sqlalchemy import select
-
 from skillpin.services.core.database import now
 from skillpin.services.core.presence import Presence
 from skillpin.services.review.analysis import claims
-from skillpin_models import Assignment, CodeOwnersFile, Identity, SignOff, Skill
+from skillpin_models import Identity
 from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
@@ -28,7 +26,7 @@ def furnish(app, server):
         secrets["token"] = _people(app, web)
         _library(app, server)
         _review(app, web)
-        _sign_offs(app, web)
+        _sign_offs(app, server)
         secrets["feed"] = _outlets(app, web)
         secrets["webhook"] = _work(app, web, server)
     return secrets
@@ -83,12 +81,13 @@ def _review(app, web):
     claims.take(web.workspace, ["an analysis"], "a worker that has stopped")
 
 
-def _sign_offs(app, web):
-    with web.workspace.db.write() as session:
-        skill_id, source_id, digest = session.execute(select(Skill.id, Skill.source_id, Skill.pin).limit(1)).one()
-        session.add(SignOff(skill_id=skill_id, digest=digest, signer="operator", by_operator=True, at=now()))
-        session.add(Assignment(skill_id=skill_id, user_id=1))
-        session.add(CodeOwnersFile(source_id=source_id, text="", applied_text=""))
+def _sign_offs(app, server):
+    repo = server.repo("acme/strict", skill("strict"), {"CODEOWNERS": "* @acme/platform"})
+    app("connect", repo.url, "--codeowners", "--reviewers", 2)
+    repo.push(skill("strict", "Second."))
+    app("sync", "acme/strict")
+    app("sign-off", "strict", "--digest", app.pending()["strict"], "--reason", "Read it.")
+    app("assign", "strict", "--to", "olive")
 
 
 def _outlets(app, web):

@@ -16,8 +16,8 @@ from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, 
 from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull
-from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames
-from skillpin.cli.commands.sources import manage, triggers
+from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames, sign_offs
+from skillpin.cli.commands.sources import code_owners, manage, triggers
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
@@ -25,8 +25,8 @@ from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
 _PANELS = {
-    "Sources": [manage, triggers],
-    "Review": [decisions, renames, comments, deferrals, policy, quarantine],
+    "Sources": [manage, triggers, code_owners],
+    "Review": [decisions, renames, comments, deferrals, policy, quarantine, sign_offs],
     "Library": [skills, export, audit, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
     "Operation": [processes, storage, notices],

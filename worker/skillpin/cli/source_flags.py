@@ -27,7 +27,17 @@ RequireCheck = Annotated[
     list[str] | None, typer.Option(metavar="CHECK", help="Updates need a pass from this check. May be repeated.")
 ]
 Cooldown = Annotated[str | None, typer.Option(help="How long a new revision must wait: 12h, 3d or none.")]
-Owner = Annotated[str | None, typer.Option(metavar="USER", help="Who owns its new skills. Default: the admins.")]
+Reviewers = Annotated[
+    int | None, typer.Option(metavar="N", help="How many people must sign an update off. Default: 1.")
+]
+DangerReviewers = Annotated[int | None, typer.Option(metavar="N", help="How many, if it has a danger finding.")]
+SelfReview = Annotated[
+    bool | None, typer.Option("--self-review/--no-self-review", help="Whether an update's authors count. Default: yes.")
+]
+Owner = Annotated[str | None, typer.Option(metavar="USER|@TEAM", help="Who owns its new skills. Default: the admins.")]
+CodeOwners = Annotated[
+    bool | None, typer.Option("--codeowners/--no-codeowners", help="Take its skills' owners from its CODEOWNERS file.")
+]
 Restore = Annotated[bool, typer.Option("--restore", help="Take back the settings that it had before a disconnect.")]
 CredentialName = Annotated[
     str | None,
@@ -54,7 +64,11 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
         allow_large=given["allow_large"],
         interval=given["interval"],
         cooldown=given["cooldown"],
+        reviewers=given["reviewers"],
+        danger_reviewers=given["danger_reviewers"],
+        self_review=given["self_review"],
         owner=given["owner"],
+        codeowners=given["codeowners"],
         restore=given["restore"],
         include=tuple(given["include"] or ()) or None,
         exclude=tuple(given["exclude"] or ()) or None,

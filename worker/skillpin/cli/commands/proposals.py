@@ -90,6 +90,7 @@ def apply(
     number: ProposalId,
     base: Annotated[str | None, typer.Option(help="The pin that you compared it with. Default: its own base.")] = None,
     acknowledge: Acknowledge = False,
+    override: Annotated[bool, typer.Option("--override", help="With --reason: go on without the sign-offs.")] = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
@@ -98,7 +99,24 @@ def apply(
     from skillpin.services.review.gates import Consent
 
     cli = start(context, json)
-    _print_state(cli, deciding.apply(cli.workspace, cli.actor, number, Consent(reason, acknowledge), base))
+    _print_state(cli, deciding.apply(cli.workspace, cli.actor, number, Consent(reason, acknowledge, override), base))
+
+
+@app.command("sign-off")
+def sign_off(
+    context: typer.Context,
+    number: ProposalId,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take your sign-off back.")] = False,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Approve a proposal that needs several reviewers."""
+    from skillpin.services.proposals import deciding
+
+    cli = start(context, json)
+    view = deciding.sign_off(cli.workspace, cli.actor, number, reason, withdraw)
+    if not cli.emit(view):
+        cli.say(view.summary)
 
 
 @app.command()

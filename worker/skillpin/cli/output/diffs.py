@@ -43,6 +43,7 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
     if diff.quarantine:
         lines += _heading("Quarantine")
         lines += quarantine_lines(diff.quarantine)
+    lines += _sign_off_lines(diff)
     if diff.checks or diff.blocks:
         lines += _heading("Checks")
         for check in diff.checks:
@@ -69,6 +70,14 @@ def _fact_lines(diff: "Diff") -> Iterator[Line]:
         yield [(f"Use: {diff.reach.summary}", "dim")]
     if diff.deferred:
         yield [(f"It is {diff.deferred.summary}.", "dim")]
+
+
+def _sign_off_lines(diff: "Diff") -> list[Line]:
+    if not diff.sign_offs:
+        return []
+    lines = _heading(f"Sign-offs: {len(diff.sign_offs.signed)} of {diff.sign_offs.needed}")
+    lines += [[(one.by, "bold"), f" has signed. {one.reason or ''}".rstrip()] for one in diff.sign_offs.signed]
+    return [*lines, [f"Who can still sign: {', '.join(diff.sign_offs.can_sign) or 'no user'}."]]
 
 
 def _heading(title: str) -> list[Line]:

@@ -32,6 +32,8 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     listed = [entry for entry in report.entries if everything or entry.outcome not in unlisted or _is_noteworthy(entry)]
     with_warnings = everything or warnings <= _MOST_WARNINGS_LISTED
     terminal.lines(_entry_lines(listed, report.findings_by_folder(), with_warnings))
+    for warning in report.warnings:
+        terminal.warn(warning)
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
 

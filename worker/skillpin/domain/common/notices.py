@@ -42,6 +42,8 @@ class Event(StrEnum):
     SUMMARY = "summary"
     COMMENT = "comment"
     PROPOSAL = "proposal"
+    ASSIGNED = "assigned"
+    OVERRIDE = "override"
     FAILING = "failing"
     RECOVERED = "recovered"
     EXPIRING = "expiring"
@@ -77,6 +79,10 @@ def title_of(event: Event, data: Data) -> str:
         return f"{_sanitize(data['author'])} commented on {_sanitize(data['skill'])}"
     if event == Event.SUMMARY:
         return f"Your {data['frequency']} summary: {_count_changes(data)}"
+    if event == Event.ASSIGNED:
+        return f"{_sanitize(data['by'])} asks {_sanitize(data['assignee'])} to review {_sanitize(data['skill'])}"
+    if event == Event.OVERRIDE:
+        return f"{_sanitize(data['by'])} pinned {counted(len(data['skills']), 'skill')} without the sign-offs"
     source = _sanitize(data["source"])
     if event == Event.REVIEW:
         return f"{source}: {_count_changes(data)}"
@@ -113,6 +119,10 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
         return {**data, "skills": skills, "url": link("/")}
     if event == Event.PROPOSAL:
         return {**data, "url": link(f"/proposals/{data['proposal']}")}
+    if event == Event.ASSIGNED:
+        return {**data, "url": link(f"/review/{data['skill']}")}
+    if event == Event.OVERRIDE:
+        return {**data, "url": link(f"/skills/{data['skills'][0]['skill']}/history")}
     pages = {Event.EXPIRING: "/credentials", Event.TEST: "/notices"}
     return {**data, "url": link(pages.get(event) or f"/sources/{data['source_id']}")}
 
@@ -141,6 +151,11 @@ def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
     elif event == Event.PROPOSAL:
         yield f"Proposal {data['proposal']} waits for review."
         yield from map(_sanitize, _summary_of(data))
+    elif event == Event.ASSIGNED:
+        yield "It waits in the queue."
+    elif event == Event.OVERRIDE:
+        yield f"Their reason: {_sanitize(data['reason'])}"
+        yield from (f"- {_sanitize(skill['skill'])}" for skill in data["skills"][:_MAX_LISTED_SKILLS])
     elif event == Event.RECOVERED:
         yield "Its last sync succeeded."
     elif event == Event.EXPIRING:

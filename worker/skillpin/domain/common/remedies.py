@@ -237,6 +237,11 @@ OVERRIDE = Remedy(
     command_line="An admin can adopt it all the same, with --override and a reason.",
     app="An admin can adopt it all the same, by ticking “Override its checks and cooldown” and giving a reason.",
 )
+SIGN_OFF = Remedy(
+    command_line="Its owners sign with `skillpin sign-off`, or a proposal with `skillpin proposal sign-off`. "
+    "An admin can go on without them, with --override and a reason.",
+    app="Its owners sign with “Sign off”. An admin can go on without them, by ticking “Override” and giving a reason.",
+)
 RESTORE_SETTINGS = Remedy(
     command_line="To get its former settings back, give --restore to `skillpin connect` or `skillpin edit SOURCE`.",
     app="To get its former settings back, tick Restore former settings, under More settings in the form.",

@@ -9,7 +9,11 @@ DEFAULT_INTERVAL = 300
 DEFAULTS: Mapping[str, Any] = {
     "required_checks": [],
     "cooldown_seconds": None,
+    "reviewers": 1,
+    "danger_reviewers": 1,
+    "self_review": True,
     "owner": None,
+    "codeowners": False,
     "include": [],
     "exclude": [],
     "allow_large": False,
@@ -29,6 +33,14 @@ def _describe(name: str, value: Any) -> str:
             return f"the required checks ({', '.join(value)})"
         case "cooldown_seconds":
             return f"the cooldown of {format_duration(value)}"
+        case "reviewers":
+            return f"the {value} reviewers"
+        case "danger_reviewers":
+            return f"the {value} reviewers for a danger"
+        case "self_review":
+            return "the rule that authors do not count"
+        case "codeowners":
+            return "the owners from CODEOWNERS"
         case "owner":
             return f"the owner of new skills ({value})"
         case "include" | "exclude":

@@ -33,6 +33,7 @@ class Commit:
     signature: Signature
     url: str | None
     request: Request | None = None
+    author_email: str = ""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

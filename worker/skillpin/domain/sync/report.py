@@ -83,6 +83,8 @@ class Report:
     """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
     obstacle: Fault | None = None
     """Of a queued preview: why connecting would be refused, if the repository or the source's name is taken."""
+    warnings: Sequence[str] = ()
+    """What an admin should know about the source as a whole, such as handles in CODEOWNERS that match nobody."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -14,6 +14,7 @@ _DEEDS = {
     "agent.delete": "deleted {name}",
     "agent.edit": "changed the agent to {after}",
     "approve": "approved {name}",
+    "assign": "changed who is to review {name}",
     "checks.require": "changed the checks of {name}",
     "credential.remove": "removed {name}",
     "credential.replace": "replaced the secret of {name}",

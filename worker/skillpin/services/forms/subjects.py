@@ -28,6 +28,7 @@ from skillpin.services.outlets.feeds import FeedView
 from skillpin.services.policy.store import PolicyView, lock_policy
 from skillpin.services.review.checks import requirements
 from skillpin.services.review.gone import Gone
+from skillpin.services.review.sign_offs import assignments
 from skillpin.services.sources import manage as sources
 from skillpin.services.sources.drafts import SETTINGS
 from skillpin_models import (
@@ -111,6 +112,16 @@ _KINDS = {
         ("own",),
         lambda _, name: (AuditEntry.skill == name) & AuditEntry.action.in_(("checks.require", "delete")),
         lambda session, _, row: requirements.view_of(session, row),
+        key_field="skill",
+        name_field="skill",
+        public=True,
+    ),
+    "assignment": Kind(
+        assignments.Assigned,
+        Skill.name,
+        ("assignee",),
+        lambda _, name: AuditEntry.skill == name,
+        lambda session, _, row: assignments.view_of(session, row),
         key_field="skill",
         name_field="skill",
         public=True,

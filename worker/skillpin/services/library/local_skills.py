@@ -16,6 +16,7 @@ from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.names import rename_skill
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.library.review_rules import refuse_unreviewed_save
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused
 from skillpin_models import Skill
@@ -30,7 +31,7 @@ def create(
     def work(session: Session) -> SkillView:
         owned_by = actor.account if owner is None else owner_named(session, actor, owner)
         skill = add(session, workspace, actor, wording, owned_by, reason)
-        _refuse_dangers(session, workspace, None, skill.pin)
+        _refuse_without_review(session, workspace, None, skill.pin)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
@@ -55,7 +56,7 @@ def save(
         wording = wording_of(session, workspace, skill).with_changes(name, description, instructions)
         before = skill.pin
         rewrite(session, workspace, actor, skill, base, wording, reason)
-        _refuse_dangers(session, workspace, before, skill.pin)
+        _refuse_without_review(session, workspace, before, skill.pin)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
@@ -127,8 +128,9 @@ def require_free(session: Session, name: str) -> None:
         raise Refusal("name_taken", f"A skill is named {name} already. Choose another name.")
 
 
-def _refuse_dangers(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
-    """Refuse what was quarantined, and the policy's dangers. A save has no review in which to acknowledge them."""
+def _refuse_without_review(session: Session, workspace: Workspace, base: str | None, digest: str) -> None:
+    """Refuse what needs a review, which a save lacks: sign-offs, quarantined text and the policy's dangers."""
+    refuse_unreviewed_save(session, workspace.settings.limits, base, digest)
     advice = "Change the instructions, or submit them as a proposal, which can be applied with an acknowledgement."
     found = quarantined_in(session, workspace.settings.limits, base, digest)
     if found:

@@ -15,6 +15,7 @@ from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill, lock_skills, lock_skills_where
 from skillpin.services.library.past import keep_revisions_of, remember_deletion, retire_name
+from skillpin.services.library.review_rules import require_admin_if_strict
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots, require_unused
 from skillpin_models import Deletion, Skill, Source
@@ -25,6 +26,8 @@ def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | No
     with workspace.db.write() as session:
         skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"delete {name}")
+        if skill.approved:
+            require_admin_if_strict(session, actor, [skill], "delete")
         return remove_skill(session, actor, skill, reason)
 
 
@@ -68,6 +71,7 @@ def transfer(
         skills = lock_skills(session, names)
         for skill in skills:
             require_owner(actor, skill.owner, f"give {skill.name} away")
+        require_admin_if_strict(session, actor, skills, "transfer")
         return _give(session, actor, skills, owner_named(session, actor, to), reason)
 
 

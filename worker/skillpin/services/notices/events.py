@@ -138,6 +138,22 @@ def announce_comment(session: Session, skill: Skill, comment: Comment, involved:
     _announce(session, compose)
 
 
+def announce_override(session: Session, digests: Mapping[Skill, str], admin: str, reason: str) -> None:
+    """Announce to their owners that an admin has pinned revisions without the sign-offs that they need."""
+    skills = [{"skill": skill.name, "digest": digest, "owner": skill.owner} for skill, digest in digests.items()]
+
+    def compose(audience: _Audience) -> tuple[Event, Data] | None:
+        theirs = [skill for skill in skills if audience.hears_of(skill["owner"])]
+        return (Event.OVERRIDE, {"by": admin, "reason": reason, "skills": theirs}) if theirs else None
+
+    _announce(session, compose)
+
+
+def announce_assignment(session: Session, skill: Skill, assignee: str, by: str) -> None:
+    """Tell a user that they are asked to review a skill."""
+    _announce_to(session, assignee, Event.ASSIGNED, {"skill": skill.name, "assignee": assignee, "by": by})
+
+
 def announce_failure(session: Session, source: Source) -> None:
     """Announce that a source keeps failing, once for each run of failures. The caller has locked the source."""
     if not source.failure_announced and (

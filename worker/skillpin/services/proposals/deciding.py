@@ -1,5 +1,6 @@
 """Applying, rejecting and withdrawing proposals."""
 
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -15,8 +16,19 @@ from skillpin.services.library import local_skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.proposals.rows import ProposalView, State, view_of
 from skillpin.services.review.findings import findings_in_review
-from skillpin.services.review.gates import Acknowledged, Consent, record_acknowledgements, require_acknowledged
-from skillpin_models import Proposal, Skill
+from skillpin.services.review.gates import (
+    Acknowledged,
+    Consent,
+    Overridden,
+    record_acknowledgements,
+    record_overrides,
+    require_acknowledged,
+    require_override,
+)
+from skillpin.services.review.sign_offs import records
+from skillpin.services.review.sign_offs.signing import SignedOff
+from skillpin.services.review.sign_offs.tallies import tally_of_proposal, view_of_tally
+from skillpin_models import Proposal, SignOff, Skill
 
 
 def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, base: str | None = None) -> ProposalView:
@@ -30,6 +42,10 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
         name = skill.name if skill else proposal.name
         _require_base(session, proposal, skill, base)
         pin = skill.pin if skill else None
+        tally = tally_of_proposal(session, workspace.settings.limits, proposal, skill)
+        blocks = tally.blocks_for(actor) if tally else []
+        if blocks:
+            require_override(actor, f"Proposal {number} cannot be applied yet.", blocks, consent)
         findings = findings_in_review(session, workspace.settings.limits, name, pin, proposal.digest)
         dangers = require_acknowledged(name, findings, consent)
         wording = local_skills.read_wording(session, workspace, name, proposal.digest)
@@ -41,11 +57,37 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
         else:
             skill = local_skills.add(session, workspace, actor, wording, actor.account, why)
             proposal.skill_id = skill.id
+        if blocks:
+            record_overrides(session, actor, [Overridden(skill, skill.pin, blocks)], consent.reason)
+        records.use_sign_offs_of_proposal(session, proposal)
         if dangers:
             record_acknowledgements(session, actor, [Acknowledged(skill, skill.pin, dangers)], why)
         return _close(session, actor, proposal, "applied", consent.reason)
 
     return workspace.db.write_retrying(work)
+
+
+def sign_off(
+    workspace: Workspace, actor: Actor, number: int, reason: str | None = None, withdraw: bool = False
+) -> SignedOff:
+    """Sign a proposal off or, with `withdraw`, take that back. Signing twice counts once."""
+    limits = workspace.settings.limits
+    with workspace.db.write() as session:
+        proposal, skill = _lock_for_decision(session, actor, number)
+        is_own = records.is_own(actor) & (SignOff.proposal_id == number)
+        has_signed = session.scalar(select(SignOff.id).where(is_own)) is not None
+        about = {"skill_id": proposal.skill_id, "skill": proposal.name}
+        if withdraw and not has_signed:
+            raise Refusal("sign_off_not_found", f"You have no sign-off on proposal {number} to take back.")
+        if withdraw:
+            session.execute(delete(SignOff).where(is_own))
+            audit.note(session, actor, "sign_off.withdraw", before=proposal.digest, **about)
+        elif not has_signed:
+            records.refuse_author(actor, proposal.name, tally_of_proposal(session, limits, proposal, skill))
+            records.add_sign_offs(session, actor, [{"proposal_id": number, "digest": proposal.digest}], reason)
+            audit.note(session, actor, "sign_off", after=proposal.digest, reason=reason, **about)
+        tally = tally_of_proposal(session, limits, proposal, skill)
+        return SignedOff(proposal.name, proposal.digest, view_of_tally(session, tally))
 
 
 def reject(workspace: Workspace, actor: Actor, number: int, reason: str | None) -> ProposalView:

@@ -1,6 +1,6 @@
 """Showing a proposal to its reviewer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
@@ -11,6 +11,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.proposals.deciding import obstacle_to
 from skillpin.services.proposals.rows import ProposalView, view_of
 from skillpin.services.review.diffs import Diff, compare_stored
+from skillpin.services.review.sign_offs.tallies import tally_of_proposal, view_of_tally
 from skillpin_models import Proposal, Revision, Skill
 
 _MOST_SIMILAR = 5
@@ -45,14 +46,19 @@ def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalIn
         view = view_of(session, number, actor)
         target = session.scalar(select(Skill).join(Proposal).where(Proposal.id == number))
         obstacle = obstacle_to(session, session.get_one(Proposal, number), target) if view.state == "pending" else None
+        tally = None
+        if view.state == "pending" and not obstacle:
+            tally = tally_of_proposal(session, workspace.settings.limits, session.get_one(Proposal, number), target)
+        sign_offs = view_of_tally(session, tally)
         library = select(Skill.name, Revision.description).join(Revision, Revision.digest == Skill.pin)
         others = dict(session.execute(library.where(Skill.id != (target.id if target else 0))).all())
     base = target.pin if target and view.state == "pending" else view.base
     texts = {name: f"{name} {description}" for name, description in others.items()}
     alike = resemblance(f"{view.skill} {view.description}", texts, _MOST_SIMILAR)
+    diff = compare_stored(workspace, view.skill, base, view.digest, full=True)
     return ProposalInFull(
         **vars(view),
-        diff=compare_stored(workspace, view.skill, base, view.digest, full=True),
+        diff=replace(diff, sign_offs=sign_offs, blocks=tuple(tally.blocks_for(actor) if tally else ())),
         similar=[Similar(name, others[name], round(score, 2)) for name, score in alike],
         obstacle=Fault.of(obstacle) if obstacle else None,
         quarantined=bool(target and target.quarantined_at),

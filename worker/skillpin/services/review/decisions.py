@@ -27,6 +27,7 @@ from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.gates import Consent, check_gates, check_rollback
 from skillpin.services.review.reading.folds import remember_adopted
 from skillpin.services.review.reading.marks import clear_marks
+from skillpin.services.review.sign_offs.records import end_reviews
 from skillpin.services.review.skill_history import SkillHistory, Staged, histories_of
 from skillpin_models import AuditEntry, Pin, Rejection, Skill, Update
 
@@ -108,6 +109,21 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
         remember_refusal(session, skill.pin)
         pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
         return view_of(session, skill)
+
+
+def revisions_to_sign(session: Session, reviewed: Mapping[Skill, Reviewed], superseded: bool) -> dict[Skill, str]:
+    """Return the digest that was read of each locked skill. Refuse one that no adoption or rollback could pin."""
+    histories = histories_of(session, reviewed)
+    digests = {}
+    for skill, item in reviewed.items():
+        history = histories[skill.id]
+        digest = _check_base(session, skill, history, item)
+        is_earlier_pin = skill.approved and digest in history.pinned and digest != skill.pin
+        if digest and is_earlier_pin:
+            digests[skill] = digest
+        else:
+            digests[skill] = _plan_move(session, skill, history, item, superseded).digest
+    return digests
 
 
 def approve_arrival(session: Session, workspace: Workspace, actor: Actor, skill: Skill, reason: str) -> None:
@@ -198,6 +214,7 @@ def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, re
         return remove_skill(session, actor, skill, reason)
     session.execute(update(Update).where(Update.id == pending.id).values(_closing(UpdateState.REJECTED, actor, reason)))
     insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
+    end_reviews(session, [skill.id])
     pins.restage(session, skill)
     return view_of(session, skill)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.analysis.task import powers_from_json
 from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind
 from skillpin.domain.review.edits.edit import lines_left
@@ -26,13 +27,15 @@ from skillpin.services.library.pins import IS_PENDING, find_revision
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.results import diff_of, summary_of
-from skillpin.services.review.checks.status import CheckView, blocks_of, checks_of
+from skillpin.services.review.checks.status import CheckView, checks_of
 from skillpin.services.review.deferrals.rows import Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations
+from skillpin.services.review.gates import blocks_for
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Earlier, earlier_revision
 from skillpin.services.review.reading.folds import Change, folds_adopted_by
 from skillpin.services.review.reading.marks import note_readings, viewed_paths
+from skillpin.services.review.sign_offs.tallies import SignOffs, tallies_of, view_of_tally
 from skillpin_models import Pin, Skill, Source, Summary, Update
 
 
@@ -83,6 +86,8 @@ class Diff:
     reach: Reach | None = None
     deferred: Deferred | None = None
     """Set if the skill is muted or snoozed."""
+    sign_offs: SignOffs | None = None
+    """Set if pinning `digest` needs more than one owner's word."""
 
 
 def diff(
@@ -212,13 +217,14 @@ def _compare(
         reaches = reach_of(session, [skill.name])
         deferrals = deferrals_of(session, [skill.name])
         checks = checks_of(session, skill, old, new)
-        blocks = [] if skill.approved and new == skill.pin else blocks_of(session, {skill.name: new})[skill.name]
+        blocks, sign_offs = _gates(session, workspace.settings.limits, actor, skill, new)
         notes = quarantine_notes(session, workspace.settings.limits, {skill.name: new})
     return replace(
         changes,
         files=[replace(file, url=origin.file_url(file)) for file in changes.files],
         checks=tuple(checks),
         blocks=tuple(blocks),
+        sign_offs=sign_offs,
         commits=origin.commits,
         comments=tuple(comments),
         reach=reaches.get(skill.name),
@@ -227,6 +233,17 @@ def _compare(
         compare_url=origin.compare_url,
         quarantine=notes.get(skill.name),
     )
+
+
+def _gates(
+    session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str
+) -> tuple[list[Fault], SignOffs | None]:
+    """Return what keeps the actor from pinning a revision, and its sign-offs."""
+    if skill.approved and digest == skill.pin:
+        return [], None
+    changes = [(skill.name, skill.pin if skill.approved else "", digest)]
+    tally = tallies_of(session, limits, changes).get(skill.name)
+    return blocks_for(session, limits, actor, changes)[skill.name], view_of_tally(session, tally)
 
 
 class _Origin:

@@ -1,6 +1,6 @@
-"""The gates that a revision passes before it is pinned: required checks, the cooldown, and danger findings."""
+"""The gates that a revision passes before it is pinned: checks, the cooldown, sign-offs and danger findings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,13 +15,16 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.audit import SkillAct
 from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.pins import PinMove
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.notices.events import announce_override
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.findings import findings_by_change
+from skillpin.services.review.reading.folds import Change
+from skillpin.services.review.sign_offs.records import use_sign_offs
+from skillpin.services.review.sign_offs.tallies import SIGN_OFF_MISSING, tallies_of
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -35,7 +38,7 @@ class Consent:
     acknowledge: bool = False
     """The person has read the findings of severity `danger`."""
     override: bool = False
-    """An admin goes past a missing or failed check, or a cooldown."""
+    """An admin goes past a missing or failed check, a cooldown, or missing sign-offs."""
 
 
 class Acknowledged(NamedTuple):
@@ -46,43 +49,83 @@ class Acknowledged(NamedTuple):
     dangers: str
 
 
+class Overridden(NamedTuple):
+    """A revision that an admin pins although something blocks it."""
+
+    skill: Skill
+    digest: str
+    blocks: Sequence[Fault]
+
+
+def blocks_for(session: Session, limits: Limits, actor: Actor, changes: Collection[Change]) -> dict[str, list[Fault]]:
+    """Return, by skill, what keeps the actor from adopting each change without an override."""
+    blocks = blocks_of(session, {name: digest for name, _, digest in changes})
+    for name, tally in tallies_of(session, limits, changes).items():
+        blocks[name] += tally.blocks_for(actor)
+    return blocks
+
+
 def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[PinMove], consent: Consent) -> None:
     """Refuse the moves unless each passes every gate, and audit any override or acknowledgement.
 
     The caller has locked the skills. What a gate needs is read for all of them at once, never skill by skill.
     """
-    blocks = blocks_of(session, {move.skill.name: move.digest for move in moves})
+    blocks = blocks_for(session, limits, actor, [move.change for move in moves])
     findings = findings_by_change(session, limits, [move.change for move in moves])
-    overrides: list[SkillAct] = []
+    overridden: list[Overridden] = []
     acknowledged: list[Acknowledged] = []
     for move in moves:
         skill, digest = move.skill, move.digest
         if blocks[skill.name]:
-            why = _require_override(actor, skill.name, blocks[skill.name], consent)
-            overrides.append(("override", skill, {"before": why, "after": digest, "reason": consent.reason}))
+            require_override(actor, f"{skill.name} cannot be adopted yet.", blocks[skill.name], consent)
+            overridden.append(Overridden(skill, digest, blocks[skill.name]))
         dangers = require_acknowledged(skill.name, findings[move.change], consent)
         if dangers:
             acknowledged.append(Acknowledged(skill, digest, dangers))
-    audit.note_skills(session, actor, overrides)
+    record_overrides(session, actor, overridden, consent.reason)
     record_acknowledgements(session, actor, acknowledged, consent.reason)
+    use_sign_offs(session, {move.skill.id: move.digest for move in moves})
 
 
-def _require_override(actor: Actor, name: str, blocks: Sequence[Fault], consent: Consent) -> str:
-    """Refuse a blocked revision unless an admin overrides. Return what blocked it, for the audit entry."""
-    why = " ".join(block.message for block in blocks)
+def require_override(actor: Actor, refusal: str, blocks: Sequence[Fault], consent: Consent) -> None:
+    """Refuse a blocked revision unless an admin overrides. `refusal` is the first sentence of the message."""
     if not consent.override:
-        raise Refusal(blocks[0].code, f"{name} cannot be adopted yet. {why}", remedies.OVERRIDE)
-    require_admin(actor, "override a check or a cooldown")
+        remedy = remedies.SIGN_OFF if blocks[0].code == SIGN_OFF_MISSING else remedies.OVERRIDE
+        raise Refusal(blocks[0].code, f"{refusal} {_messages(blocks)}", remedy)
+    require_admin(actor, "override a check, a cooldown or missing sign-offs")
     if not clean_reason(consent.reason):
         raise UsageError("An override needs a reason. Say why this cannot wait.")
-    return why
+
+
+def record_overrides(session: Session, actor: Actor, overridden: Sequence[Overridden], reason: str | None) -> None:
+    """Audit overrides, and announce those that go past missing sign-offs."""
+    acts = [
+        ("override", skill, {"before": _messages(blocks), "after": digest, "reason": reason})
+        for skill, digest, blocks in overridden
+    ]
+    audit.note_skills(session, actor, acts)
+    unsigned = {
+        skill: digest for skill, digest, blocks in overridden if any(block.code == SIGN_OFF_MISSING for block in blocks)
+    }
+    if unsigned:
+        announce_override(session, unsigned, actor.name, reason or "")
+
+
+def _messages(blocks: Sequence[Fault]) -> str:
+    return " ".join(block.message for block in blocks)
 
 
 def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
     """Refuse a rollback to quarantined content, or to a danger that the policy declares, unless it is acknowledged.
 
-    The revision was approved once, so the other gates do not apply.
+    The revision was approved once, so checks and the cooldown do not apply. Sign-offs are for any move.
     """
+    tally = tallies_of(session, limits, [(skill.name, skill.pin, digest)]).get(skill.name)
+    blocks = tally.blocks_for(actor) if tally else []
+    if blocks:
+        require_override(actor, f"{skill.name} cannot be rolled back yet.", blocks, consent)
+        record_overrides(session, actor, [Overridden(skill, digest, blocks)], consent.reason)
+    use_sign_offs(session, {skill.id: digest})
     findings = quarantined_in(session, limits, skill.pin, digest)
     findings += policy_dangers_in(session, limits, skill.pin, digest)
     _acknowledge(session, actor, skill, digest, findings, consent)

@@ -22,7 +22,10 @@ def pass_on_review(session: Session, actor: Actor, source: Source, arrived: Coll
     """
     own = select(Skill).where(Skill.source_id == source.id).order_by(Skill.id).execution_options(populate_existing=True)
     missing = session.scalars(own.where(Skill.state.in_(_MISSING)))
-    guarded = [skill for skill in missing if skill.required_checks or skill.owner_id != source.owner_id]
+    # With CODEOWNERS, a move to another folder could otherwise choose another owner.
+    guarded = [
+        skill for skill in missing if skill.required_checks or skill.owner_id != source.owner_id or source.codeowners
+    ]
     if not guarded:
         return
     newcomers = session.scalars(own.where(~Skill.approved, Skill.upstream.is_not(None))).all()

@@ -13,7 +13,7 @@ from skillpin.domain.review.findings import Severity, worst
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
-from skillpin.services.core.owners import belongs_to, owned_by
+from skillpin.services.core.owners import assigned_to, belongs_to, owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.reach import Reach, reach_of
@@ -21,10 +21,12 @@ from skillpin.services.review.analysis.backlog import catch_up
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.deferrals.rows import IS_DEFERRED, Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations, findings_by_change
+from skillpin.services.review.gates import blocks_for
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, SINCE, WAITING_DIGEST, waiting
 from skillpin.services.review.reading.earlier import Rejected, last_rejections
 from skillpin.services.review.renaming.offers import IS_SUCCESSOR, predecessors
+from skillpin.services.review.sign_offs.assignments import ASSIGNEE
 from skillpin_models import Skill, Source, Summary, Update
 
 
@@ -58,13 +60,15 @@ class Waiting:
     severity: Severity | None
     """Of its worst finding."""
     blocks: list[Fault] = field(default_factory=list)
-    """Checks and a cooldown that stand in the way of adopting it."""
+    """The checks, cooldown and missing sign-offs that keep the actor from adopting it."""
     quarantine: QuarantineNote | None = None
     """Why the skill is not served now, and what this revision leaves unchanged."""
     rejected: Rejected | None = None
     """The earlier revision that was rejected, if no update has been adopted since."""
     summary: list[str] = field(default_factory=list)
     """Up to three lines on what it can newly do."""
+    assignee: str | None = None
+    """The user who was asked to review it."""
     reach: Reach = field(default_factory=Reach)
     deferred: Deferred | None = None
     """Set if it is muted or snoozed."""
@@ -97,12 +101,13 @@ class QueueFilter:
     source: str | None = None
     owner: str | None = None
     mine: bool = False
-    """Only the skills that the actor owns."""
+    """Only the skills that the actor or one of their teams owns."""
     kind: Literal["update", "new"] | None = None
     deferred: bool | None = False
     """Whether it is muted or snoozed. By default those are left out, unless `skills` names them."""
     successors: bool = True
     """Whether to list the new skills that look like renames."""
+    assignee: str | None = None
 
     def only_updates(self) -> "QueueFilter":
         """Return this filter without the new skills."""
@@ -119,23 +124,29 @@ def list_waiting(
     require_person(actor)
     catch_up_for(workspace, actor, queue_filter)
     with workspace.db.read() as session:
-        return read_waiting(session, workspace.settings.limits, conditions_of(session, actor, queue_filter), window)
+        return read_waiting(
+            session, workspace.settings.limits, actor, conditions_of(session, actor, queue_filter), window
+        )
 
 
 def read_waiting(
-    session: Session, limits: Limits, conditions: Sequence[ColumnElement[bool]], window: Window
+    session: Session, limits: Limits, actor: Actor, conditions: Sequence[ColumnElement[bool]], window: Window
 ) -> Page[Waiting]:
     """Read a page of what waits for review and meets the conditions."""
     columns = (
         select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
         .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
         .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
-        .add_columns(Summary.rank, Summary.headlines)
+        .add_columns(Summary.rank, Summary.headlines, ASSIGNEE)
     )
     query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*conditions)
     page = read_page(session, query, ORDER, window, _waiting_from_row)
     digests = {item.skill: item.digest for item in page}
-    blocks = blocks_of(session, digests)
+    # The number of sign-offs may depend on findings, which are not worked out here.
+    blocks = blocks_of(session, {item.skill: item.digest for item in page if not item.size})
+    blocks |= blocks_for(
+        session, limits, actor, [(item.skill, item.base or "", item.digest) for item in page if item.size]
+    )
     notes = quarantine_notes(session, limits, digests)
     rejections = last_rejections(session)
     reaches = reach_of(session, digests)
@@ -170,6 +181,8 @@ def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> 
         conditions.append(Skill.source_id == find(session, Source, queue_filter.source).id)
     if queue_filter.owner:
         conditions.append(owned_by(Skill, queue_filter.owner))
+    if queue_filter.assignee:
+        conditions.append(assigned_to(queue_filter.assignee))
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
     if queue_filter.deferred is not None and not queue_filter.skills:
@@ -196,9 +209,9 @@ def _with_annotated_severities(session: Session, limits: Limits, page: Sequence[
 
 
 def _waiting_from_row(*row: Any) -> Waiting:
-    *facts, kinds, files, additions, deletions, rank, headlines = row
+    *facts, kinds, files, additions, deletions, rank, headlines, assignee = row
     is_summarised = kinds is not None
     size = Size(kinds, files, additions, deletions) if is_summarised else None
     severity = RANKS[rank] if is_summarised else None
     facts += (size, severity)
-    return replace(Waiting(*facts), summary=headlines or [])
+    return replace(Waiting(*facts), summary=headlines or [], assignee=assignee)

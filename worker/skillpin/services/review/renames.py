@@ -13,6 +13,7 @@ from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.names import rename_skill
 from skillpin.services.library.ownership import forget_deletion, remove_skill
+from skillpin.services.library.review_rules import require_admin_if_strict
 from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
 from skillpin.services.review.inheritance import inherit_checks
 from skillpin_models import Comment, Skill
@@ -82,6 +83,7 @@ def take_over(
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
     if take_name:
+        require_admin_if_strict(session, actor, [skill], "rename")
         session.flush()  # The newcomer must have let go of the name.
         rename_skill(session, actor, skill, newcomer.name, reason)
     pins.restage(session, skill, announce=announce)

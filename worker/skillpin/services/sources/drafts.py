@@ -1,6 +1,7 @@
 """A source as it would be with a person's options applied, before anything is stored."""
 
 import os
+from copy import deepcopy
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from skillpin.domain.common import remedies
 from skillpin.domain.common.names import check_names
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
-from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL
+from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL, DEFAULTS
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_admin
@@ -22,7 +23,7 @@ from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.sources.former import former_source
-from skillpin.services.sources.options import SourceOptions, parse_cooldown, parse_interval
+from skillpin.services.sources.options import SourceOptions, parse_cooldown, parse_interval, parse_reviewers
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin_models import Credential, Source
 
@@ -37,8 +38,18 @@ SCAN_SETTINGS = (
     "include",
     "exclude",
     "allow_large",
+    "codeowners",
 )
-SETTINGS = (*SCAN_SETTINGS, "name", "owner", "interval_seconds", "required_checks", "cooldown_seconds")
+_SIGN_OFF_SETTINGS = ("reviewers", "danger_reviewers", "self_review")
+SETTINGS = (
+    *SCAN_SETTINGS,
+    "name",
+    "owner",
+    "interval_seconds",
+    "required_checks",
+    "cooldown_seconds",
+    *_SIGN_OFF_SETTINGS,
+)
 
 
 @dataclass
@@ -109,9 +120,8 @@ def make_draft(
     """Apply `options` to a copy of `old`, or to the defaults for a new source. Nothing is stored."""
     require_admin(actor, "preview, connect or edit a source")
     address = _address(actor, options, old)
-    source = Source(subpath="", include=[], exclude=[], allow_large=False, interval_seconds=DEFAULT_INTERVAL)
+    source = Source(subpath="", **deepcopy(dict(DEFAULTS)))
     source.name = address.default_source_name
-    source.required_checks = []
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
         _reset(options, address, source)
@@ -217,6 +227,8 @@ def _apply_settings(options: SourceOptions, source: Source) -> None:
         source.exclude = [glob for glob in options.exclude if glob]
     if options.allow_large is not None:
         source.allow_large = options.allow_large
+    if options.codeowners is not None:
+        source.codeowners = options.codeowners
     if options.interval is not None:
         source.interval_seconds = parse_interval(options.interval)
     Scope(source.subpath, tuple(source.include), tuple(source.exclude))  # Refuses a malformed glob.
@@ -227,6 +239,12 @@ def _apply_gates(options: SourceOptions, source: Source) -> None:
         source.required_checks = check_names(options.required_checks)
     if options.cooldown is not None:
         source.cooldown_seconds = parse_cooldown(options.cooldown)
+    if options.reviewers is not None:
+        source.reviewers = parse_reviewers(options.reviewers)
+    if options.danger_reviewers is not None:
+        source.danger_reviewers = parse_reviewers(options.danger_reviewers)
+    if options.self_review is not None:
+        source.self_review = options.self_review
 
 
 def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old: Source | None) -> None:

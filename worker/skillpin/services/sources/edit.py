@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.sync.report import Report
@@ -25,7 +25,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.pipeline import plan_and_record, take_lease
 from skillpin.services.sync.preview import preview_report
 from skillpin.upstream.git.resolve import ResolvedRef
-from skillpin_models import Skill, Source
+from skillpin_models import CodeOwnersFile, Skill, Source
 
 # These follow from the address, so the audit entry leaves them out.
 _DERIVED_SETTINGS = ("repository", "host")
@@ -151,6 +151,8 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceE
     copy_settings(draft.source, source, changed)
     if "owner" in changed:
         set_owner(session, source, draft.source.owner)
+    if "codeowners" in changed:
+        session.execute(delete(CodeOwnersFile).where(CodeOwnersFile.source_id == source.id))
     if "repository" in changed:
         session.execute(update(Skill).where(Skill.source_id == source.id).values(repository=source.repository))
     if credential is not old_credential:

@@ -25,10 +25,12 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
 from skillpin.services.library.ownership import forget_deletion, remove_skill, rescan_next_time
+from skillpin.services.library.review_rules import rule_of_source
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.inheritance import inherit_checks
+from skillpin.services.sync.code_owners import record_code_owners
 from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
@@ -144,8 +146,12 @@ def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, li
         raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
     severity = worst(findings_in_review(session, scanned.rules.limits, name, None, folder.digest))
-    needs_review = bool(source.required_checks or source.cooldown_seconds or severity == "danger")
+    rule = rule_of_source(session, source)
+    has_gates = source.required_checks or source.cooldown_seconds or rule.reviewers > 1 or not rule.self_review
+    needs_review = bool(has_gates or severity == "danger")
     pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved=not needs_review)
+    if scanned.code_owners:
+        record_code_owners(session, actor, source, scanned.code_owners, [name])
     skill = find(session, Skill, name)
     if needs_review:
         announce_staged(session, skill, folder.digest)

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from skillpin.domain.review.sign_offs import ReviewRule
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState
 from skillpin.domain.sync.report import Fault, Report
 from skillpin.services.core import audit
@@ -46,12 +47,21 @@ class SourceView:
     interval_seconds: int | None
     required_checks: list[str]
     cooldown_seconds: int | None
+    reviewers: int
+    danger_reviewers: int
+    self_review: bool
     owner: str | None
+    codeowners: bool
     credential: str | None
     skills: int
     last_attempt_at: datetime | None
     last_success_at: datetime | None
     next_sync_at: datetime | None
+
+    @property
+    def review_rule(self) -> ReviewRule:
+        """What it asks of a review itself. The policy may ask more."""
+        return ReviewRule(self.reviewers, self.danger_reviewers, self.self_review)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from skillpin.domain.common.units import parse_duration
+from skillpin.domain.review.sign_offs import MOST_REVIEWERS
 from skillpin.domain.sources.address import Login, Provider
 from skillpin.errors import UsageError
 
@@ -27,8 +28,12 @@ class SourceOptions:
     required_checks: tuple[str, ...] | None = None
     cooldown: str | None = None
     """Empty for none."""
+    reviewers: int | None = None
+    danger_reviewers: int | None = None
+    self_review: bool | None = None
     owner: str | None = None
     """Empty for the admins."""
+    codeowners: bool | None = None
     login: Login | None = None
     credential: str | None = None
     """The name of a stored one, or for `login`. Empty for none."""
@@ -56,3 +61,10 @@ def parse_cooldown(text: str) -> int | None:
         return None if text.strip().lower() in ("", "0", "none") else parse_duration(text)
     except ValueError as error:
         raise UsageError(f"The cooldown {error}. For no cooldown, give none.") from None
+
+
+def parse_reviewers(given: int | str) -> int:
+    """Return a number of reviewers, or refuse one that is out of range."""
+    if str(given).strip() not in map(str, range(1, MOST_REVIEWERS + 1)):
+        raise UsageError(f"The number of reviewers must be a whole number from 1 to {MOST_REVIEWERS}.")
+    return int(given)

@@ -8,7 +8,8 @@ from typing import ParamSpec, TypeVar
 
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import Snapshot
-from skillpin.domain.sources.address import Address
+from skillpin.domain.sources.address import Address, Provider
+from skillpin.domain.sources.code_owners import Document, find_document
 from skillpin.domain.sync import scan as scanner
 from skillpin.domain.sync.folders import Folder, Scan
 from skillpin.domain.sync.scan import Rules
@@ -50,6 +51,8 @@ class Scanned:
     scan: Scan
     snapshot: Snapshot
     identity: Identity | None
+    code_owners: Document | None = None
+    """None unless the source follows CODEOWNERS."""
 
 
 def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> ResolvedRef:
@@ -93,7 +96,8 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
             known_folders = last_scan.known_folders(session, source.id, rules.fingerprint)
     snapshot = fetched.snapshot
     found = scanner.scan(snapshot, rules, known_folders, followed)
-    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity)
+    code_owners = find_document(snapshot, Provider(source.provider)) if source.codeowners else None
+    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity, code_owners)
 
 
 def scan_rules(workspace: Workspace, source: Source, address: Address) -> Rules:

@@ -1,6 +1,7 @@
 """Record: write a sync's plan to the library, in one transaction. No pin moves here."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import update
@@ -18,6 +19,7 @@ from skillpin.services.notices.events import announce_sync
 from skillpin.services.review.inheritance import pass_on_review
 from skillpin.services.review.successors import offer_successors
 from skillpin.services.sync import last_scan
+from skillpin.services.sync.code_owners import record_code_owners
 from skillpin.services.sync.fetching import Scanned
 from skillpin.services.sync.first_import import turned_down
 from skillpin.services.sync.health import mark_success
@@ -46,12 +48,15 @@ def record(
     pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
         offer_successors(session, source.id)
+    warnings = []
+    if source.codeowners and scanned.code_owners:
+        warnings = record_code_owners(session, actor, source, scanned.code_owners, unapproved)
     pass_on_review(session, actor, source, unapproved)
     report = report_of(source, scanned, steps)
     _remember_scan(session, source, scanned, report)
     mark_success(source)
     announce_sync(session, source, _staged_or_gone(steps) | unapproved)
-    return report
+    return replace(report, warnings=warnings)
 
 
 def report_of(source: Source, scanned: Scanned, steps: list[Step]) -> Report:

@@ -142,6 +142,7 @@ class GitHub:
             id=first_line(listed.sha),
             title=first_line(commit.message),
             author=first_line(commit.author.name),
+            author_email=first_line(commit.author.email or ""),
             authored_at=utc_timestamp(commit.author.date),
             signature=_SIGNATURES.get(reason, "unverified"),
             url=self._links.commit(listed.sha),

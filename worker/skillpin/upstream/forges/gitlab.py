@@ -105,6 +105,7 @@ class GitLab:
             id=first_line(listed.id),
             title=first_line(listed.title),
             author=first_line(listed.author_name),
+            author_email=first_line(listed.attributes.get("author_email") or ""),
             authored_at=utc_timestamp(datetime.fromisoformat(listed.authored_date)),
             signature="unknown",
             url=self._links.commit(listed.id),

@@ -1,7 +1,7 @@
 """Read from Git itself which commits changed a folder, for hosts that have no API to ask."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skillpin.domain.common.text import storable
 from skillpin.domain.skill.tree import parent
@@ -15,7 +15,7 @@ _MOST_COMMITS = 2000
 _MOST_BYTES = 32 << 20
 _LONGEST_TEXT = 300
 # No path begins with a slash, so that tells a commit from the files that follow it.
-_FORMAT = "--format=/%H %P%n%aI%n%an%n%s"
+_FORMAT = "--format=/%H %P%n%aI%n%an%n%ae%n%s"
 # Comparing trees needs no file's content, unless Git looks for renames. -c lists what a merge changed by itself.
 _LOG = ("log", "-z", "--name-only", "--no-renames", "--no-mailmap", "--root", "-c", "--topo-order", _FORMAT)
 
@@ -60,7 +60,7 @@ def _parse(log: bytes) -> dict[str, _Entry]:
     entries: dict[str, _Entry] = {}
     folders: set[str] = set()
     for record in log.decode(errors="replace").split("\0"):
-        if record.startswith("/") and record.count("\n") >= 3:
+        if record.startswith("/") and record.count("\n") >= 4:
             entry = _parse_commit(record[1:])
             entries.setdefault(entry.commit.id, entry)
             folders = entry.folders
@@ -73,10 +73,10 @@ def _parse(log: bytes) -> dict[str, _Entry]:
 
 
 def _parse_commit(record: str) -> _Entry:
-    ids, authored_at, author, title = record.split("\n", 3)
+    ids, authored_at, author, email, title = record.split("\n", 4)
     oid, _, parents = ids.partition(" ")
     commit = Commit(oid, _shortened(title), _shortened(author), _shortened(authored_at), "unknown", None)
-    return _Entry(commit, parents.split())
+    return _Entry(replace(commit, author_email=_shortened(email)), parents.split())
 
 
 def _shortened(text: str) -> str:

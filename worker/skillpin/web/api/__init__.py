@@ -21,6 +21,7 @@ from skillpin.web.api import (
     renames,
     review,
     search,
+    sign_offs,
     sources,
     supply,
     teams,
@@ -39,6 +40,7 @@ ABOUT: dict[str, Any] = {
 router = APIRouter(prefix=PREFIX)
 _MODULES = (
     review,
+    sign_offs,
     renames,
     attention,
     groups,

@@ -28,6 +28,7 @@ class Application(ReasonBody):
 
     base: Annotated[Digest | None, Field(description="The pin that you compared it with. Default: its own.")] = None
     acknowledge: Acknowledge = False
+    override: Annotated[bool, Field(description="For admins, with a reason: go on without the sign-offs.")] = False
 
 
 class Answer(Body):
@@ -71,7 +72,9 @@ def apply_proposal(call: Call, id: Id, body: Application | None = None) -> Propo
     meanwhile.
     """
     body = body or Application()
-    return deciding.apply(call.workspace, call.actor, id, Consent(body.reason, body.acknowledge), body.base)
+    return deciding.apply(
+        call.workspace, call.actor, id, Consent(body.reason, body.acknowledge, body.override), body.base
+    )
 
 
 @routes("POST /proposals/{id}/reject")

@@ -45,7 +45,9 @@ class Consenting(ReasonBody):
     """What a reviewer states in order to get past findings, checks or a cooldown."""
 
     acknowledge: Acknowledge = False
-    override: Annotated[bool, Field(description="For admins, with a reason: go past checks and a cooldown.")] = False
+    override: Annotated[
+        bool, Field(description="For admins, with a reason: go past checks, a cooldown and missing sign-offs.")
+    ] = False
 
     def consent(self) -> Consent:
         """Return these fields as the use cases take them."""
@@ -61,6 +63,7 @@ class Adoption(Verdict, Consenting):
 class Rollback(Verdict):
     """The earlier revision to pin again."""
 
+    override: Annotated[bool, Field(description="For admins, with a reason: go on without the sign-offs.")] = False
     acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content or a danger back.")] = (
         False
     )
@@ -116,6 +119,7 @@ def list_updates(
     window: Paging,
     source: str | None = None,
     owner: str | None = None,
+    assignee: str | None = None,
     mine: bool = False,
     kind: Literal["update", "new"] | None = None,
     all: bool = False,
@@ -124,7 +128,9 @@ def list_updates(
 
     `all` adds those that are muted or snoozed.
     """
-    queue_filter = queue.QueueFilter(source=source, owner=owner, mine=mine, kind=kind, deferred=None if all else False)
+    queue_filter = queue.QueueFilter(
+        source=source, owner=owner, assignee=assignee, mine=mine, kind=kind, deferred=None if all else False
+    )
     page = queue.list_waiting(call.workspace, call.actor, queue_filter, window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
@@ -176,7 +182,7 @@ def reject(call: Call, name: str, body: Verdict) -> SkillView:
 @routes("POST /skills/{name}/rollback")
 def rollback(call: Call, name: str, body: Rollback) -> SkillView:
     """Pin a revision that the skill had before."""
-    consent = Consent(body.reason, body.acknowledge)
+    consent = Consent(body.reason, body.acknowledge, body.override)
     return decisions.rollback(call.workspace, call.actor, Reviewed(name, body.digest, body.base), consent)
 
 

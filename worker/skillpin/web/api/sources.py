@@ -13,7 +13,7 @@ from skillpin.services.core.paging import Page
 from skillpin.services.credentials.store import login_from
 from skillpin.services.jobs import pausing, requests, source_jobs, webhooks
 from skillpin.services.jobs.rows import JobView
-from skillpin.services.sources import manage
+from skillpin.services.sources import code_owners, manage
 from skillpin.services.sources.manage import SourceView, source_name
 from skillpin.services.sources.options import SourceOptions
 from skillpin.web.api.routing import QUEUED, Body, Call, Digest, Id, Label, Paging, Reason, ReasonBody, Routes
@@ -46,7 +46,11 @@ class SourceSettings(Body):
     interval: Annotated[Label | None, Field(description="Such as 30s, 5m or manual.")] = None
     required_checks: Annotated[tuple[Label, ...], Field(max_length=100)] | None = None
     cooldown: Annotated[Label | None, Field(description="Such as 12h, 3d or none.")] = None
-    owner: Label | None = None
+    reviewers: Annotated[int | None, Field(description="How many people must sign an update off.")] = None
+    danger_reviewers: Annotated[int | None, Field(description="How many, if it has a danger finding.")] = None
+    self_review: Annotated[bool | None, Field(description="Whether an update's authors count among them.")] = None
+    owner: Annotated[Label | None, Field(description="A user, or a team as @name. Empty for the admins.")] = None
+    codeowners: Annotated[bool | None, Field(description="Take its skills' owners from its CODEOWNERS file.")] = None
     restore: Annotated[bool, Field(description="Take back the settings that it had before a disconnect.")] = False
     token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
     username: Label | None = None
@@ -56,6 +60,12 @@ class SourceSettings(Body):
         """Return these settings as the use cases take them."""
         given = self.model_dump(exclude={"token", "username", "dry_run"})
         return SourceOptions(**given, login=login_from(self.token, self.username))
+
+
+class ShownOwners(Body):
+    """The changes of owners that an admin has seen."""
+
+    digest: Digest
 
 
 class FirstLook(SourceSettings):
@@ -188,3 +198,16 @@ def set_webhook_up(call: Call, id: Id, body: WebhookSetUp | None = None) -> webh
     return webhooks.set_up(
         call.workspace, call.actor, name, rotate=body.rotate, secret=body.secret, register=body.register_with_forge
     )
+
+
+@routes("GET /sources/{id}/codeowners")
+def show_code_owners(call: Call, id: Id) -> code_owners.CodeOwnersView:
+    """Show which owners the source's CODEOWNERS file would change, and its handles that match nobody."""
+    return code_owners.show_code_owners(call.workspace, call.actor, source_name(call.workspace, call.actor, id))
+
+
+@routes("POST /sources/{id}/codeowners")
+def apply_code_owners(call: Call, id: Id, body: ShownOwners) -> code_owners.CodeOwnersView:
+    """Make the changes that were shown. The answer is 409 `stale_review` if they differ by now."""
+    name = source_name(call.workspace, call.actor, id)
+    return code_owners.apply_code_owners(call.workspace, call.actor, name, body.digest)

@@ -69,3 +69,13 @@ def withdraw(visit: SignedIn, id: Id) -> Response:
     visit.on_refusal(proposal_page, id)
     deciding.withdraw(visit.workspace, visit.actor, id)
     return visit.redirect("/proposals", "Your proposal is withdrawn.")
+
+
+@router.post("/proposals/{id}/sign-off")
+def sign_proposal_off(visit: SignedIn, id: Id) -> Response:
+    """Sign a proposal off, or take that back."""
+    visit.on_refusal(proposal_page, id)
+    withdraw = bool(visit["withdraw"])
+    view = deciding.sign_off(visit.workspace, visit.actor, id, visit.reason, withdraw)
+    done = "Your sign-off is taken back." if withdraw else "Signed off."
+    return visit.redirect(f"/proposals/{id}", f"{done} {view.summary}")

@@ -56,6 +56,7 @@ def updates(
     context: typer.Context,
     source: SourceFilter = None,
     owner: OwnerFilter = None,
+    assignee: Annotated[str | None, typer.Option(metavar="USER", help="Only what is assigned to this user.")] = None,
     groups: Annotated[
         bool, typer.Option("--groups", help="List updates that make the same edit as one group.")
     ] = False,
@@ -71,10 +72,10 @@ def updates(
     from skillpin.services.review.renaming.reviewing import list_renames
 
     cli = start(context, json)
-    queue_filter = QueueFilter(source=source, owner=owner, deferred=None if everything else False)
+    queue_filter = QueueFilter(source=source, owner=owner, assignee=assignee, deferred=None if everything else False)
     queue = read_queue(cli.workspace, cli.actor, queue_filter)
     grouped = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
-    waiting = [] if source else list_proposals(cli.workspace, cli.actor, "pending")
+    waiting = [] if source or assignee else list_proposals(cli.workspace, cli.actor, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
     renames = list_renames(cli.workspace, cli.actor, queue_filter)
     if cli.emit(vars(queue) | {"proposals": proposals, "renames": renames} | ({"groups": grouped} if groups else {})):
@@ -271,6 +272,7 @@ def rollback(
     digest: Annotated[str, typer.Option(help="An earlier pin, from `skillpin history`.")],
     base: Base = None,
     acknowledge: Acknowledge = False,
+    override: Annotated[bool, typer.Option("--override", help="With --reason: go on without the sign-offs.")] = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
@@ -280,7 +282,7 @@ def rollback(
 
     cli = start(context, json)
     reviewed = decisions.Reviewed(skill, digest, base)
-    view = decisions.rollback(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge))
+    view = decisions.rollback(cli.workspace, cli.actor, reviewed, Consent(reason, acknowledge, override))
     if not cli.emit(view):
         _print_pin(cli, view)
         cli.hint("Give it to agents with", "skillpin export DIR")

@@ -15,10 +15,9 @@ from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review import decisions
 from skillpin.services.review.analysis.backlog import catch_up
-from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.diffs import Diff, diff_of_member
 from skillpin.services.review.findings import findings_by_change
-from skillpin.services.review.gates import Consent
+from skillpin.services.review.gates import Consent, blocks_for
 from skillpin.services.review.groups.listing import may_fold_adopted
 from skillpin.services.review.groups.members import Pending, find_group, id_of
 from skillpin.services.review.queue import EVERYTHING, QueueFilter, conditions_of
@@ -61,7 +60,7 @@ def read_group(
     members = _find(workspace, actor, group, queue_filter)
     with workspace.db.read() as session:
         findings = findings_by_change(session, workspace.settings.limits, [one.change for one in members])
-        blocks = blocks_of(session, {member.skill: member.digest for member in members})
+        blocks = blocks_for(session, workspace.settings.limits, actor, [member.change for member in members])
         reaches = reach_of(session, [member.skill for member in members])
         comments = comments_on(session, {member.skill_id: member.digest for member in members})
         origins = waiting(select(Skill.name, Source.name, Skill.owner)).outerjoin(Source, Source.id == Skill.source_id)

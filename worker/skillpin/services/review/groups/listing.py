@@ -72,7 +72,7 @@ def _read_entries(workspace: Workspace, actor: Actor, queue_filter: QueueFilter,
     with workspace.db.read() as session:
         conditions = conditions_of(session, actor, queue_filter)
         groups = read_groups(session, workspace.settings.limits, conditions)
-        page = read_waiting(session, workspace.settings.limits, [*conditions, _is_first_member(groups)], window)
+        page = read_waiting(session, workspace.settings.limits, actor, [*conditions, _is_first_member(groups)], window)
         listed = {item.skill for item in page}
         members_of = {members[0].skill: members for members in groups if members[0].skill in listed}
         views = _views(session, actor, list(members_of.values()))

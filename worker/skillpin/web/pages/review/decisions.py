@@ -17,6 +17,7 @@ from skillpin.services.library.usage import agents_with
 from skillpin.services.review import decisions, diffs, renames
 from skillpin.services.review.diffs import Diff
 from skillpin.services.review.gates import Consent
+from skillpin.services.review.sign_offs import assignments, signing
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.review.patches import render_patches
@@ -48,6 +49,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         "review/review.html",
         skill=skill,
         diff=diff,
+        assignment=assignments.show_assignment(visit.workspace, visit.actor, name),
         agents=agents_with(visit.workspace, visit.actor, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
         predecessor=skills.get_skill(visit.workspace, visit.actor, predecessor) if predecessor else None,
@@ -87,6 +89,31 @@ def reject(visit: SignedIn, name: str) -> Response:
         raise UsageError("A rejection needs a reason. Say what is wrong with this revision.")
     skill = decisions.reject(visit.workspace, visit.actor, reviewed, visit.reason)
     return redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
+
+
+@router.post("/skills/{name}/sign-off")
+def sign_off(visit: SignedIn, name: str) -> Response:
+    """Sign a revision off, or take that back. `rollback` is set if it is an earlier pin."""
+    if visit["rollback"]:
+        visit.on_refusal(compare_page, name, visit["digest"], visit["base"])
+        page = f"/skills/{name}/history"
+    else:
+        visit.on_refusal(review_page, name)
+        page = visit.link(f"/review/{name}")
+    if visit["withdraw"]:
+        view = signing.withdraw_sign_off(visit.workspace, visit.actor, name, visit["digest"])
+        return visit.redirect(page, f"Your sign-off is taken back. {view.summary}")
+    reviewed = decisions.Reviewed(name, visit["digest"], visit["base"] or None, undecided=bool(visit["undecided"]))
+    (view,) = signing.sign_off(visit.workspace, visit.actor, [reviewed], visit.reason)
+    return visit.redirect(page, f"Signed off. {view.summary}")
+
+
+@router.post("/skills/{name}/assign")
+def assign(visit: SignedIn, name: str) -> Response:
+    """Ask one person to review what waits for the skill."""
+    visit.on_refusal(review_page, name)
+    view = assignments.assign(visit.workspace, visit.actor, name, visit["to"])
+    return visit.redirect(visit.link(f"/review/{name}"), f"{name} is assigned to {view.assignee or 'nobody'}.")
 
 
 def diff_context(visit: Visit, diff: Diff) -> dict[str, Any]:

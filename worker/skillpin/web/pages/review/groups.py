@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.review.groups import deciding
+from skillpin.services.review.sign_offs import signing
 from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.review.decisions import diff_context, submitted_consent
 from skillpin.web.pages.review.walk import redirect_to_next, stop_url, walk_from
@@ -59,6 +60,14 @@ def reject(visit: SignedIn, id: str) -> Response:
         raise UsageError("A rejection needs a reason. Say what is wrong with this edit.")
     rejected = deciding.reject_group(visit.workspace, visit.actor, id, visit.reason, without)
     return redirect_to_next(visit, f"Rejected {counted(len(rejected), 'update')}. No pin moved.")
+
+
+@router.post("/groups/{id}/sign-off")
+def sign_off(visit: SignedIn, id: str) -> Response:
+    """Sign off the members that are not left out."""
+    members = deciding.members_of(visit.workspace, visit.actor, id, _left_out(visit, id))
+    views = signing.sign_off(visit.workspace, visit.actor, members, visit.reason)
+    return visit.redirect(visit.link(f"/groups/{id}"), f"Signed {counted(len(views), 'update')} off.")
 
 
 def _left_out(visit: Visit, id: str) -> list[str]:

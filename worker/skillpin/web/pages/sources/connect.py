@@ -16,7 +16,7 @@ from skillpin.services.jobs import source_jobs
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import manage
 from skillpin.services.sources.manage import SourceView, source_name
-from skillpin.services.sources.options import SourceOptions
+from skillpin.services.sources.options import SourceOptions, parse_reviewers
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.typed import is_changed
 from skillpin.web.pages.core.visit import SignedIn, Visit
@@ -36,7 +36,7 @@ def connect(visit: SignedIn) -> Response:
     visit.on_refusal(connect_page)
     kind = JobKind.CONNECT if "commit" in visit.form else JobKind.PREVIEW
     # An empty field asks for the default.
-    given = {name: value for name, value in vars(_submitted_options(visit)).items() if value}
+    given = {name: value for name, value in vars(_submitted_options(visit)).items() if value or name == "self_review"}
     options = replace(SourceOptions(**given), commit=visit["commit"] or None)
     job = source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options)
     return visit.redirect_to_job(job)
@@ -100,7 +100,11 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         interval=text.get("interval") or None,
         required_checks=tuple(visit.list_field("required_checks")),
         cooldown=text.get("cooldown"),
+        reviewers=parse_reviewers(text.get("reviewers") or 1),
+        danger_reviewers=parse_reviewers(text.get("danger_reviewers") or 1),
+        self_review=text.get("self_review") != "no",
         owner=text.get("owner"),
+        codeowners=bool(visit["codeowners"]),
         login=login_from(visit["token"], text.get("username")),
         credential=None if visit["token"].strip() else text.get("credential"),
     )
@@ -112,6 +116,8 @@ def _only_changes(visit: Visit, source: SourceView, options: SourceOptions) -> S
     untouched: dict[str, Any] = {name: None for name in vars(options) if not is_changed(visit.form, name)}
     if options.allow_large == source.allow_large:
         untouched["allow_large"] = None
+    if options.codeowners == source.codeowners:
+        untouched["codeowners"] = None
     return replace(options, **untouched)
 
 
@@ -126,5 +132,9 @@ def _restoring(options: SourceOptions) -> SourceOptions:
         interval=None if options.interval == format_duration(DEFAULT_INTERVAL) else options.interval,
         required_checks=options.required_checks or None,
         cooldown=options.cooldown or None,
+        reviewers=None if options.reviewers == 1 else options.reviewers,
+        danger_reviewers=None if options.danger_reviewers == 1 else options.danger_reviewers,
+        self_review=None if options.self_review else False,
         owner=options.owner or None,
+        codeowners=options.codeowners or None,
     )

@@ -3,12 +3,13 @@
 from fastapi import APIRouter, Response
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal
 from skillpin.services.core.access import require_admin
 from skillpin.services.core.lookup import names_beginning
 from skillpin.services.core.paging import Window
 from skillpin.services.jobs import pausing, requests, source_jobs, watching, webhooks
-from skillpin.services.sources import manage
+from skillpin.services.sources import code_owners, manage
 from skillpin.services.sources.folders import list_folders
 from skillpin.services.sources.manage import source_name
 from skillpin.web.api.routing import Id
@@ -109,3 +110,19 @@ def set_up_webhook(visit: SignedIn, id: Id) -> Response:
     webhooks.set_up(visit.workspace, visit.actor, name, rotate=act == "rotate", register=act == "register")
     flashes = {"rotate": "The secret is replaced.", "register": "The forge now sends pushes here."}
     return visit.redirect(f"/sources/{id}/webhook", flashes.get(act, ""))
+
+
+@router.get("/sources/{id}/codeowners")
+def code_owners_page(visit: SignedIn, id: Id) -> Response:
+    """Show the file, the owners that it would change, and its handles that match nobody."""
+    view = code_owners.show_code_owners(visit.workspace, visit.actor, source_name(visit.workspace, visit.actor, id))
+    return visit.render("sources/code_owners.html", source_id=id, file=view)
+
+
+@router.post("/sources/{id}/codeowners")
+def apply_code_owners(visit: SignedIn, id: Id) -> Response:
+    """Make the changes that the page showed."""
+    visit.on_refusal(code_owners_page, id)
+    name = source_name(visit.workspace, visit.actor, id)
+    view = code_owners.apply_code_owners(visit.workspace, visit.actor, name, visit["digest"])
+    return visit.redirect(f"/sources/{id}/codeowners", f"Applied. {counted(len(view.changes), 'skill')} changed owner.")

@@ -1,0 +1,1 @@
+"""Reviews by several people: who is to review, who has signed, and who still can."""
