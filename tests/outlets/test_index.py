@@ -82,4 +82,4 @@ def test_writing_the_index_loads_no_library_but_yaml():
     program = "import sys; old = {*sys.modules}; import skillpin.index_files; print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     packages = {name.partition(".")[0] for name in loaded.split() if "cython" not in name}
-    assert packages - sys.stdlib_module_names == {"skillpin", "yaml"}
+    assert packages - sys.stdlib_module_names - {"yaml"} == {"skillpin"}

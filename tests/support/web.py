@@ -10,6 +10,7 @@ from starlette.testclient import TestClient
 from skillpin.web.app import make_app
 from skillpin.web.site import Site
 
+_READS_THE_CLOCK = re.compile(r"julianday|clock_timestamp")
 PASSWORD = "a password for tests"
 
 
@@ -82,11 +83,12 @@ class Web:
 
     @contextmanager
     def queries(self):
-        """The statements that are run meanwhile."""
+        """The statements that are run meanwhile, except the reading of the clock that opens every transaction."""
         statements = []
 
         def note(_connection, _cursor, statement, *_):
-            statements.append(statement)
+            if not _READS_THE_CLOCK.search(statement):
+                statements.append(statement)
 
         event.listen(self.workspace.db.engine, "before_cursor_execute", note)
         try:

@@ -57,8 +57,8 @@ def test_no_message_that_can_reach_a_page_spells_a_command_or_flag():
         f"{path}: {sentence}"
         for path, tree in modules("domain", "upstream", "services", "web/pages")
         for sentence in sentences(tree)
-        # The rules of findings look for other programs' flags.
-        if COMMAND_OR_FLAG.search(sentence) and "findings" not in path.parts
+        # The rules of findings and powers look for other programs' flags.
+        if COMMAND_OR_FLAG.search(sentence) and not {"findings", "powers"} & set(path.parts)
     ]
     assert not spelled, "Move this advice to domain/common/remedies.py, and word it for the app too."
 
