@@ -63,7 +63,8 @@ class _Load:
         self.times = defaultdict(list)
         self.errors = []
         many_sources(app, workspace, server, SOURCES - 1)
-        files = many_skills(ADOPTED + REVIEWERS * REVIEWS_EACH, 2)
+        generated = many_skills(ADOPTED + REVIEWERS * REVIEWS_EACH, 1)
+        files = {path: text for path, text in generated.items() if path.endswith("SKILL.md")}
         repo = server.repo("bench/mixed", files)
         source = app("connect", repo.url, "--interval", "1d")["source"]
         names = sorted({path.split("/")[1] for path in files})
@@ -78,7 +79,7 @@ class _Load:
             name = f"reviewer-{number}"
             link = app("user", "add", name, "--role", "admin")["link"]["path"]
             self.reviewers.append((link, create_token(workspace, ADMIN, name).token))
-        repo.push({path: f"{text}\nA line for {path}.\n" for path, text in files.items() if path.endswith("SKILL.md")})
+        repo.push({path: f"{text}\nA line for {path}.\n" for path, text in files.items()})
         app.sync(source)
         self.updates = [{key: each[key] for key in ("skill", "digest", "base")} for each in app("updates")["updates"]]
         assert len(self.updates) == len(names)
