@@ -20,7 +20,7 @@ def _connect(repo, home, skills):
     return done
 
 
-def _clone(repo, folder, skills):
+def clone(repo, folder, skills):
     done = run(["git", "clone", "--quiet", "--depth", "1", repo.url, folder], GIT_ENV)
     assert len(list(folder.glob("skills/*/SKILL.md"))) == skills
     shutil.rmtree(folder)
@@ -36,43 +36,50 @@ def _skills_add(repo, folder, skills):
     return seconds
 
 
-def _packed(server, name, *files):
+def packed(server, name, *files):
     (repo := server.repo(name, *files)).git("repack", "-adq")
     return repo
 
 
 def _race(server, repo, folder, skills):
-    home, clones, adds, connects, first_uses, sent = folder / "home", [], [], [], [], {}
+    home, clones, adds, connects, sent = folder / "home", [], [], [], {}
     for _ in range(RUNS):
         server.bytes_sent = 0
-        clones.append(_clone(repo, folder / "clone", skills))
+        clones.append(clone(repo, folder / "clone", skills))
         sent["clone"], server.bytes_sent = server.bytes_sent, 0
         App(home)("migrate")
         connects.append(_connect(repo, home, skills))
         sent["connect"] = server.bytes_sent
-        first_uses.append(_connect(repo, home, skills))
         adds.append(_skills_add(repo, folder / "npm", skills))
-    clone, add = show("git clone --depth 1", [each.seconds for each in clones]), show("skills add", adds)
+    cloned, add = show("git clone --depth 1", [each.seconds for each in clones]), show("skills add", adds)
     usual = show("skillpin connect, into an empty library on SQLite", [each.seconds for each in connects])
-    show("the same as the very first command, making the database", [each.seconds for each in first_uses])
-    show("peak memory", [each.megabytes for each in connects + first_uses], "MB")
+    show("peak memory", [each.megabytes for each in connects], "MB")
     share = sent["connect"] / sent["clone"]
-    print(f"  Ratio to the clone: {usual / clone:.2f} in time, {share:.2%} in bytes. To skills add: {usual / add:.2f}")
+    print(f"  Ratio to the clone: {usual / cloned:.2f} in time, {share:.2%} in bytes. To skills add: {usual / add:.2f}")
 
 
 def thousand_skills(server, folder):
     print("Connect 1,000 skills of 4 files and 25 KB each")
-    _race(server, _packed(server, "bench/many", many_skills(1000)), folder, 1000)
+    _race(server, packed(server, "bench/many", many_skills(1000)), folder, 1000)
+
+
+def first_connect(server, folder):
+    print("The very first connect of 1,000 skills, which also makes the database")
+    repo, clones, connects = packed(server, "bench/first", many_skills(1000)), [], []
+    for _ in range(5):
+        clones.append(clone(repo, folder / "clone", 1000).seconds)
+        connects.append(_connect(repo, folder / "home", 1000).seconds)
+    print(f"  Ratio to the clone: {show('skillpin connect', connects) / show('git clone --depth 1', clones):.2f}")
 
 
 def large_repository(server, folder):
     print("Connect 50 skills in a 200 MB repository")
-    _race(server, _packed(server, "bench/large", many_skills(50), ballast(200)), folder, 50)
+    _race(server, packed(server, "bench/large", many_skills(50), ballast(200)), folder, 50)
 
 
 def ten_thousand_skills(server, folder):
     print("Connect 10,000 skills, beside 1,000")
-    repos = {count: _packed(server, f"bench/of-{count}", many_skills(count)) for count in (1000, 10_000)}
+    repos = {count: packed(server, f"bench/of-{count}", many_skills(count)) for count in (1000, 10_000)}
     runs = {count: [] for count in repos}
     for _ in range(3):
         for count, repo in repos.items():

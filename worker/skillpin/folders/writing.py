@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpin.domain.skill.name_clashes import twins
-from skillpin.domain.skill.tree import basename
+from skillpin.domain.skill.tree import basename, parent
 from skillpin.errors import Refusal
 from skillpin.folders.swap import swap
 
@@ -46,8 +46,9 @@ def replace_folder(target: Path, files: Sequence[Content], kept: Sequence[str] =
                 target.rename(new)
             return
         _refuse_twins(draft, target, [*(file.path for file in files), *kept])
+        for folder in sorted({parent(file.path) for file in files}):
+            (new / folder).mkdir(parents=True, exist_ok=True)
         for file in files:
-            (new / file.path).parent.mkdir(parents=True, exist_ok=True)
             with (new / file.path).open("xb") as out:  # "x", for a disk that folds names in a way of its own.
                 out.write(file.data)
                 os.fchmod(out.fileno(), 0o755 if file.executable else 0o644)
