@@ -2,10 +2,16 @@
 
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
+from sqlalchemy import update
+
+from skillpin.services.core.database import now
+from skillpin_models import Reading, Update
 from tests.compatibility.fixtures import STORED
 from tests.compatibility.test_stored import unpack
 from tests.support.app import App, tree_of
+from tests.support.repos import skill
 
 
 def test_contents_are_stored_compressed_and_come_back_the_same(lite, repo, out):
@@ -41,3 +47,32 @@ def test_the_upgrade_keeps_every_snapshot_and_stores_equal_lists_once(tmp_path):
     frozen = {run.key: [row.name for row in skills if row.set_id == run.set_id] for run in rows["snapshots"]}
     assert frozen == {"run-1": ["a", "b"], "same": ["a", "b"], "part": ["a"], "empty": []}
     assert len(skills) == 3
+
+
+def test_undecided_revisions_go_only_after_the_time_that_an_admin_has_set(connected, repo):
+    def push(text):
+        repo.push(skill("a", text))
+        connected.sync()
+        return connected.pending()["a"]
+
+    def stored():
+        return {row.digest for row in connected.dump()["revisions"]}
+
+    connected("adopt", "a", "--digest", push("Adopted."))
+    connected("reject", "a", "--digest", push("Rejected."))
+    ignored, read = push("Ignored."), push("Only read.")
+    connected("diff", "a")
+    push("Superseded lately.")
+    with connected.workspace() as workspace, workspace.db.write() as session:
+        long_ago = now() - timedelta(days=31)
+        session.execute(update(Update).where(Update.closed_at.is_not(None)).values(closed_at=long_ago))
+        session.execute(update(Reading).values(at=long_ago))
+    push("Pending.")
+    before = stored()
+    assert connected("clean")["revisions"] == 0
+    connected.env["SKILLPIN_KEEP_REVISIONS"] = "30d"
+    assert connected("clean")["contents"] == 2
+    assert before - stored() == {ignored, read}
+    assert connected.update_states("a") == ["adopted", "rejected", "superseded", "pending"]
+    assert connected("check")["ok"]
+    assert push("Ignored.") == ignored

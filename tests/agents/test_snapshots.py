@@ -195,3 +195,12 @@ def test_a_bundle_holds_only_what_the_token_is_served(app, web, bot, advance):
     assert (bundle(own), list(bundle(own, snapshot="run"))) == ({}, ["a"])
     app("quarantine", "a", "--reason", "Harmful")
     assert bundle(own, snapshot="run") == {}
+
+
+def test_past_the_cap_the_snapshot_that_was_opened_longest_ago_goes(app, bot, out):
+    app("agent", "create", "rival")
+    app.env["SKILLPIN_MAX_SNAPSHOTS"] = "2"
+    app("pull", out, "--agent", "rival", "--snapshot", "theirs")
+    for key in ("long", "short", "long", "new"):
+        app("pull", out, "--agent", "bot", "--snapshot", key)
+    assert {row.key for row in app.dump()["snapshots"]} == {"theirs", "long", "new"}

@@ -5,7 +5,21 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.bench import connect, feeds, large_update, mixed_load, pages, pull, reading, search, service, stalls, sweep
+from tests.bench import (
+    bulk,
+    connect,
+    feeds,
+    large_update,
+    mixed_load,
+    pages,
+    pull,
+    reading,
+    search,
+    service,
+    stalls,
+    storage,
+    sweep,
+)
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
 
@@ -13,6 +27,7 @@ BENCHMARKS = [
     *(connect.thousand_skills, connect.large_repository, connect.ten_thousand_skills, connect.start_up),
     *(service.one_change, service.webhook_to_update, sweep.idle_sweep, sweep.slow_sweep, sweep.preview_under_load),
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
+    *(connect.first_connect, bulk.bulk_adoption, bulk.snapshots_at_scale, bulk.large_preview, storage.storage_growth),
     reading.lines_to_read,
     large_update.large_update,
     *(stalls.reads_during_write, stalls.stalled_uploads),

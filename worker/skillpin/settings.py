@@ -39,6 +39,8 @@ class Settings:
     shutdown_grace: int = 10
     keep_jobs: int = 7 * 86_400
     keep_snapshots: int = 7 * 86_400
+    max_snapshots: int = 100_000
+    keep_revisions: int | None = None
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
     max_body_bytes: int = 2 << 20
@@ -153,6 +155,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "shutdown_grace": parse_duration,
     "keep_jobs": parse_duration,
     "keep_snapshots": parse_duration,
+    "max_snapshots": _positive_integer,
+    "keep_revisions": parse_duration,
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,
     "max_body_bytes": parse_size,

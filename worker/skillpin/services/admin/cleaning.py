@@ -59,7 +59,7 @@ def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Clean
     with workspace.db.write() as session:
         drop_unused_sets(session)
     with workspace.db.read() as session:
-        lapsed = lapsed_rows(None)
+        lapsed = lapsed_rows(workspace.settings.keep_revisions)
         digests = set(session.scalars(unwanted_revisions(lapsed)))
         if digests:
             digests.difference_update(last_scan.remembered_digests(session))

@@ -34,7 +34,7 @@ def freeze(session: Session, agent: Agent, key: str, settings: Settings) -> Snap
     if snapshot:
         session.delete(snapshot)
         session.flush()
-    _make_room(session, agent, 100_000)
+    _make_room(session, agent, settings.max_snapshots)
     set_id = _store_present_set(session, agent)
     snapshot = Snapshot(agent_id=agent.head_id, key=key, set_id=set_id, created_at=now(), expires_at=until)
     session.add(snapshot)
