@@ -24,7 +24,7 @@ quick: lint
 
 test: lint
 	@scripts/ensure-servers.sh
-	@scripts/ensure-skills-client.sh
+	@scripts/ensure-npm-tools.sh
 	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal
 
 check-compose: | $(BIN)/python
@@ -44,12 +44,12 @@ format: .venv/installed-dev
 # Every commit of the corpus histories; `make test` replays a sample.
 replay: .venv/installed-dev
 	@scripts/ensure-servers.sh
-	@scripts/ensure-skills-client.sh
+	@scripts/ensure-npm-tools.sh
 	$(BIN)/pytest -n auto tests/corpus --full-replay
 
 bench: .venv/installed-dev
 	@scripts/ensure-servers.sh
-	@scripts/ensure-skills-client.sh
+	@scripts/ensure-npm-tools.sh
 	$(BIN)/python -m tests.bench $(ARGS)
 
 soak: .venv/installed-dev

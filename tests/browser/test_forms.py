@@ -13,6 +13,7 @@ import uvicorn
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from skillpin.redaction import redact
 from skillpin_models import Base
 from tests.support.browser import Tab
 from tests.support.waiting import PATIENCE, until
@@ -104,7 +105,7 @@ def post(world, client, form, body):
     login = world.people[form.role].client.cookies["skillpin_login"]
     response = client.post(world.filled(form.action), content=body, headers={"Cookie": f"skillpin_login={login}"})
     assert response.status_code == 303, "No page is the answer to a POST."
-    return response.headers["location"]
+    return redact(response.headers["location"])  # A one-time link differs from one run to the next.
 
 
 def text_in_fields(tab):

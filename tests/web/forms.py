@@ -1,6 +1,6 @@
 """Every form of the app, for `tests/browser/test_forms.py`. They act on the world of `tests/web/access`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tests.support.repos import skill
 from tests.support.web import PASSWORD
@@ -26,6 +26,8 @@ class Form:
 
 
 def furnish(world):
+    workspace = world.web.workspace
+    workspace.settings = replace(workspace.settings, oidc_issuer=world.server.url)  # No form contacts the provider.
     world.people["colleague"] = world.web.user("colleague", "admin")
     world.web.stranger().submit("/sign-in", name="admin", password=PASSWORD)
     world.app.env["FORGE_TOKEN"] = "a-token-of-the-forge"
@@ -141,6 +143,8 @@ FORMS = [
     Form("/tokens", "/tokens", SECRET, NAMED, refusal=None),
     Form("/tokens/{token}/revoke", "/tokens?who=all", "Revoked"),
     Form("/account/password", "/account", "password is changed", PASSWORDS | {"present": PASSWORD}, refusal=None),
+    Form("/account/link", "/account", "Use the account admin", {"present": PASSWORD}, refusal=None,
+         colleague=REMOVES_USER),
     Form("/account/browsers/{browser}/sign-out", "/account", "is signed out", refusal=None),
     Form("/sign-out", "/account", "You are signed out", colleague=REMOVES_USER, refusal=None),
     Form("/sign-in", "/sign-in", "Review queue", {"name": "member", "password": PASSWORD}, role="anonymous",

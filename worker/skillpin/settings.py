@@ -12,6 +12,7 @@ from skillpin import redaction
 from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.redis_address import RedisAddress, parse_redis_address
+from skillpin.domain.common.roles import Role
 from skillpin.domain.common.units import parse_duration, parse_size
 from skillpin.errors import Refusal
 
@@ -47,6 +48,16 @@ class Settings:
     max_in_flight_bytes: int = 64 << 20
     max_connections: int = 500
     request_timeout: int = 30
+    passwords: bool = True
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = field(default=None, repr=False)
+    oidc_scopes: tuple[str, ...] = ("openid", "profile", "email")
+    oidc_groups_claim: str = "groups"
+    oidc_admin_groups: tuple[str, ...] = ()
+    oidc_editor_groups: tuple[str, ...] = ()
+    oidc_member_groups: tuple[str, ...] = ()
+    oidc_max_age: int = 7 * 86_400
     log_level: str = "INFO"
     log_format: str = "TEXT"
     limits: Limits = field(default_factory=Limits)
@@ -99,6 +110,25 @@ def _public_url(text: str) -> str:
             "give the address at which people and forges reach `serve`, such as https://skillpin.example.com"
         )
     return text.rstrip("/")
+
+
+def _issuer(text: str) -> str:
+    if not _is_url(text, "http", "https") or re.search(r"[?#\s]|//[^/]*@", text):
+        raise ValueError("give the provider's issuer, such as https://id.example.com, without a login or a query")
+    return text.removesuffix("/.well-known/openid-configuration")
+
+
+def _client_secret(text: str) -> str:
+    redaction.register(text, lasting=True)
+    return text
+
+
+def _scopes(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def _groups(text: str) -> tuple[str, ...]:
+    return tuple(group.strip() for group in text.split(",") if group.strip())
 
 
 def _is_url(text: str, *schemes: str) -> bool:
@@ -163,11 +193,21 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "max_in_flight_bytes": parse_size,
     "max_connections": _positive_integer,
     "request_timeout": parse_duration,
+    "passwords": _boolean,
+    "oidc_issuer": _issuer,
+    "oidc_client_id": str,
+    "oidc_client_secret": _client_secret,
+    "oidc_scopes": _scopes,
+    "oidc_groups_claim": str,
+    "oidc_admin_groups": _groups,
+    "oidc_editor_groups": _groups,
+    "oidc_member_groups": _groups,
+    "oidc_max_age": parse_duration,
     "log_level": _one_of("debug", "info", "warning", "error"),
     "log_format": _one_of("text", "json"),
     **_LIMITS,
 }
-_SECRETS = {"database_url", "redis_url", "secret_key", "old_secret_key"}
+_SECRETS = {"database_url", "redis_url", "secret_key", "old_secret_key", "oidc_client_secret"}
 VARIABLES = {name: f"SKILLPIN_{name.upper()}" for name in _PARSERS}
 
 
@@ -189,6 +229,25 @@ def _read(environ: Mapping[str, str], name: str) -> str:
     return text
 
 
+def _single_sign_on_faults(values: Mapping[str, Any]) -> list[str]:
+    """Name what single sign-on lacks, given the settings that are set."""
+    if "oidc_issuer" not in values:
+        if values.get("passwords", True):
+            return []
+        return ["SKILLPIN_PASSWORDS: nobody could sign in. Set SKILLPIN_OIDC_ISSUER too, or leave passwords on."]
+    faults = [
+        f"{VARIABLES[name]}: single sign-on needs it."
+        for name in ("oidc_client_id", "public_url")
+        if name not in values
+    ]
+    if not any(values.get(f"oidc_{role}_groups") for role in Role):
+        faults.append(
+            "SKILLPIN_OIDC_MEMBER_GROUPS: name the groups that may sign in, or give * for everyone whom the "
+            "provider knows."
+        )
+    return faults
+
+
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     """Read every setting, and name all the wrong ones at once."""
     values: dict[str, Any] = {"home": _path(environ.get("XDG_DATA_HOME") or "~/.local/share") / "skillpin"}
@@ -200,6 +259,7 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
                 values[name] = parse(text)
         except ValueError as error:
             faults.append(f"{VARIABLES[name]}: {error}.")
+    faults = faults or _single_sign_on_faults(values)
     if faults:
         raise Refusal("invalid_setting", " ".join(faults))
     limits = Limits(**{name: values.pop(name) for name in _LIMITS if name in values})

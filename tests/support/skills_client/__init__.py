@@ -16,7 +16,7 @@ _CLIENT = _TOOLS / "skills/node_modules/skills/bin/cli.mjs"
 class SkillsClient:
     def __init__(self, folder, with_git=False):
         self._node = shutil.which("node", path=f"{_TOOLS / 'node/bin'}{os.pathsep}{os.environ['PATH']}")
-        assert _CLIENT.exists(), "The skills client is missing: scripts/ensure-skills-client.sh installs it."
+        assert _CLIENT.exists(), "The skills client is missing: scripts/ensure-npm-tools.sh installs it."
         self.project, home = folder / "project", folder / "person"
         for path in (self.project, home):
             path.mkdir()

@@ -1,6 +1,6 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, attention, core, notices, outlets, review, teams
+from tests.web.access import agents, attention, core, notices, outlets, review, sso, teams
 
 TABLES = [
     core,
@@ -10,4 +10,5 @@ TABLES = [
     review,
     teams,
     attention,
+    sso,
 ]

@@ -186,17 +186,24 @@ def _print_link(cli: Cli, invited: "Invited") -> None:
     if not cli.emit(invited):
         cli.say(formats.address(cli.settings, invited.link.path))
         until = formats.local_time(invited.link.expires_at)
-        cli.hint(f"Give this link to {invited.user.name}. It sets their password once, until {until}.")
+        purpose = "lets them into their account" if cli.settings.oidc_issuer else "sets their password"
+        cli.hint(f"Give this link to {invited.user.name}. It {purpose} once, until {until}.")
 
 
 def _print_users(cli: Cli, views: Sequence["UserView"]) -> None:
     if cli.emit({"users": views}):
         return
-    rows = [[view.name, view.role, f"{view.skills:,}", "set" if view.has_password else "not set"] for view in views]
+    rows = [[view.name, view.role, f"{view.skills:,}", _password_state(view)] for view in views]
     if rows:
         cli.table(("USER", "ROLE", "SKILLS", "PASSWORD"), rows)
     else:
         cli.hint("There is no user. Add one with", "skillpin user add NAME --role admin")
+
+
+def _password_state(view: "UserView") -> str:
+    if view.single_sign_on:
+        return "single sign-on"
+    return "set" if view.has_password else "not set"
 
 
 def _print_tokens(cli: Cli, views: Sequence["TokenView"]) -> None:

@@ -10,14 +10,15 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.roles import Role
 from skillpin.errors import Refusal
 from skillpin.services.accounts import passwords
+from skillpin.services.accounts.confirmation import is_recent
 from skillpin.services.accounts.secrets import hashed, new_secret
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor
+from skillpin.services.core.access import Actor, Forbidden
 from skillpin.services.core.database import NOW, now
 from skillpin.services.core.owners import TEAMS_OF_USER, split_joined
 from skillpin.services.core.user_names import find_user, user_named
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Invitation, SignIn, User
+from skillpin_models import Identity, Invitation, SignIn, User
 
 LIFE = timedelta(days=14)
 
@@ -42,6 +43,7 @@ class SignInView:
 
 def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) -> str:
     """Check the password and sign the browser in. Return the secret for its cookie."""
+    require_passwords(workspace)
     wrong = Refusal("wrong_password", "The name or the password is wrong. If you forgot it, ask an admin for a link.")
     with workspace.db.read() as session:
         user = user_named(session, name)
@@ -56,22 +58,35 @@ def sign_in(workspace: Workspace, name: str, password: str, browser: Browser) ->
         return start(session, user, browser)
 
 
-def start(session: Session, user: User, browser: Browser) -> str:
+def require_passwords(workspace: Workspace) -> None:
+    """Refuse if passwords are switched off."""
+    if not workspace.settings.passwords:
+        raise Forbidden("Passwords are switched off here. Use single sign-on.")
+
+
+def start(session: Session, user: User, browser: Browser, most_seconds: int | None = None) -> str:
     """Sign a browser in, and return the secret for its cookie. The caller has made sure who the user is."""
     secret = new_secret("login")
     at = now()
+    life = min(LIFE, timedelta(seconds=most_seconds)) if most_seconds else LIFE
     where = {"address": browser.address, "browser": browser.name[:200]}
-    session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + LIFE, **where))
+    session.add(SignIn(user_id=user.id, sha256=hashed(secret), created_at=at, expires_at=at + life, **where))
     return secret
 
 
 def signed_in(workspace: Workspace, secret: str) -> Actor | None:
     """Return the user whom a cookie's secret stands for, or None if it is unknown or has expired."""
-    users = select(User.name, User.role, TEAMS_OF_USER.label("teams"))
-    query = users.join_from(User, SignIn).where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
+    users = select(User.name, User.role, TEAMS_OF_USER.label("teams"), SignIn.created_at, Identity.subject)
+    query = users.join_from(User, SignIn).outerjoin_from(User, Identity)
+    query = query.where(SignIn.sha256 == hashed(secret), SignIn.expires_at > NOW)
     with workspace.db.read() as session:
         row = session.execute(query).first()
-    return Actor(row.name, Role(row.role), teams=frozenset(split_joined(row.teams))) if row else None
+    if not row:
+        return None
+    depends_on_provider = row.subject is not None or not workspace.settings.passwords
+    if depends_on_provider and not is_recent(workspace.settings, row.created_at):
+        return None
+    return Actor(row.name, Role(row.role), teams=frozenset(split_joined(row.teams)))
 
 
 def sign_out(workspace: Workspace, secret: str) -> None:
@@ -94,12 +109,18 @@ def end_sign_in(workspace: Workspace, actor: Actor, sign_in_id: int) -> None:
         session.execute(delete(SignIn).filter_by(id=sign_in_id, user_id=find_user(session, actor.name).id))
 
 
-def change_password(workspace: Workspace, actor: Actor, secret: str, old: str, new: str, browser: Browser) -> None:
-    """Change the actor's password, and sign out every browser but the one that holds `secret`."""
+def require_own_password(workspace: Workspace, actor: Actor, password: str, browser: Browser) -> None:
+    """Refuse unless this is the actor's present password."""
     with workspace.db.read() as session:
         stored = find_user(session, actor.name).password_hash
-    if not passwords.verify_password(workspace, actor.name, browser.address, old, stored):
+    if not passwords.verify_password(workspace, actor.name, browser.address, password, stored):
         raise Refusal("wrong_password", "Your present password is not that one. Type it again.")
+
+
+def change_password(workspace: Workspace, actor: Actor, secret: str, old: str, new: str, browser: Browser) -> None:
+    """Change the actor's password, and sign out every browser but the one that holds `secret`."""
+    require_passwords(workspace)
+    require_own_password(workspace, actor, old, browser)
     password_hash = passwords.hash_password(new)
     with workspace.db.write() as session:
         user = find_user(session, actor.name)

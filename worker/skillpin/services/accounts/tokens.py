@@ -11,6 +11,7 @@ from skillpin.domain.common.names import require_library_name
 from skillpin.domain.common.roles import Role
 from skillpin.domain.common.units import parse_duration
 from skillpin.errors import Refusal, UsageError
+from skillpin.services.accounts.confirmation import require_confirmed
 from skillpin.services.accounts.secrets import hashed, new_secret, record_use
 from skillpin.services.agents.editors import editable_agent, may_edit
 from skillpin.services.core import audit
@@ -21,7 +22,7 @@ from skillpin.services.core.owners import TEAMS_OF_USER, split_joined
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_user
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Agent, Token, User
+from skillpin_models import Agent, Identity, Token, User
 
 
 @dataclass(frozen=True)
@@ -144,15 +145,18 @@ def made_for_others_by(session: Session, makers: Collection[str]) -> list[tuple[
 
 def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     """Return the actor that a token stands for, in their present role. Refuse an unknown or expired token."""
-    holders = select(Token, User, Agent, TEAMS_OF_USER).outerjoin_from(Token, User).outerjoin_from(Token, Agent)
+    holders = select(Token, User, Identity, Agent, TEAMS_OF_USER)
+    holders = holders.outerjoin_from(Token, User).outerjoin_from(User, Identity).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
         row = session.execute(holders.where(Token.sha256 == hashed(secret or ""))).first()
     if not row:
         problem = "This token is unknown or revoked." if secret else "The request has no token."
         raise Refusal("unauthenticated", f"{problem} Make one under My tokens, and send `Authorization: Bearer`.")
-    token, user, agent, teams = row
+    token, user, identity, agent, teams = row
     if token.expires_at and token.expires_at <= now():
         raise Refusal("unauthenticated", f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
+    if user:
+        require_confirmed(workspace.settings, user.name, identity)
     record_use(workspace, token)
     if agent:
         return Actor.of_agent(agent.name, token.read_only, token.expires_at)

@@ -27,7 +27,7 @@ from skillpin.services.core.user_names import clean_user_name, find_user, owner_
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import ownership
 from skillpin.services.review.reading.marks import forget_reviewer
-from skillpin_models import Alias, Destination, Owner, Skill, User
+from skillpin_models import Alias, Destination, Identity, Owner, Skill, User
 
 _MANAGE = "manage users"
 
@@ -42,6 +42,10 @@ class UserView:
     has_password: bool
     skills: int
     created_at: datetime
+    single_sign_on: bool
+    """Whether the account is linked to an identity at a provider."""
+    confirmed_at: datetime | None
+    """The last sign-in at the provider. Null if there was none, or if it gave no access."""
     teams: list[str]
     aliases: list[str]
     """The handles, e-mail addresses and names by which forges and commits know them."""
@@ -49,8 +53,10 @@ class UserView:
 
 _OWNED = select(func.count()).join_from(Skill, Owner).where(Owner.user_id == User.id).scalar_subquery()
 _ALIASES = select(joined(Alias.handle)).join_from(Alias, Owner).where(Owner.user_id == User.id).scalar_subquery()
-_VIEW = select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at).add_columns(
-    TEAMS_OF_USER, _ALIASES
+_VIEW = (
+    select(User.id, User.name, User.role, User.password_hash.is_not(None), _OWNED, User.created_at)
+    .add_columns(Identity.user_id.is_not(None), Identity.confirmed_at, TEAMS_OF_USER, _ALIASES)
+    .outerjoin_from(User, Identity)
 )
 
 
@@ -91,9 +97,21 @@ def set_role(workspace: Workspace, actor: Actor, name: str, role: Role) -> UserV
         user = find_user(session, name)
         if user.role != role:
             _require_another_admin(session, user)
-            audit.note(session, actor, "user.role", before=f"{user.name} ({user.role})", after=f"{user.name} ({role})")
-            user.role = role.value
+        change_role(session, actor, user, role)
         return view_of(session, user)
+
+
+def change_role(session: Session, actor: Actor, user: User, role: Role) -> None:
+    """Give a user a role in the caller's transaction. The caller checks the permission."""
+    if user.role != role:
+        audit.note(session, actor, "user.role", before=f"{user.name} ({user.role})", after=f"{user.name} ({role})")
+        user.role = role.value
+
+
+def own_account(workspace: Workspace, actor: Actor) -> UserView:
+    """Return the view of the actor's own account."""
+    with workspace.db.read() as session:
+        return view_of(session, find_user(session, actor.name))
 
 
 def set_aliases(workspace: Workspace, actor: Actor, name: str, aliases: Sequence[str]) -> UserView:
@@ -147,10 +165,11 @@ def _view(*columns: Any) -> UserView:
 
 
 def _require_another_admin(session: Session, user: User) -> None:
-    """Refuse to lose the last admin. One who has set no password cannot replace one who can sign in."""
+    """Refuse to lose the last admin. One who is only invited cannot replace one who can sign in."""
     others = select(User.id).where(User.role == Role.ADMIN.value, User.id != user.id)
-    if user.password_hash:
-        others = others.where(User.password_hash.is_not(None))
+    can_sign_in = User.password_hash.is_not(None) | User.id.in_(select(Identity.user_id))
+    if session.scalar(select(can_sign_in).where(User.id == user.id)):
+        others = others.where(can_sign_in)
     if user.role == Role.ADMIN and not session.scalar(others.limit(1)):
-        message = f"{user.name} is the last admin. First make an admin of someone else who has set a password."
+        message = f"{user.name} is the last admin. First make an admin of someone else who can sign in."
         raise Refusal("last_admin", message)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from skillpin.domain.common import remedies
 from skillpin.domain.common.units import counted
@@ -19,11 +19,11 @@ from skillpin.services.core.database import make_home
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warnings
 from skillpin.settings import Settings
-from skillpin_models import SCHEMA_VERSION
+from skillpin_models import SCHEMA_VERSION, Identity, User
 
 _OLDEST_GIT = (2, 39)
-NAMES = ("git", "cache", "database", "migrations", "redis", "key", "credentials", "workers", "scheduler")
-_NEED_TABLES = ("key", "credentials", "workers", "scheduler")
+NAMES = ("git", "cache", "database", "migrations", "redis", "key", "credentials", "workers", "scheduler", "sso")
+_NEED_TABLES = ("key", "credentials", "workers", "scheduler", "sso")
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,11 @@ def run_checks(settings: Settings, only: Collection[str] = (), this_machine: boo
             "credentials": partial(_check_credentials, workspace),
             "workers": partial(_check_running, workspace, "worker", this_machine),
             "scheduler": partial(_check_running, workspace, "scheduler", this_machine),
+            "sso": partial(_check_single_sign_on, workspace),
         }
         wanted = [name for name in NAMES if name in only or not only]
+        if not only and not settings.oidc_issuer:
+            wanted.remove("sso")
         for name in wanted:
             no_tables = any(c.status == "failed" and c.name in ("database", "migrations") for c in checks)
             if no_tables and name in ("migrations", *_NEED_TABLES):
@@ -148,6 +151,27 @@ def _check_credentials(workspace: Workspace) -> str:
         if warnings:
             raise _Warning(" ".join(warnings))
     return "None is known to expire soon."
+
+
+def _check_single_sign_on(workspace: Workspace) -> str:
+    settings = workspace.settings
+    if not settings.oidc_issuer:
+        return "Not set, so users sign in with passwords."
+    from skillpin.services.accounts.sso import flow
+
+    flow.find_provider(workspace).check()
+    linked = select(Identity.user_id).filter_by(issuer=settings.oidc_issuer)
+    query = select(User.name).where(User.id.not_in(linked)).order_by(User.key)
+    if settings.passwords:
+        query = query.join(Identity)  # Those of a former issuer have no password either.
+    with workspace.db.read() as session:
+        locked_out = session.scalars(query).all()
+    if locked_out:
+        raise _Warning(
+            f"{counted(len(locked_out), 'user')}, such as {locked_out[0]}, cannot sign in until linked to "
+            f"{settings.oidc_issuer}. Give each a link from `skillpin user reset NAME`."
+        )
+    return f"{settings.oidc_issuer} answers. It must allow the redirect URI {flow.redirect_uri(settings)}"
 
 
 def _check_running(workspace: Workspace, role: presence.Role, this_machine: bool) -> str:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
-from skillpin.web.pages.accounts import account, sign_in, teams, users
+from skillpin.web.pages.accounts import account, sign_in, sso, teams, users
 from skillpin.web.pages.library import actions, editor, skills
 from skillpin.web.pages.review import checks, comments, decisions, deferrals, groups, policy, queue, renames, viewed
 from skillpin.web.pages.sources import connect, manage
@@ -11,6 +11,7 @@ from skillpin.web.pages.sources import connect, manage
 router = APIRouter()
 _MODULES = (
     sign_in,
+    sso,
     queue,
     decisions,
     renames,

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.services.accounts import passwords, sign_ins, tokens
+from skillpin.services.accounts import passwords, sign_ins, tokens, users
 from skillpin.services.notices.destinations import own_destinations
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.accounts.sign_in import new_password
@@ -41,8 +41,10 @@ def revoke_token(visit: SignedIn, id: Id) -> Response:
 def account_page(visit: SignedIn) -> Response:
     """Show the password form, the browsers in which this user is signed in, and where their notices go."""
     browsers = sign_ins.list_sign_ins(visit.workspace, visit.actor, visit.secret)
+    account = users.own_account(visit.workspace, visit.actor)
     return visit.render(
         "accounts/account.html",
+        account=account,
         browsers=browsers,
         destinations=own_destinations(visit.workspace, visit.actor),
         shortest=passwords.SHORTEST,

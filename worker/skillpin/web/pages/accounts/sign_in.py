@@ -1,5 +1,6 @@
 """Pages for those who are not signed in."""
 
+import hashlib
 import secrets
 
 from fastapi import APIRouter, Response
@@ -16,7 +17,7 @@ router = APIRouter()
 def sign_in_page(visit: Anyone) -> Response:
     """Show the sign-in form, or send on a user who is signed in already."""
     if visit.actor.account and not visit.error:
-        return visit.redirect(_next_path(visit))
+        return visit.redirect(next_path(visit))
     return visit.render("accounts/sign_in.html", first=invitations.needs_first_admin(visit.workspace))
 
 
@@ -24,8 +25,8 @@ def sign_in_page(visit: Anyone) -> Response:
 def sign_in(visit: Anyone) -> Response:
     """Check the password, and go to the page that the user wanted."""
     visit.on_refusal(sign_in_page)
-    _replace_sign_in(visit, sign_ins.sign_in(visit.workspace, visit["name"], visit["password"], visit.browser))
-    return visit.redirect(_next_path(visit))
+    replace_sign_in(visit, sign_ins.sign_in(visit.workspace, visit["name"], visit["password"], visit.browser))
+    return visit.redirect(next_path(visit))
 
 
 @router.post("/sign-out")
@@ -38,18 +39,23 @@ def sign_out(visit: Anyone) -> Response:
 
 @router.get("/join/{secret}")
 def join_page(visit: Anyone, secret: str) -> Response:
-    """Show the form on which an invited user chooses a password."""
-    name = invitations.invited_user_name(visit.workspace, secret)
-    return visit.render("accounts/join.html", name=name, secret=secret, shortest=passwords.SHORTEST)
+    """Show the form on which an invited user chooses a password, or single sign-on."""
+    uses = invitations.read_link(visit.workspace, secret)
+    return visit.render(
+        "accounts/join.html", uses=uses, proof=proof_of_page(visit), secret=secret, shortest=passwords.SHORTEST
+    )
 
 
 @router.post("/join/{secret}")
 def join(visit: Anyone, secret: str) -> Response:
     """Accept an invitation, and sign its user in."""
     visit.on_refusal(join_page, secret)
-    joined = invitations.accept(visit.workspace, secret, new_password(visit), visit.browser, visit["name"])
+    if visit["recover"]:
+        joined = invitations.recover(visit.workspace, secret, visit.browser)
+    else:
+        joined = invitations.accept(visit.workspace, secret, new_password(visit), visit.browser, visit["name"])
     visit.fallback = None
-    _replace_sign_in(visit, joined.secret)
+    replace_sign_in(visit, joined.secret)
     return visit.redirect("/", f"Welcome, {joined.name}.")
 
 
@@ -66,11 +72,17 @@ def new_password(visit: Visit) -> str:
     return visit["password"]
 
 
-def _replace_sign_in(visit: Visit, secret: str) -> None:
+def proof_of_page(visit: Visit) -> str:
+    """Return what a link carries to show that this browser got it from us. Unlike a form's token, it may be logged."""
+    return hashlib.sha256(visit.csrf.encode()).hexdigest()[:32]
+
+
+def replace_sign_in(visit: Visit, secret: str) -> None:
+    """End the browser's present sign-in, and give it a new one."""
     sign_ins.sign_out(visit.workspace, visit.secret)
     visit.secret = secret
 
 
-def _next_path(visit: Visit) -> str:
+def next_path(visit: Visit) -> str:
     """Return where to go after signing in."""
     return local_path(visit.query.get("next", ""))

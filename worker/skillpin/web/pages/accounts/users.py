@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.common.roles import Role
 from skillpin.errors import UsageError
 from skillpin.services.accounts import invitations, users
+from skillpin.services.accounts.confirmation import is_recent
 from skillpin.services.admin import user_removal
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
@@ -16,7 +17,8 @@ def users_page(visit: SignedIn) -> Response:
     """List the users."""
     page = users.list_users(visit.workspace, visit.actor, visit.window)
     grants = user_removal.grants_by_user(visit.workspace, visit.actor, [user.name for user in page])
-    return visit.render("accounts/users.html", users=page, grants=grants)
+    lapsed = [user for user in page if not is_recent(visit.workspace.settings, user.confirmed_at)]
+    return visit.render("accounts/users.html", users=page, grants=grants, lapsed=lapsed)
 
 
 @router.post("/users")
@@ -66,7 +68,8 @@ def remove(visit: SignedIn, name: str) -> Response:
 
 def _show_link(visit: Visit, invited: invitations.Invited) -> Response:
     expiry = f"{invited.link.expires_at:%Y-%m-%d %H:%M} UTC"
-    advice = f"Give this link to {invited.user.name}. It sets their password, works once and expires at {expiry}."
+    purpose = "lets them into their account" if visit.workspace.settings.oidc_issuer else "sets their password"
+    advice = f"Give this link to {invited.user.name}. It {purpose}, works once and expires at {expiry}."
     return visit.show_secret("/users", "One-time link", visit.base_url + invited.link.path, advice)
 
 
