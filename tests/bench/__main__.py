@@ -19,6 +19,7 @@ from tests.bench import (
     stalls,
     storage,
     sweep,
+    teams,
 )
 from tests.bench.measure import machine
 from tests.support.git_server import GitServer
@@ -29,6 +30,7 @@ BENCHMARKS = [
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
     *(connect.first_connect, bulk.bulk_adoption, bulk.snapshots_at_scale, bulk.large_preview, storage.storage_growth),
     reading.lines_to_read,
+    teams.queue_with_teams,
     large_update.large_update,
     *(stalls.reads_during_write, stalls.stalled_uploads),
     *(mixed_load.mixed_load_sqlite, mixed_load.mixed_load_postgresql),
