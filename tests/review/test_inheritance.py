@@ -45,8 +45,18 @@ def guarded(lite, server):
         [{"skills/brief": None}, skill("digest", f"{LONG} Sign it.")],
         [{"skills/brief/SKILL.md": "Broken."} | skill("digest", LONG)],
         [{"skills/brief": None} | {f"{n}/SKILL.md": skill_md(n, f"{LONG} Go.") for n in ["digest", *"cdefghijkl"]}],
+        [skill("digest", LONG), {"skills/brief": None}],
+        [{"skills/brief": None} | skill("digest", "To be written."), skill("digest", LONG)],
     ],
-    ids=["renamed", "rewritten in place", "removed and back", "broken and copied", "many copies"],
+    ids=[
+        "renamed",
+        "rewritten in place",
+        "removed and back",
+        "broken and copied",
+        "many copies",
+        "copied first",
+        "filled in later",
+    ],
 )
 def test_a_renamed_skill_keeps_its_own_check_and_owner(lite, guarded, pushes):
     for files in pushes:
@@ -55,14 +65,20 @@ def test_a_renamed_skill_keeps_its_own_check_and_owner(lite, guarded, pushes):
     skills = lite.skills()
     assert (checks(lite, "digest"), skills["digest"]["owner"]) == (["evals"], "olive")
     assert (checks(lite, "unrelated"), skills["unrelated"]["owner"]) == ([], None)
-    assert lite.refused("adopt", "digest", "--digest", skills["digest"]["digest"])["code"] == "check_missing"
+    assert lite.refused("adopt", "digest", "--digest", skills["digest"]["upstream_digest"])["code"] == "check_missing"
 
 
-def test_a_copy_gets_the_check_once_the_original_goes(lite, guarded):
-    for files in (skill("digest", LONG), {"skills/brief": None}):
-        guarded.push(files)
-        lite.sync()
-    assert checks(lite, "digest") == ["evals"]
+def test_a_copy_keeps_the_owner_that_a_person_gave_it(lite, guarded):
+    guarded.push(skill("digest", LONG))
+    lite.sync()
+    lite("transfer", "digest", "--to", "dina")
+    guarded.push({"skills/brief": None})
+    lite.sync()
+    assert (checks(lite, "digest"), lite.skills()["digest"]["owner"]) == (["evals"], "dina")
+    lite("transfer", "digest", "--to", "")
+    guarded.push(skill("b", "Changed."))
+    lite.sync()
+    assert lite.skills()["digest"]["owner"] is None
 
 
 @pytest.mark.parametrize("act", [["accept", "brief"], ["relink", "brief", "acme/skills", "skills/digest"]])

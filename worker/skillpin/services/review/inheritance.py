@@ -15,10 +15,13 @@ from skillpin_models import Skill, Source
 _MISSING = (SkillState.GONE.value, SkillState.INVALID.value)
 
 
-def pass_on_review(session: Session, actor: Actor, source: Source, arrived: Collection[str]) -> None:
+def pass_on_review(
+    session: Session, actor: Actor, source: Source, arrived: Collection[str], moved: Collection[str]
+) -> None:
     """Give each unapproved skill of a locked source the checks of the missing skills that it replaces.
 
-    One that has only now `arrived` gets their owner too. After that, only a person changes an owner.
+    One that has only now `arrived` gets their owner too. So does an earlier one when upstream has just `moved` it or
+    what it replaces, if its owner is still the source's or the source follows CODEOWNERS.
     """
     own = select(Skill).where(Skill.source_id == source.id).order_by(Skill.id).execution_options(populate_existing=True)
     missing = session.scalars(own.where(Skill.state.in_(_MISSING)))
@@ -33,7 +36,9 @@ def pass_on_review(session: Session, actor: Actor, source: Source, arrived: Coll
         for skill in replaced:
             inherit_checks(session, actor, newcomer, skill)
         owner = replaced[0].owner
-        if newcomer.name in arrived and owner != newcomer.owner:
+        is_news = newcomer.name in moved or replaced[0].name in moved
+        has_default_owner = newcomer.owner_id == source.owner_id or source.codeowners
+        if owner != newcomer.owner and (newcomer.name in arrived or (is_news and has_default_owner)):
             why = f"It takes the place of {replaced[0].name}."
             audit.note_skill(session, actor, "transfer", newcomer, before=newcomer.owner, after=owner, reason=why)
             set_owner(session, newcomer, owner)

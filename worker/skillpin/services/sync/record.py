@@ -43,7 +43,7 @@ def record(
     folders = [step.folder for step in steps if step.folder and _brings_new_revision(step)]
     store_revisions(session, folders, scanned.snapshot)
     unapproved = _add_new_skills(session, actor, source, scanned, steps, approve, held)
-    _follow_upstream(session, actor, source, steps)
+    moved = _follow_upstream(session, actor, source, steps)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
     pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
@@ -51,7 +51,7 @@ def record(
     warnings = []
     if source.codeowners and scanned.code_owners:
         warnings = record_code_owners(session, actor, source, scanned.code_owners, unapproved)
-    pass_on_review(session, actor, source, unapproved)
+    pass_on_review(session, actor, source, unapproved, moved)
     report = report_of(source, scanned, steps)
     _remember_scan(session, source, scanned, report)
     mark_success(source)
@@ -95,8 +95,9 @@ def _add_new_skills(
     return {newcomer.name: newcomer.digest for newcomer in unapproved}
 
 
-def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list[Step]) -> None:
-    """Bring each known skill's state, path and upstream digest in line with the scan."""
+def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list[Step]) -> set[str]:
+    """Bring each known skill's state, path and upstream digest in line with the scan. Return those that were not."""
+    moved = set()
     rows: list[dict[str, Any]] = []
     entries = []
     for step in steps:
@@ -107,6 +108,7 @@ def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list
         is_in_line = (state, step.entry.path, step.entry.digest) == (skill.state, skill.path, skill.upstream)
         if is_in_line and not skill.misread:
             continue
+        moved.add(skill.name)
         detaches = state == SkillState.DETACHED
         rows.append(
             {
@@ -125,6 +127,7 @@ def _follow_upstream(session: Session, actor: Actor, source: Source, steps: list
     if rows:
         session.execute(update(Skill), rows)
     insert_rows(session, AuditEntry, entries)
+    return moved
 
 
 def _remember_scan(session: Session, source: Source, scanned: Scanned, report: Report) -> None:
