@@ -28,6 +28,7 @@ from skillpin.services.library.ownership import forget_deletion, remove_skill, r
 from skillpin.services.library.review_rules import rule_of_source
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
+from skillpin.services.review.analysis.results import summary_of
 from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.inheritance import inherit_checks
 from skillpin.services.sync.code_owners import record_code_owners
@@ -117,6 +118,8 @@ def _sync_with_link(
 ) -> Linked:
     with fetch(workspace, lease.source, head, progress) as fetched:
         scanned = scan(workspace, lease.source, fetched, progress)
+        if isinstance(link, _Import):
+            _analyse_import(workspace, lease, scanned, link)
         progress("recording")
         linked = workspace.db.write_retrying(partial(_link_and_record, actor, link, lease, scanned, job))
         follow_up(workspace, fetched, linked.report)
@@ -135,7 +138,16 @@ def _link_and_record(
     return Linked(view_of(session, skill), report)
 
 
-def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, link: _Import) -> Skill:
+def _analyse_import(workspace: Workspace, lease: Lease, scanned: Scanned, link: _Import) -> None:
+    """Have the folder's findings ready, so that the import need not work them out while it holds the write lock."""
+    folder, name = workspace.db.write_retrying(
+        lambda session: _store_import(session, lease.lock(session), scanned, link)
+    )
+    summary_of(workspace, name, None, folder.digest)
+
+
+def _store_import(session: Session, source: Source, scanned: Scanned, link: _Import) -> tuple[pins.Newcomer, str]:
+    """Store the revision of the folder to import, or refuse it. Return the folder, and the name that it is to have."""
     folder, holder = _find_folder(session, source, scanned, link.path)
     if holder:
         raise _already_tracked(folder.path, holder)
@@ -145,6 +157,11 @@ def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, li
     if is_taken(session, Skill, name):
         raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
+    return folder, name
+
+
+def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, link: _Import) -> Skill:
+    folder, name = _store_import(session, source, scanned, link)
     severity = worst(findings_in_review(session, scanned.rules.limits, name, None, folder.digest))
     rule = rule_of_source(session, source)
     has_gates = source.required_checks or source.cooldown_seconds or rule.reviewers > 1 or not rule.self_review
