@@ -4,6 +4,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.units import format_age
+from skillpin.domain.sources.setting_words import settings_in_words
 from skillpin.errors import Refusal
 from skillpin.services.core.database import now
 from skillpin_models import AuditEntry
@@ -55,7 +56,8 @@ def last_change(session: Session, name: str, about: ColumnElement[bool]) -> str:
     entry = session.scalar(select(AuditEntry).where(about).order_by(AuditEntry.id.desc()).limit(1))
     if not entry:
         return f"{name} was changed or removed."
-    deed = _DEEDS.get(entry.action, "changed {name}").format(name=name, before=entry.before, after=entry.after)
+    after = settings_in_words(entry.after or "") if entry.action == "edit" else entry.after
+    deed = _DEEDS.get(entry.action, "changed {name}").format(name=name, before=entry.before, after=after)
     age = format_age(round((now() - entry.at).total_seconds()))
     reason = f" Their reason: {entry.reason}" if entry.reason else ""
     return f"{entry.actor} {deed} {age}.{reason}"

@@ -32,15 +32,19 @@ def queue_preview_or_connect(workspace: Workspace, actor: Actor, kind: JobKind, 
 
 
 def edit_or_queue(
-    workspace: Workspace, actor: Actor, name: str, options: SourceOptions, dry_run: bool = False
+    workspace: Workspace, actor: Actor, name: str, options: SourceOptions, dry_run: bool = False, yielding: bool = False
 ) -> SourceView | JobView:
-    """Store an edit at once or, if it needs a look upstream, queue it."""
+    """Store an edit at once or, if it needs a look upstream, queue it.
+
+    A `yielding` edit fails, and stores nothing, if someone changes one of its settings while it waits.
+    """
     with workspace.db.write() as session:
         change = edit.plan_edit(session, workspace, actor, name, options)
         if not dry_run and not change.needs_sync:
             return edit.apply_without_sync(session, workspace, actor, change)
+        seen = edit.settings_of(change.old) if yielding else None
         return _queue_draft(
-            session, workspace, actor, JobKind.EDIT, change.draft, source_id=change.old.id, dry_run=dry_run
+            session, workspace, actor, JobKind.EDIT, change.draft, source_id=change.old.id, dry_run=dry_run, seen=seen
         )
 
 
@@ -71,7 +75,8 @@ def run_source_job(workspace: Workspace, actor: Actor, job: Job, progress: Progr
     source = source_name(workspace, actor, job.options["source_id"])
     if job.kind == JobKind.EDIT:
         options = _options(job, workspace.settings)
-        report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, attempt).report
+        seen = job.options.get("seen")
+        report = edit.edit(workspace, actor, source, options, job.options["dry_run"], progress, attempt, seen).report
         return report or Report(source, None, "unchanged")
     act = linking.import_folder if job.kind == JobKind.IMPORT else linking.relink
     return act(workspace, actor, source_name=source, progress=progress, job=attempt, **job.options["link"]).report

@@ -1,15 +1,18 @@
 """Changing a source's settings."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
+from skillpin.domain.common.json_values import plain
 from skillpin.domain.sync.report import Report
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
+from skillpin.services.core.changes import Changed, last_change
 from skillpin.services.core.leases import Lease
 from skillpin.services.core.lookup import find
 from skillpin.services.core.owners import set_owner
@@ -25,7 +28,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.pipeline import plan_and_record, take_lease
 from skillpin.services.sync.preview import preview_report
 from skillpin.upstream.git.resolve import ResolvedRef
-from skillpin_models import CodeOwnersFile, Skill, Source
+from skillpin_models import AuditEntry, CodeOwnersFile, Skill, Source
 
 # These follow from the address, so the audit entry leaves them out.
 _DERIVED_SETTINGS = ("repository", "host")
@@ -44,6 +47,8 @@ class SourceEdit:
 
     old: Source
     draft: Draft
+    seen: Mapping[str, Any] = field(default_factory=dict)
+    """The settings as the person saw them. The edit is refused if it would replace one that has changed since."""
 
     @property
     def needs_sync(self) -> bool:
@@ -65,10 +70,11 @@ def edit(
     dry_run: bool = False,
     progress: Progress = silent,
     job: JobAttempt | None = None,
+    seen: Mapping[str, Any] | None = None,
 ) -> Edited:
     """Change a source's settings. An edit that needs a sync is stored together with that sync, or not at all."""
     with workspace.db.read() as session:
-        change = plan_edit(session, workspace, actor, name, options)
+        change = replace(plan_edit(session, workspace, actor, name, options), seen=seen or {})
     draft = change.draft
     report = None
     try:
@@ -99,6 +105,12 @@ def plan_edit(session: Session, workspace: Workspace, actor: Actor, name: str, o
     draft = make_draft(session, workspace, actor, options, old)
     draft.require_unique(session)
     return SourceEdit(old, draft)
+
+
+def settings_of(source: Source) -> dict[str, Any]:
+    """Return all that an edit can change, in a form that a job can store."""
+    settings = {name: plain(getattr(source, name)) for name in SETTINGS}
+    return settings | {"credential": source.credential and source.credential.name}
 
 
 def apply_without_sync(session: Session, workspace: Workspace, actor: Actor, change: SourceEdit) -> SourceView:
@@ -145,6 +157,7 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceE
     draft = change.draft
     draft.require_unique(session)
     changed = change.changed(SETTINGS)
+    _require_as_seen(session, change, source)
     changes = {name: (getattr(source, name), getattr(draft.source, name)) for name in changed}
     old_credential = source.credential
     credential = draft.store_credential(session, workspace, actor, draft.source.name)
@@ -168,6 +181,17 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceE
     if draft.options.confirm_repository:
         audit.note(session, actor, "confirm", source=source.name, after=source.url)
     _audit_changes(session, actor, source, changes)
+
+
+def _require_as_seen(session: Session, change: SourceEdit, source: Source) -> None:
+    """Refuse an edit that would replace a value which the person has not seen."""
+    present = settings_of(source)
+    replaced = [name for name in change.changed(SETTINGS) if plain(getattr(change.draft.source, name)) != present[name]]
+    if change.draft.new_login or change.draft.options.credential is not None:
+        replaced.append("credential")
+    if any(present[name] != change.seen[name] for name in replaced if name in change.seen):
+        is_edit = (AuditEntry.source == source.name) & (AuditEntry.action == "edit")
+        raise Changed(last_change(session, source.name, is_edit))
 
 
 def _audit_changes(session: Session, actor: Actor, source: Source, changes: dict[str, tuple[Any, Any]]) -> None:

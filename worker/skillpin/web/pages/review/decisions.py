@@ -11,6 +11,7 @@ from skillpin.domain.review.edits.folds import without_findings
 from skillpin.domain.review.standing import UpdateState
 from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
+from skillpin.services.forms.decided import MISSING, naming_who_decided
 from skillpin.services.library import skills
 from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
@@ -75,9 +76,10 @@ def compare_page(visit: SignedIn, name: str, digest: str, base: str | None = Non
 def adopt(visit: SignedIn, name: str) -> Response:
     """Move the pin to the reviewed revision, and go on to the next skill in the queue."""
     reviewed = _reviewed(visit, name)
-    (skill,) = decisions.adopt(
-        visit.workspace, visit.actor, [reviewed], submitted_consent(visit), superseded=bool(visit["superseded"])
-    )
+    with naming_who_decided(visit.workspace, visit.actor, [name], visit["drawn_at"], MISSING):
+        (skill,) = decisions.adopt(
+            visit.workspace, visit.actor, [reviewed], submitted_consent(visit), superseded=bool(visit["superseded"])
+        )
     return redirect_to_next(visit, f"Adopted. {name} is pinned to {short(skill.digest)}.")
 
 
@@ -87,7 +89,8 @@ def reject(visit: SignedIn, name: str) -> Response:
     reviewed = _reviewed(visit, name)
     if "reason" in visit.form and not visit.reason:
         raise UsageError("A rejection needs a reason. Say what is wrong with this revision.")
-    skill = decisions.reject(visit.workspace, visit.actor, reviewed, visit.reason)
+    with naming_who_decided(visit.workspace, visit.actor, [name], visit["drawn_at"], MISSING):
+        skill = decisions.reject(visit.workspace, visit.actor, reviewed, visit.reason)
     return redirect_to_next(visit, f"Rejected. {name} {'keeps its pin' if skill.approved else 'is deleted'}.")
 
 

@@ -11,7 +11,7 @@ from skillpin.services.review.deferrals.rows import Deferred
 from skillpin.services.review.groups.deciding import members_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
 from skillpin.web.pages.review.decisions import review_page
-from skillpin.web.pages.review.groups import group_page
+from skillpin.web.pages.review.groups import deciding_on
 from skillpin.web.pages.review.walk import redirect_to_next
 
 router = APIRouter()
@@ -42,8 +42,8 @@ def wake(visit: SignedIn, name: str) -> Response:
 def _shown_revisions(visit: Visit) -> dict[str, str | None]:
     """Return the revision of the form's skill, or of each member of its group that is not left out."""
     if visit["group"]:
-        visit.on_refusal(group_page, visit["group"], visit["without"])
-        members = members_of(visit.workspace, visit.actor, visit["group"], visit.list_field("without"))
+        with deciding_on(visit, visit["group"]) as without:
+            members = members_of(visit.workspace, visit.actor, visit["group"], without)
         return {member.skill: member.digest for member in members}
     if not visit["skill"]:
         raise UsageError("This form is damaged. Reload its page and try again.")

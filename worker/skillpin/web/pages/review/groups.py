@@ -1,11 +1,14 @@
 """The page on which a reviewer reads a group's one diff, and adopts or rejects its members together."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from fastapi import APIRouter, Response
 
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
+from skillpin.services.forms.decided import naming_who_decided
 from skillpin.services.review.groups import deciding
 from skillpin.services.review.sign_offs import signing
 from skillpin.web.pages.core.visit import SignedIn, Visit
@@ -47,30 +50,33 @@ def group_page(visit: SignedIn, id: str, without: str = "") -> Response:
 @router.post("/groups/{id}/adopt")
 def adopt(visit: SignedIn, id: str) -> Response:
     """Adopt the members that are not left out, and go on to the next entry of the queue."""
-    without = _left_out(visit, id)
-    adopted = deciding.adopt_group(visit.workspace, visit.actor, id, submitted_consent(visit), without)
+    with deciding_on(visit, id) as without:
+        adopted = deciding.adopt_group(visit.workspace, visit.actor, id, submitted_consent(visit), without)
     return redirect_to_next(visit, f"Adopted {counted(len(adopted), 'update')}.")
 
 
 @router.post("/groups/{id}/reject")
 def reject(visit: SignedIn, id: str) -> Response:
     """Reject the members that are not left out, and go on to the next entry of the queue."""
-    without = _left_out(visit, id)
-    if "reason" in visit.form and not visit.reason:
-        raise UsageError("A rejection needs a reason. Say what is wrong with this edit.")
-    rejected = deciding.reject_group(visit.workspace, visit.actor, id, visit.reason, without)
+    with deciding_on(visit, id) as without:
+        if "reason" in visit.form and not visit.reason:
+            raise UsageError("A rejection needs a reason. Say what is wrong with this edit.")
+        rejected = deciding.reject_group(visit.workspace, visit.actor, id, visit.reason, without)
     return redirect_to_next(visit, f"Rejected {counted(len(rejected), 'update')}. No pin moved.")
 
 
 @router.post("/groups/{id}/sign-off")
 def sign_off(visit: SignedIn, id: str) -> Response:
     """Sign off the members that are not left out."""
-    members = deciding.members_of(visit.workspace, visit.actor, id, _left_out(visit, id))
+    with deciding_on(visit, id) as without:
+        members = deciding.members_of(visit.workspace, visit.actor, id, without)
     views = signing.sign_off(visit.workspace, visit.actor, members, visit.reason)
     return visit.redirect(visit.link(f"/groups/{id}"), f"Signed {counted(len(views), 'update')} off.")
 
 
-def _left_out(visit: Visit, id: str) -> list[str]:
-    """Return the members that the form leaves out, and have the group shown again if the decision is refused."""
+@contextmanager
+def deciding_on(visit: Visit, id: str) -> Iterator[list[str]]:
+    """Yield the members that the form leaves out. A refusal shows the group again, or says who decided first."""
     visit.on_refusal(group_page, id, visit["without"])
-    return visit.list_field("without")
+    with naming_who_decided(visit.workspace, visit.actor, visit.list_field("members"), visit["drawn_at"]):
+        yield visit.list_field("without")

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from skillpin.domain.common.units import counted
 from skillpin.errors import UsageError
 from skillpin.services.core.paging import Window
+from skillpin.services.forms.decided import naming_who_decided
 from skillpin.services.proposals.rows import list_proposals
 from skillpin.services.review import collisions, decisions, gone
 from skillpin.services.review.counts import count_waiting
@@ -67,9 +68,13 @@ def adopt_several(visit: SignedIn) -> Response:
     if not chosen or any(len(item) not in (1, 2, 3) for item in chosen):
         raise UsageError("Nothing is selected. Tick what you have read, then adopt it.")
     reviewed = [_waiting_revision(*item) for item in chosen if len(item) > 1]
-    for group in (item[0] for item in chosen if len(item) == 1):
-        reviewed += members_of(visit.workspace, visit.actor, group)
-    adopted = decisions.adopt(visit.workspace, visit.actor, reviewed, Consent(visit.reason))
+    groups = [item[0] for item in chosen if len(item) == 1]
+    names = [item.skill for item in reviewed]
+    names += [name for group in groups for name in visit.list_field(f"members:{group}")]
+    with naming_who_decided(visit.workspace, visit.actor, names, visit["drawn_at"]):
+        for group in groups:
+            reviewed += members_of(visit.workspace, visit.actor, group)
+        adopted = decisions.adopt(visit.workspace, visit.actor, reviewed, Consent(visit.reason))
     return visit.redirect(visit.link("/"), f"Adopted {counted(len(adopted), 'skill')}.")
 
 

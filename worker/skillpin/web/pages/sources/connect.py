@@ -71,7 +71,9 @@ def edit(visit: SignedIn, id: Id) -> Response:
         # Whether the repository can be read without its token is found out before the token is deleted.
         with_sync=bool(source.credential) and options.credential == "",
     )
-    result = source_jobs.edit_or_queue(visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]))
+    result = source_jobs.edit_or_queue(
+        visit.workspace, visit.actor, source.name, options, bool(visit["dry_run"]), yielding=True
+    )
     return visit.redirect_to_job(result) if isinstance(result, JobView) else visit.redirect(f"/sources/{id}", "Saved.")
 
 
