@@ -70,3 +70,11 @@ def test_a_field_that_is_cleared_goes_back_to_its_default(lite, repo, admin, fin
     assert (lite.source()["interval_seconds"], lite.source()["name"]) == (300, "acme/skills")
     finish(admin.submit("/sources/1/edit", url=repo.url, ref=""))
     assert lite.source()["ref"] == "main"
+
+
+def test_adding_a_destination_under_a_taken_name_keeps_the_one_that_is_there(lite, admin, receiver):
+    admin.submit("/destinations", name="ours", kind="webhook", url=receiver.url)
+    before = lite.dump()["destinations"]
+    page = admin.submit("/destinations", status=409, name="ours ", kind="webhook", url=f"{receiver.url}/other")
+    assert "A destination is named ours already" in text_of(page)
+    assert lite.dump()["destinations"] == before

@@ -104,9 +104,18 @@ def destination_name(workspace: Workspace, actor: Actor, destination_id: int) ->
 
 
 def set_destination(
-    workspace: Workspace, actor: Actor, name: str, kind: DestinationKind, url: str, owner: str | None
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    kind: DestinationKind,
+    url: str,
+    owner: str | None,
+    only_new: bool = False,
 ) -> DestinationView:
-    """Add a destination, or replace its settings and keep its notices. A webhook gets a new secret either way."""
+    """Add a destination, or replace its settings and keep its notices. A webhook gets a new secret either way.
+
+    With `only_new`, a name that is taken is refused.
+    """
     require_admin(actor, _MANAGE)
     name = clean_label(name, "a destination")
     url = url.strip()
@@ -120,6 +129,9 @@ def set_destination(
     with workspace.db.write() as session:
         audience = owner_named(session, actor, owner)
         row = session.scalar(select(Destination).filter_by(name=name)) or Destination(name=name)
+        if row.id and only_new:
+            message = f"A destination is named {name} already. Choose another name, or remove that one first."
+            raise Refusal("name_taken", message)
         before = _describe(row) if row.id else None
         row.service = service
         row.updated_at = now()

@@ -29,10 +29,12 @@ def notices_page(visit: SignedIn) -> Response:
 
 @router.post("/destinations")
 def store(visit: SignedIn) -> Response:
-    """Add or replace a destination. A webhook's new signing secret is shown once."""
+    """Add a destination. A webhook's new signing secret is shown once."""
     visit.on_refusal(notices_page)
     kind = DestinationKind.WEBHOOK if visit["kind"] == DestinationKind.WEBHOOK else DestinationKind.APPRISE
-    view = destinations.set_destination(visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"])
+    view = destinations.set_destination(
+        visit.workspace, visit.actor, visit["name"], kind, visit["url"], visit["owner"], only_new=True
+    )
     if view.secret:
         return visit.show_secret(
             "/notices", "Signing secret", view.secret, f"Give this to the receiver of {view.name}."
