@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from skillpin.web.app import make_app
 from skillpin.web.site import Site
 
-_READS_THE_CLOCK = re.compile(r"julianday|clock_timestamp")
+READS_THE_CLOCK = re.compile(r"julianday|clock_timestamp")
 PASSWORD = "a password for tests"
 
 
@@ -87,7 +87,7 @@ class Web:
         statements = []
 
         def note(_connection, _cursor, statement, *_):
-            if not _READS_THE_CLOCK.search(statement):
+            if not READS_THE_CLOCK.search(statement):
                 statements.append(statement)
 
         event.listen(self.workspace.db.engine, "before_cursor_execute", note)

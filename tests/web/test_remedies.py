@@ -18,7 +18,7 @@ from tests.support.repos import skill
 from tests.support.web import Web, text_of
 
 PACKAGE = Path(skillpin.__file__).parent
-COMMAND_OR_FLAG = re.compile(r"`skillpin|(?<![\w-])--[a-z]")
+COMMAND_OR_FLAG = re.compile(r"`skillpin|(?<![\w-])(?<!git clone )--[a-z]")
 NAMED = {name: value for name, value in vars(remedies).items() if value in remedies.ALL}
 
 

@@ -15,7 +15,7 @@ _MOST_COMMITS = 2000
 _MOST_BYTES = 32 << 20
 _LONGEST_TEXT = 300
 # No path begins with a slash, so that tells a commit from the files that follow it.
-_FORMAT = "--format=/%H %P%n%aI%n%an%n%ae%n%s"
+_FORMAT = "--format=/%H%x20%P%n%aI%n%an%n%ae%n%s"
 # Comparing trees needs no file's content, unless Git looks for renames. -c lists what a merge changed by itself.
 _LOG = ("log", "-z", "--name-only", "--no-renames", "--no-mailmap", "--root", "-c", "--topo-order", _FORMAT)
 
