@@ -149,7 +149,8 @@ def test_a_form_acts_once_and_only_on_what_its_page_showed(world, tab, client, f
         for _ in ("as answered", "reloaded"):
             expect(tab.page.get_by_role("alert")).to_contain_text(form.refusal)
             tab.page.wait_for_load_state()
-            kept = [text for name, text in form.typed.items() if text is not True and name not in _NEVER_SHOWN_AGAIN]
+            secrets = {*_NEVER_SHOWN_AGAIN, "url"} if form.action == "/destinations" else _NEVER_SHOWN_AGAIN
+            kept = [text for name, text in form.typed.items() if text is not True and name not in secrets]
             assert [text for text in world.filled(kept) if text not in text_in_fields(tab)] == []
             tab.page.reload()
         assert rows(world) == before
