@@ -12,6 +12,7 @@ from skillpin_models.forms import Submission
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
 from skillpin_models.notices import Destination, Notice
+from skillpin_models.origins import RevisionOrigin
 from skillpin_models.owners import Alias, Membership, Owned, Owner
 from skillpin_models.policy import ExpectedFinding, PolicyDocument
 from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
@@ -31,7 +32,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0012"
+SCHEMA_VERSION = "0013"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -87,6 +88,7 @@ __all__ = [
     "RetiredName",
     "Revision",
     "RevisionFile",
+    "RevisionOrigin",
     "ScanEntry",
     "SearchBucket",
     "SearchDocument",

@@ -77,6 +77,7 @@ class Source(Owned, Base):
     danger_reviewers: Mapped[int] = mapped_column(default=1, server_default=text("1"))
     self_review: Mapped[bool] = mapped_column(default=True, server_default=true())
     codeowners: Mapped[bool] = mapped_column(default=False, server_default=false())
+    first_import: Mapped[str] = mapped_column(default="trust", server_default=text("'trust'"))
     paused: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime]
 

@@ -11,7 +11,7 @@ def test_typing_clears_a_preview_but_not_the_progress_of_a_save(site, server, re
     tab = site.user("ada", "admin").go("/connect").fill("Address", repo.url)
     tab.click("Preview").sees("1 danger finding").inspect().fill("Ref", "main")
     expect(tab.page.locator("#result")).to_be_empty()
-    tab.click("Preview").click("Connect despite the dangers").sees("3 up to date").inspect()
+    tab.click("Preview").sees("will wait for review").click("Connect").sees("2 up to date").inspect()
 
     repo.push(skill("a", "On a branch."), branch="next")
     slow_fetch = server.hold(is_fetch)

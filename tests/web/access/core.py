@@ -99,6 +99,8 @@ ROUTES = [
     Route("DELETE /api/v1/tokens/{id}", OWNERS, {"id": "{token}"}, refusal=404),
     Route("GET /api/v1/audit", ADMIN_READERS),
     Route("GET /api/v1/audit.csv", ADMIN_READERS),
+    Route("GET /api/v1/evidence.csv", ADMIN_READERS),
+    Route("GET /api/v1/evidence.cdx.json", ADMIN_READERS),
     # The pages
     Route("GET /sign-in", ANYONE),
     Route("POST /sign-in", ANYONE, send={"name": "member", "password": PASSWORD}),
@@ -161,4 +163,6 @@ ROUTES = [
     Route("POST /account/browsers/{id}/sign-out", USERS, {"id": "1"}),
     Route("GET /audit", ADMINS),
     Route("GET /audit.csv", ADMINS),
+    Route("GET /evidence.csv", ADMINS),
+    Route("GET /evidence.cdx.json", ADMINS),
 ]

@@ -2,7 +2,7 @@
 
 from tests.support.repos import skill
 from tests.web.access.core import CHANGED, LOCAL, WORDING
-from tests.web.access.world import ADMINS, AGENTS, EDITORS, OWNERS, READERS, USERS, Route
+from tests.web.access.world import ADMIN_READERS, ADMINS, AGENTS, EDITORS, OWNERS, READERS, USERS, Route
 
 BODY = "List the merged pull requests of the week, group them by project, and write five bullet points at most."
 
@@ -74,6 +74,8 @@ ROUTES = [
     Route("PUT /api/v1/policy", ADMINS, send={"text": "findings:"}),
     Route("PUT /api/v1/skills/{name}/expected/{finding}", OWNERS, FINDING, WHY),
     Route("DELETE /api/v1/skills/{name}/expected/{finding}", OWNERS, FINDING),
+    Route("GET /api/v1/policy/out-of-line", ADMIN_READERS),
+    Route("GET /policy/out-of-line", ADMINS),
     Route("GET /policy", USERS),
     Route("POST /policy", ADMINS, send={"text": "findings:"}),
     Route("POST /skills/{name}/expected/{finding}", OWNERS, FINDING, WHY),

@@ -8,6 +8,7 @@ import typer
 from skillpin.cli.context import Cli
 from skillpin.cli.secret_input import PANEL, read_login
 from skillpin.domain.sources.address import Provider, parse_address
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.errors import UsageError
 from skillpin.services.sources.options import SourceOptions
 
@@ -38,6 +39,10 @@ Owner = Annotated[str | None, typer.Option(metavar="USER|@TEAM", help="Who owns 
 CodeOwners = Annotated[
     bool | None, typer.Option("--codeowners/--no-codeowners", help="Take its skills' owners from its CODEOWNERS file.")
 ]
+FirstImportMode = Annotated[
+    FirstImport | None,
+    typer.Option(help="What waits for review: nothing, what has a danger or fails a gate, or all. Default: trust."),
+]
 Restore = Annotated[bool, typer.Option("--restore", help="Take back the settings that it had before a disconnect.")]
 CredentialName = Annotated[
     str | None,
@@ -67,6 +72,7 @@ def source_options(cli: Cli, context: typer.Context) -> SourceOptions:
         reviewers=given["reviewers"],
         danger_reviewers=given["danger_reviewers"],
         self_review=given["self_review"],
+        first_import=given["first_import"] and FirstImport(given["first_import"]),
         owner=given["owner"],
         codeowners=given["codeowners"],
         restore=given["restore"],

@@ -1,8 +1,5 @@
 """Responses that a browser saves as files. It shows and runs none of them."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -10,16 +7,21 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from skillpin.domain.common.json_values import plain
+from skillpin.domain.common.spreadsheet import as_csv
 from skillpin.domain.common.text import visible
+from skillpin.domain.outlets.evidence import EvidenceFormat
 from skillpin.domain.skill.tree import basename
 from skillpin.services.core.access import Actor
 from skillpin.services.core.audit import AuditFilter, AuditView, list_entries
 from skillpin.services.core.paging import Window
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.outlets.evidence import export_evidence
 
 _ROWS_AT_ONCE = 2000
-# Where a spreadsheet may take a cell to begin, whichever separator its locale expects.
-_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]{0,99}[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)")
+_EVIDENCE_FILES = {
+    EvidenceFormat.CSV: ("evidence.csv", "text/csv"),
+    EvidenceFormat.CYCLONEDX: ("evidence.cdx.json", "application/vnd.cyclonedx+json"),
+}
 
 
 def attachment(path: str, data: bytes, media_type: str = "application/octet-stream") -> Response:
@@ -33,9 +35,9 @@ def audit_csv(workspace: Workspace, actor: Actor, audit_filter: AuditFilter) -> 
 
     def chunks() -> Iterator[str]:
         page = first
-        yield _csv([list(AuditView.__dataclass_fields__)])
+        yield as_csv([list(AuditView.__dataclass_fields__)])
         while True:
-            yield _csv([list(plain(entry).values()) for entry in page])
+            yield as_csv([list(plain(entry).values()) for entry in page])
             if not page.next_cursor:
                 return
             page = list_entries(workspace, actor, audit_filter, Window(_ROWS_AT_ONCE, page.next_cursor))
@@ -43,12 +45,10 @@ def audit_csv(workspace: Workspace, actor: Actor, audit_filter: AuditFilter) -> 
     return StreamingResponse(chunks(), media_type="text/csv", headers=_headers("audit.csv"))
 
 
-def _csv(rows: list[list[object]]) -> str:
-    """Format rows as CSV. A quote goes before anything that a spreadsheet would run as a formula."""
-    cells = [[_FORMULA.sub("'", visible("" if cell is None else str(cell))) for cell in row] for row in rows]
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(cells)
-    return text.getvalue()
+def evidence_file(workspace: Workspace, actor: Actor, format: EvidenceFormat) -> Response:
+    """Send the evidence for an audit as a download."""
+    name, media_type = _EVIDENCE_FILES[format]
+    return attachment(name, export_evidence(workspace, actor, format).encode(), media_type)
 
 
 def _headers(name: str) -> dict[str, str]:

@@ -29,13 +29,33 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     unlisted = {Outcome.UNCHANGED, Outcome.IGNORED}
     if new > _MOST_NEW_LISTED:
         unlisted.add(Outcome.NEW)
-    listed = [entry for entry in report.entries if everything or entry.outcome not in unlisted or _is_noteworthy(entry)]
+    findings = report.findings_by_folder()
+    listed = [
+        entry
+        for entry in report.entries
+        if everything or entry.path in findings or entry.outcome not in unlisted or _is_noteworthy(entry)
+    ]
     with_warnings = everything or warnings <= _MOST_WARNINGS_LISTED
-    terminal.lines(_entry_lines(listed, report.findings_by_folder(), with_warnings))
+    terminal.lines(_entry_lines(listed, findings, with_warnings))
     for warning in report.warnings:
         terminal.warn(warning)
     if not report.entries:
         terminal.hint("No folder there has a SKILL.md. Check the ref and the subpath.")
+
+
+def print_first_import(terminal: Terminal, report: Report) -> None:
+    """Say what a connect has held back, and which dangers it has approved."""
+    if report.held:
+        named = ", ".join(report.held[:_MOST_WARNINGS_LISTED])
+        more = ", and more" if len(report.held) > _MOST_WARNINGS_LISTED else ""
+        terminal.say(f"Held back {counted(len(report.held), 'skill')} for review: {named}{more}.")
+        terminal.hint("Read what is waiting with", "skillpin review")
+    if report.approved_dangers:
+        approved = counted(len(report.approved_dangers), "danger finding")
+        terminal.warn(f"This approved {approved}, listed above. --first-import dangers holds such skills back.")
+    if report.unread and report.first_import == "trust":
+        unread = counted(report.unread, "skill")
+        terminal.warn(f"To save time, this did not read {unread} for dangers. --first-import dangers reads them all.")
 
 
 def _is_noteworthy(entry: Entry) -> bool:

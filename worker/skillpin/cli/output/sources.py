@@ -51,6 +51,7 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Checks": " ".join(source.required_checks),
         "Cooldown": format_duration(source.cooldown_seconds) if source.cooldown_seconds else "",
         "Reviewers": source.review_rule.describe(),
+        "First import": "" if source.first_import == "trust" else source.first_import,
         "Owner": formats.owner(source.owner),
         "CODEOWNERS": "followed" if source.codeowners else "",
         "Credential": source.credential,

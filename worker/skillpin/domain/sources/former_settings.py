@@ -12,6 +12,7 @@ DEFAULTS: Mapping[str, Any] = {
     "reviewers": 1,
     "danger_reviewers": 1,
     "self_review": True,
+    "first_import": "trust",
     "owner": None,
     "codeowners": False,
     "include": [],
@@ -37,10 +38,10 @@ def _describe(name: str, value: Any) -> str:
             return f"the {value} reviewers"
         case "danger_reviewers":
             return f"the {value} reviewers for a danger"
-        case "self_review":
-            return "the rule that authors do not count"
-        case "codeowners":
-            return "the owners from CODEOWNERS"
+        case "self_review" | "codeowners":
+            return "the rule that authors do not count" if name == "self_review" else "the owners from CODEOWNERS"
+        case "first_import":
+            return f"the first import set to {value}"
         case "owner":
             return f"the owner of new skills ({value})"
         case "include" | "exclude":

@@ -78,7 +78,13 @@ class Report:
     error: Fault | None = None
     entries: tuple[Entry, ...] = ()
     findings: tuple[FolderFinding, ...] = ()
-    """Only a preview has findings. What a sync stages has its findings in the queue."""
+    """A preview has all findings, and a connect its dangers. What a sync stages has its findings in the queue."""
+    held: Sequence[str] = ()
+    """Of a connect: the new skills that wait for review. The other new ones are approved."""
+    unread: int = 0
+    """Of a connect: how many new skills it did not read for dangers, because that would have taken long."""
+    first_import: str | None = None
+    """Of a connect or its preview: what the source and the policy together hold back."""
     former_settings: Sequence[str] = ()
     """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
     obstacle: Fault | None = None
@@ -112,6 +118,13 @@ class Report:
         """Count the outcomes in a phrase such as `2 new, 1 invalid`."""
         counts = Counter(entry.outcome for entry in self.entries)
         return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in Outcome if counts[outcome]) or "no skills"
+
+    @property
+    def approved_dangers(self) -> list[FolderFinding]:
+        """Return the dangers of the skills that this connect has approved."""
+        held = set(self.held)
+        approved = {entry.path for entry in self.entries if entry.outcome == Outcome.NEW and entry.name not in held}
+        return [finding for finding in self.findings if finding.severity == "danger" and finding.folder in approved]
 
     @property
     def offer_to_restore(self) -> str | None:

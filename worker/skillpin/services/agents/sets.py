@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.errors import UsageError
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.manage import AgentView, view_of
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor
+from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skills
@@ -18,9 +19,10 @@ from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
 from skillpin.services.library.withholding import require_not_withheld
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.decisions import approve_arrival
 from skillpin.services.search.mentions import missing_mentions
-from skillpin_models import Agent, AgentSkill, Skill
+from skillpin_models import Agent, AgentSkill, Skill, Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,7 @@ def enable(
                 continue
             require_not_withheld(session, skill)
             if not skill.approved:
+                _require_reviewer(session, actor, skill)
                 approve_arrival(session, workspace, actor, skill, reason or f"Enabled on {name}")
             session.add(AgentSkill(agent_id=agent.head_id, skill_id=skill.id))
             audit.note_skill(session, actor, "agent.enable", skill, after=name, reason=reason)
@@ -105,3 +108,10 @@ def _lock_named(session: Session, names: Sequence[str]) -> list[Skill]:
     if not names:
         raise UsageError("No skill is named. Name one or more.")
     return lock_skills(session, list(dict.fromkeys(names)))
+
+
+def _require_reviewer(session: Session, actor: Actor, skill: Skill) -> None:
+    """Where all that arrives is to be reviewed, editing an agent gives no right to approve a skill."""
+    of_source = session.scalar(select(Source.first_import).where(Source.id == skill.source_id))
+    if FirstImport.REVIEW in (of_source, policy_in_force(session).review.first_import):
+        require_owner(actor, skill.owner, f"approve {skill.name}, which waits for its first review")

@@ -11,6 +11,7 @@ from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, manifest_of, read_contents
+from skillpin.services.library.origins import origins_of
 from skillpin.services.library.pins import find_revision
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin_models import Skill
@@ -25,6 +26,8 @@ class Shown:
     frontmatter: dict[str, Value]
     instructions: str
     files: list[File]
+    licence: str
+    """An SPDX expression, or `unknown`."""
 
 
 def show(workspace: Workspace, actor: Actor, name: str, digest: str | None = None) -> Shown:
@@ -36,8 +39,9 @@ def show(workspace: Workspace, actor: Actor, name: str, digest: str | None = Non
         files = files_of(session, revision)
         (data,) = read_contents(session, [manifest_of(files)]).values()
         view = view_of(session, skill)
+        licence = origins_of(session, {skill.name: revision})[skill.name].licence.spdx
     frontmatter = stored_frontmatter(data, workspace.settings.limits)
-    return Shown(view, revision, frontmatter.fields, frontmatter.body, files)
+    return Shown(view, revision, frontmatter.fields, frontmatter.body, files, licence)
 
 
 def read_file(

@@ -5,15 +5,16 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.policy import Policy, parse_policy
+from skillpin.domain.sync.origin import judges_origins
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import PolicyDocument, Summary
+from skillpin_models import PolicyDocument, Source, Summary
 
 POLICY_LOCK = "policy"
 """The lock that writers of summaries share and `set_policy` takes alone, so no summary outlives its policy."""
@@ -62,8 +63,12 @@ def set_policy(workspace: Workspace, actor: Actor, text: str, reason: str | None
         before = lock_policy(session)
         if before.text == text:
             return before
-        if policy.findings != policy_in_force(session).findings:
+        former = policy_in_force(session)
+        if policy.findings != former.findings:
             session.execute(delete(Summary))
+        if judges_origins(policy) and (policy.sources, policy.licences) != (former.sources, former.licences):
+            # The next syncs scan again, to learn the signatures and licences that nobody had asked for.
+            session.execute(update(Source).values(fingerprint=None))
         session.merge(PolicyDocument(row=_ONLY_ROW, text=text, set_by=actor.name, set_at=now()))
         audit.note(session, actor, "policy.set", before=before.text or None, after=text or None, reason=reason)
         return view_of(session)

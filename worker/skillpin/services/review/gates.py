@@ -15,11 +15,13 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.pins import PinMove
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantined_content import quarantined_in
 from skillpin.services.notices.events import announce_override
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.findings import findings_by_change
 from skillpin.services.review.reading.folds import Change
@@ -92,7 +94,7 @@ def require_override(actor: Actor, refusal: str, blocks: Sequence[Fault], consen
     if not consent.override:
         remedy = remedies.SIGN_OFF if blocks[0].code == SIGN_OFF_MISSING else remedies.OVERRIDE
         raise Refusal(blocks[0].code, f"{refusal} {_messages(blocks)}", remedy)
-    require_admin(actor, "override a check, a cooldown or missing sign-offs")
+    require_admin(actor, "override a check, a cooldown, the policy or missing sign-offs")
     if not clean_reason(consent.reason):
         raise UsageError("An override needs a reason. Say why this cannot wait.")
 
@@ -118,10 +120,11 @@ def _messages(blocks: Sequence[Fault]) -> str:
 def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill, digest: str, consent: Consent) -> None:
     """Refuse a rollback to quarantined content, or to a danger that the policy declares, unless it is acknowledged.
 
-    The revision was approved once, so checks and the cooldown do not apply. Sign-offs are for any move.
+    The revision was approved once, so checks and the cooldown do not apply. Sign-offs and the policy always do.
     """
     tally = tallies_of(session, limits, [(skill.name, skill.pin, digest)]).get(skill.name)
-    blocks = tally.blocks_for(actor) if tally else []
+    blocks = policy_blocks(session, policy_in_force(session), {skill.name: digest}).get(skill.name, [])
+    blocks += tally.blocks_for(actor) if tally else []
     if blocks:
         require_override(actor, f"{skill.name} cannot be rolled back yet.", blocks, consent)
         record_overrides(session, actor, [Overridden(skill, digest, blocks)], consent.reason)

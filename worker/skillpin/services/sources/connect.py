@@ -6,7 +6,8 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from skillpin.domain.sync.report import Fault, Report
+from skillpin.domain.sources.first_import import FirstImport
+from skillpin.domain.sync.report import Fault, Outcome, Report
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
@@ -15,13 +16,17 @@ from skillpin.services.core.lookup import free_name
 from skillpin.services.core.owners import set_owner
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.policy_dangers import digests_with_policy_dangers
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
+from skillpin.services.sources.first_dangers import FirstDangers, first_dangers
 from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
+from skillpin.services.sync.first_import import first_import_of
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
+from skillpin.services.sync.origins import require_allowed
 from skillpin.services.sync.pipeline import plan_and_record
 from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin_models import Credential, Source
@@ -51,13 +56,17 @@ def preview(
                 source = make_draft(session, workspace, actor, replace(options, url=None), connected).source
             else:
                 source.name = _source_name(session, draft)
+            mode = None if connected else first_import_of(session, source).value
             lacking = () if connected else not_restored(session, source)
         if borrowed and not connected:  # A connect would not have that credential, so neither may its preview.
             draft.credential = None
             head = draft.resolve(workspace, progress)
         try:
             return replace(
-                preview_report(workspace, source, head, progress), former_settings=lacking, obstacle=obstacle
+                preview_report(workspace, source, head, progress),
+                former_settings=lacking,
+                first_import=mode,
+                obstacle=obstacle,
             )
         finally:
             discard_unused_cache(workspace, source)
@@ -96,8 +105,10 @@ def _first_import(
     with fetch(workspace, draft.source, head, progress) as fetched:
         scanned = scan(workspace, draft.source, fetched, progress)
         held = digests_with_policy_dangers(workspace, scanned.scan.folders, scanned.snapshot)
+        dangers = first_dangers(workspace, draft.source, scanned)
         progress("recording")
-        report = workspace.db.write_retrying(partial(_store_and_record, workspace, actor, draft, scanned, held, job))
+        store = partial(_store_and_record, workspace, actor, draft, scanned, held, dangers, job)
+        report = workspace.db.write_retrying(store)
         follow_up(workspace, fetched, report)
         return report
 
@@ -108,10 +119,13 @@ def _store_and_record(
     draft: Draft,
     scanned: Scanned,
     held: set[str],
+    dangers: FirstDangers,
     job: JobAttempt | None,
     session: Session,
 ) -> Report:
     draft.require_unique(session)
+    if scanned.identity:  # The forge may know the repository by a new name.
+        require_allowed(policy_in_force(session), [scanned.identity.address.url])
     source = Source(created_at=now())
     copy_settings(draft.source, source, SETTINGS)
     source.name = _source_name(session, draft)
@@ -120,7 +134,16 @@ def _store_and_record(
     session.add(source)
     session.flush()
     audit.note(session, actor, "connect", source=source.name, after=describe(source))
-    report = plan_and_record(session, actor, source, scanned, job, approve=True, held=held)
+    mode = first_import_of(session, source)
+    if mode == FirstImport.DANGERS:
+        held = held | {
+            each.digest for each in scanned.scan.folders if each.digest and each.path not in dangers.harmless
+        }
+    report = plan_and_record(session, actor, source, scanned, None, approve=True, held=held)
+    new = {entry.path for entry in report.entries if entry.outcome == Outcome.NEW}
+    report = replace(report, findings=dangers.findings, unread=len(new - dangers.read), first_import=mode.value)
+    if job:
+        job.store_report(session, report)
     return replace(report, former_settings=not_restored(session, source))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from sqlalchemy import select
@@ -12,6 +12,7 @@ from skillpin.domain.common import remedies
 from skillpin.domain.common.names import check_names
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
+from skillpin.domain.sources.allowed import place_of
 from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL, DEFAULTS
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.errors import Refusal, UsageError
@@ -22,8 +23,10 @@ from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Progress, Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.logins import login_for
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sources.former import former_source
 from skillpin.services.sources.options import SourceOptions, parse_cooldown, parse_interval, parse_reviewers
+from skillpin.services.sync.origins import require_allowed
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin_models import Credential, Source
 
@@ -48,6 +51,7 @@ SETTINGS = (
     "interval_seconds",
     "required_checks",
     "cooldown_seconds",
+    "first_import",
     *_SIGN_OFF_SETTINGS,
 )
 
@@ -71,6 +75,9 @@ class Draft:
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
         self.source.credential_id = self.credential.id if self.credential else None
         head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
+        if self.is_new_repository:
+            with workspace.db.read() as session:
+                require_allowed(policy_in_force(session), [head.address.url, head.remote.url])
         # An ambiguous address may have turned out to mean another repository than its likeliest one.
         self.source.url = head.address.url
         self.source.repository = head.address.key
@@ -149,6 +156,8 @@ def make_draft(
         draft.is_new_repository = False
         source.forge_id = old.forge_id
         source.replaced = old.replaced
+    if draft.is_new_repository:
+        draft.address = _allowed_readings(session, address)
     _choose_credential(session, workspace, draft, old)
     return draft
 
@@ -173,6 +182,15 @@ def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Addres
     if address.is_local:
         _require_operator(actor)
     return address
+
+
+def _allowed_readings(session: Session, address: Address) -> Address:
+    """Keep those meanings of an address that the policy allows, so that no other repository is even asked."""
+    policy = policy_in_force(session)
+    readings = [each for each in (address, *address.other_readings) if policy.sources.allows(place_of(each.url))]
+    if not readings:
+        require_allowed(policy, [address.url])
+    return replace(readings[0], other_readings=tuple(readings[1:]))
 
 
 def _new_login(options: SourceOptions, address: Address) -> Login | None:
@@ -237,6 +255,8 @@ def _apply_settings(options: SourceOptions, source: Source) -> None:
 def _apply_gates(options: SourceOptions, source: Source) -> None:
     if options.required_checks is not None:
         source.required_checks = check_names(options.required_checks)
+    if options.first_import is not None:
+        source.first_import = str(options.first_import)
     if options.cooldown is not None:
         source.cooldown_seconds = parse_cooldown(options.cooldown)
     if options.reviewers is not None:

@@ -14,6 +14,7 @@ from skillpin.domain.review.standing import SkillState
 from skillpin.domain.skill.revision import match_digest
 from skillpin.domain.skill.scope import clean_path
 from skillpin.domain.skill.tree import join
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.domain.sync.plan import plan
 from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal
@@ -25,7 +26,6 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
 from skillpin.services.library.ownership import forget_deletion, remove_skill, rescan_next_time
-from skillpin.services.library.review_rules import rule_of_source
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.analysis.results import summary_of
@@ -33,6 +33,7 @@ from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.inheritance import inherit_checks
 from skillpin.services.sync.code_owners import record_code_owners
 from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
+from skillpin.services.sync.first_import import failing_gates, first_import_of
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
@@ -163,9 +164,8 @@ def _store_import(session: Session, source: Source, scanned: Scanned, link: _Imp
 def _import(session: Session, actor: Actor, source: Source, scanned: Scanned, link: _Import) -> Skill:
     folder, name = _store_import(session, source, scanned, link)
     severity = worst(findings_in_review(session, scanned.rules.limits, name, None, folder.digest))
-    rule = rule_of_source(session, source)
-    has_gates = source.required_checks or source.cooldown_seconds or rule.reviewers > 1 or not rule.self_review
-    needs_review = bool(has_gates or severity == "danger")
+    mode = first_import_of(session, source).at_least(FirstImport.DANGERS)
+    needs_review = severity == "danger" or bool(failing_gates(session, source, scanned, [folder], mode))
     pins.add_skills(session, actor, source, scanned.commit, [folder._replace(name=name)], approved=not needs_review)
     if scanned.code_owners:
         record_code_owners(session, actor, source, scanned.code_owners, [name])

@@ -47,6 +47,7 @@ class SourceView:
     interval_seconds: int | None
     required_checks: list[str]
     cooldown_seconds: int | None
+    first_import: str
     reviewers: int
     danger_reviewers: int
     self_review: bool

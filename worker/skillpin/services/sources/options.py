@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from skillpin.domain.common.units import parse_duration
 from skillpin.domain.review.sign_offs import MOST_REVIEWERS
 from skillpin.domain.sources.address import Login, Provider
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.errors import UsageError
 
 
@@ -31,6 +32,7 @@ class SourceOptions:
     reviewers: int | None = None
     danger_reviewers: int | None = None
     self_review: bool | None = None
+    first_import: FirstImport | None = None
     owner: str | None = None
     """Empty for the admins."""
     codeowners: bool | None = None

@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sources.address import Address, Provider
+from skillpin.domain.sources.allowed import place_of
 from skillpin.domain.sources.code_owners import Document, find_document
 from skillpin.domain.sync import scan as scanner
 from skillpin.domain.sync.folders import Folder, Scan
@@ -17,11 +18,13 @@ from skillpin.errors import SyncFailure
 from skillpin.services.core.addresses import address_of
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.credentials.logins import login_for
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sync import identity, last_scan
 from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.services.sync.health import REPLACED
 from skillpin.services.sync.identity import Identity
 from skillpin.services.sync.library_state import followed_paths
+from skillpin.services.sync.origins import CommitOrigin, repository_licences, signature_of
 from skillpin.upstream.git.fetch import DamagedCache, fetch_commit
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin.upstream.git.snapshot import GitSnapshot
@@ -51,6 +54,7 @@ class Scanned:
     scan: Scan
     snapshot: Snapshot
     identity: Identity | None
+    origin: CommitOrigin
     code_owners: Document | None = None
     """None unless the source follows CODEOWNERS."""
 
@@ -91,13 +95,19 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
     rules = scan_rules(workspace, source, fetched.forge.site.address)
     known_folders: dict[str, Folder] = {}
     with workspace.db.read() as session:
+        needs_signature = bool(policy_in_force(session).sources.signed)
         followed = followed_paths(session, source.id, source.repository)
         if source.id:
             known_folders = last_scan.known_folders(session, source.id, rules.fingerprint)
     snapshot = fetched.snapshot
     found = scanner.scan(snapshot, rules, known_folders, followed)
     code_owners = find_document(snapshot, Provider(source.provider)) if source.codeowners else None
-    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity, code_owners)
+    origin = CommitOrigin(
+        place_of(fetched.identity.address.url if fetched.identity else fetched.resolved_url),
+        repository_licences(snapshot, found),
+        signature_of(fetched.forge, snapshot.commit, needs_signature),
+    )
+    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity, origin, code_owners)
 
 
 def scan_rules(workspace: Workspace, source: Source, address: Address) -> Rules:

@@ -1,4 +1,4 @@
-"""Which skills a connect must not approve, because a person once turned them down."""
+"""Which skills a first import must not approve: those that fail a gate, and those that a person once turned down."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,46 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
+from skillpin.domain.sources.first_import import FirstImport
+from skillpin.domain.sync.origin import judges_origins, origin_blocks
+from skillpin.services.library.origins import own_licences
 from skillpin.services.library.past import refused_digests, retired_names
 from skillpin.services.library.pins import Newcomer
 from skillpin.services.library.quarantined_content import recurrences
+from skillpin.services.library.review_rules import rule_of_source
+from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.successors import sketches
-from skillpin_models import DeletedSkill, KeptRevision
+from skillpin.services.sync.fetching import Scanned
+from skillpin_models import DeletedSkill, KeptRevision, Source
+
+
+def first_import_of(session: Session, source: Source) -> FirstImport:
+    """Return what the source and the policy together ask of a first import."""
+    return FirstImport(source.first_import).at_least(policy_in_force(session).review.first_import)
+
+
+def holds_back_all(session: Session, source: Source, mode: FirstImport) -> bool:
+    """Tell whether nothing may be approved. No new revision has a verdict, an age or a sign-off yet."""
+    if mode != FirstImport.DANGERS:
+        return mode == FirstImport.REVIEW
+    rule = rule_of_source(session, source)
+    return bool(source.required_checks or source.cooldown_seconds or rule.reviewers > 1 or not rule.self_review)
+
+
+def failing_gates(
+    session: Session, source: Source, scanned: Scanned, newcomers: Sequence[Newcomer], mode: FirstImport
+) -> set[str]:
+    """Return the digests of the stored newcomers that a gate holds back. The policy's gates hold in every mode."""
+    digests = {newcomer.digest for newcomer in newcomers}
+    if holds_back_all(session, source, mode):
+        return digests
+    policy = policy_in_force(session)
+    if not judges_origins(policy):
+        return set()
+    own = own_licences(session, scanned.rules.limits, digests)
+    return {
+        new.digest for new in newcomers if origin_blocks(policy, scanned.origin.of_folder(new.path, own[new.digest]))
+    }
 
 
 def turned_down(session: Session, limits: Limits, repository: str, newcomers: Sequence[Newcomer]) -> set[str]:

@@ -21,9 +21,10 @@ from skillpin.services.review.successors import offer_successors
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.code_owners import record_code_owners
 from skillpin.services.sync.fetching import Scanned
-from skillpin.services.sync.first_import import turned_down
+from skillpin.services.sync.first_import import failing_gates, first_import_of, turned_down
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import name_holders
+from skillpin.services.sync.origins import record_origins
 from skillpin_models import AuditEntry, Skill, Source
 
 
@@ -44,6 +45,7 @@ def record(
     store_revisions(session, folders, scanned.snapshot)
     unapproved = _add_new_skills(session, actor, source, scanned, steps, approve, held)
     moved = _follow_upstream(session, actor, source, steps)
+    record_origins(session, scanned.rules.limits, source.id, scanned.origin)
     standings = {step.skill.id: step.standing for step in steps if step.skill and step.standing}
     pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
@@ -56,7 +58,7 @@ def record(
     _remember_scan(session, source, scanned, report)
     mark_success(source)
     announce_sync(session, source, _staged_or_gone(steps) | unapproved)
-    return replace(report, warnings=warnings)
+    return replace(report, held=sorted(unapproved) if approve else (), warnings=warnings)
 
 
 def report_of(source: Source, scanned: Scanned, steps: list[Step]) -> Report:
@@ -86,6 +88,7 @@ def _add_new_skills(
     ]
     if approve:
         needs_review = turned_down(session, scanned.rules.limits, source.repository, newcomers) | set(held)
+        needs_review |= failing_gates(session, source, scanned, newcomers, first_import_of(session, source))
     else:
         needs_review = {newcomer.digest for newcomer in newcomers}
     approved = [newcomer for newcomer in newcomers if newcomer.digest not in needs_review]

@@ -14,6 +14,7 @@ _MEMORY_CACHE_BYTES = 48 << 20
 _CHUNK_BYTES = 1 << 20
 # A listing may average this many bytes for each path that the limit allows.
 _BYTES_PER_PATH = 256
+_FOLDERS_IN_A_COMMAND = 200
 
 
 class BlobFetcher(Protocol):
@@ -45,12 +46,23 @@ class GitSnapshot:
     def nodes(self, folder: str) -> list[Node]:
         """List every file and folder below `folder`. Raise SyncFailure if there are too many."""
         self._listed_folders.add(folder)
+        return self._list(["-r", "-t"], [folder or "."])
+
+    def files_in(self, folders: Collection[str]) -> list[Node]:
+        """List what lies directly in these folders, apart from other folders."""
+        paths = [f"./{folder}/" if folder else "./" for folder in sorted(folders)]
+        nodes = []
+        for start in range(0, len(paths), _FOLDERS_IN_A_COMMAND):
+            nodes += self._list([], paths[start : start + _FOLDERS_IN_A_COMMAND])
+        return [node for node in nodes if node.mode != FOLDER]
+
+    def _list(self, flags: list[str], paths: list[str]) -> list[Node]:
         max_paths = self._limits.max_source_paths
         max_bytes = max_paths * _BYTES_PER_PATH + _CHUNK_BYTES
         nodes: list[Node] = []
         bytes_read = 0
         partial_record = b""
-        with self._git.stream("ls-tree", "-r", "-t", "-z", self.commit, "--", folder or ".") as output:
+        with self._git.stream("ls-tree", *flags, "-z", self.commit, "--", *paths) as output:
             while chunk := output.read(_CHUNK_BYTES):
                 bytes_read += len(chunk)
                 records, _, partial_record = (partial_record + chunk).rpartition(b"\0")

@@ -44,6 +44,8 @@ class SkillInFull(SkillView):
     instructions: str
     files: list[FileEntry]
     powers: list[Power]
+    licence: str
+    """An SPDX expression, or `unknown`."""
 
 
 class NewSkill(ReasonBody):
@@ -126,6 +128,7 @@ def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
         revision=shown.revision,
         frontmatter=dict(shown.frontmatter),
         instructions=shown.instructions,
+        licence=shown.licence,
         files=[FileEntry(*file) for file in shown.files],
         powers=powers_of(call.workspace, call.actor, shown.revision),
     )

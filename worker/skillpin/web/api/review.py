@@ -63,7 +63,7 @@ class Adoption(Verdict, Consenting):
 class Rollback(Verdict):
     """The earlier revision to pin again."""
 
-    override: Annotated[bool, Field(description="For admins, with a reason: go on without the sign-offs.")] = False
+    override: Annotated[bool, Field(description="For admins, with a reason: go past sign-offs and the policy.")] = False
     acknowledge: Annotated[bool, Field(description="You know that it brings quarantined content or a danger back.")] = (
         False
     )

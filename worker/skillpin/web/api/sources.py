@@ -7,6 +7,7 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from skillpin.domain.sources.address import Provider
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Report
 from skillpin.services.core.paging import Page
@@ -46,6 +47,7 @@ class SourceSettings(Body):
     interval: Annotated[Label | None, Field(description="Such as 30s, 5m or manual.")] = None
     required_checks: Annotated[tuple[Label, ...], Field(max_length=100)] | None = None
     cooldown: Annotated[Label | None, Field(description="Such as 12h, 3d or none.")] = None
+    first_import: Annotated[FirstImport | None, Field(description="What waits for review. Default: trust.")] = None
     reviewers: Annotated[int | None, Field(description="How many people must sign an update off.")] = None
     danger_reviewers: Annotated[int | None, Field(description="How many, if it has a danger finding.")] = None
     self_review: Annotated[bool | None, Field(description="Whether an update's authors count among them.")] = None

@@ -4,9 +4,10 @@ from datetime import date
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.outlets.evidence import EvidenceFormat
 from skillpin.errors import UsageError
 from skillpin.services.core.audit import AuditFilter, list_entries, recorded_actions
-from skillpin.web.downloads import audit_csv
+from skillpin.web.downloads import audit_csv, evidence_file
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
 router = APIRouter()
@@ -23,6 +24,18 @@ def audit_page(visit: SignedIn) -> Response:
 def export(visit: SignedIn) -> Response:
     """Download the audit entries that match the filters as CSV."""
     return audit_csv(visit.workspace, visit.actor, _audit_filter(visit))
+
+
+@router.get("/evidence.csv")
+def evidence_as_csv(visit: SignedIn) -> Response:
+    """Download every served skill as CSV."""
+    return evidence_file(visit.workspace, visit.actor, EvidenceFormat.CSV)
+
+
+@router.get("/evidence.cdx.json")
+def evidence_as_cyclonedx(visit: SignedIn) -> Response:
+    """Download every served skill as CycloneDX."""
+    return evidence_file(visit.workspace, visit.actor, EvidenceFormat.CYCLONEDX)
 
 
 def _audit_filter(visit: Visit) -> AuditFilter:

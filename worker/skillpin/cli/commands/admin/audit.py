@@ -1,5 +1,7 @@
-"""The command that prints the audit trail."""
+"""The commands that print the audit trail, and the evidence for an audit."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -7,6 +9,7 @@ import typer
 from skillpin.cli.context import Json, SourceFilter, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
+from skillpin.domain.outlets.evidence import EvidenceFormat
 from skillpin.domain.skill.revision import short
 
 app = typer.Typer()
@@ -48,6 +51,28 @@ def audit(
         cli.hint("No entry matches.")
     if limit and len(rows) == limit:
         cli.hint("There may be older entries. See them all with --limit 0.")
+
+
+@app.command()
+def evidence(
+    context: typer.Context,
+    format: Annotated[EvidenceFormat, typer.Option(case_sensitive=False, help="How to write it.")] = EvidenceFormat.CSV,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it here, not to standard output.")] = None,
+    json: Json = False,
+) -> None:
+    """Export every served skill for an audit: its digest, origin, licence, powers and approval."""
+    from skillpin.services.outlets.evidence import export_evidence
+
+    cli = start(context, json)
+    text = export_evidence(cli.workspace, cli.actor, format)
+    if output:
+        output.write_bytes(text.encode())
+    if cli.emit({"format": format, "document": text}):
+        return
+    if output:
+        cli.say(f"Wrote {output}.")
+    else:
+        sys.stdout.write(text)
 
 
 def _change(before: str | None, after: str | None, reason: str | None) -> str:

@@ -124,6 +124,7 @@ def _print_skill(cli: Cli, shown: "Shown", powers: list[Power]) -> None:
         "Source": "none: it is written here" if skill.local else skill.source or formats.NONE,
         "Folder": formats.folder(skill.path),
         "Owner": formats.owner(skill.owner),
+        "Licence": "" if skill.local and shown.licence == "unknown" else shown.licence,
         "Code execution": "yes" if skill.code_execution else "no",
     }
     cli.table((), [[(label, "dim"), value] for label, value in facts.items() if value])

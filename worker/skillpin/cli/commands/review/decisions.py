@@ -209,7 +209,7 @@ def adopt(
     without: Without = None,
     acknowledge: Acknowledge = False,
     override: Annotated[
-        bool, typer.Option("--override", help="Go past a missing or failed check, or a cooldown. Needs --reason.")
+        bool, typer.Option("--override", help="Go past a check, a cooldown or another gate. Needs --reason.")
     ] = False,
     reason: Reason = None,
     json: Json = False,
@@ -272,7 +272,9 @@ def rollback(
     digest: Annotated[str, typer.Option(help="An earlier pin, from `skillpin history`.")],
     base: Base = None,
     acknowledge: Acknowledge = False,
-    override: Annotated[bool, typer.Option("--override", help="With --reason: go on without the sign-offs.")] = False,
+    override: Annotated[
+        bool, typer.Option("--override", help="With --reason: go past sign-offs and the policy.")
+    ] = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:

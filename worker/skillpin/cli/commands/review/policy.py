@@ -12,6 +12,7 @@ from skillpin.domain.common.decoding import decode
 
 if TYPE_CHECKING:
     from skillpin.services.policy.store import PolicyView
+    from skillpin.services.sources.compliance import Breach
 
 app = typer.Typer()
 policy = typer.Typer(help="The installation's own rules, as one YAML document.", no_args_is_help=True)
@@ -45,7 +46,7 @@ def set_policy(
 ) -> None:
     """Replace the policy. An empty file removes every rule."""
     from skillpin.domain.review.policy import MAX_POLICY_BYTES
-    from skillpin.services.policy import store
+    from skillpin.services.sources.compliance import set_and_check
 
     cli = start(context, json)
     # UTF-32 takes four bytes for a character. What is longer than that is refused without being read to its end.
@@ -55,9 +56,32 @@ def set_policy(
     else:
         with file.open("rb") as opened:
             data = opened.read(most)
-    view = store.set_policy(cli.workspace, cli.actor, decode(data).text, reason)
+    view = set_and_check(cli.workspace, cli.actor, decode(data).text, reason)
     if not cli.emit(view):
         cli.say("The policy is set." if view.policy else "The policy is empty now.")
+        _print_breaches(cli, view.out_of_line)
+
+
+@policy.command("check")
+def check_policy(context: typer.Context, json: Json = False) -> None:
+    """List the sources and pins that are out of line with the policy."""
+    from skillpin.services.sources.compliance import out_of_line
+
+    cli = start(context, json)
+    breaches = out_of_line(cli.workspace, cli.actor)
+    if cli.emit({"out_of_line": breaches}):
+        return
+    _print_breaches(cli, breaches)
+    if not breaches:
+        cli.say("Every source and every pin is in line with the policy.")
+
+
+def _print_breaches(cli: Cli, breaches: "list[Breach]") -> None:
+    if not breaches:
+        return
+    cli.say("These are out of line with the policy. No pin has moved, and agents still get them.")
+    for breach in breaches:
+        cli.say("  ", (breach.skill or f"The source {breach.source}", "bold"), f": {breach.message}")
 
 
 @policy.command("show")

@@ -8,7 +8,7 @@ import typer
 from skillpin.cli.commands.jobs import Queue, Wait, dispatch_jobs
 from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_source, start
 from skillpin.cli.output import formats
-from skillpin.cli.output.reports import print_report
+from skillpin.cli.output.reports import print_first_import, print_report
 from skillpin.cli.output.sources import print_source, print_sources
 from skillpin.cli.secret_input import PANEL, AskToken, TokenEnv, TokenFile, Username
 from skillpin.cli.source_flags import (
@@ -19,6 +19,7 @@ from skillpin.cli.source_flags import (
     CredentialName,
     DangerReviewers,
     Exclude,
+    FirstImportMode,
     Include,
     Interval,
     Name,
@@ -58,6 +59,7 @@ def _preview_or_connect(
     interval: Interval = None,
     require_check: RequireCheck = None,
     cooldown: Cooldown = None,
+    first_import: FirstImportMode = None,
     reviewers: Reviewers = None,
     danger_reviewers: DangerReviewers = None,
     self_review: SelfReview = None,
@@ -98,6 +100,7 @@ def _preview_or_connect(
         if report.error:
             cli.hint("Nothing was stored.")
         elif connecting:
+            print_first_import(cli, report)
             _hint_at_unlisted(cli, report, everything)
             cli.hint("Connected. See the library with", "skillpin skills")
             cli.hint("Keep it in sync with", "skillpin serve")
@@ -206,6 +209,7 @@ def edit(
     interval: Interval = None,
     require_check: RequireCheck = None,
     cooldown: Cooldown = None,
+    first_import: FirstImportMode = None,
     reviewers: Reviewers = None,
     danger_reviewers: DangerReviewers = None,
     self_review: SelfReview = None,

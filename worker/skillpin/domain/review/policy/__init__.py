@@ -10,6 +10,7 @@ from typing import Any
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.review.policy.findings import FindingsPolicy, read_findings
 from skillpin.domain.review.policy.nodes import MAX_POLICY_BYTES, Node, parse_yaml
+from skillpin.domain.review.policy.origins import LicencesPolicy, SourcesPolicy, read_licences, read_sources
 from skillpin.domain.review.policy.review import ReviewPolicy, read_review
 
 __all__ = ["MAX_POLICY_BYTES", "FindingsPolicy", "Policy", "parse_policy"]
@@ -21,13 +22,20 @@ class Policy:
 
     findings: FindingsPolicy = field(default_factory=FindingsPolicy)
     review: ReviewPolicy = field(default_factory=ReviewPolicy)
+    sources: SourcesPolicy = field(default_factory=SourcesPolicy)
+    licences: LicencesPolicy = field(default_factory=LicencesPolicy)
 
     def as_json(self) -> dict[str, Any]:
         """Return the policy in the shape of its document, without the keys that are not set."""
         return _without_unset(plain(self))
 
 
-_PARTS: dict[str, Callable[[Node], Any]] = {"findings": read_findings, "review": read_review}
+_PARTS: dict[str, Callable[[Node], Any]] = {
+    "findings": read_findings,
+    "review": read_review,
+    "sources": read_sources,
+    "licences": read_licences,
+}
 
 
 def parse_policy(text: str) -> Policy:

@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 from skillpin.domain.review.policy.nodes import Node
 from skillpin.domain.review.sign_offs import MOST_REVIEWERS, ReviewRule
+from skillpin.domain.sources.first_import import FirstImport
 
 _NUMBERS = [str(number) for number in range(1, MOST_REVIEWERS + 1)]
 
 
 @dataclass(frozen=True)
 class ReviewPolicy:
-    """The floors for sign-offs. A field that is None is not set."""
+    """The floors for sign-offs and first imports. A field that is None is not set."""
 
     reviewers: int | None = None
     danger_reviewers: int | None = None
     self_review: bool | None = None
+    first_import: FirstImport | None = None
 
     @property
     def rule(self) -> ReviewRule:
@@ -24,9 +26,12 @@ class ReviewPolicy:
 
 def read_review(node: Node) -> ReviewPolicy:
     """Read the `review` part."""
-    fields = node.fields(("reviewers", "danger_reviewers", "self_review"))
+    fields = node.fields(("reviewers", "danger_reviewers", "self_review", "first_import"))
     return ReviewPolicy(
-        _number(fields.get("reviewers")), _number(fields.get("danger_reviewers")), _truth(fields.get("self_review"))
+        _number(fields.get("reviewers")),
+        _number(fields.get("danger_reviewers")),
+        _truth(fields.get("self_review")),
+        _mode(fields.get("first_import")),
     )
 
 
@@ -45,3 +50,7 @@ def _truth(node: Node | None) -> bool | None:
     if word not in ("true", "false"):
         raise node.mistake("review.self_review must be true or false.")
     return word == "true"
+
+
+def _mode(node: Node | None) -> FirstImport | None:
+    return node.choice(list(FirstImport), "kind of first import") if node else None

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.database import batches, now
+from skillpin.services.library.origins import policy_blocks
+from skillpin.services.policy.store import policy_in_force
 from skillpin_models import Revision, Skill, Source, Verdict
 
 _IS_DETACHED = Skill.state == SkillState.DETACHED.value
@@ -77,7 +79,7 @@ def checks_of(session: Session, skill: Skill, base: str | None, digest: str) -> 
 
 
 def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
-    """Return what keeps each skill from adopting a revision: missing or failed checks, and a cooldown.
+    """Return what keeps each skill from adopting a revision: missing or failed checks, a cooldown, and the policy.
 
     `digests` maps each skill's name to that revision.
     """
@@ -103,6 +105,8 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
                 until = seen[digests[name]] + timedelta(seconds=cooldown)
                 if until > now():
                     blocks[name].append(_cooling_down(until))
+    for name, of_policy in policy_blocks(session, policy_in_force(session), digests).items():
+        blocks[name] += of_policy
     return blocks
 
 

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from skillpin.services.policy import store
 from skillpin.services.review import expected
+from skillpin.services.sources import compliance
 from skillpin.web.pages.core.visit import SignedIn
 from skillpin.web.pages.review.decisions import review_page
 
@@ -20,8 +21,15 @@ def policy_page(visit: SignedIn) -> Response:
 def set_policy(visit: SignedIn) -> Response:
     """Replace the policy."""
     visit.on_refusal(policy_page)
-    store.set_policy(visit.workspace, visit.actor, visit["text"], visit.reason)
-    return visit.redirect("/policy", "Saved. The queue follows this policy from now on.")
+    checked = compliance.set_and_check(visit.workspace, visit.actor, visit["text"], visit.reason)
+    page = "/policy/out-of-line" if checked.out_of_line else "/policy"
+    return visit.redirect(page, "Saved. The queue follows this policy from now on.")
+
+
+@router.get("/policy/out-of-line")
+def out_of_line_page(visit: SignedIn) -> Response:
+    """List the sources and pins that are out of line with the policy."""
+    return visit.render("review/out_of_line.html", breaches=compliance.out_of_line(visit.workspace, visit.actor))
 
 
 @router.post("/skills/{name}/expected/{finding}")

@@ -7,8 +7,10 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.common.units import format_duration
 from skillpin.domain.sources.address import Provider
+from skillpin.domain.sources.first_import import FirstImport
 from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL
 from skillpin.domain.sync.jobs import JobKind
+from skillpin.errors import UsageError
 from skillpin.services.accounts.users import user_names
 from skillpin.services.credentials import store
 from skillpin.services.credentials.store import login_from
@@ -105,12 +107,20 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         reviewers=parse_reviewers(text.get("reviewers") or 1),
         danger_reviewers=parse_reviewers(text.get("danger_reviewers") or 1),
         self_review=text.get("self_review") != "no",
+        first_import=_first_import(text.get("first_import")),
         owner=text.get("owner"),
         codeowners=bool(visit["codeowners"]),
         login=login_from(visit["token"], text.get("username")),
         credential=None if visit["token"].strip() else text.get("credential"),
     )
     return _restoring(options) if visit["restore"] else options
+
+
+def _first_import(chosen: str | None) -> FirstImport | None:
+    try:
+        return FirstImport(chosen) if chosen else None
+    except ValueError:
+        raise UsageError(f"The first import must be one of: {', '.join(FirstImport)}.") from None
 
 
 def _only_changes(visit: Visit, source: SourceView, options: SourceOptions) -> SourceOptions:
@@ -137,6 +147,7 @@ def _restoring(options: SourceOptions) -> SourceOptions:
         reviewers=None if options.reviewers == 1 else options.reviewers,
         danger_reviewers=None if options.danger_reviewers == 1 else options.danger_reviewers,
         self_review=None if options.self_review else False,
+        first_import=None if options.first_import == FirstImport.DANGERS else options.first_import,
         owner=options.owner or None,
         codeowners=options.codeowners or None,
     )
