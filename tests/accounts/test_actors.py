@@ -67,7 +67,7 @@ def test_what_people_and_agents_call_takes_the_workspace_and_the_actor():
 def test_only_their_own_duties_do_workers_call_without_an_actor():
     """Nobody asks for these. A job acts as the person who queued it."""
     features = {function.__module__.split(".")[2] for function in lacking_the_actor("tasks")}
-    assert features == {"jobs", "notices", "admin", "core"}
+    assert features == {"jobs", "notices", "review", "admin", "core"}
 
 
 @pytest.mark.parametrize("actor", [Actor.of_agent("helper"), Actor("(check evals)", check="evals"), Actor("")])
