@@ -2,8 +2,6 @@
 
 from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token, User
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSet, SnapshotSkill
-from skillpin_models.analysis import AnalysisClaim, Inventory
-from skillpin_models.attention import Comment, Deferral, FormerName, PulledSkill
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.contents import Blob, Revision, RevisionFile
@@ -14,11 +12,13 @@ from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity,
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.origins import RevisionOrigin
 from skillpin_models.owners import Alias, Membership, Owned, Owner
-from skillpin_models.policy import ExpectedFinding, PolicyDocument
-from skillpin_models.reading import AdoptedPassage, Reading, ViewedFile
-from skillpin_models.review import Proposal, Quarantine, Verdict, WithheldRevision
+from skillpin_models.review.analysis import AnalysisClaim, Inventory
+from skillpin_models.review.attention import Comment, Deferral, FormerName, PulledSkill
+from skillpin_models.review.decisions import Proposal, Quarantine, Verdict, WithheldRevision
+from skillpin_models.review.policy import ExpectedFinding, PolicyDocument
+from skillpin_models.review.reading import AdoptedPassage, Reading, ViewedFile
+from skillpin_models.review.sign_offs import Assignment, SignOff
 from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
-from skillpin_models.sign_offs import Assignment, SignOff
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import (
     CodeOwnersFile,

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.test_reading_once import tab_to
-from tests.review.test_renames import BODY
-from tests.review.test_renames_in_one_step import NAMES, move
+from tests.review.renames.test_in_one_step import NAMES, move
+from tests.review.renames.test_offers import BODY
 from tests.support.repos import skill
 
 

@@ -3,8 +3,8 @@
 import httpx2
 from playwright.sync_api import expect
 
+from tests.review.renames.test_offers import BODY
 from tests.review.test_findings import RISKY
-from tests.review.test_renames import BODY
 from tests.support.repos import skill
 
 

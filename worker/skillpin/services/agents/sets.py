@@ -15,10 +15,10 @@ from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skills
+from skillpin.services.library.quarantine.withholding import require_not_withheld
 from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
-from skillpin.services.library.withholding import require_not_withheld
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.decisions import approve_arrival
 from skillpin.services.search.mentions import missing_mentions

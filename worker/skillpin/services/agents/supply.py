@@ -19,10 +19,10 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
 from skillpin.services.library.library_id import library_id
 from skillpin.services.library.names import renamed_within
+from skillpin.services.library.quarantine.withholding import deleted_after_quarantine
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
-from skillpin.services.library.withholding import deleted_after_quarantine
 from skillpin_models import Agent, Pin, Revision, Skill
 
 

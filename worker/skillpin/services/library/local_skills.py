@@ -15,7 +15,7 @@ from skillpin.services.library.contents import files_of, read_contents, store_ma
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.names import rename_skill
 from skillpin.services.library.policy_dangers import policy_dangers_in
-from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.library.quarantine.content import quarantined_in
 from skillpin.services.library.review_rules import refuse_unreviewed_save
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused

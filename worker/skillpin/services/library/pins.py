@@ -17,7 +17,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import assign, batches, insert_rows, now
 from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
-from skillpin.services.library.withholding import withhold_new_pins
+from skillpin.services.library.quarantine.withholding import withhold_new_pins
 from skillpin.services.notices.events import announce_staged
 from skillpin_models import AuditEntry, Pin, Rejection, Revision, Skill, Source, Update
 

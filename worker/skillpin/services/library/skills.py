@@ -18,7 +18,7 @@ from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.comments import CommentView, comments_of
-from skillpin.services.library.withholding import WITHHELD_WITH
+from skillpin.services.library.quarantine.withholding import WITHHELD_WITH
 from skillpin_models import Inventory, Pin, Revision, Skill, Source, Update
 
 

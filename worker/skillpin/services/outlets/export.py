@@ -19,9 +19,13 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.past import retired_names
+from skillpin.services.library.quarantine.withholding import (
+    WITHHELD_WITH,
+    deleted_after_quarantine,
+    require_not_withheld,
+)
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.served import served
-from skillpin.services.library.withholding import WITHHELD_WITH, deleted_after_quarantine, require_not_withheld
 from skillpin_models import Skill
 
 

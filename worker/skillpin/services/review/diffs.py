@@ -24,7 +24,7 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.comments import CommentView, discussion_of
 from skillpin.services.library.pins import IS_PENDING, find_revision
-from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.library.quarantine.content import quarantined_in
 from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.results import diff_of, summary_of
 from skillpin.services.review.checks.status import CheckView, checks_of

@@ -24,7 +24,7 @@ from skillpin.domain.sync.report import FolderFinding, Outcome
 from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, read_contents
-from skillpin.services.library.quarantined_content import quarantined_fingerprints, recurrences
+from skillpin.services.library.quarantine.content import quarantined_fingerprints, recurrences
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.analysis.results import rule_findings
 from skillpin.services.review.reading.folds import Change

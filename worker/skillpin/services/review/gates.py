@@ -19,7 +19,7 @@ from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.pins import PinMove
 from skillpin.services.library.policy_dangers import policy_dangers_in
-from skillpin.services.library.quarantined_content import quarantined_in
+from skillpin.services.library.quarantine.content import quarantined_in
 from skillpin.services.notices.events import announce_override
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.checks.status import blocks_of

@@ -16,11 +16,11 @@ from skillpin.services.core.access import Actor, require_owner, require_person
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library import withholding
 from skillpin.services.library.contents import files_of
 from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.past import clear_quarantines
-from skillpin.services.library.quarantined_content import content_of, recurrences
+from skillpin.services.library.quarantine import withholding
+from skillpin.services.library.quarantine.content import content_of, recurrences
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
 from skillpin.services.library.contents import files_of
-from skillpin.services.library.quarantined_content import content_of, read_texts
+from skillpin.services.library.quarantine.content import content_of, read_texts
 from skillpin_models import Quarantine, Skill, WithheldRevision
 
 _MOST_NAMED = 10

@@ -7,7 +7,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.review.quarantined_content import is_manifest
 from skillpin.domain.search.terms import terms_in
 from skillpin.services.library.contents import files_by_digest
-from skillpin.services.library.quarantined_content import content_of, read_texts
+from skillpin.services.library.quarantine.content import content_of, read_texts
 from skillpin.services.library.served import served
 from skillpin.services.search.documents import IS_OF_PIN
 from skillpin.services.search.ranking import rank_by_words

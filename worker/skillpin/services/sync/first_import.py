@@ -11,7 +11,7 @@ from skillpin.domain.sync.origin import judges_origins, origin_blocks
 from skillpin.services.library.origins import own_licences
 from skillpin.services.library.past import refused_digests, retired_names
 from skillpin.services.library.pins import Newcomer
-from skillpin.services.library.quarantined_content import recurrences
+from skillpin.services.library.quarantine.content import recurrences
 from skillpin.services.library.review_rules import rule_of_source
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.successors import sketches

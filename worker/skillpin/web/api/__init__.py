@@ -7,25 +7,19 @@ from fastapi import APIRouter
 from skillpin.web.api import (
     accounts,
     agents,
-    attention,
     audit,
-    checks,
     credentials,
-    groups,
     jobs,
     library,
     notices,
     outlets,
-    policy,
     proposals,
-    renames,
-    review,
     search,
-    sign_offs,
     sources,
     supply,
     teams,
 )
+from skillpin.web.api.review import attention, checks, decisions, groups, policy, renames, sign_offs
 
 PREFIX = "/api/v1"
 ABOUT: dict[str, Any] = {
@@ -39,7 +33,7 @@ ABOUT: dict[str, Any] = {
 
 router = APIRouter(prefix=PREFIX)
 _MODULES = (
-    review,
+    decisions,
     sign_offs,
     renames,
     attention,

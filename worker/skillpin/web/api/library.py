@@ -16,7 +16,7 @@ from skillpin.services.library import local_skills, ownership, revisions, skills
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review.analysis.backlog import catch_up_on_pins
 from skillpin.services.review.analysis.results import powers_of
-from skillpin.web.api.review import Skills
+from skillpin.web.api.review.decisions import Skills
 from skillpin.web.api.routing import QUEUED, Call, Digest, Label, Paging, Reason, ReasonBody, Routes, download
 from skillpin.web.downloads import attachment
 

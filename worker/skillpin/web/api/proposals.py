@@ -11,7 +11,7 @@ from skillpin.services.proposals.making import propose
 from skillpin.services.proposals.rows import ProposalView
 from skillpin.services.review.gates import Consent
 from skillpin.web.api.library import NewSkill
-from skillpin.web.api.review import Acknowledge
+from skillpin.web.api.review.decisions import Acknowledge
 from skillpin.web.api.routing import AgentCall, Body, Call, Digest, Id, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Proposals")

@@ -21,7 +21,7 @@ from skillpin.domain.review.powers import Power, summary
 from skillpin.domain.skill.revision import File
 from skillpin.services.core.database import advisory_lock, batches, insert_missing
 from skillpin.services.library.contents import CONTENTS_LOCK, stored_digests
-from skillpin.services.library.quarantined_content import recurrences
+from skillpin.services.library.quarantine.content import recurrences
 from skillpin.services.policy.store import POLICY_LOCK, policy_in_force
 from skillpin.services.review.queue_rows import RANKS, SUMMARY_VERSION
 from skillpin_models import Inventory, Summary

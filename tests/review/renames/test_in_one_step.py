@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.review.test_renames import BODY
+from tests.review.renames.test_offers import BODY
 from tests.support.repos import skill
 from tests.support.web import text_of
 

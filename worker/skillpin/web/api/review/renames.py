@@ -8,7 +8,7 @@ from pydantic import Field
 from skillpin.services.review.queue import QueueFilter
 from skillpin.services.review.renaming import adopting, comparing, reviewing
 from skillpin.services.review.renaming.offers import RenameGroup
-from skillpin.web.api.review import Consenting, Listed, Skills, TakeName
+from skillpin.web.api.review.decisions import Consenting, Listed, Skills, TakeName
 from skillpin.web.api.routing import Call, Label, Routes
 
 routes = Routes("Review")

@@ -17,7 +17,7 @@ from skillpin.errors import Refusal
 from skillpin.services.core.database import advisory_lock, batches, insert_missing
 from skillpin.services.library.contents import Pair, files_by_digest, in_batches_of_content
 from skillpin.services.library.past import IN_FORCE
-from skillpin.services.library.quarantined_content import content_of, read_texts
+from skillpin.services.library.quarantine.content import content_of, read_texts
 from skillpin_models import Pin, Quarantine, RevisionFile, Skill, SnapshotSkill, WithheldRevision
 
 _LOCK = "withholding"

@@ -7,7 +7,7 @@ from pydantic import Field
 from skillpin.services.core.paging import Page
 from skillpin.services.review.groups import deciding, listing
 from skillpin.services.review.queue import QueueFilter
-from skillpin.web.api.review import Consenting, Skills
+from skillpin.web.api.review.decisions import Consenting, Skills
 from skillpin.web.api.routing import Call, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Review")

@@ -10,7 +10,7 @@ from skillpin.services.review.decisions import Reviewed
 from skillpin.services.review.groups.deciding import members_of
 from skillpin.services.review.sign_offs import assignments, signing
 from skillpin.services.review.sign_offs.signing import SignedOff
-from skillpin.web.api.review import Verdict
+from skillpin.web.api.review.decisions import Verdict
 from skillpin.web.api.routing import Body, Call, Id, Label, ReasonBody, Routes
 
 routes = Routes("Review")

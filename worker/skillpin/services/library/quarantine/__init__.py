@@ -1,0 +1,1 @@
+"""What a quarantine means for the rest of the library."""

@@ -1,0 +1,1 @@
+"""The routes for the review queue and its decisions."""
