@@ -4,6 +4,7 @@ DENIED_HOST = "denied_host"
 NOT_ANALYSED = "not_analysed"
 
 BUILT_IN_RULES = (
+    "misleads_user",
     "agent_server",
     "agent_setup",
     "asks_for_secrets",
