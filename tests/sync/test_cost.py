@@ -55,7 +55,7 @@ def test_processes_statements_and_requests_do_not_grow_with_the_skills(new_app, 
             app("skills"), app("updates"), app("disconnect", f"acme/n{count}")
         return connecting, syncing, listing
 
-    few, many = story(3), story(150)
+    few, many = story(6), story(150)
     assert few == many
     assert few[0]["processes"] > 0
 

@@ -4,7 +4,6 @@ DENIED_HOST = "denied_host"
 NOT_ANALYSED = "not_analysed"
 
 BUILT_IN_RULES = (
-    "misleads_user",
     "agent_server",
     "agent_setup",
     "asks_for_secrets",
@@ -32,6 +31,7 @@ BUILT_IN_RULES = (
     "install_step",
     "key_file",
     "media_file",
+    "misleads_user",
     "network_access",
     "new_dependency",
     "new_host",
