@@ -17,9 +17,13 @@ from skillpin.services.review.groups.listing import Group, list_groups
 from skillpin.services.review.queue import QueueFilter, Waiting, read_queue
 from skillpin.services.review.renaming.offers import RenameGroup
 from skillpin.services.review.renaming.reviewing import list_renames
+from skillpin.services.review.sign_offs import signing
+from skillpin.services.review.sign_offs.tallies import SIGN_OFF_MISSING
 
 Tally = dict[str, list[str]]
-"""The names of the skills that were adopted, rejected and skipped."""
+"""The names of the skills that were adopted, rejected and skipped, and of any that were signed off."""
+
+_SIGN_OFF = "si[g]n off, "
 
 
 def review_queue(
@@ -53,7 +57,7 @@ def review_queue(
 
 
 def _note(tally: Tally, done: set[str], verdict: str, names: list[str]) -> None:
-    tally[verdict] += names
+    tally.setdefault(verdict, []).extend(names)
     done.update(names)
 
 
@@ -94,11 +98,16 @@ def _decide_group(
     """Print a group's diff and ask what to do. Members that the reviewer leaves out are taken from `chosen`."""
     review = read_group(cli.workspace, cli.actor, group, full, queue_filter)
     print_group(cli, review, full)
-    choices = f"[a]dopt, [r]eject, [l]eave some out, [o]ne by one, [s]kip, {_full_choice(review.diff, full)}[q]uit?"
+    is_unsigned = any(block.code == SIGN_OFF_MISSING for member in review.members for block in member.blocks)
+    sign = _SIGN_OFF if is_unsigned or review.diff.sign_offs else ""
+    full_diff = _full_choice(review.diff, full)
+    choices = f"[a]dopt, {sign}[r]eject, [l]eave some out, [o]ne by one, [s]kip, {full_diff}[q]uit?"
     while chosen:
         match cli.ask(f"{counted(len(chosen), 'update')}: {choices}").lower():
             case "a" | "adopt" if _adopt(cli, review.diff, list(chosen.values())):
                 return "adopted"
+            case "g" | "sign" | "sign off" if sign:
+                return _sign_off(cli, list(chosen.values()))
             case "r" | "reject":
                 decisions.reject_several(cli.workspace, cli.actor, list(chosen.values()), cli.ask("Why?") or None)
                 return "rejected"
@@ -130,6 +139,12 @@ def _adopt(cli: Cli, diff: diffs.Diff, reviewed: list[decisions.Reviewed]) -> bo
     return True
 
 
+def _sign_off(cli: Cli, reviewed: list[decisions.Reviewed]) -> str:
+    """Sign the revisions off, say how their sign-offs stand, and return the verdict."""
+    cli.lines([view.summary] for view in signing.sign_off(cli.workspace, cli.actor, reviewed))
+    return "signed"
+
+
 def _full_choice(diff: diffs.Diff, full: bool) -> str:
     is_partial = diff.folds or diff.viewed or any(file.truncated for file in diff.files)
     return "[f]ull diff, " if is_partial and not full else ""
@@ -144,11 +159,14 @@ def _decide(cli: Cli, item: Waiting, full: bool) -> str:
     print_diff(cli, diff, full)
     reviewed = decisions.Reviewed(item.skill, diff.digest, diff.base)
     reject = "[r]eject" if diff.base else "[r]eject and delete"
-    choices = f"[a]dopt, {reject}, [s]kip, {_full_choice(diff, full)}[q]uit?"
+    sign = _SIGN_OFF if diff.sign_offs else ""
+    choices = f"[a]dopt, {sign}{reject}, [s]kip, {_full_choice(diff, full)}[q]uit?"
     while True:
         match cli.ask(f"{item.skill}: {choices}").lower():
             case "a" | "adopt" if _adopt(cli, diff, [reviewed]):
                 return "adopted"
+            case "g" | "sign" | "sign off" if sign:
+                return _sign_off(cli, [reviewed])
             case "r" | "reject":
                 decisions.reject(cli.workspace, cli.actor, reviewed, cli.ask("Why?") or None)
                 return "rejected"

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
@@ -15,6 +18,7 @@ from skillpin.services.review.checks.status import blocks_of, checks_of
 from skillpin.services.review.diffs import Diff, compare_stored
 from skillpin.services.review.quarantine_notes import quarantine_notes
 from skillpin.services.review.renaming.offers import Rename, RenameGroup, every_rename
+from skillpin.services.review.sign_offs.tallies import tallies_of
 from skillpin_models import Skill
 
 
@@ -47,17 +51,28 @@ def read_rename(
         if named:
             shown = [*named, *(member for member in group.members if member not in named)][:most]
             analyse(workspace, [Subject(member.base, member.digest, member.skill) for member in shown])
-            reviews = [RenameReview(**vars(member), diff=_diff_of(workspace, member, full)) for member in shown]
+            reviews = [RenameReview(**vars(member), diff=_diff_of(workspace, actor, member, full)) for member in shown]
             return GroupOfRenames(group.id, group.prefix, reviews, len(group.members) - len(shown))
     raise Refusal("no_successor", f"No rename of {name} waits for review. It may have been decided meanwhile.")
 
 
-def _diff_of(workspace: Workspace, rename: Rename, full: bool) -> Diff:
+def _diff_of(workspace: Workspace, actor: Actor, rename: Rename, full: bool) -> Diff:
     changes = compare_stored(workspace, rename.skill, rename.base, rename.digest, full)
     with workspace.db.read() as session:
         successor = session.scalar(select(Skill).where(Skill.name == rename.successor))
         # The successor has inherited the gone skill's checks, and the verdicts are about it.
         checks = checks_of(session, successor, None, rename.digest) if successor else []
         blocks = blocks_of(session, {rename.successor: rename.digest})[rename.successor]
+        blocks += _missing_sign_offs(session, workspace.settings.limits, actor, rename)
         notes = quarantine_notes(session, workspace.settings.limits, {rename.skill: rename.digest})
     return replace(changes, checks=tuple(checks), blocks=tuple(blocks), quarantine=notes.get(rename.skill))
+
+
+def _missing_sign_offs(session: Session, limits: Limits, actor: Actor, rename: Rename) -> list[Fault]:
+    """Return the block for the sign-offs that the gone skill needs. They can be given once it has the revision."""
+    if rename.digest == rename.base:
+        return []
+    tally = tallies_of(session, limits, [(rename.skill, rename.base, rename.digest)]).get(rename.skill)
+    blocks = tally.blocks_for(actor) if tally else []
+    advice = "Accept the rename first, and then sign its changes off."
+    return [Fault(block.code, f"{block.message} {advice}") for block in blocks]
