@@ -1,10 +1,13 @@
 """CODEOWNERS sets owners once, and a later change waits for an admin."""
 
+from contextlib import closing
+
 import pytest
 
 from skillpin.domain.sources.address import Provider
 from skillpin.domain.sources.code_owners import CodeOwners, Document
 from tests.support.repos import skill
+from tests.support.web import Web, text_of
 
 PATH = "skills/sales/pitch/SKILL.md"
 
@@ -87,3 +90,14 @@ def test_moving_a_skill_does_not_choose_its_owner(lite, server):
     repo.push({"skills/deploy/SKILL.md": None}, skill("deploy-2", body, at="sandbox/deploy-2"))
     lite.sync()
     assert owners(lite) == {"deploy": None, "deploy-2": None}
+
+
+def test_the_sources_page_tells_an_admin_what_waits(lite, server):
+    repo = server.repo("acme/skills", skill("a"), {"CODEOWNERS": "* @stranger\n"})
+    lite("connect", repo.url, "--codeowners")
+    with closing(Web(lite)) as web:
+        admin = web.user("ada", "admin")
+        assert "has 1 handle that no user or team is known by" in text_of(admin.page("/sources/1"))
+        repo.push({"CODEOWNERS": "* @ada\n"})
+        lite.sync()
+        assert "has changed upstream" in text_of(admin.page("/sources/1"))

@@ -30,6 +30,8 @@ def waiting(app):
 )
 def test_the_stricter_of_the_source_and_the_policy_decides(lite, mixed, flags, policy, held):
     lite("policy", "set", "-", stdin=policy)
+    announced = lite("preview", mixed.url, *flags)["first_import"]
+    assert (announced == "review") == ("calm" in held)
     report = lite("connect", mixed.url, *flags)
     assert report["held"] == waiting(lite) == held
     assert {(each["folder"], each["rule"]) for each in report["findings"]} == {("skills/risky", "download_and_run")}

@@ -23,7 +23,7 @@ from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
-from skillpin.services.sync.first_import import first_import_of
+from skillpin.services.sync.first_import import first_import_of, holds_back_all
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.origins import require_allowed
@@ -56,7 +56,7 @@ def preview(
                 source = make_draft(session, workspace, actor, replace(options, url=None), connected).source
             else:
                 source.name = _source_name(session, draft)
-            mode = None if connected else first_import_of(session, source).value
+            mode = None if connected else _held_back(session, source)
             lacking = () if connected else not_restored(session, source)
         if borrowed and not connected:  # A connect would not have that credential, so neither may its preview.
             draft.credential = None
@@ -141,10 +141,18 @@ def _store_and_record(
         }
     report = plan_and_record(session, actor, source, scanned, None, approve=True, held=held)
     new = {entry.path for entry in report.entries if entry.outcome == Outcome.NEW}
-    report = replace(report, findings=dangers.findings, unread=len(new - dangers.read), first_import=mode.value)
+    report = replace(
+        report, findings=dangers.findings, unread=len(new - dangers.read), first_import=_held_back(session, source)
+    )
     if job:
         job.store_report(session, report)
     return replace(report, former_settings=not_restored(session, source))
+
+
+def _held_back(session: Session, source: Source) -> str:
+    """Name what the first import holds back in effect. A gate that no new skill can pass holds back all of them."""
+    mode = first_import_of(session, source)
+    return FirstImport.REVIEW.value if holds_back_all(session, source, mode) else mode.value
 
 
 def _obstacle(session: Session, draft: Draft) -> Fault | None:

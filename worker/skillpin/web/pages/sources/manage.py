@@ -1,5 +1,7 @@
 """Pages that list sources, and sync, pause and disconnect them."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter, Response
 
 from skillpin.domain.common import remedies
@@ -39,7 +41,11 @@ def source_page(visit: SignedIn, id: Id) -> Response:
     listing = list_folders(visit.workspace, visit.actor, source.name, state, first_row(visit), PAGE_SIZE)
     jobs = watching.list_jobs(visit.workspace, visit.actor, source.name, None, _RECENT) if visit.actor.is_admin else []
     lost = manage.lost_on_disconnect(visit.workspace, visit.actor, source.name)
-    return visit.render("sources/source.html", source=source, lost=lost, listing=listing, jobs=jobs)
+    owners = None
+    if source.codeowners and visit.actor.is_admin:
+        with suppress(Refusal):  # No sync has read the file yet.
+            owners = code_owners.show_code_owners(visit.workspace, visit.actor, source.name)
+    return visit.render("sources/source.html", source=source, lost=lost, listing=listing, jobs=jobs, code_owners=owners)
 
 
 @router.post("/sources/{id}/sync")
