@@ -97,7 +97,7 @@ def test_the_sources_page_tells_an_admin_what_waits(lite, server):
     lite("connect", repo.url, "--codeowners")
     with closing(Web(lite)) as web:
         admin = web.user("ada", "admin")
-        assert "has 1 handle that no user or team is known by" in text_of(admin.page("/sources/1"))
+        assert "has 1 handle that no user or team has as an alias" in text_of(admin.page("/sources/1"))
         repo.push({"CODEOWNERS": "* @ada\n"})
         lite.sync()
         assert "has changed upstream" in text_of(admin.page("/sources/1"))
