@@ -53,7 +53,7 @@ def print_first_import(terminal: Terminal, report: Report) -> None:
     if report.approved_dangers:
         approved = counted(len(report.approved_dangers), "danger finding")
         terminal.warn(f"This approved {approved}, listed above. --first-import dangers holds such skills back.")
-    if report.unread and report.first_import == "trust":
+    if report.unread and not report.first_import:
         unread = counted(report.unread, "skill")
         terminal.warn(f"To save time, this did not read {unread} for dangers. --first-import dangers reads them all.")
 

@@ -84,7 +84,7 @@ class Report:
     unread: int = 0
     """Of a connect: how many new skills it did not read for dangers, because that would have taken long."""
     first_import: str | None = None
-    """Of a connect or its preview: what the source and the policy together hold back."""
+    """Of a connect or its preview: what the source and the policy together hold back, if anything."""
     former_settings: Sequence[str] = ()
     """Of a connect or its preview: what the repository had before it was disconnected, and now lacks."""
     obstacle: Fault | None = None

@@ -149,10 +149,12 @@ def _store_and_record(
     return replace(report, former_settings=not_restored(session, source))
 
 
-def _held_back(session: Session, source: Source) -> str:
+def _held_back(session: Session, source: Source) -> str | None:
     """Name what the first import holds back in effect. A gate that no new skill can pass holds back all of them."""
     mode = first_import_of(session, source)
-    return FirstImport.REVIEW.value if holds_back_all(session, source, mode) else mode.value
+    if holds_back_all(session, source, mode):
+        return FirstImport.REVIEW.value
+    return None if mode == FirstImport.TRUST else mode.value
 
 
 def _obstacle(session: Session, draft: Draft) -> Fault | None:

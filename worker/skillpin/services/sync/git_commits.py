@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.sources.provenance import MOST_COMMITS
@@ -32,8 +32,9 @@ def _attach(workspace: Workspace, snapshot: GitSnapshot, source_name: str) -> No
         return
     history = snapshot.fetch_history()
     found = [
-        {"id": update_id, "commits": plain(history.commits_between(base, head, path or "")[:MOST_COMMITS])}
+        {"update_id": update_id, "commits": plain(history.commits_between(base, head, path or "")[:MOST_COMMITS])}
         for update_id, base, head, path in rows
     ]
     with workspace.db.write() as session:
-        session.execute(update(Update), found)
+        # Not by the ORM's bulk update, which fails if someone has deleted one of the skills meanwhile.
+        session.connection().execute(update(Update).where(Update.id == bindparam("update_id")), found)
