@@ -9,6 +9,7 @@ from skillpin.domain.skill.licences import own_licence
 from skillpin.domain.skill.spdx import expression_of, is_satisfied
 from skillpin.domain.sources.allowed import place_of
 from skillpin.errors import Refusal
+from tests.review.renames.test_offers import BODY
 from tests.support.repos import skill
 from tests.support.web import text_of
 
@@ -169,6 +170,19 @@ def test_a_licence_is_a_gate_on_every_way_to_a_pin(lite, server):
     lite("sync")
     lite("agent", "enable", "bot", "bare")
     assert approved(lite) == {"a", "free", "other", "bare"}
+
+
+def test_a_renamed_skill_is_judged_by_the_licence_of_its_repository(lite, server):
+    repo = server.repo("acme/skills", {"LICENSE": MIT}, skill("a", BODY))
+    lite("connect", repo.url)
+    repo.push({"skills/a/SKILL.md": None}, skill("b", BODY))
+    lite("sync")
+    accept = ("accept", "a", "--digest", lite("show", "b")["digest"])
+    set_policy(lite, "licences: {allow: [ISC, unknown]}")
+    assert lite(*accept, code=1)["error"]["code"] == "licence_not_allowed"
+    set_policy(lite, ONLY_MIT)
+    lite(*accept)
+    assert lite("show", "a")["licence"] == "MIT"
 
 
 def test_a_repository_outside_the_policy_is_neither_connected_nor_edited_in(lite, server):

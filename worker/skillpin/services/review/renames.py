@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner, require_person
-from skillpin.services.core.database import Conflict
+from skillpin.services.core.database import Conflict, insert_missing
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
@@ -16,7 +16,7 @@ from skillpin.services.library.ownership import forget_deletion, remove_skill
 from skillpin.services.library.review_rules import require_admin_if_strict
 from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
 from skillpin.services.review.inheritance import inherit_checks
-from skillpin_models import Comment, Skill
+from skillpin_models import Comment, RevisionOrigin, Skill
 
 
 def accept_rename(
@@ -79,6 +79,7 @@ def take_over(
     skill.successor_id = None
     skill.gone_at = None
     inherit_checks(session, actor, skill, newcomer)
+    _carry_origins(session, skill, newcomer)
     session.execute(update(Comment).filter_by(skill_id=newcomer.id).values(skill_id=skill.id))
     remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
@@ -87,3 +88,10 @@ def take_over(
         session.flush()  # The newcomer must have let go of the name.
         rename_skill(session, actor, skill, newcomer.name, reason)
     pins.restage(session, skill, announce=announce)
+
+
+def _carry_origins(session: Session, skill: Skill, newcomer: Skill) -> None:
+    """Give the skill what syncs saw of the newcomer's revisions, since the policy's gates judge by that."""
+    origins = select(RevisionOrigin.__table__).where(RevisionOrigin.skill_id == newcomer.id)
+    rows = [{**row, "skill_id": skill.id} for row in session.execute(origins).mappings()]
+    insert_missing(session, RevisionOrigin, rows)
