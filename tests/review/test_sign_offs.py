@@ -1,5 +1,6 @@
 """Reviews by several people, and the ways round them that must stay shut."""
 
+import csv
 import random
 from contextlib import closing
 
@@ -141,6 +142,21 @@ def test_the_policy_is_a_floor_and_covers_local_skills(web, server):
     app("delete", "b")
     app("import", "acme/skills", "skills/b")
     assert app.skills()["b"]["approved"] is False
+
+
+def test_the_evidence_names_each_signer_once_and_those_of_a_proposal_too(lite_web, server):
+    acme = Company(lite_web, server)
+    original = {"digest": acme.app.pins()["a"]}
+    acme.set_policy("review: {reviewers: 2}")
+    staged = acme.stage("Anew.")
+    for act, revision in (("adopt", staged), ("rollback", original), ("adopt", staged)):
+        acme.olive.api("POST /skills/a/sign-offs", revision)
+        acme.sam.api(f"POST /skills/a/{act}", revision)
+    number = acme.sam.api("POST /proposals", WORDING)["id"]
+    acme.olive.api(f"POST /proposals/{number}/sign-offs")
+    lite_web.user("ada", "admin", signed_in=False).api(f"POST /proposals/{number}/apply")
+    rows = csv.DictReader(acme.app("evidence")["document"].splitlines())
+    assert {row["name"]: row["signed_off_by"] for row in rows} == {"a": "olive", "b": "", "local": "olive"}
 
 
 def test_an_override_and_an_assignment_are_announced(lite_web, server):

@@ -15,7 +15,7 @@ from skillpin.services.library.origins import origins_of
 from skillpin.services.library.served import served
 from skillpin.services.review.analysis.rows import Subject
 from skillpin.services.review.analysis.sharing import analyse
-from skillpin_models import Inventory, Pin, SignOff, Skill
+from skillpin_models import Inventory, Pin, Proposal, SignOff, Skill
 
 
 def export_evidence(workspace: Workspace, actor: Actor, format: EvidenceFormat) -> str:
@@ -37,10 +37,7 @@ def _records(session: Session) -> list[Evidence]:
     query = select(Skill, Pin).join_from(Skill, Pin).where(is_served, Pin.id.in_(latest_pins))
     rows = session.execute(query.order_by(Skill.name)).all()
     origins = origins_of(session, {skill.name: pin.digest for skill, pin in rows})
-    signers = defaultdict(list)
-    sign_offs = select(SignOff.skill_id, SignOff.digest, SignOff.signer).order_by(SignOff.at)
-    for skill_id, digest, signer in session.execute(sign_offs):
-        signers[skill_id, digest].append(signer)
+    signers = _signers(session)
     return [
         Evidence(
             name=skill.name,
@@ -60,6 +57,17 @@ def _records(session: Session) -> list[Evidence]:
         )
         for skill, pin in rows
     ]
+
+
+def _signers(session: Session) -> defaultdict[tuple[int, str], list[str]]:
+    """Return who signed off each revision that was then pinned, by its skill's id and its digest. Proposals count."""
+    signers: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+    query = select(func.coalesce(SignOff.skill_id, Proposal.skill_id), SignOff.digest, SignOff.signer)
+    query = query.outerjoin_from(SignOff, Proposal).where(SignOff.used_at.is_not(None))
+    for skill_id, digest, signer in session.execute(query.order_by(SignOff.id)):
+        if skill_id and signer not in signers[skill_id, digest]:
+            signers[skill_id, digest].append(signer)
+    return signers
 
 
 def _powers(workspace: Workspace, digests: set[str]) -> dict[str, list[str]]:
