@@ -119,3 +119,9 @@ def test_a_prefix_on_every_skill_is_one_group(app, server, web):
     assert app.states() == {"acme-one": "current", "acme-three": "current", "two": "gone", "acme-two": "current"}
     assert "adopted" in app.text("review", "--groups", stdin="t\n").out
     assert sorted(app.skills()) == [f"acme-{name}" for name in NAMES]
+
+
+def test_a_relink_keeps_the_comments_on_the_newcomer_as_a_rename_does(app, repo):
+    app("comment", "digest", "Only a rename.", "--digest", app("show", "digest")["digest"])
+    app("relink", "brief", "acme/skills", "skills/digest")
+    assert [comment["text"] for comment in app("history", "brief")["comments"]] == ["Only a rename."]

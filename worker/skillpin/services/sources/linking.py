@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -39,7 +39,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.pipeline import plan_and_record, syncing, take_lease
 from skillpin.upstream.git.resolve import ResolvedRef
-from skillpin_models import Skill, Source
+from skillpin_models import Comment, Skill, Source
 
 
 class Linked(NamedTuple):
@@ -185,6 +185,7 @@ def _relink(session: Session, actor: Actor, source: Source, scanned: Scanned, li
             raise _already_tracked(folder.path, holder)
         # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
         inherit_checks(session, actor, skill, holder)
+        session.execute(update(Comment).filter_by(skill_id=holder.id).values(skill_id=skill.id))
         remove_skill(session, actor, holder, f"Its folder was relinked to {skill.name}.")
     if skill.source_id:
         rescan_next_time(session, skill.source_id)
