@@ -54,10 +54,15 @@ def client(world):
         yield client
 
 
+def decided_columns(table):
+    """A page that shows a proposer the answer notes that it was read, even when it refuses their form."""
+    return [column for column in table.c if column.name != "answer_unread"]
+
+
 def rows(world):
     with world.web.workspace.db.read() as session:
         tables = [table for table in Base.metadata.tables.values() if not _BOOKKEEPING.fullmatch(table.name)]
-        return {table.name: session.execute(select(table)).all() for table in tables}
+        return {table.name: session.execute(select(*decided_columns(table))).all() for table in tables}
 
 
 def effects(world):
