@@ -125,3 +125,17 @@ def test_a_relink_keeps_the_comments_on_the_newcomer_as_a_rename_does(app, repo)
     app("comment", "digest", "Only a rename.", "--digest", app("show", "digest")["digest"])
     app("relink", "brief", "acme/skills", "skills/digest")
     assert [comment["text"] for comment in app("history", "brief")["comments"]] == ["Only a rename."]
+
+
+def test_adopting_a_rename_ends_what_was_read_before_it(lite, server):
+    repo = server.repo("acme/skills", skill("brief", BODY))
+    lite("connect", repo.url)
+    repo.push(skill("brief", f"{BODY} Be quick."))
+    lite.sync()
+    lite("diff", "brief")
+    move(repo, "brief", "digest", f"{BODY} Be kind.")
+    lite.sync()
+    lite("accept", "brief", "--digest", lite("show", "digest")["digest"])
+    repo.push(skill("digest", f"{BODY} Be kind. Be brief."))
+    lite.sync()
+    assert lite("diff", "brief")["since"] is None

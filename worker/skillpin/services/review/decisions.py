@@ -64,7 +64,6 @@ def adopt(
             require_owner(actor, skill.owner, f"adopt an update of {skill.name}")
         moves = adopt_locked(session, workspace, actor, dict(zip(skills, reviewed, strict=True)), consent, superseded)
         remember_adopted(session, actor, moves)
-        clear_marks(session, skills)
         ids = [skill.id for skill in skills]
         by_id = {view.id: view for batch in batches(ids) for view in views(session, Skill.id.in_(batch))}
         return [by_id[skill_id] for skill_id in ids]
@@ -148,6 +147,7 @@ def adopt_locked(
     check_gates(session, workspace.settings.limits, actor, moves, consent)
     _close_as_adopted(session, actor, [move for move in moves if move.action == "adopt"], histories, consent.reason)
     pins.move_pins(session, actor, moves, consent.reason)
+    clear_marks(session, list(reviewed))
     return moves
 
 
