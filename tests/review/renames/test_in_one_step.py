@@ -139,3 +139,14 @@ def test_adopting_a_rename_ends_what_was_read_before_it(lite, server):
     repo.push(skill("digest", f"{BODY} Be kind. Be brief."))
     lite.sync()
     assert lite("diff", "brief")["since"] is None
+
+
+def test_an_export_sets_a_quarantined_skill_aside_under_its_former_name(app, repo, out):
+    app("export", out)
+    with (out / "brief" / "SKILL.md").open("a") as file:
+        file.write("An edit.\n")
+    app("accept", "brief", "--digest", app("show", "digest")["digest"], "--take-name")
+    app("quarantine", "digest", "--reason", "Under study.")
+    result = app("export", out)
+    assert not (out / "brief" / "SKILL.md").exists()
+    assert (len(result["set_aside"]), result["left"]) == (1, [])

@@ -18,6 +18,7 @@ from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.contents import files_of, read_contents
+from skillpin.services.library.names import renamed_within
 from skillpin.services.library.past import retired_names
 from skillpin.services.library.quarantine.withholding import (
     WITHHELD_WITH,
@@ -27,6 +28,8 @@ from skillpin.services.library.quarantine.withholding import (
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.served import served
 from skillpin_models import Skill
+
+_IS_WITHHELD = Skill.quarantined_at.is_not(None) | WITHHELD_WITH.is_not(None)
 
 
 @dataclass
@@ -78,7 +81,8 @@ def export(
         if not names:
             # Only what this library withdrew: run against another or an empty one, an export removes nothing.
             with workspace.db.read() as session:
-                withheld = deleted_after_quarantine(session).union(chosen.quarantined)
+                former_names = renamed_within(session, select(Skill.id, Skill.name, Skill.pin).where(_IS_WITHHELD))
+                withheld = deleted_after_quarantine(session).union(chosen.quarantined, former_names)
                 withdrawn = retired_names(session) | withheld
             result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
             for name in result.removed:
@@ -107,8 +111,7 @@ def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
         if names:
             return _Choice({name: digests[name] for name in names}, [], [])
         unapproved = session.scalars(select(Skill.name).where(~Skill.approved))
-        is_withheld = Skill.quarantined_at.is_not(None) | WITHHELD_WITH.is_not(None)
-        quarantined = session.scalars(select(Skill.name).where(is_withheld))
+        quarantined = session.scalars(select(Skill.name).where(_IS_WITHHELD))
         return _Choice(digests, sorted(unapproved), sorted(quarantined))
 
 
