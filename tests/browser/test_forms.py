@@ -45,6 +45,7 @@ def world(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tab(browser, world):
     with closing(Tab(browser, world.url)) as tab:
+        tab.page.route(re.compile(r"/jobs/\d+$"), without_live_updates)
         yield tab
 
 
@@ -52,6 +53,12 @@ def tab(browser, world):
 def client(world):
     with httpx2.Client(base_url=world.url, trust_env=False, timeout=PATIENCE) as client:
         yield client
+
+
+def without_live_updates(route):
+    """Leave a job's page as it was drawn. Its script would take the Cancel button away once the job has ended."""
+    if "x-live" not in route.request.headers:
+        route.continue_()
 
 
 def decided_columns(table):

@@ -13,7 +13,7 @@ from skillpin.services.search.upkeep import Indexer
 from skillpin_models import MentionCandidates, SearchBucket, SearchDocument, SearchSegment, Skill
 from tests.support.generated import many_skills
 from tests.support.repos import Executable, skill
-from tests.support.web import READS_THE_CLOCK
+from tests.support.web import OPENS_A_TRANSACTION
 
 
 def found(app, *query):
@@ -202,7 +202,7 @@ def test_the_scheduler_indexes_what_a_sync_does_not_and_idles_on_one_statement(c
         assert count(connected, SearchDocument) == 2
         event.listen(workspace.db.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
         indexer.step()
-        assert len([each for each in statements if each != "BEGIN" and not READS_THE_CLOCK.search(each)]) == 1
+        assert len([each for each in statements if each != "BEGIN" and not OPENS_A_TRANSACTION.search(each)]) == 1
         adopt(connected, repo, skill("a", "Juggle."))
         indexer.step()
     assert count(connected, SearchDocument) == 3

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from skillpin.web.app import make_app
 from skillpin.web.site import Site
 
-READS_THE_CLOCK = re.compile(r"julianday|clock_timestamp")
+OPENS_A_TRANSACTION = re.compile(r"julianday|clock_timestamp|^SET LOCAL lock_timeout")
 PASSWORD = "a password for tests"
 
 
@@ -83,11 +83,11 @@ class Web:
 
     @contextmanager
     def queries(self):
-        """The statements that are run meanwhile, except the reading of the clock that opens every transaction."""
+        """The statements that are run meanwhile, except those with which every transaction opens."""
         statements = []
 
         def note(_connection, _cursor, statement, *_):
-            if not READS_THE_CLOCK.search(statement):
+            if not OPENS_A_TRANSACTION.search(statement):
                 statements.append(statement)
 
         event.listen(self.workspace.db.engine, "before_cursor_execute", note)
