@@ -51,7 +51,7 @@ def test_connecting_twice_and_editing_beside_a_colleague(site, repo):
     ada.click("Edit").fill("Sync every", "1h")
     bob = site.user("bob", "admin").go("/sources/1/edit").fill("Required checks", "evals").fill("Cooldown", "3d")
     bob.click("Save").sees("Saved.")
-    ada.click("Save").sees("bob set required_checks").inspect().click("Save").sees("Saved.")
+    ada.click("Save").sees("bob set the required checks").inspect().click("Save").sees("Saved.")
     source = site.app.source()
     assert (source["interval_seconds"], source["required_checks"], source["cooldown_seconds"]) == (
         3600,

@@ -18,7 +18,8 @@ def test_under_the_cache(lite, repo, failed_sync):
 
 
 def test_under_the_database(lite, repo, failed_sync):
-    repo.push({"skills/a/zeros": bytes(2 * ROOM)})  # Git stores this in a few kilobytes.
+    # Git stores these as differences from one another, and the database stores each by itself.
+    repo.push({f"skills/a/noise-{number}": NOISE[: ROOM // 4] + bytes(number) for number in range(8)})
     error = failed_sync(file_size=ROOM)
     assert error["code"] == "database_failed"
     assert all(part in error["message"] for part in ("skillpin.db", "free space"))

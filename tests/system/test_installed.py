@@ -80,9 +80,7 @@ def test_the_demo_ends_in_the_app_with_a_filled_queue(tmp_path):
             link = next(re.search(r"http\S+", line)[0] for line in told if "/join/" in line)
             with httpx2.Client(base_url=link.partition("/join/")[0], trust_env=False) as client:
                 queue = text_of(Person(client).join(link, name="ada"))
-        assert [
-            word for word in ("release-notes", "DANGER", "triage", "renamed to handover") if word not in queue
-        ] == []
+        assert [word for word in ("release-notes", "DANGER", "triage", "→ handover") if word not in queue] == []
 
 
 def test_the_screenshot_can_be_made_again(tmp_path):

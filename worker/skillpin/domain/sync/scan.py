@@ -24,7 +24,18 @@ from skillpin.domain.skill.revision import File, digest_of
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.skill_files import Members, check_paths, gather
 from skillpin.domain.skill.symlinks import Links
-from skillpin.domain.skill.tree import FOLDER, SUBMODULE, SYMLINK, UNMEASURED, Node, Snapshot, Tree, ancestors, basename
+from skillpin.domain.skill.tree import (
+    FOLDER,
+    SUBMODULE,
+    SYMLINK,
+    UNMEASURED,
+    Node,
+    Snapshot,
+    Tree,
+    ancestors,
+    basename,
+    join,
+)
 from skillpin.domain.sync.folders import Content, Folder, Scan
 from skillpin.errors import SyncFailure
 
@@ -147,6 +158,8 @@ def _draft(candidate: Candidate, tree_id: str, tree: Tree, links: Links, rules: 
     """Collect a folder's files, and make the checks that need only their paths."""
     members = gather(candidate, tree, links, rules.most_files)
     manifest_file = next((file for file in members.files if file.path == candidate.manifest), None)
+    if members.uncounted and not manifest_file:
+        manifest_file = _regular_manifest(candidate, tree)
     draft = _Draft(candidate, tree_id, members, manifest_file)
     if members.uncounted:
         draft.error = _too_large(f"{counted(members.visited, 'path')} or more", rules)
@@ -162,6 +175,14 @@ def _draft(candidate: Candidate, tree_id: str, tree: Tree, links: Links, rules: 
         except Invalid as invalid:
             draft.error = invalid.problem
     return draft
+
+
+def _regular_manifest(candidate: Candidate, tree: Tree) -> Node | None:
+    """Find the SKILL.md of a folder whose files were too many to list, so that the report can name the skill."""
+    node = tree.get(join(candidate.path, candidate.manifest))
+    if not node or node.mode in (FOLDER, SUBMODULE, SYMLINK):
+        return None
+    return Node(candidate.manifest, node.mode, node.oid)
 
 
 def _too_large(has: str, rules: Rules, past_both: bool = False) -> Problem:

@@ -1,6 +1,7 @@
 """Taking a skill out of every outlet, and putting it back."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import delete, select
@@ -13,7 +14,7 @@ from skillpin.domain.review.quarantined_content import is_manifest, is_script
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner, require_person
-from skillpin.services.core.database import batches, now
+from skillpin.services.core.database import DatabaseFailure, batches, now
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of
@@ -134,7 +135,8 @@ def current_quarantine(workspace: Workspace, actor: Actor, name: str) -> Quarant
 def sharers_of(workspace: Workspace, actor: Actor, name: str) -> list[Sharer]:
     """List the skills that a person may want to quarantine together with this one."""
     require_person(actor)
-    index_one_segment(workspace, EVERY_PIN, _INDEXED_IN_PASSING)
+    with suppress(DatabaseFailure):  # A read neither waits for another's write nor fails on a full disk.
+        index_one_segment(workspace.impatient(), EVERY_PIN, _INDEXED_IN_PASSING)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
         sharers = _sharers(session, [skill])
