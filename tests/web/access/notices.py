@@ -20,7 +20,7 @@ ROUTES = [
     Route("DELETE /api/v1/destinations/{id}", ADMINS, DESTINATION),
     Route("GET /api/v1/notices", ADMIN_READERS),
     Route("GET /notices", ADMINS),
-    Route("POST /destinations", ADMINS, send=NEW),
+    Route("POST /destinations", ADMINS, send=NEW | {"name": "another"}),
     Route("POST /destinations/{id}/test", ADMINS, DESTINATION),
     Route("POST /destinations/{id}/retry", ADMINS, DESTINATION),
     Route("POST /destinations/{id}/remove", ADMINS, DESTINATION),
