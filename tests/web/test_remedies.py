@@ -18,7 +18,8 @@ from tests.support.repos import skill
 from tests.support.web import Web, text_of
 
 PACKAGE = Path(skillpin.__file__).parent
-COMMAND_OR_FLAG = re.compile(r"`skillpin|(?<![\w-])(?<!git clone )--[a-z]")
+COMMAND_OR_FLAG = re.compile(r"`skillpin|(?<![\w-])--[a-z]")
+GITS_OWN_COMMAND = re.compile(r"`git [^`]*")
 NAMED = {name: value for name, value in vars(remedies).items() if value in remedies.ALL}
 
 
@@ -58,7 +59,7 @@ def test_no_message_that_can_reach_a_page_spells_a_command_or_flag():
         for path, tree in modules("domain", "upstream", "services", "web/pages")
         for sentence in sentences(tree)
         # The rules of findings and powers look for other programs' flags.
-        if COMMAND_OR_FLAG.search(sentence) and not {"findings", "powers"} & set(path.parts)
+        if COMMAND_OR_FLAG.search(GITS_OWN_COMMAND.sub("", sentence)) and not {"findings", "powers"} & set(path.parts)
     ]
     assert not spelled, "Move this advice to domain/common/remedies.py, and word it for the app too."
 

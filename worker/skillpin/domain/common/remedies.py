@@ -285,6 +285,10 @@ RETRY_NOTICE = Remedy(
 
 # Running the server. The app cannot do these things, so it says whom to ask.
 
+RESET_EACH_USER = Remedy(
+    command_line="Give each a link from `skillpin user reset NAME`.",
+    app="Give each a new link, under [Users](/users).",
+)
 START_SERVER = Remedy(
     command_line="Start `skillpin serve`.",
     app="Ask whoever runs the server to restart it.",

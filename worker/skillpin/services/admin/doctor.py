@@ -169,7 +169,8 @@ def _check_single_sign_on(workspace: Workspace) -> str:
     if locked_out:
         raise _Warning(
             f"{counted(len(locked_out), 'user')}, such as {locked_out[0]}, cannot sign in until linked to "
-            f"{settings.oidc_issuer}. Give each a link from `skillpin user reset NAME`."
+            f"{settings.oidc_issuer}.",
+            remedies.RESET_EACH_USER,
         )
     return f"{settings.oidc_issuer} answers. It must allow the redirect URI {flow.redirect_uri(settings)}"
 
