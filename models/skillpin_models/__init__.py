@@ -4,6 +4,7 @@ from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token,
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSet, SnapshotSkill
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
+from skillpin_models.channels import Channel, ChannelMove, ChannelOwner, ChannelPin
 from skillpin_models.contents import Blob, Revision, RevisionFile
 from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.forms import Submission
@@ -14,7 +15,7 @@ from skillpin_models.origins import RevisionOrigin
 from skillpin_models.owners import Alias, Membership, Owned, Owner
 from skillpin_models.review.analysis import AnalysisClaim, Inventory
 from skillpin_models.review.attention import Comment, Deferral, FormerName, PulledSkill
-from skillpin_models.review.decisions import Proposal, Quarantine, Verdict, WithheldRevision
+from skillpin_models.review.decisions import Proposal, Quarantine, Revocation, Verdict, WithheldRevision
 from skillpin_models.review.policy import ExpectedFinding, PolicyDocument
 from skillpin_models.review.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review.sign_offs import Assignment, SignOff
@@ -32,7 +33,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0013"
+SCHEMA_VERSION = "0014"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -49,6 +50,10 @@ __all__ = [
     "AuditEntry",
     "Base",
     "Blob",
+    "Channel",
+    "ChannelMove",
+    "ChannelOwner",
+    "ChannelPin",
     "CodeOwnersFile",
     "Collision",
     "Comment",
@@ -89,6 +94,7 @@ __all__ = [
     "Revision",
     "RevisionFile",
     "RevisionOrigin",
+    "Revocation",
     "ScanEntry",
     "SearchBucket",
     "SearchDocument",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.accounts import UserId
@@ -26,6 +26,8 @@ class Agent(Base):
     # Set for a subagent, which has no editors, skills or snapshots but its supervisor's.
     supervisor_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id"), index=True)
     created_at: Mapped[datetime]
+    # Null if it follows the library. A subagent follows what its supervisor does.
+    channel_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("channels.id"), index=True)
 
     @property
     def head_id(self) -> int:

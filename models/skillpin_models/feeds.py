@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -23,6 +23,8 @@ class Feed(Base):
     created_at: Mapped[datetime]
     expires_at: Mapped[datetime | None]
     used_at: Mapped[datetime | None]
+    # Null if it follows what its agent does or, with no agent, the library.
+    channel_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("channels.id"), index=True)
 
 
 class ArchiveEntry(Base):

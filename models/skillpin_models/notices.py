@@ -28,6 +28,8 @@ class Destination(Owned, Base):
     # How often it hears of what waits for review, and when its next summary is due, if it gets summaries.
     frequency: Mapped[str] = mapped_column(default="each", server_default="each")
     summary_due_at: Mapped[datetime | None]
+    # The acts on pins that it hears of, with spaces between them.
+    acts: Mapped[str] = mapped_column(default="promoted revoked", server_default="promoted revoked")
 
     @property
     def purpose(self) -> str:

@@ -1,4 +1,4 @@
-"""What helps a reviewer decide: proposals, quarantines and the verdicts of checks."""
+"""What helps a reviewer decide: proposals, quarantines, revocations and the verdicts of checks."""
 
 from datetime import datetime
 from typing import Any
@@ -59,6 +59,20 @@ class WithheldRevision(Base):
     quarantine_id: Mapped[int] = mapped_column(
         BigInteger, ForeignKey("quarantines.id", ondelete="CASCADE"), primary_key=True, index=True
     )
+
+
+class Revocation(Base):
+    """A revision that no outlet serves, for any skill. It outlives the skill, and goes only if an admin lifts it."""
+
+    __tablename__ = "revocations"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    skill_id: Mapped[int | None] = mapped_column(ForeignKey("skills.id", ondelete="SET NULL"), index=True)
+    # The skill's name at the time.
+    skill: Mapped[str]
+    actor: Mapped[str]
+    reason: Mapped[str]
+    at: Mapped[datetime]
 
 
 class Verdict(Base):

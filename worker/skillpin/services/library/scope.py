@@ -1,14 +1,18 @@
 """Whose skills an actor may read. A scope says which rows are asked for; `served` says which are given."""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import ScalarSelect, func, select
+from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor, Forbidden
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentSkill, Skill
+from skillpin_models import Agent, AgentSkill, ChannelPin, Skill
+
+_HEAD = aliased(Agent, name="head")
+CHANNEL_OF_AGENT = select(_HEAD.channel_id).where(_HEAD.id == HEAD_ID).correlate(Agent).scalar_subquery()
+"""A column for a query of agents: the id of the channel that each follows, which is null for the library."""
 
 
 def readable_scope(workspace: Workspace, actor: Actor, agent: str | None = None) -> Scope | None:
@@ -33,7 +37,34 @@ def require_reader(actor: Actor, agent: str | None) -> None:
         raise Forbidden(f"This token reads only the set of {actor.agent}. Name that agent, or use another token.")
 
 
+def scope_of(agent_id: int | None, channel_id: int | None) -> Scope | None:
+    """Build the scope of an agent's set or of every skill, at a channel's pins.
+
+    With no channel, an agent's set follows the agent's own. None stands for the whole library.
+    """
+    if channel_id is None:
+        return scope_of_agent(agent_id) if agent_id else None
+    pins = select(Skill.id, Skill.name, ChannelPin.digest).join_from(Skill, ChannelPin)
+    pins = pins.where(ChannelPin.channel_id == channel_id)
+    if agent_id is None:
+        return pins
+    return pins.join(AgentSkill, AgentSkill.skill_id == Skill.id).where(AgentSkill.agent_id == _head_of(agent_id))
+
+
 def scope_of_agent(agent_id: int) -> Scope:
-    """Build the scope of an agent's set at its present pins. A subagent has its supervisor's set."""
-    head = select(HEAD_ID).where(Agent.id == agent_id).scalar_subquery()
-    return select(Skill.id, Skill.name, Skill.pin).join(AgentSkill).where(AgentSkill.agent_id == head)
+    """Build the scope of an agent's set, at the present pins of its channel or of the library.
+
+    A subagent has its supervisor's set and channel. The query looks the channel up itself, so it may be cached.
+    """
+    in_channel = (ChannelPin.channel_id == _HEAD.channel_id) & (ChannelPin.skill_id == Skill.id)
+    return (
+        select(Skill.id, Skill.name, func.coalesce(ChannelPin.digest, Skill.pin).label("pin"))
+        .join_from(Skill, AgentSkill)
+        .join(_HEAD, _HEAD.id == AgentSkill.agent_id)
+        .outerjoin(ChannelPin, in_channel)
+        .where(AgentSkill.agent_id == _head_of(agent_id), _HEAD.channel_id.is_(None) | ChannelPin.digest.is_not(None))
+    )
+
+
+def _head_of(agent_id: int) -> ScalarSelect[int]:
+    return select(HEAD_ID).where(Agent.id == agent_id).scalar_subquery()

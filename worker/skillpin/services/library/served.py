@@ -4,22 +4,22 @@ from typing import TypeAlias
 
 from sqlalchemy import Select, exists, select
 
-from skillpin_models import Pin, Quarantine, Skill, SnapshotSkill, WithheldRevision
+from skillpin_models import Pin, Quarantine, Revocation, Skill, SnapshotSkill, WithheldRevision
 
 Scope: TypeAlias = Select[int, str, str]
 """Rows of a skill's id, its name and a digest."""
 
 _CONDEMNED = select(Quarantine.digest).where(~Quarantine.cleared)
 """Revisions that were quarantined, and that nobody has since released or knowingly pinned."""
-_WITHHELD = select(WithheldRevision.digest)
-"""Revisions that hold quarantined instructions."""
+_WITHHELD = select(WithheldRevision.digest).union_all(select(Revocation.digest))
+"""Revisions that hold quarantined instructions, and those that are revoked."""
 
 
 def served(scope: Scope | None = None) -> Scope:
-    """Select the pins of the library, or the rows of `scope`, without the unapproved, quarantined and withheld.
+    """Select the pins of the library, or the rows of `scope`, without the unapproved, quarantined and revoked.
 
-    A scope may name a former pin, as a snapshot does, but no revision that was never approved for its skill, nor one
-    that was replaced in quarantine. A snapshot also keeps a skill that was deleted since.
+    A scope may name a former pin, as a channel or a snapshot does, but no revision that was never approved for its
+    skill, nor one that was replaced in quarantine. A snapshot also keeps a skill that was deleted since.
     """
     may_serve = Skill.approved & Skill.quarantined_at.is_(None)
     if scope is None:

@@ -16,7 +16,7 @@ from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.scope import scope_of_agent
+from skillpin.services.library.scope import scope_of
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
 from skillpin_models import Agent, AgentEditor, Feed, User
@@ -118,7 +118,7 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
     if not feed or (feed.expires_at and feed.expires_at <= now()):
         raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
     record_use(workspace, feed)
-    return scope_of_agent(feed.agent_id) if feed.agent_id else None
+    return scope_of(feed.agent_id, feed.channel_id)
 
 
 def _require_manager(session: Session, actor: Actor, agent: str | None, act: str) -> int | None:
