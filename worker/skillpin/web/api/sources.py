@@ -1,13 +1,11 @@
 """Routes for sources. A request that needs Git is queued as a job."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import Field
+from pydantic import Field, create_model
 
-from skillpin.domain.sources.address import Provider
-from skillpin.domain.sources.first_import import FirstImport
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Report
 from skillpin.services.core.paging import Page
@@ -16,12 +14,12 @@ from skillpin.services.jobs import pausing, requests, source_jobs, webhooks
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import code_owners, manage
 from skillpin.services.sources.manage import SourceView, source_name
-from skillpin.services.sources.options import SourceOptions
+from skillpin.services.sources.options import Setting, SourceOptions, Texts, all_settings
 from skillpin.web.api.routing import QUEUED, Body, Call, Digest, Id, Label, Paging, Reason, ReasonBody, Routes
 
 routes = Routes("Sources")
 
-Globs = Annotated[tuple[Label, ...], Field(max_length=100)]
+_BOUNDED_TYPES: dict[Any, Any] = {str: Label, Texts: Annotated[tuple[Label, ...], Field(max_length=100)]}
 
 
 @dataclass(frozen=True)
@@ -32,31 +30,23 @@ class SourceInFull(SourceView):
     lost_on_disconnect: list[str]
 
 
-class SourceSettings(Body):
-    """The settings of a source."""
+def _field_for(setting: Setting) -> Any:
+    value_type = _BOUNDED_TYPES.get(setting.type, setting.type)
+    return value_type | None, Field(None, description=setting.help.text)
 
-    url: Label | None = None
-    ref: Label | None = None
-    subpath: Label | None = None
-    name: Label | None = None
-    provider: Provider | None = None
-    base_url: Label | None = None
-    include: Globs | None = None
-    exclude: Globs | None = None
-    allow_large: bool | None = None
-    interval: Annotated[Label | None, Field(description="Such as 30s, 5m or manual.")] = None
-    required_checks: Annotated[tuple[Label, ...], Field(max_length=100)] | None = None
-    cooldown: Annotated[Label | None, Field(description="Such as 12h, 3d or none.")] = None
-    first_import: Annotated[FirstImport | None, Field(description="What waits for review. Default: trust.")] = None
-    reviewers: Annotated[int | None, Field(description="How many people must sign an update off.")] = None
-    danger_reviewers: Annotated[int | None, Field(description="How many, if it has a danger finding.")] = None
-    self_review: Annotated[bool | None, Field(description="Whether an update's authors count among them.")] = None
-    owner: Annotated[Label | None, Field(description="A user, or a team as @name. Empty for the admins.")] = None
-    codeowners: Annotated[bool | None, Field(description="Take its skills' owners from its CODEOWNERS file.")] = None
+
+if TYPE_CHECKING:
+    _Described = Body
+else:
+    _Described = create_model("Described", __base__=Body, **{each.name: _field_for(each) for each in all_settings()})
+
+
+class SourceSettings(_Described):
+    """The settings of a source. An empty text clears one."""
+
     restore: Annotated[bool, Field(description="Take back the settings that it had before a disconnect.")] = False
     token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
     username: Label | None = None
-    credential: Annotated[Label | None, Field(description="A stored credential's name. Empty for none.")] = None
 
     def options(self) -> SourceOptions:
         """Return these settings as the use cases take them."""

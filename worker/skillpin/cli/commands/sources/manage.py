@@ -1,7 +1,8 @@
 """Commands that connect, sync, list, edit and disconnect sources."""
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import typer
 
@@ -10,29 +11,8 @@ from skillpin.cli.context import Cli, Json, Reason, SourceName, Yes, complete_so
 from skillpin.cli.output import formats
 from skillpin.cli.output.reports import print_first_import, print_report
 from skillpin.cli.output.sources import print_source, print_sources
-from skillpin.cli.secret_input import PANEL, AskToken, TokenEnv, TokenFile, Username
-from skillpin.cli.source_flags import (
-    AllowLarge,
-    BaseUrl,
-    CodeOwners,
-    Cooldown,
-    CredentialName,
-    DangerReviewers,
-    Exclude,
-    FirstImportMode,
-    Include,
-    Interval,
-    Name,
-    Owner,
-    ProviderName,
-    Ref,
-    RequireCheck,
-    Restore,
-    Reviewers,
-    SelfReview,
-    Subpath,
-    source_options,
-)
+from skillpin.cli.secret_input import PANEL
+from skillpin.cli.source_flags import source_options, with_source_flags
 from skillpin.domain.common.units import counted
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Outcome, Report
@@ -45,43 +25,23 @@ Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if a skill i
 Everything = Annotated[bool, typer.Option("--all", help="List every folder, also unchanged and ignored ones.")]
 
 
+@with_source_flags
 def _preview_or_connect(
     context: typer.Context,
     url: Url,
-    ref: Ref = None,
-    subpath: Subpath = None,
-    name: Name = None,
-    provider: ProviderName = None,
-    base_url: BaseUrl = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    allow_large: AllowLarge = None,
-    interval: Interval = None,
-    require_check: RequireCheck = None,
-    cooldown: Cooldown = None,
-    first_import: FirstImportMode = None,
-    reviewers: Reviewers = None,
-    danger_reviewers: DangerReviewers = None,
-    self_review: SelfReview = None,
-    owner: Owner = None,
-    codeowners: CodeOwners = None,
-    restore: Restore = False,
-    token_env: TokenEnv = None,
-    token_file: TokenFile = None,
-    ask_token: AskToken = False,
-    username: Username = None,
-    credential: CredentialName = None,
+    *,
     queue: Queue = False,
     wait: Wait = False,
     strict: Strict = False,
     everything: Everything = False,
     json: Json = False,
+    **flags: Any,
 ) -> None:
     """Run `preview` or `connect`. They take the same flags, so that one can be repeated as the other."""
     from skillpin.services.sources.connect import connect, preview
 
     cli = start(context, json)
-    options = source_options(cli, context)
+    options = source_options(cli, url, flags)
     connecting = context.command.name == "connect"
     if queue or wait:
         from skillpin.services.jobs.source_jobs import queue_preview_or_connect
@@ -194,33 +154,12 @@ def list_sources(
 
 
 @app.command()
+@with_source_flags
 def edit(
     context: typer.Context,
     source: SourceName,
     url: Annotated[str | None, typer.Option(help="The repository's new address.")] = None,
-    ref: Ref = None,
-    subpath: Subpath = None,
-    name: Name = None,
-    provider: ProviderName = None,
-    base_url: BaseUrl = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    allow_large: AllowLarge = None,
-    interval: Interval = None,
-    require_check: RequireCheck = None,
-    cooldown: Cooldown = None,
-    first_import: FirstImportMode = None,
-    reviewers: Reviewers = None,
-    danger_reviewers: DangerReviewers = None,
-    self_review: SelfReview = None,
-    owner: Owner = None,
-    codeowners: CodeOwners = None,
-    restore: Restore = False,
-    token_env: TokenEnv = None,
-    token_file: TokenFile = None,
-    ask_token: AskToken = False,
-    username: Username = None,
-    credential: CredentialName = None,
+    *,
     no_credential: Annotated[
         bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
     ] = False,
@@ -233,12 +172,17 @@ def edit(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the effect. Stores nothing.")] = False,
     everything: Everything = False,
     json: Json = False,
+    **flags: Any,
 ) -> None:
     """Change a source's settings. An empty value clears --subpath, --include, --exclude, --require-check or --owner."""
     from skillpin.services.sources.edit import edit
 
     cli = start(context, json)
-    options = source_options(cli, context)
+    options = replace(source_options(cli, url, flags), confirm_repository=confirm_repository, with_sync=with_sync)
+    if no_credential:
+        if options.login or options.credential:
+            raise UsageError("--no-credential goes with neither a token nor --credential.")
+        options = replace(options, credential="")
     with cli.progress(source) as progress:
         edited = edit(cli.workspace, cli.actor, source, options, dry_run, progress)
     if cli.emit({"sources": [edited.source], "report": edited.report}):
