@@ -45,7 +45,7 @@ class RefusedRevision(Base):
 
 
 class KeptRevision(Base):
-    """A revision that a deleted skill had pinned or checked. Clean-up keeps it, as evidence."""
+    """A revision that was signed off, or that a deleted skill had pinned or checked. Clean-up keeps it, as evidence."""
 
     __tablename__ = "kept_revisions"
 

@@ -225,3 +225,19 @@ def test_commits_must_be_signed_where_the_forge_can_tell(lite, forge, server):
     forge.signatures[repo.push({"README.md": "On top."})] = "verified"
     lite("sync")
     assert blocks(lite, "a") == ["commit_not_signed"]
+
+
+def test_a_rename_says_that_its_commits_must_be_checked_first(lite, forge):
+    repo = forge.repo("acme/skills", skill("a", BODY))
+    lite("connect", repo.url, *forge.connect_flags())
+    set_policy(lite, "sources: {signed: true}")
+    forge.signatures[repo.push({"skills/a/SKILL.md": None}, skill("b", BODY))] = "verified"
+    lite("sync")
+    (rename,) = lite("renames", "a")["members"]
+    (block,) = rename["diff"]["blocks"]
+    refusal = lite.refused("accept", "a", "--digest", rename["digest"])
+    assert refusal["code"] == block["code"] == "signature_unknown"
+    assert all("Accept the rename first" in each["message"] for each in (block, refusal))
+    lite("accept", "a")
+    lite("sync")
+    assert lite("adopt", "a", "--digest", rename["digest"])["digest"] == rename["digest"]

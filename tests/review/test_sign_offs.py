@@ -3,9 +3,13 @@
 import csv
 import random
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
+from skillpin.services.core.database import now
+from skillpin_models import Update
 from tests.support.receivers import add_destination
 from tests.support.repos import skill
 from tests.support.web import Web, text_of
@@ -157,6 +161,50 @@ def test_the_evidence_names_each_signer_once_and_those_of_a_proposal_too(lite_we
     lite_web.user("ada", "admin", signed_in=False).api(f"POST /proposals/{number}/apply")
     rows = csv.DictReader(acme.app("evidence")["document"].splitlines())
     assert {row["name"]: row["signed_off_by"] for row in rows} == {"a": "olive", "b": "", "local": "olive"}
+
+
+def test_the_evidence_names_no_signer_who_did_not_count_for_the_present_pin(lite_web, server):
+    acme = Company(lite_web, server)
+    ada = lite_web.user("ada", "admin", signed_in=False)
+    original = {"digest": acme.app.pins()["a"]}
+    base = acme.olive.api("POST /skills", WORDING)["digest"]
+    acme.app("transfer", "local", "--to", "@platform")
+    acme.set_policy("review: {reviewers: 2}")
+    staged = acme.stage("Anew.")
+    for act, revision in (("adopt", staged), ("rollback", original)):
+        acme.olive.api("POST /skills/a/sign-offs", revision)
+        ada.api(f"POST /skills/a/{act}", revision)
+    number = ada.api("POST /proposals", WORDING | {"base": base, "instructions": "Anew."})["id"]
+    for person in (acme.sam, acme.tia):
+        person.api("POST /skills/a/sign-offs", staged)
+        person.api(f"POST /proposals/{number}/sign-offs")
+    acme.app("team", "remove", "platform", "tia")
+    ada.api("POST /skills/a/adopt", staged)
+    ada.api(f"POST /proposals/{number}/apply")
+    rows = csv.DictReader(acme.app("evidence")["document"].splitlines())
+    assert {row["name"]: row["signed_off_by"] for row in rows} == {"a": "sam", "b": "", "local": "sam"}
+
+
+def test_only_an_admin_renames_a_local_skill_whose_dangers_need_sign_offs(lite_web, server):
+    acme = Company(lite_web, server)
+    acme.set_policy("review: {danger_reviewers: 2}")
+    renaming = {"base": acme.olive.api("POST /skills", WORDING)["digest"], "name": "other"}
+    assert "only an admin may rename" in acme.olive.refused("PATCH /skills/local", renaming, 403)["message"]
+    assert lite_web.user("ada", "admin", signed_in=False).api("PATCH /skills/local", renaming)["name"] == "other"
+
+
+def test_a_revision_that_was_signed_off_outlasts_its_sign_off(lite_web, server):
+    acme = Company(lite_web, server)
+    signed = acme.stage("Signed.")
+    acme.olive.api("POST /skills/a/sign-offs", signed)
+    ignored = acme.stage("Ignored.")
+    acme.sam.api("POST /skills/a/adopt", acme.stage("Adopted."))
+    with lite_web.workspace.db.write() as session:
+        session.execute(update(Update).values(closed_at=now() - timedelta(days=31)))
+    acme.app.env["SKILLPIN_KEEP_REVISIONS"] = "30d"
+    acme.app("clean")
+    stored = {row.digest for row in acme.app.dump()["revisions"]}
+    assert (signed["digest"] in stored, ignored["digest"] in stored) == (True, False)
 
 
 def test_an_override_and_an_assignment_are_announced(lite_web, server):

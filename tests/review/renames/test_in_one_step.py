@@ -86,6 +86,22 @@ def test_a_former_name_serves_nothing_in_quarantine(app, repo, out):
     assert not (out / "brief" / "SKILL.md").exists()
 
 
+def test_a_quarantined_newcomer_must_be_released_first(app, repo, web):
+    app("quarantine", "digest", "--reason", "Under study.")
+    skills = app.skills()
+    in_one_step = ("accept", "brief", "--digest", skills["digest"]["digest"], "--acknowledge")
+    for command in (("accept", "brief"), in_one_step, ("relink", "brief", "acme/skills", "skills/digest")):
+        refusal = app.refused(*command)
+        assert (refusal["code"], "skillpin release digest" in refusal["message"]) == ("quarantined", True)
+    assert app.skills() == skills
+    page = text_of(web.user("sam").page("/renames/brief"))
+    assert "Accept" not in page
+    for text in (page, app.text("renames", "brief").out):
+        assert "cannot be accepted until" in text
+    app("release", "digest")
+    assert app(*in_one_step)["path"] == "skills/digest"
+
+
 def test_nothing_changes_if_the_rename_has_moved_or_a_gate_is_shut(app, repo, web):
     read = app("renames", "brief")
     repo.push(skill("digest", f"{BODY} Be very kind."))

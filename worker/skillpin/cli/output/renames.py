@@ -29,4 +29,6 @@ def print_rename_diffs(terminal: Terminal, renames: Sequence["RenameReview"], fu
 
     for rename in renames:
         terminal.say((rename.skill, "bold"), " looks renamed to ", (rename.successor, "bold"), ".")
+        if rename.successor_quarantine:
+            terminal.say(f"It cannot be accepted until that is released. {rename.successor_quarantine.summary}")
         print_diff(terminal, rename.diff, full)

@@ -7,12 +7,14 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import upsert
 from skillpin.services.library.past import retire_name
+from skillpin.services.library.review_rules import require_admin_if_strict
 from skillpin.services.library.served import Scope
 from skillpin_models import FormerName, Skill
 
 
 def rename_skill(session: Session, actor: Actor, skill: Skill, name: str, reason: str | None) -> None:
     """Give a locked skill a name that is free. Its former name then leads to it."""
+    require_admin_if_strict(session, actor, [skill], "rename")
     before = skill.name
     skill.name = name
     retire_name(session, before)

@@ -49,8 +49,12 @@ def keep_revisions_of(session: Session, skill: Skill) -> None:
     """Protect from clean-up what a skill had pinned or checked, before the skill is deleted."""
     pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
     checked = select(Verdict.digest).where(Verdict.skill_id == skill.id)
-    digests = sorted(session.scalars(pinned.union(checked)))
-    insert_missing(session, KeptRevision, [{"digest": digest} for digest in digests])
+    keep_revisions(session, session.scalars(pinned.union(checked)).all())
+
+
+def keep_revisions(session: Session, digests: Collection[str]) -> None:
+    """Protect these revisions from clean-up for good."""
+    insert_missing(session, KeptRevision, [{"digest": digest} for digest in sorted(set(digests))])
 
 
 def clear_quarantines(session: Session, *digests: str) -> None:

@@ -60,10 +60,13 @@ def _records(session: Session) -> list[Evidence]:
 
 
 def _signers(session: Session) -> defaultdict[tuple[int, str], list[str]]:
-    """Return who signed off each revision that was then pinned, by its skill's id and its digest. Proposals count."""
+    """Return who signed off each skill's present pin, by the skill's id and the digest. Proposals count."""
     signers: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-    query = select(func.coalesce(SignOff.skill_id, Proposal.skill_id), SignOff.digest, SignOff.signer)
-    query = query.outerjoin_from(SignOff, Proposal).where(SignOff.used_at.is_not(None))
+    its_skill = func.coalesce(SignOff.skill_id, Proposal.skill_id)
+    later_pins = select(func.count()).where(Pin.skill_id == its_skill, Pin.at > SignOff.used_at)
+    query = select(its_skill, SignOff.digest, SignOff.signer).outerjoin_from(SignOff, Proposal)
+    # A sign-off counts for one move. If its revision was left and pinned again, two more pins have followed it.
+    query = query.where(SignOff.used_at.is_not(None), later_pins.scalar_subquery() < 2)
     for skill_id, digest, signer in session.execute(query.order_by(SignOff.id)):
         if skill_id and signer not in signers[skill_id, digest]:
             signers[skill_id, digest].append(signer)

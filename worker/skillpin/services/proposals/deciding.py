@@ -59,7 +59,7 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
             proposal.skill_id = skill.id
         if blocks:
             record_overrides(session, actor, [Overridden(skill, skill.pin, blocks)], consent.reason)
-        records.use_sign_offs_of_proposal(session, proposal)
+        records.use_sign_offs_of_proposal(session, proposal, skill, tally)
         if dangers:
             record_acknowledgements(session, actor, [Acknowledged(skill, skill.pin, dangers)], why)
         return _close(session, actor, proposal, "applied", consent.reason)

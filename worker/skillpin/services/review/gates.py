@@ -1,6 +1,6 @@
 """The gates that a revision passes before it is pinned: checks, the cooldown, sign-offs and danger findings."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.findings import findings_by_change
 from skillpin.services.review.reading.folds import Change
 from skillpin.services.review.sign_offs.records import use_sign_offs
-from skillpin.services.review.sign_offs.tallies import SIGN_OFF_MISSING, tallies_of
+from skillpin.services.review.sign_offs.tallies import SIGN_OFF_MISSING, Tally, tallies_of
 from skillpin_models import Skill
 
 _MOST_NAMED = 5
@@ -61,8 +61,14 @@ class Overridden(NamedTuple):
 
 def blocks_for(session: Session, limits: Limits, actor: Actor, changes: Collection[Change]) -> dict[str, list[Fault]]:
     """Return, by skill, what keeps the actor from adopting each change without an override."""
+    return _blocks_with(session, actor, changes, tallies_of(session, limits, changes))
+
+
+def _blocks_with(
+    session: Session, actor: Actor, changes: Collection[Change], tallies: Mapping[str, Tally]
+) -> dict[str, list[Fault]]:
     blocks = blocks_of(session, {name: digest for name, _, digest in changes})
-    for name, tally in tallies_of(session, limits, changes).items():
+    for name, tally in tallies.items():
         blocks[name] += tally.blocks_for(actor)
     return blocks
 
@@ -72,8 +78,10 @@ def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[
 
     The caller has locked the skills. What a gate needs is read for all of them at once, never skill by skill.
     """
-    blocks = blocks_for(session, limits, actor, [move.change for move in moves])
-    findings = findings_by_change(session, limits, [move.change for move in moves])
+    changes = [move.change for move in moves]
+    tallies = tallies_of(session, limits, changes)
+    blocks = _blocks_with(session, actor, changes, tallies)
+    findings = findings_by_change(session, limits, changes)
     overridden: list[Overridden] = []
     acknowledged: list[Acknowledged] = []
     for move in moves:
@@ -86,7 +94,7 @@ def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[
             acknowledged.append(Acknowledged(skill, digest, dangers))
     record_overrides(session, actor, overridden, consent.reason)
     record_acknowledgements(session, actor, acknowledged, consent.reason)
-    use_sign_offs(session, {move.skill.id: move.digest for move in moves})
+    use_sign_offs(session, {move.skill: move.digest for move in moves}, tallies)
 
 
 def require_override(actor: Actor, refusal: str, blocks: Sequence[Fault], consent: Consent) -> None:
@@ -122,13 +130,14 @@ def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill,
 
     The revision was approved once, so checks and the cooldown do not apply. Sign-offs and the policy always do.
     """
-    tally = tallies_of(session, limits, [(skill.name, skill.pin, digest)]).get(skill.name)
+    tallies = tallies_of(session, limits, [(skill.name, skill.pin, digest)])
+    tally = tallies.get(skill.name)
     blocks = policy_blocks(session, policy_in_force(session), {skill.name: digest}).get(skill.name, [])
     blocks += tally.blocks_for(actor) if tally else []
     if blocks:
         require_override(actor, f"{skill.name} cannot be rolled back yet.", blocks, consent)
         record_overrides(session, actor, [Overridden(skill, digest, blocks)], consent.reason)
-    use_sign_offs(session, {skill.id: digest})
+    use_sign_offs(session, {skill: digest}, tallies)
     findings = quarantined_in(session, limits, skill.pin, digest)
     findings += policy_dangers_in(session, limits, skill.pin, digest)
     _acknowledge(session, actor, skill, digest, findings, consent)

@@ -1,6 +1,6 @@
 """Accepting that a gone skill was renamed upstream."""
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal
@@ -12,11 +12,10 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.names import rename_skill
-from skillpin.services.library.ownership import forget_deletion, remove_skill
-from skillpin.services.library.review_rules import require_admin_if_strict
+from skillpin.services.library.ownership import forget_deletion
 from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
-from skillpin.services.review.inheritance import inherit_checks
-from skillpin_models import Comment, RevisionOrigin, Skill
+from skillpin.services.review.renaming.newcomers import absorb_newcomer
+from skillpin_models import RevisionOrigin, Skill
 
 
 def accept_rename(
@@ -78,13 +77,10 @@ def take_over(
     skill.upstream = newcomer.upstream
     skill.successor_id = None
     skill.gone_at = None
-    inherit_checks(session, actor, skill, newcomer)
     _carry_origins(session, skill, newcomer)
-    session.execute(update(Comment).filter_by(skill_id=newcomer.id).values(skill_id=skill.id))
-    remove_skill(session, actor, newcomer, f"It is {skill.name}, renamed.")
+    absorb_newcomer(session, actor, skill, newcomer, f"It is {skill.name}, renamed.")
     forget_deletion(session, skill.source_id, skill.upstream_name)
     if take_name:
-        require_admin_if_strict(session, actor, [skill], "rename")
         session.flush()  # The newcomer must have let go of the name.
         rename_skill(session, actor, skill, newcomer.name, reason)
     pins.restage(session, skill, announce=announce)

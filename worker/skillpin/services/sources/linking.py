@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -25,12 +25,12 @@ from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
-from skillpin.services.library.ownership import forget_deletion, remove_skill, rescan_next_time
+from skillpin.services.library.ownership import forget_deletion, rescan_next_time
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.analysis.results import summary_of
 from skillpin.services.review.findings import findings_in_review
-from skillpin.services.review.inheritance import inherit_checks
+from skillpin.services.review.renaming.newcomers import absorb_newcomer
 from skillpin.services.sync.code_owners import record_code_owners
 from skillpin.services.sync.fetching import Scanned, fetch, resolve_source, retry_on_damaged_cache, scan
 from skillpin.services.sync.first_import import failing_gates, first_import_of
@@ -39,7 +39,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.library_state import load_library
 from skillpin.services.sync.pipeline import plan_and_record, syncing, take_lease
 from skillpin.upstream.git.resolve import ResolvedRef
-from skillpin_models import Comment, Skill, Source
+from skillpin_models import Skill, Source
 
 
 class Linked(NamedTuple):
@@ -184,9 +184,7 @@ def _relink(session: Session, actor: Actor, source: Source, scanned: Scanned, li
         if holder.approved:
             raise _already_tracked(folder.path, holder)
         # After a rename upstream, the folder has arrived as a skill of its own. It makes way.
-        inherit_checks(session, actor, skill, holder)
-        session.execute(update(Comment).filter_by(skill_id=holder.id).values(skill_id=skill.id))
-        remove_skill(session, actor, holder, f"Its folder was relinked to {skill.name}.")
+        absorb_newcomer(session, actor, skill, holder, f"Its folder was relinked to {skill.name}.")
     if skill.source_id:
         rescan_next_time(session, skill.source_id)
     before = f"{skill.repository}:{skill.path}"

@@ -37,6 +37,9 @@ app = typer.Typer()
 _DIGEST_HELP = "The revision that you read: 8 or more hex digits."
 Base = Annotated[str | None, typer.Option(help="The pin that you compared it with. Refused if that has moved.")]
 Full = Annotated[bool, typer.Option("--full", help="Do not cut long patches, and fold nothing.")]
+Override = Annotated[
+    bool, typer.Option("--override", help="Go past a check, a cooldown or another gate. Needs --reason.")
+]
 OptionalSkill = Annotated[
     str | None, typer.Argument(metavar="[SKILL]", help="A skill's name.", autocompletion=complete_skill)
 ]
@@ -208,9 +211,7 @@ def adopt(
     group: GroupId = None,
     without: Without = None,
     acknowledge: Acknowledge = False,
-    override: Annotated[
-        bool, typer.Option("--override", help="Go past a check, a cooldown or another gate. Needs --reason.")
-    ] = False,
+    override: Override = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.commands.review.decisions import Base, Full, OptionalSkill, Without
+from skillpin.cli.commands.review.decisions import Base, Full, OptionalSkill, Override, Without
 from skillpin.cli.context import Acknowledge, Cli, Json, Reason, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.renames import print_rename_diffs, print_renames
@@ -51,9 +51,7 @@ def accept(
     without: Without = None,
     take_name: Annotated[bool, typer.Option("--take-name", help="Give the skill its new name here too.")] = False,
     acknowledge: Acknowledge = False,
-    override: Annotated[
-        bool, typer.Option("--override", help="Go past a missing or failed check, or a cooldown. Needs --reason.")
-    ] = False,
+    override: Override = False,
     reason: Reason = None,
     json: Json = False,
 ) -> None:

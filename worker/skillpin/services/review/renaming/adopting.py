@@ -14,8 +14,9 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.decisions import Reviewed, adopt_locked
-from skillpin.services.review.gates import Consent
+from skillpin.services.review.gates import Consent, require_override
 from skillpin.services.review.renames import lock_rename, take_over
+from skillpin.services.review.renaming.comparing import unchecked_commits
 from skillpin.services.review.renaming.offers import every_rename
 from skillpin_models import Skill, Verdict
 
@@ -71,6 +72,9 @@ def _adopt_rename(
     if not digest:
         message = f"{successor.name} now holds {successor.upstream}, not {item.digest}. Read the rename again."
         raise Refusal("stale_review", message)
+    blocks = unchecked_commits(session, successor.name, digest) if digest != skill.pin else []
+    if blocks:  # The gates would refuse it too, but could not say how to go on.
+        require_override(actor, f"{skill.name} cannot be adopted yet.", blocks, consent)
     _carry_verdicts(session, skill, successor, digest)
     take_over(session, actor, skill, successor, consent.reason, take_name, announce=False)
     if digest != skill.pin:

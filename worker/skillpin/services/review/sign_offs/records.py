@@ -10,8 +10,13 @@ from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches, insert_rows, now
 from skillpin.services.core.user_names import find_user
-from skillpin.services.review.sign_offs.tallies import IS_UNUSED, Tally
-from skillpin_models import Assignment, Proposal, SignOff
+from skillpin.services.review.sign_offs.tallies import (
+    IS_UNUSED,
+    Tally,
+    sign_offs_that_count,
+    sign_offs_that_count_for_proposal,
+)
+from skillpin_models import Assignment, Proposal, SignOff, Skill
 
 
 def refuse_author(actor: Actor, name: str, tally: Tally | None) -> None:
@@ -35,21 +40,28 @@ def is_own(actor: Actor) -> ColumnElement[bool]:
     return (SignOff.signer == actor.name) & by_same_person & IS_UNUSED
 
 
-def use_sign_offs(session: Session, digests: Mapping[int, str]) -> None:
-    """Keep the sign-offs on revisions that are being pinned as a record. `digests` has them by their skill's id."""
-    columns = select(SignOff.id, SignOff.skill_id, SignOff.digest).where(IS_UNUSED)
-    for batch in batches(digests):
-        rows = session.execute(columns.where(SignOff.skill_id.in_(batch)))
-        used = [row.id for row in rows if row.digest == digests[row.skill_id]]
-        for ids in batches(used):
-            session.execute(update(SignOff).where(SignOff.id.in_(ids)).values(used_at=now()))
-    end_reviews(session, digests)
+def use_sign_offs(session: Session, digests: Mapping[Skill, str], tallies: Mapping[str, Tally]) -> None:
+    """Keep as a record the sign-offs that count for revisions which are being pinned, and drop the lapsed ones.
+
+    `tallies` holds, by name, those of the skills that need sign-offs.
+    """
+    by_revision = {
+        (skill.id, digest): tallies.get(skill.name) or Tally(1, skill.owner) for skill, digest in digests.items()
+    }
+    _mark_used(session, sign_offs_that_count(session, by_revision))
+    end_reviews(session, [skill.id for skill in digests])
 
 
-def use_sign_offs_of_proposal(session: Session, proposal: Proposal) -> None:
-    """Keep the sign-offs on a proposal that is being applied as a record."""
-    session.execute(update(SignOff).where(SignOff.proposal_id == proposal.id).values(used_at=now()))
-    end_reviews(session, [proposal.skill_id] if proposal.skill_id else [])
+def use_sign_offs_of_proposal(session: Session, proposal: Proposal, skill: Skill, tally: Tally | None) -> None:
+    """Do as `use_sign_offs` does for a proposal that is being applied to `skill`."""
+    tally = tally or Tally(1, skill.owner, any_editor=not proposal.base)
+    _mark_used(session, sign_offs_that_count_for_proposal(session, proposal, tally))
+    end_reviews(session, [skill.id])
+
+
+def _mark_used(session: Session, ids: Collection[int]) -> None:
+    for batch in batches(ids):
+        session.execute(update(SignOff).where(SignOff.id.in_(batch)).values(used_at=now()))
 
 
 def end_reviews(session: Session, skill_ids: Collection[int]) -> None:

@@ -13,6 +13,7 @@ from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill, lock_skills
+from skillpin.services.library.past import keep_revisions
 from skillpin.services.library.pins import find_revision
 from skillpin.services.review.decisions import Reviewed, revisions_to_sign
 from skillpin.services.review.sign_offs import records, tallies
@@ -64,6 +65,7 @@ def sign_off(
         new = {skill: digest for skill, digest in digests.items() if (skill.id, digest) not in signed}
         subjects = [{"skill_id": skill.id, "digest": digest} for skill, digest in new.items()]
         records.add_sign_offs(session, actor, subjects, reason)
+        keep_revisions(session, new.values())  # The sign-offs themselves end with the next decision.
         acts = [("sign_off", skill, {"after": digest, "reason": reason}) for skill, digest in new.items()]
         audit.note_skills(session, actor, acts)
         return _views(session, limits, digests)

@@ -70,10 +70,14 @@ class Tally:
         """Tell whether the person is an author who does not count."""
         return person.name.lower() in self.authors
 
+    def accepts(self, person: Actor) -> bool:
+        """Tell whether a sign-off by this person is valid."""
+        return self.may_decide(person) and not self.wrote_it(person)
+
     def would_count(self, person: Actor) -> bool:
         """Tell whether the person's sign-off would add one."""
         has_signed = any(signature.by.lower() == person.name.lower() for signature in self.signed)
-        return self.may_decide(person) and not self.wrote_it(person) and not has_signed
+        return self.accepts(person) and not has_signed
 
     def blocks_for(self, actor: Actor) -> list[Fault]:
         """Return why the actor cannot pin it yet, if its sign-offs and the actor's own are too few."""
@@ -149,6 +153,23 @@ def views_of(session: Session, tallies: Mapping[str, Tally]) -> dict[str, SignOf
 def view_of_tally(session: Session, tally: Tally | None) -> SignOffs | None:
     """Return one tally as `views_of` does."""
     return views_of(session, {"": tally})[""] if tally else None
+
+
+def sign_offs_that_count(session: Session, tallies: Mapping[tuple[int, str], Tally]) -> list[int]:
+    """Return the ids of the unused sign-offs that count now. `tallies` are by a skill's id and a digest."""
+    ids = []
+    for batch in batches({skill_id for skill_id, _ in tallies}):
+        for sign_off, signer in _signers(session, SignOff.skill_id.in_(batch)):
+            tally = tallies.get((sign_off.skill_id or 0, sign_off.digest))
+            if tally and tally.accepts(signer):
+                ids.append(sign_off.id)
+    return ids
+
+
+def sign_offs_that_count_for_proposal(session: Session, proposal: Proposal, tally: Tally) -> list[int]:
+    """Return the ids of a proposal's unused sign-offs that count now."""
+    signers = _signers(session, SignOff.proposal_id == proposal.id)
+    return [sign_off.id for sign_off, signer in signers if tally.accepts(signer)]
 
 
 def _empty_tally(rule: ReviewRule, has_danger: bool, authors: _Authors, owner: str | None) -> Tally | None:
