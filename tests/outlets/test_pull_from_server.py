@@ -141,3 +141,19 @@ def test_many_skills_take_one_request_for_their_files_and_a_released_server_one_
     relay.intercept = lambda request: no_route if request.path.endswith("/bundle") else None
     assert routes(out.with_name("released")) == ["served", "served/bundle", *["served/contents"] * 7]
     assert tree_of(out.with_name("released")) == tree_of(out)
+
+
+def test_a_set_that_takes_several_bundles_arrives_whole_even_if_one_fails(
+    lite, laptop, relay, advance, out, monkeypatch
+):
+    names = [f"more-{number}" for number in range(5)]
+    advance(lite, *map(skill, names))
+    lite("agent", "enable", "bot", *names)
+    monkeypatch.setattr("skillpin.domain.common.batching._MOST_ITEMS", 2)
+    laptop("pull", out, *laptop.remote)
+    assert [request.path.rpartition("/")[2] for request in relay.requests] == ["served", *["bundle"] * 3]
+
+    relay.intercept = lambda request: Response(502) if b'"skills": [{"skill": "more-1"' in request.body else None
+    laptop("pull", out.with_name("second"), *laptop.remote)
+    assert fetched(relay) == [1] * 4
+    assert tree_of(out.with_name("second")) == tree_of(out)

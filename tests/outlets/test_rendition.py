@@ -122,3 +122,10 @@ def test_an_archive_never_changes():
     """Clients take a new hash for an update. Do not mend this test by changing the hash."""
     hashes = {hashlib.sha256(zip_of(files)).hexdigest() for files in (FILES, FILES[::-1])}
     assert hashes == {"1363f4929b90c8cbef725eb99c558790050d759fdc0f89bb137be8eb2c935680"}
+
+
+@given(st.text("a1 :#-?[]{},&*!|>'\"%@`\\\t\xa0é", max_size=8))
+def test_pyyaml_reads_what_is_served_even_where_libyaml_is_more_lenient(text):
+    rendition, content = rendered(f"---\nname: pdf\ndescription: Read{text}\nother: a{text}\n---\n")
+    if rendition.frontmatter.get("other"):
+        assert yaml.safe_load(content.decode().split("\n---\n")[0])["description"].strip() == rendition.description

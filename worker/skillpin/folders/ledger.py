@@ -104,10 +104,12 @@ class SkillsFolder:
     def gather(self, name: str, files: Sequence[File], fetch: Fetch) -> dict[str, bytes]:
         """Return the checked contents of the files by SHA-256. Only those that the skill's folder lacks are fetched."""
         target = self._root / name
-        with _refusing_disk_errors(target):
-            paths_by_hash = {found.sha256: path for path, found in self._survey(target).ours.items()}
-            at_hand = [file.sha256 for file in files if file.sha256 in paths_by_hash]
-            contents = {sha256: (target / paths_by_hash[sha256]).read_bytes() for sha256 in at_hand}
+        contents = {}
+        if name in self._ledger:
+            with _refusing_disk_errors(target):
+                paths_by_hash = {found.sha256: path for path, found in self._survey(target).ours.items()}
+                at_hand = [file.sha256 for file in files if file.sha256 in paths_by_hash]
+                contents = {sha256: (target / paths_by_hash[sha256]).read_bytes() for sha256 in at_hand}
         missing = [file for file in files if file.sha256 not in contents]
         if missing:
             contents |= fetch(missing)

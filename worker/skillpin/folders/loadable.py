@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.outlets.delivery import ServedSkill, writable_files
-from skillpin.domain.outlets.rendition import render
+from skillpin.domain.outlets.rendition import render_manifest
 from skillpin.domain.skill.discovery import MANIFEST, manifest_among
-from skillpin.domain.skill.frontmatter import read_frontmatter
+from skillpin.domain.skill.frontmatter import Frontmatter, read_frontmatter
 from skillpin.domain.skill.portability import writable_path
 from skillpin.domain.skill.revision import File
 from skillpin.domain.skill.tree import ancestors
@@ -23,20 +23,20 @@ def loadable_files(skill: ServedSkill, contents: Mapping[str, bytes]) -> tuple[l
     manifest_path = manifest_among(file.path for file in files)
     pinned = next(file for file in files if file.path == manifest_path)
     name_is_taken = any(MANIFEST in ancestors(file.path) for file in files)
-    if name_is_taken or not _is_readable(contents[pinned.sha256]):
+    frontmatter = _frontmatter_within_limits(contents[pinned.sha256])
+    if name_is_taken or not frontmatter:
         return files, dict(contents)
-    data = render(skill.name, [pinned], contents, Limits()).files[0].content
+    data = render_manifest(skill.name, pinned, contents[pinned.sha256], frontmatter).files[0].content
     loadable = File(MANIFEST, pinned.mode, hashlib.sha256(data).hexdigest(), len(data))
     return [loadable if file == pinned else file for file in files], {**contents, loadable.sha256: data}
 
 
-def _is_readable(manifest: bytes) -> bool:
-    """Tell whether the frontmatter is within the default limits. The server may have higher ones."""
+def _frontmatter_within_limits(manifest: bytes) -> Frontmatter | None:
+    """Read the frontmatter, unless it is past the default limits. The server may have higher ones."""
     try:
-        read_frontmatter(manifest, Limits())
+        return read_frontmatter(manifest, Limits())
     except Invalid:
-        return False
-    return True
+        return None
 
 
 def loading_warnings(name: str, pinned_files: Sequence[File]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Bring a folder in step with what is served, or with its lock file."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -115,9 +116,10 @@ class _Pull:
         wanted = self._locked_and_served() if self._options.frozen else self._served.skills
         self._remove_all_but(wanted)
         self._expect_files_of(wanted)
-        for skill in wanted:
-            progress(skill.name)
-            self._try_to_write(skill)
+        with closing(self._read_ahead):
+            for skill in wanted:
+                progress(skill.name)
+                self._try_to_write(skill)
         if not self._options.frozen:
             write_lock(self._options.directory, self._new_lock())
         self._refresh_index(wanted)

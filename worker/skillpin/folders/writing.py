@@ -4,12 +4,12 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillpin.domain.skill.name_clashes import twins
-from skillpin.domain.skill.tree import basename, parent
+from skillpin.domain.skill.tree import ancestors, basename
 from skillpin.errors import Refusal
 from skillpin.folders.swap import swap
 
@@ -32,7 +32,10 @@ def locked_folder(root: Path) -> Iterator[None]:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         shutil.rmtree(root / _DRAFT, ignore_errors=True)  # A killed writer may have left one.
-        yield
+        try:
+            yield
+        finally:
+            shutil.rmtree(root / _DRAFT, ignore_errors=True)
     finally:
         os.close(lock)
 
@@ -46,16 +49,23 @@ def replace_folder(target: Path, files: Sequence[Content], kept: Sequence[str] =
                 target.rename(new)
             return
         _refuse_twins(draft, target, [*(file.path for file in files), *kept])
-        for folder in sorted({parent(file.path) for file in files}):
-            (new / folder).mkdir(parents=True, exist_ok=True)
-        for file in files:
-            with (new / file.path).open("xb") as out:  # "x", for a disk that folds names in a way of its own.
-                out.write(file.data)
-                os.fchmod(out.fileno(), 0o755 if file.executable else 0o644)
+        _write_files(new, files)
         for path in kept:
             (new / path).parent.mkdir(parents=True, exist_ok=True)
             _carry_over(target / path, new / path)
         swap(new, target)
+
+
+def _write_files(new: Path, files: Sequence[Content]) -> None:
+    """Make the folder `new`, with these files. Paths are joined as text, which is several times quicker."""
+    os.mkdir(new)
+    for folder in sorted({folder for file in files for folder in ancestors(file.path)}):
+        with suppress(FileExistsError):  # This and "x" are for a disk that folds names in a way of its own.
+            os.mkdir(f"{new}/{folder}")
+    for file in files:
+        with open(f"{new}/{file.path}", "xb") as out:
+            out.write(file.data)
+            os.fchmod(out.fileno(), 0o755 if file.executable else 0o644)
 
 
 def replace_file(target: Path, data: bytes) -> None:
@@ -68,13 +78,18 @@ def replace_file(target: Path, data: bytes) -> None:
 
 @contextmanager
 def _draft_folder(root: Path) -> Iterator[Path]:
-    """Provide an empty folder on the same disk as `root`, and delete it afterwards."""
+    """Provide an empty folder on the same disk as `root`. If it is empty afterwards, it stays for the next use.
+
+    Making and deleting a folder costs more than writing a skill, so `locked_folder` deletes it once, at the end.
+    """
     draft = root / _DRAFT
-    draft.mkdir()
+    if not os.path.isdir(draft) or os.path.islink(draft):
+        draft.mkdir()
     try:
         yield draft
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        if os.listdir(draft):
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _refuse_twins(draft: Path, target: Path, paths: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -19,6 +19,8 @@ MANIFEST = "SKILL.md"
 _STRICT_HEAD = re.compile(rb"---\r?\n((?:(?!---)[^\r\n]*+\r?\n)*+)---(?:\r?\n|\Z)")
 # YAML 1.1 ends a line at the first three, and 1.2 does not.
 _DISPUTED = re.compile("[\x85\u2028\u2029\ufeff]")
+# Lines of `key: words`, with no tab. libyaml and PyYAML's own parser differ only on other things.
+_PLAIN_LINES = re.compile(r"(?:[a-z][a-z_-]{0,99}: \w[^\0-\x1f]*+\n)*+")
 _LINE_END = re.compile(rb"\r+\n?|\n")
 
 
@@ -48,16 +50,21 @@ def render(name: str, files: Sequence[File], contents: Mapping[str, bytes], limi
     path = manifest_among(file.path for file in files)
     stored = next(file for file in files if file.path == path)
     data = contents[stored.sha256]
-    lenient = stored_frontmatter(data, limits)
+    manifest = render_manifest(name, stored, data, stored_frontmatter(data, limits))
+    others = [ServedFile(file.path, file.mode, contents[file.sha256]) for file in files if file is not stored]
+    return replace(manifest, files=sorted([*manifest.files, *others]))
+
+
+def render_manifest(name: str, stored: File, data: bytes, lenient: Frontmatter) -> Rendition:
+    """Return the rendition of a SKILL.md alone, whose content `data` has been read as `lenient`."""
     reading = Reading(lenient.source)
     description = _shortened(str(lenient.fields.get("description", "")).strip() or name)
     fields = reading.fields
-    is_loadable = path == MANIFEST and _is_strict(data, lenient, reading)
+    is_loadable = stored.path == MANIFEST and _is_strict(data, lenient, reading)
     if not is_loadable or not _agrees(lenient, fields, name, description):
         fields = {"name": name, "description": description} | _other_fields(lenient, fields)
         data = f"---\n{write(fields)}---\n".encode() + _body(data, lenient)
-    others = [ServedFile(file.path, file.mode, contents[file.sha256]) for file in files if file is not stored]
-    return Rendition(sorted([ServedFile(MANIFEST, stored.mode, data), *others]), as_json(fields), description)
+    return Rendition([ServedFile(MANIFEST, stored.mode, data)], as_json(fields), description)
 
 
 def _is_strict(data: bytes, lenient: Frontmatter, reading: Reading) -> bool:
@@ -79,13 +86,20 @@ def _is_indented(lenient: Frontmatter) -> bool:
 def _agrees(lenient: Frontmatter, fields: dict[str, Node], name: str, description: str) -> bool:
     """Tell whether YAML 1.1 and 1.2 both read this name and this description."""
     try:
-        older = yaml.safe_load(lenient.source)
+        older = yaml.load(lenient.source, _loader_for(lenient.source))
     except Exception:  # Besides its own errors, PyYAML lets those of dates and numbers through.
         return False
     written = fields.get("description")
     if not isinstance(written, str) or written.strip() != description or _length(written) > LONGEST_DESCRIPTION:
         return False
     return bool(fields.get("name") == older.get("name") == name and older.get("description") == written)
+
+
+def _loader_for(source: str) -> Any:
+    """Return the loader that clients use, or one that is ten times quicker where it is known to read the same."""
+    if _PLAIN_LINES.fullmatch(source):
+        return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return yaml.SafeLoader
 
 
 def _other_fields(lenient: Frontmatter, fields: dict[str, Node]) -> dict[str, Node]:
