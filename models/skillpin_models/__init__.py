@@ -13,6 +13,7 @@ from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity,
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.origins import RevisionOrigin
 from skillpin_models.owners import Alias, Membership, Owned, Owner
+from skillpin_models.patches import Merge, PatchedRevision
 from skillpin_models.review.analysis import AnalysisClaim, Inventory
 from skillpin_models.review.attention import Comment, Deferral, FormerName, PulledSkill
 from skillpin_models.review.decisions import Proposal, Quarantine, Revocation, Verdict, WithheldRevision
@@ -33,7 +34,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0014"
+SCHEMA_VERSION = "0015"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -78,9 +79,11 @@ __all__ = [
     "LibraryIdentity",
     "Membership",
     "MentionCandidates",
+    "Merge",
     "Notice",
     "Owned",
     "Owner",
+    "PatchedRevision",
     "Pin",
     "PolicyDocument",
     "Process",

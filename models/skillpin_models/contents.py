@@ -29,6 +29,8 @@ class Revision(Base):
     code_execution: Mapped[bool]
     # When it was first stored. A cooldown counts from here.
     seen_at: Mapped[datetime]
+    # The version that its frontmatter declares, or empty. Null if an earlier release stored it, until a clean-up.
+    version: Mapped[str | None]
 
 
 class RevisionFile(Base):

@@ -70,7 +70,7 @@ class Pin(Base):
 
 
 class Update(Base):
-    """A revision from upstream that was staged for review. A skill has at most one that is pending."""
+    """A revision that was staged for review. A skill has at most one that is pending."""
 
     __tablename__ = "updates"
     __table_args__ = (
@@ -89,6 +89,8 @@ class Update(Base):
     reason: Mapped[str | None]
     # The upstream commits behind it, newest first. Null until the forge has answered.
     commits: Mapped[list[dict[str, Any]] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    # Those who wrote it, if it is a patch that a gate held. Null if it comes from upstream, merged or not.
+    patched_by: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class Rejection(Base):
