@@ -27,3 +27,4 @@ install_locked() {
 
 install_locked skills_client skills
 install_locked identity_provider identity-provider
+install_locked agent_programs agent-programs
