@@ -24,7 +24,7 @@ WITHOUT_ACTOR = {
     "They find out who the actor is.": "sign_in signed_in sign_out actor_of_token",
     "They come before the user's first sign-in.": "first_admin_link needs_first_admin read_link accept recover",
     "They are single sign-on, which finds out who the actor is.": "begin finish require_single_sign_on is_recent",
-    "A feed's secret or a forge's signature is the credential.": "read_index read_archive receive",
+    "A feed's secret or a forge's signature is the credential.": "read_index read_archive answer_git receive",
     "Monitors have no account.": "read_figures require_current",
     "They must work without a usable database.": "migrate run_checks validate",
 }

@@ -2,10 +2,15 @@
 
 import hashlib
 import io
+import subprocess
 import zipfile
 from urllib.parse import urljoin
 
+from tests.support.app import tree_of
+from tests.support.repos import GIT_ENV
+
 INDEX = "/.well-known/agent-skills/index.json"
+PLUGIN = "plugins/skillpin"
 
 
 def entries(client, path):
@@ -22,3 +27,23 @@ def unpacked(client, entry):
         return {
             file.filename: (archive.read(file), bool(file.external_attr >> 16 & 0o100)) for file in archive.infolist()
         }
+
+
+def git(*args, code=0):
+    """Run Git as a laptop would, with its strictest checks of what arrives. Return what it printed."""
+    strict = ("-c", "transfer.fsckObjects=true", "-c", "core.protectHFS=true", "-c", "core.autocrlf=true")
+    environment = GIT_ENV | {"GIT_ALLOW_PROTOCOL": "http", "GIT_TERMINAL_PROMPT": "0"}
+    done = subprocess.run(["git", *strict, *map(str, args)], env=environment, capture_output=True, text=True)
+    assert done.returncode == code, done.stderr
+    return (done.stdout + done.stderr).strip()
+
+
+def skills_in(plugin):
+    """Content by path, of the skills in a plugin's folder."""
+    return {path: content for path, (content, _) in tree_of(plugin / "skills").items()}
+
+
+def cloned(url, folder):
+    """Content by path, of the skills in a new shallow clone."""
+    git("clone", "--depth", "1", url, folder)
+    return skills_in(folder / PLUGIN)

@@ -9,7 +9,7 @@ from tests.web.access import TABLES
 from tests.web.access.world import USERS
 
 ROUTES = [route for table in TABLES for route in table.ROUTES]
-FORMS = [route for route in ROUTES if re.match(r"POST /(?!api/|webhooks/|mcp)", route.route)]
+FORMS = [route for route in ROUTES if re.match(r"POST /(?!api/|webhooks/|feed/|mcp)", route.route)]
 # A token's last use is noted, and summaries and the search index are worked out, by whatever request comes first.
 _BOOKKEEPING = (
     "tokens",

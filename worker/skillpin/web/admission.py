@@ -19,7 +19,7 @@ _SMALL_BODY = 64 << 10
 _WRITERS_AT_ONCE = 16
 _LONGEST_WAIT_FOR_A_TURN = 60
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
-_READING_POSTS = ("/api/v1/served/", "/mcp")
+_READING_POSTS = ("/api/v1/served/", "/mcp", "/feed/")
 
 
 def too_slow(settings: Settings) -> Refusal:

@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from skillpin.web import api, failures, feed, mcp, monitoring, pages, webhooks
+from skillpin.web import api, failures, feed, feed_git, mcp, monitoring, pages, webhooks
 from skillpin.web.middleware import SecurityMiddleware
 from skillpin.web.site import Site
 
@@ -18,6 +18,7 @@ def make_app(site: Site) -> FastAPI:
     app.include_router(monitoring.router, include_in_schema=False)
     app.include_router(webhooks.router, include_in_schema=False)
     app.include_router(feed.router, include_in_schema=False)
+    app.include_router(feed_git.router, include_in_schema=False)
     app.include_router(mcp.router, include_in_schema=False)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("skillpin.web", "static"), ("fastapi_swagger", "resources")]))

@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from skillpin import redaction
 from skillpin.domain.common.text import visible
+from skillpin.domain.sources.feed_address import FEED_USER, split_feed_secret
 from skillpin.domain.sources.locations import Location, apply_parameters, read_path
 from skillpin.errors import Refusal, SyncFailure
 
@@ -112,7 +113,8 @@ class Address:
 
 
 def without_login(text: str) -> str:
-    """Remove the user name and token from a pasted address."""
+    """Remove the user name and token from a pasted address, and a feed's secret."""
+    text, _ = split_feed_secret(text)
     if "://" in text:
         return re.sub(r"(?<=://)[^/?#]*@", "", text, count=1)
     if _SCP.fullmatch(text):
@@ -144,8 +146,9 @@ def parse_address(text: str, provider: Provider | None = None) -> Address:
 
 def _readings(text: str, provider: Provider | None) -> list[Address]:
     """Return what the text could mean, the likeliest first. Raise ValueError if it means nothing."""
-    parts = urlsplit(_as_url(text.strip()))
-    login, username = _parse_userinfo(parts)
+    public_text, feed_secret = split_feed_secret(text.strip())
+    parts = urlsplit(_as_url(public_text))
+    login, username = (Login(feed_secret, FEED_USER), None) if feed_secret else _parse_userinfo(parts)
     path = unquote(parts.path)
     segments = [segment for segment in path.split("/") if segment]
     decoded = path + unquote(parts.query + parts.fragment)

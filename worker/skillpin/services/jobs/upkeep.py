@@ -13,6 +13,7 @@ from skillpin.errors import SyncFailure
 from skillpin.services.core import leases
 from skillpin.services.core.access import SCHEDULE
 from skillpin.services.core.database import NOW, insert_missing, now
+from skillpin.services.core.use import IS_LIVE_FEED
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warnings
 from skillpin.services.jobs import own_jobs
@@ -21,7 +22,7 @@ from skillpin.services.jobs.sync_counts import count_sync
 from skillpin.services.sync.health import RETRY_WITHOUT_SCHEDULE, jittered, mark_failure
 from skillpin.services.sync.rate_limits import IS_HELD
 from skillpin.upstream.git import cache
-from skillpin_models import Delivery, Hold, Invitation, Job, Notice, Process, SignIn, Snapshot, Source
+from skillpin_models import Delivery, Feed, Hold, Invitation, Job, Notice, Process, SignIn, Snapshot, Source
 
 log = logging.getLogger(__name__)
 
@@ -153,7 +154,8 @@ def warn_of_expiry(workspace: Workspace) -> None:
 
 
 def prune_cache(workspace: Workspace) -> None:
-    """Drop the caches of sources that are no longer connected. Another machine may have disconnected them."""
+    """Drop the caches of sources and feeds that are no more. Another machine may have removed them."""
     with workspace.db.read() as session:
         kept = session.execute(select(Source.repository, Source.ref).distinct()).all()
-    cache.discard_all_but(workspace.settings.cache, [(repository, ref) for repository, ref in kept])
+        feed_ids = session.scalars(select(Feed.id).where(IS_LIVE_FEED)).all()
+    cache.discard_all_but(workspace.settings.cache, [(repository, ref) for repository, ref in kept], feed_ids)

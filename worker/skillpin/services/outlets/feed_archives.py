@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.outlets.archive import zip_of
-from skillpin.domain.outlets.rendition import render
+from skillpin.domain.outlets.rendition import Rendition, render
 from skillpin.domain.skill.portability import writable_path
 from skillpin.errors import Refusal
 from skillpin.services.core.database import Conflict, DatabaseFailure, batches, insert_missing
@@ -23,7 +24,7 @@ from skillpin.services.outlets.feeds import scope_of_feed
 from skillpin_models import ArchiveEntry
 
 _SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-_VERSION = f"2/{yaml.__version__}"
+RENDITION_VERSION = f"2/{yaml.__version__}"
 """Raise the number if a rendition's bytes ever have to change. Clients then see an update of those skills."""
 _BATCH_SIZE = 200
 _BATCH_BYTES = 16 << 20
@@ -81,7 +82,7 @@ def read_archive(workspace: Workspace, secret: str, name: str, revision: str) ->
 
 def _entries(session: Session, scope: Scope | None) -> Sequence[_Entry]:
     _, name, digest = served(scope).subquery().c
-    same = (ArchiveEntry.digest == digest) & (ArchiveEntry.name == name) & (ArchiveEntry.version == _VERSION)
+    same = (ArchiveEntry.digest == digest) & (ArchiveEntry.name == name) & (ArchiveEntry.version == RENDITION_VERSION)
     query = select(digest, name, ArchiveEntry.sha256, ArchiveEntry.description).outerjoin(ArchiveEntry, same)
     return session.execute(query).all()
 
@@ -93,7 +94,7 @@ def _hash_archives(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> dic
             {
                 "digest": archive.digest,
                 "name": archive.name,
-                "version": _VERSION,
+                "version": RENDITION_VERSION,
                 "sha256": hashlib.sha256(archive.content).hexdigest(),
                 "description": archive.description,
             }
@@ -107,6 +108,14 @@ def _hash_archives(workspace: Workspace, keys: Sequence[tuple[str, str]]) -> dic
 
 
 def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) -> Iterator[_Archive]:
+    for digest, name, rendition in renditions(session, keys, limits):
+        yield _Archive(digest, name, rendition.description, zip_of(rendition.files))
+
+
+def renditions(
+    session: Session, keys: Sequence[tuple[str, str]], limits: Limits
+) -> Iterator[tuple[str, str, Rendition]]:
+    """Yield each digest and name of `keys`, with the rendition that a feed serves for it."""
     files = files_by_digest(session, {digest for digest, _ in keys})
     every_file = [file for found in files.values() for file in found]
     fits_in_memory = sum(file.size for file in every_file) < _BATCH_BYTES
@@ -115,4 +124,4 @@ def _build(session: Session, keys: Sequence[tuple[str, str]], limits: Limits) ->
         contents = all_contents or read_contents(session, files[digest])
         rendition = render(name, files[digest], contents, limits)
         members = [file._replace(path=writable_path(file.path)) for file in rendition.files]
-        yield _Archive(digest, name, rendition.description, zip_of(members))
+        yield digest, name, replace(rendition, files=members)

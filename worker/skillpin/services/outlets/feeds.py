@@ -7,6 +7,8 @@ from datetime import datetime
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.outlets.marketplace import UNNAMED, plugin_id
+from skillpin.domain.sources.feed_address import REPOSITORY
 from skillpin.errors import Refusal
 from skillpin.services.accounts.secrets import hashed, new_secret, record_use
 from skillpin.services.agents.editors import editable_agent
@@ -22,6 +24,7 @@ from skillpin.services.library.usage import HEAD_ID
 from skillpin_models import Agent, AgentEditor, Feed, User
 
 PREFIX = "/feed/"
+UNKNOWN_FEED = "This feed is unknown, expired or revoked. Ask for a new address."
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class NewFeed(FeedView):
 
     path: str
     """It holds the secret, and is shown only this once."""
+    git_path: str
+    """The feed as a Git repository and a plugin marketplace. It holds the secret too."""
+    plugin: str
+    """What Claude Code and Codex call the plugin in that marketplace."""
 
 
 _VIEW = select(
@@ -61,7 +68,7 @@ def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, na
     secret = new_secret("feed")
     with workspace.db.write() as session:
         feed = Feed(agent_id=_require_manager(session, actor, agent, "make a feed of"), sha256=hashed(secret))
-        feed.name = clean_label(name or "unnamed", "a feed")
+        feed.name = clean_label(name or UNNAMED, "a feed")
         feed.created_by = actor.name
         feed.created_at = now()
         feed.expires_at = actor.until
@@ -69,7 +76,8 @@ def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, na
         session.flush()
         view = _view(session, feed.id)
         audit.note(session, actor, "feed.create", after=_describe(view))
-    return NewFeed(**vars(view), path=PREFIX + secret)
+    path = PREFIX + secret
+    return NewFeed(**vars(view), path=path, git_path=f"{path}/{REPOSITORY}", plugin=plugin_id(view.name))
 
 
 def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[FeedView]:
@@ -116,7 +124,7 @@ def scope_of_feed(workspace: Workspace, secret: str) -> Scope | None:
     with workspace.db.read() as session:
         feed = session.scalar(select(Feed).where(Feed.sha256 == hashed(secret)))
     if not feed or (feed.expires_at and feed.expires_at <= now()):
-        raise Refusal("feed_not_found", "This feed is unknown, expired or revoked. Ask for a new address.")
+        raise Refusal("feed_not_found", UNKNOWN_FEED)
     record_use(workspace, feed)
     return scope_of(feed.agent_id, feed.channel_id)
 

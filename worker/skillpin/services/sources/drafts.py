@@ -13,6 +13,7 @@ from skillpin.domain.common.names import check_names
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
 from skillpin.domain.sources.allowed import place_of
+from skillpin.domain.sources.feed_address import FOLDERS_WITHIN_SKILLS, is_feed
 from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL, DEFAULTS
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.errors import Refusal, UsageError
@@ -127,8 +128,7 @@ def make_draft(
     """Apply `options` to a copy of `old`, or to the defaults for a new source. Nothing is stored."""
     require_admin(actor, "preview, connect or edit a source")
     address = _address(actor, options, old)
-    source = Source(subpath="", **deepcopy(dict(DEFAULTS)))
-    source.name = address.default_source_name
+    source = _with_defaults(address)
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
         _reset(options, address, source)
@@ -166,6 +166,14 @@ def copy_settings(origin: Source, target: Source, columns: tuple[str, ...]) -> N
     """Copy these columns from one source to another."""
     for column in columns:
         setattr(target, column, getattr(origin, column))
+
+
+def _with_defaults(address: Address) -> Source:
+    source = Source(subpath="", **deepcopy(dict(DEFAULTS)))
+    source.name = address.default_source_name
+    if is_feed(address.url):
+        source.exclude = [FOLDERS_WITHIN_SKILLS]
+    return source
 
 
 def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Address:

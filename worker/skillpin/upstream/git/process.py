@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -93,18 +93,18 @@ class GitRunner:
     memory: int | None = None
     """The bytes that each Git process may use. Git holds a list of refs or a tree in memory, however long it is."""
 
-    def run(self, *args: str, stdin_bytes: bytes = b"") -> bytes:
+    def run(self, *args: str, stdin_bytes: bytes | Iterable[bytes] = b"") -> bytes:
         """Run Git with `stdin_bytes` on its standard input, and return its output. Raise GitFailed if it fails."""
         with self.stream(*args, stdin_bytes=stdin_bytes) as output:
             return output.read()
 
     @contextmanager
-    def stream(self, *args: str, stdin_bytes: bytes = b"") -> Iterator[IO[bytes]]:
+    def stream(self, *args: str, stdin_bytes: bytes | Iterable[bytes] = b"") -> Iterator[IO[bytes]]:
         """Run Git and yield its output as a stream. Read it to its end: the exit status is checked afterwards."""
         git = _git_class()("/")
         with ExitStack() as stack:
             stdin = stack.enter_context(tempfile.TemporaryFile())
-            stdin.write(stdin_bytes)
+            stdin.writelines([stdin_bytes] if isinstance(stdin_bytes, bytes) else stdin_bytes)
             stdin.seek(0)
             group = stack.enter_context(_process_group())
             environment = self._environment()

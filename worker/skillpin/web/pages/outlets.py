@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.outlets.marketplace import install_commands
 from skillpin.services.outlets import feeds
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
@@ -24,8 +25,11 @@ def create_feed(visit: SignedIn) -> Response:
     visit.on_refusal(feeds_page)
     feed = feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"])
     command = f"DO_NOT_TRACK=1 npx skills add {visit.base_url}{feed.path}"
-    advice = "`DO_NOT_TRACK` keeps the address out of that client's telemetry."
-    return visit.show_secret("/feeds", f"Install from {feed.serves}", command, advice)
+    advice = "`DO_NOT_TRACK` keeps the address out of the telemetry of `npx skills`."
+    git_url = visit.base_url + feed.git_path
+    other_forms = {f"Or in {program}": line for program, line in install_commands(git_url, feed.plugin).items()}
+    other_forms["Address for Git, or for another skillpin to connect"] = git_url
+    return visit.show_secret("/feeds", f"Install from {feed.serves}", command, advice, other_forms)
 
 
 @router.post("/feeds/{id}/revoke")

@@ -1,4 +1,4 @@
-"""Commands for the feeds that `npx skills` installs from."""
+"""Commands for feeds, from which agents, Git and `npx skills` install the pins."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ import typer
 from skillpin.cli.context import AgentFilter, Json, start
 from skillpin.cli.output import formats
 
-app = typer.Typer(help="Secret addresses from which `npx skills` installs the pins.", no_args_is_help=True)
+app = typer.Typer(help="Secret addresses from which agents and Git install the pins.", no_args_is_help=True)
 
 
 @app.command("create")
@@ -18,6 +18,7 @@ def create_feed(
     json: Json = False,
 ) -> None:
     """Create a feed of the library or of one agent. Its address is shown only this once."""
+    from skillpin.domain.outlets.marketplace import install_commands
     from skillpin.services.outlets import feeds
 
     cli = start(context, json)
@@ -27,6 +28,10 @@ def create_feed(
         cli.hint(
             "It is not shown again. While `skillpin serve` runs, install with", "DO_NOT_TRACK=1 npx skills add URL"
         )
+        git_url = "URL" + feed.git_path.removeprefix(feed.path)
+        for program, command in install_commands(git_url, feed.plugin).items():
+            cli.hint(f"In {program}:", command)
+        cli.hint("In another library:", "skillpin connect URL")
 
 
 @app.command("list")

@@ -17,6 +17,8 @@ class Secret:
     value: str = field(repr=False)
     advice: str
     made_at: float = field(default_factory=lambda: now().timestamp())
+    other_forms: dict[str, str] = field(default_factory=dict, repr=False)
+    """More texts that hold the same secret, by their labels."""
 
     @property
     def is_shown(self) -> bool:

@@ -170,9 +170,11 @@ class Visit:
         response.headers.update({"Cache-Control": "private, no-cache", "Vary": "Cookie"})
         return response
 
-    def show_secret(self, url: str, label: str, value: str, advice: str = "") -> Response:
+    def show_secret(
+        self, url: str, label: str, value: str, advice: str = "", other_forms: dict[str, str] | None = None
+    ) -> Response:
         """Send the browser to `url`, where it shows a secret that was just made."""
-        return self.answer(Answer(url, secret=Secret(label, value, advice)))
+        return self.answer(Answer(url, secret=Secret(label, value, advice, other_forms=other_forms or {})))
 
     def answer(self, answer: Answer) -> Response:
         """Send the browser on. The answer to a form is stored first, for its repeats and for the page that follows."""
