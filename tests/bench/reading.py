@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from collections import Counter, defaultdict
 
 from skillpin.domain.review.edits.edit import adopted_folds
@@ -13,7 +14,10 @@ from tests.support.history import History
 from tests.support.repos import Executable
 
 _WEEK = 7 * 24 * 3600
-_COLUMNS = ("updates", "decisions", "changed lines", "grouped", "moved", "spacing", "adopted", "left", "near misses")
+_COLUMNS = (
+    *("updates", "decisions", "changed lines", "grouped", "moved", "spacing", "adopted", "left"),
+    *("new text", "removed text", "blank", "near misses"),
+)
 
 
 def lines_to_read(_server, folder):
@@ -49,7 +53,7 @@ def replay(queues):
             tally["changed lines"] += sum(update.changed_lines for update in (first, *others))
             tally["grouped"] += sum(update.changed_lines for update in others)
             tally["left"] += first.changed_lines - count_lines(folds)
-            tally["near misses"] += _near_misses(first)
+            tally.update(_kinds_left(first, folds))
             for fold in folds:
                 tally[fold.reason] += len(fold.numbers)
             for update in (first, *others):
@@ -58,17 +62,26 @@ def replay(queues):
     return tally
 
 
-def _near_misses(update):
-    """Count the lines that are shown though the other side has their text: the most that laxer folding could save."""
-    count = 0
-    for own, other in ("+-", "-+"):
-        spare = _texts(update.lines(other)) - _texts(update.lines(own, folded=True))
-        count += (_texts(update.lines(own, folded=False)) & spare).total()
-    return count
+def _kinds_left(update, folds):
+    """Sort the lines that no fold covers. A near miss has the letters and digits of a line on the other side."""
+    folded = {(fold.path, fold.side, number) for fold in folds for number in fold.numbers}
+    every = {}
+    shown = {}
+    for sign, side in (("+", "new"), ("-", "old")):
+        lines = [line for line in update.lines(sign) if line[2].strip()]
+        every[sign] = Counter(_gist(text) for _, _, text in lines)
+        shown[sign] = Counter(_gist(text) for path, number, text in lines if (path, side, number) not in folded)
+    kinds = Counter()
+    for own, other, kind in (("+", "-", "new text"), ("-", "+", "removed text")):
+        spare = every[other] - (every[own] - shown[own])
+        kinds["near misses"] += (shown[own] & spare).total()
+        kinds[kind] = (shown[own] - spare).total()
+    kinds["blank"] = update.changed_lines - count_lines(folds) - kinds.total()
+    return kinds
 
 
-def _texts(lines):
-    return Counter(text.strip() for _, _, text in lines if text.strip())
+def _gist(text):
+    return re.sub(r"^\s*\d+[.)]\s|\W", "", text).lower() or text.strip()
 
 
 def _weekly_queues(history):

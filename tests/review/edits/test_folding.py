@@ -32,6 +32,10 @@ FOLDED = {
     "blank lines": (md("# One\nText.\n"), md("# One\n\nText.\n\n")),
     "a table's padding": (md("|a|b|\n|-|-|\n|1|2|\n"), md("| a   | b |\n| --- | - |\n| 1   | 2 |\n")),
     "spaces after code": ({"a.py": f"{CALL}  \n"}, {"a.py": f"{CALL}\n\n"}),
+    "the padding before a comment": ({"a.py": f"{CALL}      # All.\n"}, {"a.py": f"{CALL}  # All.\n"}),
+    "the same in a fence": (md(f"```ts\n{CALL};\t\t// All.\n```\n"), md(f"```ts\n{CALL}; // All.\n```\n")),
+    "spaces after code in a fence": (md(f"```bash\n{CALL}  \n```\n"), md(f"```bash\n{CALL}\n```\n")),
+    "line ends in a fence": (md("```sh\nls\n```\n"), md("```sh\r\nls\r\n```\r\n")),
     "JSON's indentation": ({"a.json": '{\n"a": 1\n}\n'}, {"a.json": '{\n    "a": 1\n}\n'}),
 }
 
@@ -69,6 +73,28 @@ NEAR_MISSES = {
     ),
     "a continued command that is cut": ({"a.sh": "echo \\\nreboot\n"}, {"a.sh": "echo \\\n\nreboot\n"}, ""),
     "a space after a backslash": ({"a.sh": "echo \\\nreboot\n"}, {"a.sh": "echo \\ \nreboot\n"}, "echo \\ "),
+    "a comment that becomes a word": ({"a.sh": "echo a #; reboot\n"}, {"a.sh": "echo a#; reboot\n"}, "echo a#; reboot"),
+    "an escaped space": (
+        {"a.sh": "ls a\\  #; reboot\n"},
+        {"a.sh": "ls a\\ #; reboot\n"},
+        "ls a\\ #; reboot",
+    ),
+    "a false comment in a string": ({"a.py": "run('a  # b')\n"}, {"a.py": "run('a # b')\n"}, "run('a # b')"),
+    "a false comment in a here-document": (
+        md("```sh\ncat <<END\na  # b\nEND\n```\n"),
+        md("```sh\ncat <<END\na # b\nEND\n```\n"),
+        "a # b",
+    ),
+    "a comment's own words": ({"a.js": "run();   // Ask.\n"}, {"a.js": "run(); // Go.\n"}, "run(); // Go."),
+    "indentation with a comment": ({"a.py": "if a:\n  b()  # c\n"}, {"a.py": "if a:\nb() # c\n"}, "b() # c"),
+    "padding in a fence of no language": (md("```\na  # b\n```\n"), md("```\na # b\n```\n"), "a # b"),
+    "a space after a backslash in a fence": (md("```sh\nls \\\nx\n```\n"), md("```sh\nls \\ \nx\n```\n"), "ls \\ "),
+    "leaving a docstring in a fence": (
+        md(f'```py\n"""\n{CALL}\n"""\n{CODE}```\n'),
+        md(f'```py\n"""\n"""\n{CODE}{CALL}\n```\n'),
+        CALL,
+    ),
+    "a list's marker": (md(f"1. {LINE}\n"), md(f"2. {LINE}\n"), f"2. {LINE}"),
     "a shell script's line ends": ({"a.sh": "cd safe\n"}, {"a.sh": "cd safe\r\n"}, "cd safe\r"),
     "Python's indentation": ({"a.py": f"if a:\n    b()\n    {CALL}\n"}, {"a.py": f"if a:\n    b()\n{CALL}\n"}, CALL),
     "indentation in a fence": (md(f"```py\nif a:\n  {CALL}\n```\n"), md(f"```py\nif a:\n{CALL}\n```\n"), CALL),
@@ -138,3 +164,7 @@ def test_a_file_past_the_limit_is_not_folded():
 def test_nor_is_markdown_that_would_take_the_parser_minutes():
     intricate = "> # a\nb\n" * 4500
     assert Update(md(intricate), md(f"{intricate}\n")).lines_left == 1
+
+
+def test_an_empty_fence_is_read():
+    assert Update(md("```sh\n```\n"), md("```sh\n```\n\n```py\n")).shown == ["", "```py"]

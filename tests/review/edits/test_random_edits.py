@@ -4,6 +4,7 @@ The checks read the patches and the texts themselves, and share no code with fol
 """
 
 import random
+import re
 import textwrap
 from collections import Counter, defaultdict
 from itertools import combinations
@@ -68,11 +69,17 @@ class Skill:
         lines = self._any_block(SCRIPTS)[1]
         lines[0] = f"    {lines[0]}"
 
+    def pad_a_comment(self):
+        """Widen the space before each `#`, which may be a comment's or stand in a string."""
+        block = self._any_block(SCRIPTS)
+        block[1] = [line.replace(" #", "   #") for line in block[1]]
+
     def _sentence(self):
         return " ".join(self.chance.choices(WORDS, k=self.chance.randint(3, 9)))
 
     def _statement(self):
-        return self.chance.choice(["", "    "]) + self._sentence().replace(" ", "_") + "()"
+        ending = self.chance.choice(["()", "() # why", "('a # b')"])
+        return self.chance.choice(["", "    "]) + self._sentence().replace(" ", "_") + ending
 
     def _block(self):
         frame = self.chance.choice(["plain", "plain", "quotation", *FRAMES])
@@ -87,7 +94,7 @@ class Skill:
 
 EDITS = [
     *(Skill.move_a_block, Skill.move_a_line_anywhere, Skill.wrap, Skill.change_line_ends, Skill.add_a_line),
-    *(Skill.copy_a_line, Skill.add_a_word, Skill.change_a_frame, Skill.indent_python),
+    *(Skill.copy_a_line, Skill.add_a_word, Skill.change_a_frame, Skill.indent_python, Skill.pad_a_comment),
 ]
 
 
@@ -107,7 +114,8 @@ def readings(contents):
                 found[path, number] = ("frame", [line])
                 frame = {"```": "fence", "<!--": "comment"}[line] if frame == "plain" else "plain"
             elif frame in ("script", "fence"):
-                found[path, number] = (frame, [line] if line else [])
+                code = re.sub(r"\(\) +#", "() #", line) if frame == "script" else line
+                found[path, number] = (frame, [code] if code else [])
             else:
                 found[path, number] = ("quotation" if line.startswith(">") else frame, line.split())
     return found

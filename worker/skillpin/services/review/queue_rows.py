@@ -11,7 +11,7 @@ from skillpin.services.core.use import USE
 from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Proposal, Skill, Summary, Update
 
-SUMMARY_VERSION = 1000 * RULES_VERSION + 4
+SUMMARY_VERSION = 1000 * RULES_VERSION + 5
 """Raise its last part with any change to what a summary holds."""
 RANKS: tuple[Severity | None, ...] = (*reversed(SEVERITIES), None)
 # What is not summarised yet could be anything, so it comes first.

@@ -11,6 +11,8 @@ from enum import StrEnum
 from functools import cache
 from itertools import accumulate
 
+from markdown_it.token import Token
+
 from skillpin.domain.common.markdown import BoundedMarkdown
 
 
@@ -52,6 +54,11 @@ _SUFFIXES = {
     Language.YAML: (".yaml", ".yml"),
     Language.JSON: (".json",),
     Language.TEXT: (".txt", ".csv", ".tsv"),
+}
+_FENCE_LANGUAGES = {
+    **dict.fromkeys(("python", "py"), Language.PYTHON),
+    **dict.fromkeys(("sh", "bash", "zsh", "shell"), Language.SHELL),
+    **dict.fromkeys(("javascript", "js", "jsx", "typescript", "ts", "tsx"), Language.JAVASCRIPT),
 }
 _INTERPRETERS = {
     Language.PYTHON: re.compile(r"#!.{0,80}\bpython"),
@@ -128,6 +135,9 @@ def _read_script(lines: list[SourceLine], language: Language) -> None:
         is_enclosed = line.enclosure or (following and following.enclosure)
         if not is_enclosed and not trimmed.endswith("\\"):
             line.essence = trimmed
+    for number, column in _line_comments([line.text for line in lines], language):
+        if not lines[number].enclosure:
+            lines[number].essence = _with_one_space_before(lines[number].essence, column)
     _keep_blank_lines(line for line in lines if line.enclosure)
     if lines and lines[0].text.startswith("#!"):
         lines[0].enclosure = "first line"
@@ -140,6 +150,23 @@ def _spanned_lines(texts: list[str], language: Language) -> Iterator[tuple[int, 
         if span.lastgroup:
             for number in range(bisect_right(starts, span.start()), bisect_right(starts, span.end() - 1)):
                 yield number, span.lastgroup
+
+
+def _line_comments(texts: list[str], language: Language) -> Iterator[tuple[int, int]]:
+    """Yield the index of each line of a script that ends in a comment, and the column where that begins."""
+    starts = list(accumulate(map(len, texts[:-1]), initial=0))
+    for span in _SPAN_PATTERNS[language].finditer("".join(texts)):
+        if span[0].startswith(("#", "//")):
+            number = bisect_right(starts, span.start()) - 1
+            yield number, span.start() - starts[number]
+
+
+def _with_one_space_before(text: str, column: int) -> str:
+    """Shrink the padding between code and its comment. Indentation and an escaped space are no padding."""
+    code = text[:column].rstrip(" \t")
+    if not code or len(code) == column or code.endswith("\\"):
+        return text
+    return f"{code} {text[column:]}"
 
 
 def _read_yaml(lines: list[SourceLine]) -> None:
@@ -191,7 +218,8 @@ def _read_blocks(lines: list[SourceLine]) -> list[bool]:
     is_code = [False] * len(lines)
     # The parser would end a line at a lone carriage return, and a diff does not.
     source = "".join(f"{line.essence}\n" for line in lines).replace("\r", "?")
-    for token in _block_parser().parse(source):
+    tokens = _block_parser().parse(source)
+    for token in tokens:
         start, end = token.map or (0, 0)
         for number in range(start, end):
             line = lines[number]
@@ -208,10 +236,24 @@ def _read_blocks(lines: list[SourceLine]) -> list[bool]:
                     line.essence = _SPACES.sub(" ", line.essence).strip(" ")
                 case "table_open":
                     line.essence = _table_row(line.essence)
+    _read_fences(lines, tokens)
     for line, code in zip(lines, is_code, strict=True):
         if not code:
             line.essence = line.essence.rstrip(" \t")
     return is_code
+
+
+def _read_fences(lines: list[SourceLine], tokens: Iterable[Token]) -> None:
+    """Read the lines of each code fence as a script, if the fence's label names the language of one."""
+    for token in tokens:
+        language = _FENCE_LANGUAGES.get(token.info.strip().lower())
+        if token.type != "fence" or not token.map or not language:
+            continue
+        fenced = lines[token.map[0] + 1 : token.map[1]]
+        as_script = read_lines([f"{line.essence}\n" for line in fenced], language) if fenced else []
+        for line, in_script in zip(fenced, as_script, strict=True):
+            line.essence = in_script.essence
+            line.enclosure += in_script.enclosure
 
 
 def _table_row(text: str) -> str:
