@@ -8,7 +8,12 @@ command -v redis-server >/dev/null || missing="$missing redis-server"
 for program in pgbouncer nginx; do
     command -v "$program" >/dev/null || [ -x "/usr/sbin/$program" ] || missing="$missing $program"
 done
-command -v chromium >/dev/null || command -v chromium-browser >/dev/null || missing="$missing chromium fonts-dejavu-core"
+# Debian's Chromium without a window takes a third less time. Elsewhere, any Chromium will do.
+if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
+    command -v chromium-headless-shell >/dev/null || missing="$missing chromium-headless-shell fonts-dejavu-core"
+elif ! { command -v chromium-headless-shell || command -v chromium || command -v chromium-browser; } >/dev/null; then
+    missing="$missing chromium fonts-dejavu-core"
+fi
 [ -n "$missing" ] || exit 0
 
 if command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then

@@ -84,7 +84,7 @@ def start_afresh(world):
 
 def fill_in(world, tab, form):
     """Open the form's page and type into it. Return its button, and the body that it would send."""
-    tab.go("about:blank")
+    tab.go("/static/icon.svg")  # No script runs here, and unlike about:blank it needs no new process.
     start_afresh(world)
     tab.page.context.clear_cookies()
     login = world.people[form.role].client.cookies["skillpin_login"]

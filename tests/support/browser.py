@@ -15,13 +15,14 @@ from tests.support.web import PASSWORD
 
 # Chromium logs every answer of 400 or more, also a refusal that the page then explains.
 _REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of (403|409|422)")
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The first is the quickest.
 _DESKTOP, _PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     assert program, "Chromium is missing: scripts/ensure-servers.sh installs it."
     flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
     with sync_playwright() as playwright:
