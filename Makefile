@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 # One more than there are cores, since many tests wait for a lease or a timeout.
 TEST_PROCESSES ?= $(shell expr $$(nproc) + 1)
+# `make test DATABASES=` runs every test on both, and takes a third longer.
+DATABASES ?= --one-database
 
 .PHONY: install run demo screenshot quick test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
 
@@ -25,7 +27,7 @@ quick: lint
 test: lint
 	@scripts/ensure-servers.sh
 	@scripts/ensure-npm-tools.sh
-	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal
+	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal $(DATABASES)
 
 check-compose: | $(BIN)/python
 	@scripts/check-compose.sh

@@ -10,6 +10,7 @@ from tests.support.app import App
 from tests.support.browser import Tab, chromium
 from tests.support.cluster import Cluster, Service
 from tests.support.corpus import CORPUS, HAS_CORPUS
+from tests.support.databases import DATABASES, runs_in_short_suite
 from tests.support.forges import FakeGitHub, FakeGitLab
 from tests.support.git_server import GitServer
 from tests.support.postgres import Postgres
@@ -28,6 +29,8 @@ def pytest_addoption(parser):
     parser.addoption("--full-replay", action="store_true", help="Replay every commit of the corpus histories.")
     parser.addoption("--quick", action="store_true", help="Run only the tests that need no server or browser.")
 
+    parser.addoption("--one-database", action="store_true", help="Run most tests on one of the two databases.")
+
 
 def pytest_configure(config):
     speed.keep_bytecode(config.rootpath)
@@ -35,9 +38,10 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.option.quick:
-        config.hook.pytest_deselected(items=[test for test in items if not is_quick(test)])
-        items[:] = filter(is_quick, items)
+    for asked_for, stays in ((config.option.quick, is_quick), (config.option.one_database, runs_in_short_suite)):
+        if asked_for:
+            config.hook.pytest_deselected(items=[test for test in items if not stays(test)])
+            items[:] = filter(stays, items)
 
 
 def pytest_collection_finish():
@@ -55,7 +59,7 @@ def pytest_terminal_summary(terminalreporter, config):
 
 @pytest.fixture(scope="session", autouse=True)
 def _shared_set_up():
-    with speed.shared_compiled_sql(), speed.cheap_password_hashes():
+    with speed.shared_compiled_sql(), speed.cheap_password_hashes(), speed.forked_services():
         yield
 
 
@@ -101,14 +105,14 @@ def new_app(request, tmp_path):
         yield make
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=DATABASES)
 def database(request):
     return request.param
 
 
 @pytest.fixture
 def app(new_app, database):
-    """Tests that take this run on both databases."""
+    """Tests that take this run on both databases, or under --one-database on one of them."""
     return new_app(database)
 
 

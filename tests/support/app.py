@@ -85,6 +85,9 @@ class App:
         process = subprocess.Popen(
             [*command, *map(str, args)], stdin=subprocess.DEVNULL, text=True, start_new_session=True, **options
         )
+        return self.end_at_close(process)
+
+    def end_at_close(self, process):
         self._processes.append(process)
         return process
 

@@ -12,6 +12,7 @@ import psutil
 import redis
 import urllib3
 
+from tests.support.forking import ForkedCommand
 from tests.support.waiting import PATIENCE, free_port, is_alive, until
 
 _numbers = count()
@@ -24,13 +25,20 @@ def request(method, url, body=None, headers=None, **options):
 
 
 class Service:
-    """`serve`, `worker` or `scheduler`."""
+    """`serve`, `worker` or `scheduler`. With `options`, which are Popen's, it always starts as a new program."""
+
+    forks = False
+    """Tests switch this on. Benchmarks and the soak measure a process's memory, and so start it as users do."""
 
     def __init__(self, app, *args, env=None, quiet=False, **options):
         self._role, self._quiet = args[0], quiet
         self._log = app.home.parent / f"{self._role}-{next(_numbers)}.log"
+        environment = app.environment | (env or {})
         with self._log.open("w") as log:
-            self.process = app.spawn(*args, stdout=log, stderr=log, env=app.environment | (env or {}), **options)
+            if self.forks and not options:
+                self.process = app.end_at_close(ForkedCommand(args, environment, self._log))
+            else:
+                self.process = app.spawn(*args, stdout=log, stderr=log, env=environment, **options)
 
     @property
     def log(self):
@@ -71,6 +79,7 @@ class Service:
         if self.process.poll() is None:
             with suppress(ProcessLookupError):
                 self.signal(signal.SIGKILL)
+            self.process.kill()  # A forked process may have no group of its own yet.
         self.process.wait()
         if not self._quiet:
             print(f"--- {self._log.name}\n{self.log[-6000:]}")  # Shown only for a test that fails.

@@ -14,6 +14,7 @@ from argon2 import PasswordHasher, profiles
 from sqlalchemy import Engine, event
 
 from skillpin.services.accounts import passwords
+from tests.support.cluster import Service
 
 _RAM_DISK = Path("/dev/shm")
 _ROOM_NEEDED = 4 << 30
@@ -47,6 +48,11 @@ def cheap_password_hashes():
     """Hash with argon2's lowest cost in this process. A `serve` that a test starts keeps the real cost."""
     with mock.patch.object(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST)):
         yield
+
+
+def forked_services():
+    """Fork `serve`, `worker` and `scheduler` from a process that has loaded them."""
+    return mock.patch.object(Service, "forks", True)
 
 
 class _CompiledSql:

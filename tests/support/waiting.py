@@ -6,14 +6,17 @@ import time
 import psutil
 
 PATIENCE = 90
+_LONGEST_PAUSE = 0.3
 
 
 def until(condition, what="the condition", patience=PATIENCE, every=0.05):
-    """The first truthy result of `condition`."""
-    deadline = time.monotonic() + patience
+    """The first truthy result of `condition`. One that is costly is asked less often, to leave time for the work."""
+    asked = time.monotonic()
+    deadline = asked + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(every)
+        time.sleep(max(every, min(3 * (time.monotonic() - asked), _LONGEST_PAUSE)))
+        asked = time.monotonic()
     return result
 
 

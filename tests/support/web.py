@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from sqlalchemy import event
 from starlette.testclient import TestClient
 
-from skillpin.web.app import make_app
 from skillpin.web.site import Site
+from tests.support.shared_routes import make_app
 
 OPENS_A_TRANSACTION = re.compile(r"julianday|clock_timestamp|^SET LOCAL lock_timeout")
 PASSWORD = "a password for tests"
@@ -59,15 +59,10 @@ class Person:
 
 
 class Web:
-    _router = None
-    """The first app's routes serve the later ones too. They hold no state, and take half a second to prepare."""
-
     def __init__(self, app):
         self.app, self._stack = app, ExitStack()
         self.workspace = self._stack.enter_context(app.workspace())
         self.asgi = make_app(Site(self.workspace, lambda: None, lambda: True))
-        Web._router = Web._router or self.asgi.router
-        self.asgi.router = Web._router
 
     def stranger(self, token=None, address="127.0.0.1"):
         client = TestClient(self.asgi, "http://127.0.0.1", follow_redirects=False, client=(address, 50000))

@@ -4,17 +4,24 @@ import json
 import re
 import socket
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from skillpin.web.server import _listen
-from tests.support.app import outcomes
+from tests.support.app import COMMAND, outcomes
 from tests.support.git_server import GitServer, is_fetch
 from tests.support.http_server import Response
 from tests.support.repos import skill
 from tests.support.waiting import PATIENCE, until
+
+
+@pytest.fixture
+def serve(serve):
+    """As a new program, where other tests fork it from one that is loaded."""
+    return partial(serve, command=COMMAND)
 
 
 def test_a_push_becomes_a_pending_update_with_no_command_given(app, server, repo, serve):
