@@ -3,9 +3,10 @@
 import os
 import random
 import statistics
+import threading
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
@@ -15,9 +16,9 @@ import urllib3
 from sqlalchemy import func, select, update
 
 from skillpin.services.accounts.tokens import create_agent_token, create_token
-from skillpin.services.agents import manage, sets
-from skillpin.services.core.database import now
-from skillpin_models import Job, Source
+from skillpin.services.agents import manage
+from skillpin.services.core.database import insert_rows, now
+from skillpin_models import Agent, AgentSkill, Job, Skill, Source
 from tests.bench.service import new_cluster
 from tests.bench.sweep import many_sources
 from tests.support.actors import ADMIN
@@ -35,6 +36,8 @@ SKILLS_IN_A_SET = 20
 SECONDS_BETWEEN_SNAPSHOTS = 10
 SECONDS_BETWEEN_PAGES = 3
 REVIEWS_EACH = 3
+SECONDS_TO_CATCH_UP = 45
+"""A server that falls further behind fails the run."""
 
 
 def mixed_load_sqlite(server, folder):
@@ -57,23 +60,33 @@ def _announce(where):
     print(f"{AGENTS} agents, {REVIEWERS} reviewers, {SOURCES:,} sources and an adoption of {ADOPTED:,}, on {where}")
 
 
+def _seed_agents(workspace):
+    """Make the agents, each with a set of its own, and return their tokens."""
+    names = [manage.create_agent(workspace, ADMIN, f"agent-{number}").name for number in range(AGENTS)]
+    chance = random.Random(0)
+    with workspace.db.write() as session:
+        skills = session.scalars(select(Skill.id).where(Skill.name.startswith("skill-")).order_by(Skill.id)).all()
+        rows = [
+            {"agent_id": agent, "skill_id": skill}
+            for agent in session.scalars(select(Agent.id).order_by(Agent.id)).all()
+            for skill in chance.sample(skills, SKILLS_IN_A_SET)
+        ]
+        insert_rows(session, AgentSkill, rows)
+    return [create_agent_token(workspace, ADMIN, name).token for name in names]
+
+
 class _Load:
     def __init__(self, app, workspace, server):
         self.workspace = workspace
         self.times = defaultdict(list)
         self.errors = []
+        self.stopped = threading.Event()
         many_sources(app, workspace, server, SOURCES - 1)
         generated = many_skills(ADOPTED + REVIEWERS * REVIEWS_EACH, 1)
         files = {path: text for path, text in generated.items() if path.endswith("SKILL.md")}
         repo = server.repo("bench/mixed", files)
         source = app("connect", repo.url, "--interval", "1d")["source"]
-        names = sorted({path.split("/")[1] for path in files})
-        chance = random.Random(0)
-        self.agent_tokens = []
-        for number in range(AGENTS):
-            agent = manage.create_agent(workspace, ADMIN, f"agent-{number}").name
-            sets.enable(workspace, ADMIN, agent, chance.sample(names, SKILLS_IN_A_SET))
-            self.agent_tokens.append(create_agent_token(workspace, ADMIN, agent).token)
+        self.agent_tokens = _seed_agents(workspace)
         self.reviewers = []
         for number in range(REVIEWERS):
             name = f"reviewer-{number}"
@@ -82,7 +95,7 @@ class _Load:
         repo.push({path: f"{text}\nA line for {path}.\n" for path, text in files.items()})
         app.sync(source)
         self.updates = [{key: each[key] for key in ("skill", "digest", "base")} for each in app("updates")["updates"]]
-        assert len(self.updates) == len(names)
+        assert len(self.updates) == len(files)
         app("search", "anything")  # So that the index is as a running installation would have it.
 
     def run(self, web, services):
@@ -90,19 +103,23 @@ class _Load:
         with ExitStack() as stack:
             people = []
             for link, token in self.reviewers:
-                client = stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False, timeout=120))
+                client = stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False, timeout=SECONDS_TO_CATCH_UP))
                 people.append(Person(client, token))
                 people[-1].join(link)
             self.began = time.monotonic()
             polls_began = self._spread_polls()
-            with ThreadPoolExecutor(AGENTS + REVIEWERS + 2) as pool:
-                tasks = [pool.submit(self._agent, number) for number in range(AGENTS)]
-                tasks += [pool.submit(self._reviewer, number, person) for number, person in enumerate(people)]
-                tasks += [pool.submit(self._adopt_in_bulk), pool.submit(self._probe)]
-                for task in tasks:
-                    task.result()
+            pool = stack.enter_context(ThreadPoolExecutor(AGENTS + REVIEWERS + 2))
+            stack.callback(self.stopped.set)
+            tasks = [pool.submit(self._agent, number) for number in range(AGENTS)]
+            tasks += [pool.submit(self._reviewer, number, person) for number, person in enumerate(people)]
+            tasks += [pool.submit(self._adopt_in_bulk), pool.submit(self._probe)]
+            done, late = wait(tasks, SECONDS + SECONDS_TO_CATCH_UP)
+            for task in done:
+                task.result()
+            if late:
+                self.errors.append(f"{len(late)} clients fell more than {SECONDS_TO_CATCH_UP} s behind")
         seconds = time.monotonic() - self.began
-        until(lambda: not self._count(Source.last_success_at < polls_began), "every poll", patience=300, every=0.25)
+        until(lambda: not self._count(Source.last_success_at < polls_began), "every poll", patience=120, every=0.25)
         polled = time.monotonic() - self.began
         memory = psutil.Process(web.process.pid).memory_info().rss
         self.errors += [line for service in services for line in service.log.splitlines() if _is_trouble(line)]
@@ -132,7 +149,8 @@ class _Load:
         """Yield at fixed times, each of which is yielded even if it has passed. A slow server gets no less work."""
         due = self.began + offset * every
         while due < self.began + SECONDS:
-            time.sleep(max(0, due - time.monotonic()))
+            if self.stopped.wait(max(0, due - time.monotonic())):
+                return
             yield
             due += every
 
@@ -144,7 +162,7 @@ class _Load:
     def _call(self, label, method, path, token="", body=None):
         """Call the API on a connection of its own, and return the answer's JSON."""
         began = time.perf_counter()
-        with urllib3.PoolManager(retries=False, timeout=120) as pool:
+        with urllib3.PoolManager(retries=False, timeout=SECONDS_TO_CATCH_UP) as pool:
             response = pool.request(method, self.url + path, json=body, headers={"Authorization": f"Bearer {token}"})
         self._note(label, began, response.status, response.data)
         return response.json()
