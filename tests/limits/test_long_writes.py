@@ -2,15 +2,19 @@
 
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from itertools import takewhile
+from types import SimpleNamespace
 
 import httpx2
 import pytest
 from sqlalchemy import event, select
 
+from skillpin.services.core import database
 from skillpin.services.core.database import now
-from skillpin.services.jobs import upkeep
+from skillpin.services.jobs import execution, polls, upkeep
 from skillpin_models import Feed, Job, Reading, Token
 from tests.support.cluster import RedisServer, Service
 from tests.support.crank import LONG_AGO, Crank
@@ -133,3 +137,35 @@ def test_after_a_long_write_another_process_has_time_to_renew_its_lease(lite, re
 
         until(lambda: upkeep.reclaim_expired(workspace) or stored(workspace, Job.crashes) == [1], "it to be given up")
         assert lite.job(job)["state"] == "queued"
+
+
+def test_a_snapshot_is_listed_after_the_write_lock_is_released(lite, equip):
+    token = equip(lite)
+    with closing(Web(lite)) as web:
+        with web.queries() as statements:
+            assert web.stranger(token).api("POST /snapshots", {"key": "run"})["skills"]
+        last_write = len(statements) - statements[::-1].index("BEGIN IMMEDIATE")
+        under_lock = list(takewhile(lambda statement: statement != "BEGIN", statements[last_write:]))
+    assert under_lock[-1].startswith("INSERT INTO snapshots")
+    assert len(under_lock) <= 8
+
+
+def test_a_poll_that_waited_for_the_lock_still_takes_the_next_ones_along(lite, server, monkeypatch):
+    monkeypatch.setattr(polls, "BUDGET_SECONDS", 60)
+    for name in "abc":
+        lite("connect", server.repo(f"many/{name}", skill(name)).url)
+    skipped = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(skipped))
+    monkeypatch.setattr(database, "time", clock)
+    monkeypatch.setattr(execution, "time", clock)
+
+    def wait_two_minutes(_connection, _cursor, statement, *_):
+        if statement == "BEGIN IMMEDIATE":
+            skipped.append(120)
+
+    with lite.workspace() as workspace:
+        crank = Crank(workspace)
+        crank.claim_all()
+        event.listen(workspace.db.engine, "before_cursor_execute", wait_two_minutes)
+        assert len(crank.drain()) == 1
+    assert lite.jobs() == []

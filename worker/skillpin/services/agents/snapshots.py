@@ -5,7 +5,7 @@ import json
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import Integer, bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from skillpin.errors import Refusal, UsageError
@@ -18,6 +18,23 @@ from skillpin_models import Agent, Snapshot, SnapshotSet, SnapshotSkill
 _LONGEST_KEY = 200
 _STEPS_FOR_EACH_OPENING = 1000
 
+# These run under SQLite's write lock, and take longer to build than to run.
+_AGENT_ID = bindparam("agent_id", type_=Integer)
+_UNDER_KEY = select(Snapshot).filter_by(agent_id=_AGENT_ID, key=bindparam("key")).with_for_update()
+_PRESENT_SET = served(scope_of_agent(_AGENT_ID))
+_NEWEST_FIRST = select(Snapshot.id).filter_by(agent_id=_AGENT_ID).order_by(Snapshot.expires_at.desc())
+_DROP_OLDEST = (
+    delete(Snapshot)
+    .where(Snapshot.id.in_(_NEWEST_FIRST.offset(bindparam("kept"))))
+    .execution_options(synchronize_session=False)
+)
+_SAME_SET = (
+    select(SnapshotSet.id).filter_by(fingerprint=bindparam("fingerprint")).with_for_update(read=True, key_share=True)
+)
+_FROZEN_SKILLS = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
+SCOPE_OF_SET = _FROZEN_SKILLS.where(SnapshotSkill.set_id == bindparam("set_id"))
+"""The scope of the stored set whose id is the parameter `set_id`."""
+
 
 def freeze(session: Session, agent: Agent, key: str, settings: Settings) -> Snapshot:
     """Return the snapshot under `key`, and create it if there is none. Its life counts from this call.
@@ -27,7 +44,7 @@ def freeze(session: Session, agent: Agent, key: str, settings: Settings) -> Snap
     if not 1 <= len(key) <= _LONGEST_KEY or not key.isprintable():
         raise UsageError(f"A snapshot's key is 1 to {_LONGEST_KEY} printable characters. Use the id of the run.")
     until = now() + timedelta(seconds=settings.keep_snapshots)
-    snapshot = session.scalar(select(Snapshot).filter_by(agent_id=agent.head_id, key=key).with_for_update())
+    snapshot = session.scalar(_UNDER_KEY, {"agent_id": agent.head_id, "key": key})
     if snapshot and snapshot.expires_at > now():
         snapshot.expires_at = until
         return snapshot
@@ -49,17 +66,15 @@ def _make_room(session: Session, agent: Agent, most: int) -> None:
     """
     if secrets.randbelow(1 + most // _STEPS_FOR_EACH_OPENING):
         return
-    newest_first = select(Snapshot.id).filter_by(agent_id=agent.head_id).order_by(Snapshot.expires_at.desc())
-    session.execute(delete(Snapshot).where(Snapshot.id.in_(newest_first.offset(most - 1))))
+    session.execute(_DROP_OLDEST, {"agent_id": agent.head_id, "kept": most - 1})
 
 
 def _store_present_set(session: Session, agent: Agent) -> int:
     """Return the id of the set that holds what the agent is served now. Store it if there is none."""
     # One statement, so that an adoption of several skills is in it wholly or not at all.
-    skills = sorted(tuple(row) for row in session.execute(served(scope_of_agent(agent.id))))
+    skills = sorted(tuple(row) for row in session.execute(_PRESENT_SET, {"agent_id": agent.id}))
     fingerprint = hashlib.sha256(json.dumps(skills).encode()).hexdigest()
-    same = select(SnapshotSet.id).filter_by(fingerprint=fingerprint)
-    set_id = session.scalar(same.with_for_update(read=True, key_share=True))
+    set_id = session.scalar(_SAME_SET, {"fingerprint": fingerprint})
     if set_id:
         return set_id
     new_set = SnapshotSet(fingerprint=fingerprint)
@@ -90,5 +105,4 @@ def find_snapshot(session: Session, agent: Agent, key: str) -> Snapshot:
 def scope_of_snapshot(snapshot_id: int) -> Scope:
     """Build the scope of the skills that a snapshot has frozen."""
     set_id = select(Snapshot.set_id).where(Snapshot.id == snapshot_id).scalar_subquery()
-    columns = select(SnapshotSkill.skill_id, SnapshotSkill.name, SnapshotSkill.digest)
-    return columns.where(SnapshotSkill.set_id == set_id)
+    return _FROZEN_SKILLS.where(SnapshotSkill.set_id == set_id)

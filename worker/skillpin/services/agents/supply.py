@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.outlets.bundle import Bundle
@@ -12,25 +13,27 @@ from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, Wan
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.bundles import bundle_served
 from skillpin.services.agents.editors import editable_agent
-from skillpin.services.agents.snapshots import find_snapshot, freeze, scope_of_snapshot
+from skillpin.services.agents.snapshots import SCOPE_OF_SET, find_snapshot, freeze, scope_of_snapshot
 from skillpin.services.core.access import Actor
+from skillpin.services.core.database import Conflict
 from skillpin.services.core.paging import ALL_ROWS, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, files_of, read_contents
 from skillpin.services.library.library_id import library_id
-from skillpin.services.library.names import renamed_within
+from skillpin.services.library.names import former_names, renamed_within
 from skillpin.services.library.quarantine.withholding import deleted_after_quarantine
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import Scope, served
-from skillpin_models import Agent, Pin, Revision, Skill
+from skillpin_models import Agent, Pin, Revision, Skill, Snapshot, SnapshotSet
 
 
 def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS) -> ServedSet:
     """List the skills that are served to `agent`, or from the whole library, with their files."""
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        listed = _served_set(session, found, scope_of_agent(found.id) if found else None, window)
+        listing = _listing_of(scope_of_agent(found.id) if found else None)
+        listed = _served_set(session, found, listing, {}, window)
     note_pulled(workspace, (skill.name for skill in listed.skills))
     return listed
 
@@ -41,15 +44,19 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
     Only the agent's token and its editors may, since whoever opens a key first decides what that run gets.
     """
 
-    def work(session: Session) -> ServedSet:
+    def work(session: Session) -> tuple[Agent, Snapshot]:
         found = _require_agent(readable_agent(session, actor, agent))
         if not actor.agent:
             editable_agent(session, actor, found.name, "open a snapshot of")
-        snapshot = freeze(session, found, key, workspace.settings)
-        frozen = _served_set(session, found, scope_of_snapshot(snapshot.id))
-        return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
+        return found, freeze(session, found, key, workspace.settings)
 
-    return workspace.db.write_retrying(work)
+    found, snapshot = workspace.db.write_retrying(work)
+    # Listing takes longer than freezing, and no writer need wait for it.
+    with workspace.db.read() as session:
+        if not session.get(SnapshotSet, snapshot.set_id):
+            raise Conflict
+        frozen = _served_set(session, found, _listing_of_snapshots(), {"set_id": snapshot.set_id})
+    return replace(frozen, snapshot=key, expires_at=snapshot.expires_at)
 
 
 @dataclass(frozen=True)
@@ -134,8 +141,35 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
     return served(select(skill_id, name, revision).where(name == skill))
 
 
-def _withheld_hashes(session: Session, scope: Scope | None) -> list[str]:
-    """List the skills whose copies must stop loading, by a hash of every name that they have had.
+class _Listing(NamedTuple):
+    """The queries that list what is served from one scope."""
+
+    skills: Select[*tuple[Any, ...]]
+    renamed: Select[str, str]
+    withheld: Scope
+    withheld_renamed: Select[str, str]
+
+
+def _listing_of(scope: Scope | None) -> _Listing:
+    skill_id, name, digest = served(scope).subquery().c
+    commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
+    skills = (
+        select(name, digest, Revision.description, Skill.repository, Skill.path, commit.scalar_subquery())
+        .join_from(name.table, Revision, Revision.digest == digest)
+        .outerjoin(Skill, Skill.id == skill_id)
+    )
+    withheld = _withheld(scope)
+    return _Listing(skills, former_names(served(scope)), withheld, former_names(withheld))
+
+
+@cache
+def _listing_of_snapshots() -> _Listing:
+    """Build the queries once for all snapshots, as they are slower to build than to run."""
+    return _listing_of(SCOPE_OF_SET)
+
+
+def _withheld(scope: Scope | None) -> Scope:
+    """Select the skills whose copies must stop loading.
 
     They include those outside `scope`, since a skill may have been disabled or deleted after it was pulled.
     """
@@ -143,27 +177,28 @@ def _withheld_hashes(session: Session, scope: Scope | None) -> list[str]:
     if scope is not None:
         is_in_scope = Skill.id.in_(select(scope.subquery().c[0]))
         is_withheld |= is_in_scope & Skill.id.not_in(select(served(scope).subquery().c[0]))
-    query = select(Skill.name).where(Skill.approved, is_withheld)
-    former = renamed_within(session, query.with_only_columns(Skill.id, Skill.name, Skill.pin))
-    return sorted(map(name_hash, {*session.scalars(query), *former, *deleted_after_quarantine(session)}))
+    return select(Skill.id, Skill.name, Skill.pin).where(Skill.approved, is_withheld)
 
 
-def _served_set(session: Session, agent: Agent | None, scope: Scope | None, window: Window = ALL_ROWS) -> ServedSet:
-    skill_id, name, digest = served(scope).subquery().c
-    commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
-    query = (
-        select(name, digest, Revision.description, Skill.repository, Skill.path, commit.scalar_subquery())
-        .join_from(name.table, Revision, Revision.digest == digest)
-        .outerjoin(Skill, Skill.id == skill_id)
-    )
-    rows = read_page(session, query, [name], window, lambda *row: row)
+def _withheld_hashes(session: Session, listing: _Listing, parameters: dict[str, int]) -> list[str]:
+    """List the skills whose copies must stop loading, by a hash of every name that they have had."""
+    names = {name for _, name, _ in session.execute(listing.withheld, parameters)}
+    if names:
+        names.update(session.scalars(listing.withheld_renamed, parameters))
+    return sorted(map(name_hash, names | deleted_after_quarantine(session)))
+
+
+def _served_set(
+    session: Session, agent: Agent | None, listing: _Listing, parameters: dict[str, int], window: Window = ALL_ROWS
+) -> ServedSet:
+    by_name = [listing.skills.selected_columns[0]]
+    rows = read_page(session, listing.skills.params(parameters), by_name, window, lambda *row: row)
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
     found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
     if not rows.next_cursor:
-        found = replace(
-            found, withheld=_withheld_hashes(session, scope), renamed=renamed_within(session, served(scope))
-        )
+        renamed = dict(session.execute(listing.renamed, parameters).all())
+        found = replace(found, withheld=_withheld_hashes(session, listing, parameters), renamed=renamed)
     if not agent:
         return found
     runners = select(Agent.name).where(Agent.supervisor_id == agent.head_id, Agent.code_execution, Agent.id != agent.id)

@@ -115,6 +115,10 @@ class Database:
         """Tell how long ago a write of this process had to wait half a lease or more for SQLite's lock."""
         return time.monotonic() - write_lock_of(self._lock_name).stall_ended_at
 
+    def seconds_waited(self) -> float:
+        """Tell how long the calling thread has waited for SQLite's lock, in all."""
+        return write_lock_of(self._lock_name).seconds_waited
+
     def write_retrying(self, work: Callable[[Session], T]) -> T:
         """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""
         for _ in range(_RACE_TRIES):
@@ -141,7 +145,9 @@ class Database:
             except TimeoutError:
                 raise DatabaseBusy(self.shown_url) from None
             finally:
-                if time.monotonic() - began >= self._stall_seconds:
+                waited = time.monotonic() - began
+                lock.note_wait(waited)
+                if waited >= self._stall_seconds:
                     lock.stall_ended_at = time.monotonic()
             yield session
 

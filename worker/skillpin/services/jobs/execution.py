@@ -39,12 +39,15 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
     job, lease = started
     with own_jobs.running(job), logs.about(job=job.id, source=job.subject):
         began = time.monotonic()
+        waited_before = workspace.db.seconds_waited()
         with leases.renewing(workspace, Job, _attempt_of(job).is_latest):
             report = _work_or_fail(workspace, job, lease)
             seconds = time.monotonic() - began
             log_report(job.kind, report, seconds)
             if _found_nothing(job, report):
-                poll_in_bulk(workspace, job.host, seconds)
+                # A busy database must not pass for a slow host, or each poll would make it busier with a job's writes.
+                waited = workspace.db.seconds_waited() - waited_before
+                poll_in_bulk(workspace, job.host, seconds - waited)
         return _finish(workspace, job, report, seconds)
 
 

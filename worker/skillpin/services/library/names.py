@@ -1,6 +1,6 @@
 """Giving a skill another name, and following a former name to the skill."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from skillpin.services.core import audit
@@ -24,13 +24,18 @@ def rename_skill(session: Session, actor: Actor, skill: Skill, name: str, reason
 
 
 def renamed_within(session: Session, scope: Scope, former: str | None = None) -> dict[str, str]:
-    """Map the former names of the skills in `scope`, or only `former`, to their names there.
+    """Map the former names of the skills in `scope`, or only `former`, to their names there."""
+    query = former_names(scope)
+    if former is not None:
+        query = query.where(FormerName.name == former)
+    return dict(session.execute(query).all())
+
+
+def former_names(scope: Scope) -> Select[str, str]:
+    """Select the former names of the skills in `scope`, each with its name there.
 
     A name that another skill has taken since leads nowhere.
     """
     skill_id, name, _ = scope.subquery().c
     is_free = ~select(Skill.id).where(Skill.name == FormerName.name).exists()
-    query = select(FormerName.name, name).where(FormerName.skill_id == skill_id, FormerName.name != name, is_free)
-    if former is not None:
-        query = query.where(FormerName.name == former)
-    return dict(session.execute(query).all())
+    return select(FormerName.name, name).where(FormerName.skill_id == skill_id, FormerName.name != name, is_free)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, case, func, select
+from sqlalchemy import bindparam, case, exists, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.units import counted
@@ -26,7 +26,11 @@ _USERS = (
 _USERS_OF_EACH = _USERS.with_only_columns(Skill.name, *_USERS.selected_columns).where(
     Skill.name.in_(bindparam("names", expanding=True))
 )
-_USERS_OF_ANY = _USERS.where(Skill.id.in_(bindparam("ids", expanding=True))).distinct()
+_IDS = bindparam("ids", expanding=True)
+_AGENTS_OF_ANY = select(Agent.name, _AGENT_FEEDS).where(
+    HEAD_ID.in_(select(AgentSkill.agent_id).where(AgentSkill.skill_id.in_(_IDS)))
+)
+_OTHER_USERS_OF_ANY = select(_LIBRARY_FEEDS, exists().where(PulledSkill.skill_id.in_(_IDS)))
 
 
 @dataclass(frozen=True)
@@ -85,9 +89,14 @@ def reach_of(session: Session, names: Collection[str]) -> dict[str, Reach]:
 
 def joint_reach(session: Session, skill_ids: Collection[int]) -> Reach:
     """Return who uses any of some approved skills. It reads far fewer rows than `reach_of` does."""
-    rows = [row for batch in batches(skill_ids) for row in session.execute(_USERS_OF_ANY, {"ids": batch})]
-    agents = {agent: its_feeds for _, _, agent, its_feeds in rows if agent}
-    return _reach(agents, max((row[1] for row in rows), default=0), any(row[0] for row in rows))
+    agents: dict[str, int] = {}
+    library_feeds = 0
+    pulled = False
+    for batch in batches(skill_ids):
+        agents.update(session.execute(_AGENTS_OF_ANY, {"ids": batch}).all())
+        library_feeds, any_pulled = session.execute(_OTHER_USERS_OF_ANY, {"ids": batch}).one()
+        pulled = pulled or any_pulled
+    return _reach(agents, library_feeds, pulled)
 
 
 def _reach(feeds_by_agent: Mapping[str, int], library_feeds: int, pulled: bool) -> Reach:

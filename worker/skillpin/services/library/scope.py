@@ -1,6 +1,6 @@
 """Whose skills an actor may read. A scope says which rows are asked for; `served` says which are given."""
 
-from sqlalchemy import ScalarSelect, func, select
+from sqlalchemy import BindParameter, ScalarSelect, func, select
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor, Forbidden
@@ -51,7 +51,7 @@ def scope_of(agent_id: int | None, channel_id: int | None) -> Scope | None:
     return pins.join(AgentSkill, AgentSkill.skill_id == Skill.id).where(AgentSkill.agent_id == _head_of(agent_id))
 
 
-def scope_of_agent(agent_id: int) -> Scope:
+def scope_of_agent(agent_id: int | BindParameter[int]) -> Scope:
     """Build the scope of an agent's set, at the present pins of its channel or of the library.
 
     A subagent has its supervisor's set and channel. The query looks the channel up itself, so it may be cached.
@@ -66,5 +66,5 @@ def scope_of_agent(agent_id: int) -> Scope:
     )
 
 
-def _head_of(agent_id: int) -> ScalarSelect[int]:
+def _head_of(agent_id: int | BindParameter[int]) -> ScalarSelect[int]:
     return select(HEAD_ID).where(Agent.id == agent_id).scalar_subquery()
