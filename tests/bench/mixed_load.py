@@ -103,8 +103,8 @@ class _Load:
         with ExitStack() as stack:
             people = []
             for link, token in self.reviewers:
-                client = stack.enter_context(httpx2.Client(base_url=self.url, trust_env=False, timeout=SECONDS_TO_CATCH_UP))
-                people.append(Person(client, token))
+                client = httpx2.Client(base_url=self.url, trust_env=False, timeout=SECONDS_TO_CATCH_UP)
+                people.append(Person(stack.enter_context(client), token))
                 people[-1].join(link)
             self.began = time.monotonic()
             polls_began = self._spread_polls()
