@@ -26,7 +26,7 @@ _USERS = (
 _USERS_OF_EACH = _USERS.with_only_columns(Skill.name, *_USERS.selected_columns).where(
     Skill.name.in_(bindparam("names", expanding=True))
 )
-_IDS = bindparam("ids", expanding=True)
+_IDS = bindparam("ids", expanding=True, type_=Skill.id.type)
 _AGENTS_OF_ANY = select(Agent.name, _AGENT_FEEDS).where(
     HEAD_ID.in_(select(AgentSkill.agent_id).where(AgentSkill.skill_id.in_(_IDS)))
 )
