@@ -1,6 +1,6 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
-from skillpin_models.accounts import Guess, Identity, Invitation, SignIn, Token, User
+from skillpin_models.accounts import Guess, Identity, Invitation, LoginRequest, SignIn, Token, User
 from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSet, SnapshotSkill
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
@@ -34,7 +34,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0015"
+SCHEMA_VERSION = "0016"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -77,6 +77,7 @@ __all__ = [
     "KeptRevision",
     "LastScan",
     "LibraryIdentity",
+    "LoginRequest",
     "Membership",
     "MentionCandidates",
     "Merge",

@@ -76,6 +76,19 @@ class Token(Base):
     used_at: Mapped[datetime | None]
 
 
+class LoginRequest(Base):
+    """A terminal that waits for a user to approve its login. An approval turns the row into a token."""
+
+    __tablename__ = "login_requests"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    code: Mapped[str] = mapped_column(unique=True)
+    machine: Mapped[str]
+    address: Mapped[str]
+    denied: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[datetime]
+
+
 class Invitation(Base):
     """A one-time link that sets a user's password. With no user, it creates the first admin."""
 

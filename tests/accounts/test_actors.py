@@ -22,6 +22,7 @@ LIBRARY_HANDLES = {"workspace", "session", "db", "settings"}
 WITHOUT_ACTOR = {
     "A ticket, which only one browser can make, is the credential.": "claim store_answer find_answer",
     "They find out who the actor is.": "sign_in signed_in sign_out actor_of_token",
+    "A terminal that logs in has no account yet, and then only its token.": "begin_login login_state end_login",
     "They come before the user's first sign-in.": "first_admin_link needs_first_admin read_link accept recover",
     "They are single sign-on, which finds out who the actor is.": "begin finish require_single_sign_on is_recent",
     "A feed's secret or a forge's signature is the credential.": "read_index read_archive answer_git receive",

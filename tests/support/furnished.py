@@ -38,6 +38,7 @@ def _people(app, web):
     app("team", "create", "platform", "--alias", "@acme/platform")
     app("team", "add", "platform", "olive")
     web.stranger().submit("/sign-in", status=403, name="olive", password="not her password")
+    web.stranger().api("POST /logins", {"machine": "laptop"})
     with web.workspace.db.write() as session:
         session.add(Identity(user_id=2, issuer="https://id.example.com", subject="a subject", confirmed_at=now()))
     return token

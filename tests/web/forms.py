@@ -155,6 +155,8 @@ FORMS = [
     Form("/users/invited/remove", "/users", "Removed invited"),
     Form("/tokens", "/tokens", SECRET, NAMED, refusal=None),
     Form("/tokens/{token}/revoke", "/tokens?who=all", "Revoked"),
+    Form("/device/{login_code}/approve", "/device/{login_code}", "is logged in as you", refusal="answered already"),
+    Form("/device/{login_code}/deny", "/device/{login_code}", "got no access", refusal="answered already"),
     Form("/account/password", "/account", "password is changed", PASSWORDS | {"present": PASSWORD}, refusal=None),
     Form("/account/link", "/account", "Use the account admin", {"present": PASSWORD}, refusal=None,
          colleague=REMOVES_USER),

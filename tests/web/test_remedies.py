@@ -67,8 +67,8 @@ def test_no_message_that_can_reach_a_page_spells_a_command_or_flag():
 def test_templates_name_commands_only_for_what_the_app_cannot_do():
     templates = (PACKAGE / "web/templates").rglob("*.html")
     named = {command for path in templates for command in re.findall(r"<code>skillpin (\w+)", path.read_text())}
-    # The first two make the first account, and the third writes a folder on the reader's machine.
-    assert named <= {"serve", "user", "pull"}
+    # The first two make the first account, and the others are for the reader's own machine.
+    assert named <= {"serve", "user", "pull", "login"}
 
 
 def test_every_remedy_is_used_and_given_the_values_that_it_needs():

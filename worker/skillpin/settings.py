@@ -18,13 +18,19 @@ from skillpin.errors import Refusal
 
 SHORTEST_KEY = 16
 DEFAULT_PORT = 8470
+_LOGINS_FILE = "skillpin-logins.json"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The settings of one process. Each field comes from the `SKILLPIN_*` variable of the same name."""
+    """The settings of one process. Unless it says otherwise, a field comes from `SKILLPIN_` and its name."""
 
     home: Path
+    names_library: bool = False
+    """Whether a variable gives the home or the database."""
+    logins_file: Path = Path(_LOGINS_FILE)
+    """In the user's own data folder, since several users may share a home."""
+    login: str | None = None
     database_url: str | None = field(default=None, repr=False)
     redis_url: str | None = field(default=None, repr=False)
     secret_key: str | None = field(default=None, repr=False)
@@ -66,6 +72,11 @@ class Settings:
     def cache(self) -> Path:
         """The folder that holds fetched repositories."""
         return self.home / "cache"
+
+    @property
+    def has_local_library(self) -> bool:
+        """Whether a variable names a library, or the default home holds one."""
+        return self.names_library or os.path.exists(self.home / "skillpin.db")
 
     @property
     def redis(self) -> RedisAddress | None:
@@ -170,6 +181,7 @@ def _one_of(*choices: str) -> Callable[[str], str]:
 _LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _positive_integer for limit in fields(Limits)}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "home": _path,
+    "login": str,
     "database_url": _database_url,
     "redis_url": _redis_url,
     "secret_key": _key,
@@ -250,7 +262,7 @@ def _single_sign_on_faults(values: Mapping[str, Any]) -> list[str]:
 
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     """Read every setting, and name all the wrong ones at once."""
-    values: dict[str, Any] = {"home": _path(environ.get("XDG_DATA_HOME") or "~/.local/share") / "skillpin"}
+    values: dict[str, Any] = {}
     faults = []
     for name, parse in _PARSERS.items():
         try:
@@ -263,4 +275,7 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     if faults:
         raise Refusal("invalid_setting", " ".join(faults))
     limits = Limits(**{name: values.pop(name) for name in _LIMITS if name in values})
-    return Settings(**values, limits=limits)
+    names_library = "home" in values or "database_url" in values
+    user_data = _path(environ.get("XDG_DATA_HOME") or "~/.local/share")
+    values.setdefault("home", user_data / "skillpin")
+    return Settings(**values, limits=limits, names_library=names_library, logins_file=user_data / _LOGINS_FILE)

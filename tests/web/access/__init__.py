@@ -1,6 +1,6 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, attention, core, notices, outlets, review, sso, teams
+from tests.web.access import agents, attention, core, logins, notices, outlets, review, sso, teams
 
 TABLES = [
     core,
@@ -11,4 +11,5 @@ TABLES = [
     teams,
     attention,
     sso,
+    logins,
 ]

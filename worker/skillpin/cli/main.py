@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.commands import accounts, agents, credentials, jobs, notices, proposals, search, teams
+from skillpin.cli.commands import accounts, agents, credentials, jobs, login, notices, proposals, search, teams
 from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull
@@ -24,12 +24,14 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+_CLIENT_COMMANDS = ("login", "logout", "pull", "verify")
 _PANELS = {
     "Sources": [manage, triggers, code_owners],
     "Review": [decisions, renames, comments, deferrals, policy, quarantine, sign_offs],
     "Library": [skills, export, audit, search, local_skills, ownership, validate],
     "Delivery": [pull, index, mcp],
     "Operation": [processes, storage, notices],
+    "Accounts": [login],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
@@ -68,23 +70,33 @@ def _root(
 
 
 @cache
-def _build_command(word: str) -> Callable[..., object]:
+def _build_command(word: str, is_client: bool) -> Callable[..., object]:
     """Build only the command named `word`, since building takes time. Help and completion get all commands."""
+    part = _only(word)
+    if not (part.registered_commands or part.registered_groups):
+        return typer.main.get_command(_only(*_CLIENT_COMMANDS) if is_client else app)
+    if is_client and word not in _CLIENT_COMMANDS:
+        has = ", ".join(_CLIENT_COMMANDS)
+        raise UsageError(f"This is the small client, which has only {has}. For `{word}`, install all of skillpin.")
+    return typer.main.get_command(part)
+
+
+def _only(*names: str) -> typer.Typer:
     part = copy.copy(app)
-    part.registered_commands = [info for info in app.registered_commands if word == _name_of(info)]
-    part.registered_groups = [info for info in app.registered_groups if word == info.name]
-    return typer.main.get_command(part if part.registered_commands or part.registered_groups else app)
+    part.registered_commands = [info for info in app.registered_commands if _name_of(info) in names]
+    part.registered_groups = [info for info in app.registered_groups if info.name in names]
+    return part
 
 
 def _name_of(info: typer.models.CommandInfo) -> str:
     return info.name or getattr(info.callback, "__name__", "")
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], is_client: bool = False) -> int:
     """Run one command, and return its exit code: 0 for success, 1 for a refusal and 2 for wrong usage."""
-    cli = Cli()
+    cli = Cli(is_client)
     try:
-        code = _build_command(arguments[0] if arguments else "")(
+        code = _build_command(arguments[0] if arguments else "", is_client)(
             list(arguments), prog_name="skillpin", obj=cli, standalone_mode=False
         )
         return code if isinstance(code, int) else 0
@@ -115,13 +127,18 @@ def _as_refusal(error: Exception) -> Refusal:
     return Refusal("internal_error", f"{type(error).__name__}: {error}. {advice}")
 
 
-def main() -> None:
+def main(is_client: bool = False) -> None:
     """Run the command that the process was started with, and exit."""
     # Loading libraries and scanning make many objects and almost no garbage; looking for it costs a fifth.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    code = run(sys.argv[1:])
+    code = run(sys.argv[1:], is_client)
     gc.freeze()  # Nothing is gained by a last collection on the way out.
     sys.exit(code)
+
+
+def client_main() -> None:
+    """Run a command of the small client, which is installed without the server's libraries."""
+    main(is_client=True)

@@ -41,6 +41,13 @@ def check_url(url: str, allow_http: bool) -> None:
         )
 
 
+def _authorization(token: str) -> str:
+    redaction.register(token, lasting=True)
+    if not re.fullmatch("[!-~]+", token):
+        raise Refusal("invalid_token", "The token is empty, or has a space or an odd character. Copy it again.")
+    return f"Bearer {token}"
+
+
 class NoRedirects(HTTPRedirectHandler):
     """Makes a redirect an error."""
 
@@ -49,17 +56,17 @@ class NoRedirects(HTTPRedirectHandler):
 
 
 class Connection:
-    """A server's address and a token for it. Threads may share a connection."""
+    """A server's address and, unless it is to log in, a token for it. Threads may share a connection."""
 
-    def __init__(self, url: str, token: str, timeout: float, ca_file: Path | str | None, allow_http: bool) -> None:
-        token = token.strip()
-        redaction.register(token, lasting=True)
+    def __init__(
+        self, url: str, token: str | None, timeout: float, ca_file: Path | str | None, allow_http: bool
+    ) -> None:
         check_url(url, allow_http)
-        if not re.fullmatch("[!-~]+", token):
-            raise Refusal("invalid_token", "The token is empty, or has a space or an odd character. Copy it again.")
         self._url = url.rstrip("/").removesuffix("/api/v1")
         self._timeout = timeout
-        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self._headers = {"Content-Type": "application/json"}
+        if token is not None:
+            self._headers["Authorization"] = _authorization(token.strip())
         try:
             tls = ssl.create_default_context(cafile=ca_file)
         except OSError as error:
@@ -68,14 +75,14 @@ class Connection:
         proxies = ProxyHandler({} if is_loopback(url) else None)
         self._opener = build_opener(NoRedirects, HTTPSHandler(context=tls), proxies)
 
-    def ask(self, path: str, body: object = None) -> Any:
-        """Call the API and return the JSON of its answer. The request is a POST if it has a `body`."""
-        return json.loads(self.fetch(path, body))
+    def ask(self, path: str, body: object = None, method: str | None = None) -> Any:
+        """Call the API and return the JSON of its answer. With a `body`, the method is by default POST."""
+        return json.loads(self.fetch(path, body, method))
 
-    def fetch(self, path: str, body: object = None) -> bytes:
+    def fetch(self, path: str, body: object = None, method: str | None = None) -> bytes:
         """Call the API and return the bytes of its answer. Any failure is raised as a `Refusal`."""
         data = None if body is None else json.dumps(body).encode()
-        request = Request(f"{self._url}/api/v1{path}", data, self._headers)
+        request = Request(f"{self._url}/api/v1{path}", data, self._headers, method=method)
         try:
             with self._opener.open(request, timeout=self._timeout) as response:
                 return bytes(response.read())

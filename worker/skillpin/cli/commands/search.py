@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import AgentFilter, Cli, Json, start
+from skillpin.cli.context import AgentFilter, Cli, Json, OnServer, start
 from skillpin.cli.output import formats
 
 if TYPE_CHECKING:
@@ -19,14 +19,16 @@ def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Words, or a task in a sentence.")],
     limit: Annotated[int, typer.Option(help="The best so many, up to 100.")] = 10,
     agent: AgentFilter = None,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """Search the pinned skills' instructions and files."""
     from skillpin.services.search import search
 
     cli = start(context, json)
+    cli.choose_library(server)
     with cli.progress("Searching"):
-        hits = search(cli.workspace, cli.actor, " ".join(query), limit, agent)
+        hits = cli.call(search, " ".join(query), limit, agent)
     if cli.emit({"hits": hits}):
         return
     for hit in hits:

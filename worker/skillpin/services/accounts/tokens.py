@@ -167,10 +167,9 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at, teams=own_teams)
 
 
-def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> NewToken:
-    secret = new_secret("token")
+def add_token(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> TokenView:
+    """Store a token that has its holder and its hash, in the caller's transaction."""
     token.name = clean_label(name or "unnamed", "a token")
-    token.sha256 = hashed(secret)
     token.created_by = actor.name
     token.created_at = now()
     # A token cannot make one that outlives it.
@@ -179,7 +178,13 @@ def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str
     session.flush()
     view = _view(session, token.id)
     audit.note(session, actor, "token.create", after=_describe(view))
-    return NewToken(**vars(view), token=secret)
+    return view
+
+
+def _issue(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> NewToken:
+    secret = new_secret("token")
+    token.sha256 = hashed(secret)
+    return NewToken(**vars(add_token(session, actor, token, name, expires)), token=secret)
 
 
 def _may_revoke(session: Session, actor: Actor, token: TokenView) -> bool:

@@ -22,11 +22,11 @@ from skillpin.services.core.database import on_postgres
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.keyring import Keyring
 from skillpin.services.credentials.vault import keys_in_use
-from skillpin_models import SCHEMA_VERSION, AnalysisClaim, Base, Guess, Invitation, Process, Submission
+from skillpin_models import SCHEMA_VERSION, AnalysisClaim, Base, Guess, Invitation, LoginRequest, Process, Submission
 
 _BATCH_BYTES = 2 << 20
 # An installation that was only started has rows in these.
-_INCIDENTAL = {each.__tablename__ for each in (AnalysisClaim, Guess, Invitation, Process, Submission)}
+_INCIDENTAL = {each.__tablename__ for each in (AnalysisClaim, Guess, Invitation, LoginRequest, Process, Submission)}
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from skillpin.web.api import (
     credentials,
     jobs,
     library,
+    logins,
     notices,
     outlets,
     proposals,
@@ -51,6 +52,7 @@ _MODULES = (
     credentials,
     notices,
     accounts,
+    logins,
     teams,
     audit,
 )

@@ -39,10 +39,10 @@ class Answer(Body):
 
 @routes("GET /proposals", key="proposals")
 def list_proposals(
-    call: AgentCall, window: Paging, state: rows.State | None = None, own: bool = False
+    call: AgentCall, window: Paging, state: rows.State | None = None, own: bool = False, to_decide: bool = False
 ) -> Page[ProposalView]:
     """List proposals, newest first. An agent's token gets only that agent's own."""
-    return rows.list_proposals(call.workspace, call.actor, state, own, window=window)
+    return rows.list_proposals(call.workspace, call.actor, state, own, to_decide, window)
 
 
 @routes("POST /proposals", status_code=201)

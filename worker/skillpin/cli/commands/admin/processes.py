@@ -107,6 +107,7 @@ def doctor(
     unknown = set(only or ()) - set(NAMES)
     if unknown:
         raise UsageError(f"There is no check {min(unknown)}. The checks are {', '.join(NAMES)}.")
+    cli.use_local_library()
     checks = run_checks(cli.settings, only or (), this_machine)
     ok = all(check.status != "failed" for check in checks)
     if not cli.emit({"ok": ok, "checks": checks}):

@@ -49,7 +49,10 @@ def pull(
     watch: Annotated[bool, typer.Option("--watch", help="Pull again and again, until stopped.")] = False,
     interval: Annotated[str, typer.Option(metavar="30s", help="The pause between two pulls of --watch.")] = "30s",
     server: Annotated[
-        str | None, typer.Option(metavar="URL", help="Instead of the database.", rich_help_panel=_REMOTE)
+        str | None,
+        typer.Option(
+            metavar="URL", help="Instead of the database, with your login or a token.", rich_help_panel=_REMOTE
+        ),
     ] = None,
     token_env: Annotated[
         str | None, typer.Option(metavar="VAR", help="Take the token from this variable.", rich_help_panel=_REMOTE)
@@ -118,15 +121,22 @@ def _folder(directory: Path | None, preset: Preset | None) -> Path:
 
 def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None) -> "Supplier":
     login = read_login(cli, variable, file, ask=False, username=None)
-    if url is None and not login:
-        from skillpin.services.agents.supply import LocalSupplier
-
-        return LocalSupplier(cli.workspace, cli.actor)
-    if url is None or not login:
-        raise UsageError("--server goes with a token. Give it together with --token-env or --token-file.")
+    if not login:
+        cli.choose_library(url)
+        return cli.server or _local_supplier(cli)
+    if url is None:
+        raise UsageError("A token goes with its server. Give --server together with --token-env or --token-file.")
     from skillpin.client.server import Server
 
     return Server(url, login.token, cli.settings.http_timeout, cli.settings.ca_file, cli.settings.allow_http)
+
+
+def _local_supplier(cli: Cli) -> "Supplier":
+    if cli.is_client:
+        raise UsageError("You are not logged in. Run `skillpin login SERVER`, or give --server with a token.")
+    from skillpin.services.agents.supply import LocalSupplier
+
+    return LocalSupplier(cli.workspace, cli.actor)
 
 
 def _watch(cli: Cli, supplier: "Supplier", options: "PullOptions", seconds: int) -> None:

@@ -12,6 +12,7 @@ from skillpin.cli.context import (
     Acknowledge,
     Cli,
     Json,
+    OnServer,
     OwnerFilter,
     Reason,
     SkillName,
@@ -64,6 +65,7 @@ def updates(
         bool, typer.Option("--groups", help="List updates that make the same edit as one group.")
     ] = False,
     everything: Annotated[bool, typer.Option("--all", help="List what is muted or snoozed too.")] = False,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """List pending updates, new skills that nobody has approved, and proposals."""
@@ -75,12 +77,13 @@ def updates(
     from skillpin.services.review.renaming.reviewing import list_renames
 
     cli = start(context, json)
+    cli.choose_library(server)
     queue_filter = QueueFilter(source=source, owner=owner, assignee=assignee, deferred=None if everything else False)
-    queue = read_queue(cli.workspace, cli.actor, queue_filter)
-    grouped = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
-    waiting = [] if source or assignee else list_proposals(cli.workspace, cli.actor, "pending")
+    queue = cli.call(read_queue, queue_filter)
+    grouped = cli.call(list_groups, queue_filter) if groups else []
+    waiting = [] if source or assignee else cli.call(list_proposals, "pending")
     proposals = [proposal for proposal in waiting if owner in (None, proposal.owner)]
-    renames = list_renames(cli.workspace, cli.actor, queue_filter)
+    renames = cli.call(list_renames, queue_filter)
     if cli.emit(vars(queue) | {"proposals": proposals, "renames": renames} | ({"groups": grouped} if groups else {})):
         return
     if grouped:
@@ -106,7 +109,8 @@ def updates(
     ]
     if rows:
         cli.table(("SKILL", "KIND", "FINDINGS", "PIN", "STAGED", "COMMIT", "SINCE", "SOURCE", "USED"), rows)
-        cli.hint("Read one with `skillpin diff SKILL`, or go through them with", "skillpin review")
+        read_one = cli.for_this_library("skillpin diff SKILL")
+        cli.hint(f"Read one with `{read_one}`, or go through them with", "skillpin review")
     for item in queue.in_order():
         if item.summary:
             cli.lines([(f"{item.skill}: ", "bold"), headline] for headline in item.summary)
@@ -133,6 +137,7 @@ def diff(
     ] = None,
     not_viewed: Annotated[list[str] | None, typer.Option(metavar="PATH", help="Take that mark off.")] = None,
     full: Full = False,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """Show what a skill's staged revision changes."""
@@ -140,13 +145,14 @@ def diff(
     from skillpin.services.review import diffs
 
     cli = start(context, json)
+    cli.choose_library(server)
     if group and not (skill or digest or base or viewed or not_viewed):
         show_group(cli, group, full)
         return
     if group or not skill:
         raise UsageError("Give SKILL, or --group ID alone.")
     _mark_viewed(cli, skill, digest, base, viewed or [], not_viewed or [])
-    result = diffs.diff(cli.workspace, cli.actor, skill, digest, base, full)
+    result = cli.call(diffs.diff, skill, digest, base, full)
     if cli.emit(result):
         return
     if not result.digest:
@@ -173,6 +179,7 @@ def review(
         ),
     ] = None,
     full: Full = False,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """Walk the queue: read each diff, then adopt, reject or skip."""
@@ -180,11 +187,12 @@ def review(
     from skillpin.services.proposals.rows import list_proposals
 
     cli = start(context, json)
+    cli.choose_library(server)
     tally = review_queue(cli, skills or [], source, owner, full, cli.interactive if groups is None else groups)
     if cli.emit(tally):
         return
     is_filtered = bool(skills or source or owner)
-    proposals = [] if is_filtered else list_proposals(cli.workspace, cli.actor, "pending")
+    proposals = [] if is_filtered else cli.call(list_proposals, "pending")
     if any(tally.values()):
         summary = ", ".join(f"{len(names)} {verdict}" for verdict, names in tally.items())
         cli.say(f"Review ended: {summary}.")
@@ -213,6 +221,7 @@ def adopt(
     acknowledge: Acknowledge = False,
     override: Override = False,
     reason: Reason = None,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """Move a skill's pin to the revision that you reviewed, or approve a new skill."""
@@ -220,6 +229,7 @@ def adopt(
     from skillpin.services.review.gates import Consent
 
     cli = start(context, json)
+    cli.choose_library(server)
     consent = Consent(reason, acknowledge, override)
     if is_for_group(group, without, skill, digest, base, from_file, superseded):
         adopt_group(cli, group or "", consent, without or [])
@@ -230,12 +240,12 @@ def adopt(
         reviewed = [decisions.Reviewed(skill, digest, base)]
     else:
         raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --from FILE alone.")
-    adopted = decisions.adopt(cli.workspace, cli.actor, reviewed, consent, superseded)
+    adopted = cli.call(decisions.adopt, reviewed, consent, superseded)
     if not cli.emit({"skills": adopted} if from_file else adopted[0]):
         for view in adopted:
             _print_pin(cli, view)
         if adopted:
-            cli.hint("Give it to agents with", "skillpin export DIR")
+            cli.hint("Give it to agents with", cli.delivery_command)
         else:
             cli.hint("The file lists nothing.")
 
@@ -249,18 +259,20 @@ def reject(
     group: GroupId = None,
     without: Without = None,
     reason: Reason = None,
+    server: OnServer = None,
     json: Json = False,
 ) -> None:
     """Refuse a staged revision; it is not staged again. Rejecting a new skill deletes it."""
     from skillpin.services.review import decisions
 
     cli = start(context, json)
+    cli.choose_library(server)
     if is_for_group(group, without, skill, digest, base):
         reject_group(cli, group or "", reason, without or [])
         return
     if not skill or not digest:
         raise UsageError("Give SKILL with the --digest that `skillpin diff SKILL` showed you, or --group ID.")
-    view = decisions.reject(cli.workspace, cli.actor, decisions.Reviewed(skill, digest, base), reason)
+    view = cli.call(decisions.reject, decisions.Reviewed(skill, digest, base), reason)
     if not cli.emit(view):
         fate = ["stays pinned to ", formats.digest(view.digest)] if view.approved else ["is deleted"]
         cli.say("Rejected. ", (skill, "bold"), " ", *fate, ".")
@@ -311,7 +323,7 @@ def _mark_viewed(
             continue
         if not digest:
             raise UsageError(f"A mark needs the --digest that `skillpin diff {skill}` showed you.")
-        mark_viewed(cli.workspace, cli.actor, skill, digest, base, paths, is_viewed)
+        cli.call(mark_viewed, skill, digest, base, paths, is_viewed)
 
 
 def _print_pin(cli: Cli, view: "SkillView") -> None:

@@ -26,7 +26,7 @@ def show_group(cli: Cli, group: str, full: bool) -> None:
     """Print a group's members and its diff."""
     from skillpin.services.review.groups import deciding
 
-    review = deciding.read_group(cli.workspace, cli.actor, group, full)
+    review = cli.call(deciding.read_group, group, full)
     if not cli.emit(review):
         print_group(cli, review, full)
         flags = ["--acknowledge"] if worst(review.diff.findings) == "danger" else []
@@ -38,17 +38,17 @@ def adopt_group(cli: Cli, group: str, consent: "Consent", without: Sequence[str]
     """Adopt a group, and print the new pins."""
     from skillpin.services.review.groups import deciding
 
-    views = deciding.adopt_group(cli.workspace, cli.actor, group, consent, without)
+    views = cli.call(deciding.adopt_group, group, consent, without)
     if not cli.emit({"skills": views}):
         cli.lines([(view.name, "bold"), " is pinned to ", formats.digest(view.digest), "."] for view in views)
-        cli.hint("Give them to agents with", "skillpin export DIR")
+        cli.hint("Give them to agents with", cli.delivery_command)
 
 
 def reject_group(cli: Cli, group: str, reason: str | None, without: Sequence[str]) -> None:
     """Reject a group, and print the pins that stay."""
     from skillpin.services.review.groups import deciding
 
-    views = deciding.reject_group(cli.workspace, cli.actor, group, reason, without)
+    views = cli.call(deciding.reject_group, group, reason, without)
     if not cli.emit({"skills": views}):
         for view in views:
             cli.say("Rejected. ", (view.name, "bold"), " stays pinned to ", formats.digest(view.digest), ".")

@@ -31,12 +31,12 @@ def review_queue(
 ) -> Tally:
     """Ask for a decision on each waiting skill, or with `groups` on each group."""
     queue_filter = QueueFilter(names, source, owner)
-    items = read_queue(cli.workspace, cli.actor, queue_filter).in_order()
-    shared = list_groups(cli.workspace, cli.actor, queue_filter) if groups else []
+    items = cli.call(read_queue, queue_filter).in_order()
+    shared = cli.call(list_groups, queue_filter) if groups else []
     group_of = {group.members[0].skill: group for group in shared if len(group.members) > 1}
     tally: Tally = {"adopted": [], "rejected": [], "skipped": []}
     done: set[str] = set()
-    offers = list_renames(cli.workspace, cli.actor) if groups and any(item.renamed_from for item in items) else []
+    offers = cli.call(list_renames) if groups and any(item.renamed_from for item in items) else []
     renames_of = {member.successor: offer for offer in offers for member in offer.members}
     for item in items:
         if item.skill in done:
@@ -96,7 +96,7 @@ def _decide_group(
     cli: Cli, group: str, chosen: dict[str, decisions.Reviewed], queue_filter: QueueFilter, full: bool
 ) -> str:
     """Print a group's diff and ask what to do. Members that the reviewer leaves out are taken from `chosen`."""
-    review = read_group(cli.workspace, cli.actor, group, full, queue_filter)
+    review = cli.call(read_group, group, full, queue_filter)
     print_group(cli, review, full)
     is_unsigned = any(block.code == SIGN_OFF_MISSING for member in review.members for block in member.blocks)
     sign = _SIGN_OFF if is_unsigned or review.diff.sign_offs else ""
@@ -109,7 +109,7 @@ def _decide_group(
             case "g" | "sign" | "sign off" if sign:
                 return _sign_off(cli, list(chosen.values()))
             case "r" | "reject":
-                decisions.reject_several(cli.workspace, cli.actor, list(chosen.values()), cli.ask("Why?") or None)
+                cli.call(decisions.reject_several, list(chosen.values()), cli.ask("Why?") or None)
                 return "rejected"
             case "l" | "leave":
                 _leave_out(cli, chosen)
@@ -135,13 +135,13 @@ def _adopt(cli: Cli, diff: diffs.Diff, reviewed: list[decisions.Reviewed]) -> bo
     dangerous = worst(diff.findings) == "danger"
     if dangerous and cli.ask("It has a danger finding. Type yes to acknowledge that:").lower() != "yes":
         return False
-    decisions.adopt(cli.workspace, cli.actor, reviewed, Consent(acknowledge=dangerous))
+    cli.call(decisions.adopt, reviewed, Consent(acknowledge=dangerous))
     return True
 
 
 def _sign_off(cli: Cli, reviewed: list[decisions.Reviewed]) -> str:
     """Sign the revisions off, say how their sign-offs stand, and return the verdict."""
-    cli.lines([view.summary] for view in signing.sign_off(cli.workspace, cli.actor, reviewed))
+    cli.lines([view.summary] for view in cli.call(signing.sign_off, reviewed))
     return "signed"
 
 
@@ -152,7 +152,7 @@ def _full_choice(diff: diffs.Diff, full: bool) -> str:
 
 def _decide(cli: Cli, item: Waiting, full: bool) -> str:
     """Print one diff and ask what to do. The answer applies to that diff, however long the reviewer takes."""
-    diff = diffs.diff(cli.workspace, cli.actor, item.skill, full=full)
+    diff = cli.call(diffs.diff, item.skill, full=full)
     if not diff.digest:
         cli.say(f"Nothing is staged for {item.skill} any more.")
         return "skipped"
@@ -168,7 +168,7 @@ def _decide(cli: Cli, item: Waiting, full: bool) -> str:
             case "g" | "sign" | "sign off" if sign:
                 return _sign_off(cli, [reviewed])
             case "r" | "reject":
-                decisions.reject(cli.workspace, cli.actor, reviewed, cli.ask("Why?") or None)
+                cli.call(decisions.reject, reviewed, cli.ask("Why?") or None)
                 return "rejected"
             case "s" | "skip":
                 return "skipped"

@@ -10,7 +10,7 @@ from skillpin.services.review.renaming.comparing import GroupOfRenames, read_ren
 
 def review_renames(cli: Cli, name: str, full: bool) -> str | None:
     """Print the diffs of a rename's group and ask what to do. Return the verdict, or None if they are no renames."""
-    group = read_rename(cli.workspace, cli.actor, name, full)
+    group = cli.call(read_rename, name, full)
     print_rename_diffs(cli, group.members, full)
     choices = "[a]dopt, adopt and [t]ake the new name, [n]o rename, [s]kip, [f]ull diff, [q]uit?"
     while True:
@@ -35,5 +35,5 @@ def _adopt(cli: Cli, group: GroupOfRenames, take_names: bool) -> bool:
     if dangerous and cli.ask("There is a danger finding. Type yes to acknowledge that:").lower() != "yes":
         return False
     reviewed = [ReviewedRename(each.skill, each.successor, each.digest, each.base) for each in group.members]
-    adopt_renames(cli.workspace, cli.actor, reviewed, Consent(acknowledge=dangerous), take_names)
+    cli.call(adopt_renames, reviewed, Consent(acknowledge=dangerous), take_names)
     return True

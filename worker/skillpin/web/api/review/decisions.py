@@ -1,6 +1,6 @@
 """Routes for the review queue, diffs and decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,11 +11,14 @@ from skillpin.services.review import collisions, decisions, diffs, gone, quarant
 from skillpin.services.review.decisions import Reviewed
 from skillpin.services.review.gates import Consent
 from skillpin.services.review.reading import marks
+from skillpin.web.api.review.filters import Filtering
 from skillpin.web.api.routing import Body, Call, Digest, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Review")
 
 Acknowledge = Annotated[bool, Field(description="You have read its findings of severity `danger`.")]
+
+Superseded = Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")]
 
 TakeName = Annotated[bool, Field(description="Give the skill its new name here too. Its agents and feeds follow.")]
 
@@ -57,7 +60,7 @@ class Consenting(ReasonBody):
 class Adoption(Verdict, Consenting):
     """The revision to adopt."""
 
-    superseded: Annotated[bool, Field(description="Adopt it even if a newer revision is pending by now.")] = False
+    superseded: Superseded = False
 
 
 class Rollback(Verdict):
@@ -107,31 +110,28 @@ class Release(ReasonBody):
     dry_run: bool = False
 
 
-class Adoptions(Consenting):
-    """Several revisions to adopt together."""
+class Verdicts(ReasonBody):
+    """Several revisions that one decision is about."""
 
     skills: Annotated[list[Listed], Field(max_length=1000)]
+
+    def reviewed(self) -> list[Reviewed]:
+        """Return the revisions as the use cases take them."""
+        return [Reviewed(item.skill, item.digest, item.base) for item in self.skills]
+
+
+class Adoptions(Verdicts, Consenting):
+    """Several revisions to adopt together."""
+
+    superseded: Superseded = False
 
 
 @routes("GET /updates")
 def list_updates(
-    call: Call,
-    window: Paging,
-    source: str | None = None,
-    owner: str | None = None,
-    assignee: str | None = None,
-    mine: bool = False,
-    kind: Literal["update", "new"] | None = None,
-    all: bool = False,
+    call: Call, window: Paging, queue_filter: Filtering, kind: Literal["update", "new"] | None = None
 ) -> QueuePage:
-    """List pending updates, and new skills that nobody has approved. `limit` counts both together.
-
-    `all` adds those that are muted or snoozed.
-    """
-    queue_filter = queue.QueueFilter(
-        source=source, owner=owner, assignee=assignee, mine=mine, kind=kind, deferred=None if all else False
-    )
-    page = queue.list_waiting(call.workspace, call.actor, queue_filter, window)
+    """List pending updates, and new skills that nobody has approved. `limit` counts both together."""
+    page = queue.list_waiting(call.workspace, call.actor, replace(queue_filter, kind=kind), window)
     return QueuePage(**vars(queue.Queue.of(page)), next_cursor=page.next_cursor)
 
 
@@ -169,8 +169,13 @@ def adopt(call: Call, name: str, body: Adoption) -> SkillView:
 @routes("POST /adoptions")
 def adopt_several(call: Call, body: Adoptions) -> Skills:
     """Adopt all of the listed revisions, or none of them."""
-    reviewed = [Reviewed(item.skill, item.digest, item.base) for item in body.skills]
-    return Skills(decisions.adopt(call.workspace, call.actor, reviewed, body.consent()))
+    return Skills(decisions.adopt(call.workspace, call.actor, body.reviewed(), body.consent(), body.superseded))
+
+
+@routes("POST /rejections")
+def reject_several(call: Call, body: Verdicts) -> Skills:
+    """Reject all of the listed revisions, or none of them."""
+    return Skills(decisions.reject_several(call.workspace, call.actor, body.reviewed(), body.reason))
 
 
 @routes("POST /skills/{name}/reject")

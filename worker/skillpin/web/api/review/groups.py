@@ -6,8 +6,8 @@ from pydantic import Field
 
 from skillpin.services.core.paging import Page
 from skillpin.services.review.groups import deciding, listing
-from skillpin.services.review.queue import QueueFilter
 from skillpin.web.api.review.decisions import Consenting, Skills
+from skillpin.web.api.review.filters import Filtering
 from skillpin.web.api.routing import Call, Label, Paging, ReasonBody, Routes
 
 routes = Routes("Review")
@@ -24,17 +24,15 @@ class GroupAdoption(GroupRejection, Consenting):
 
 
 @routes("GET /groups", key="groups")
-def list_groups(
-    call: Call, window: Paging, source: str | None = None, owner: str | None = None, mine: bool = False
-) -> Page[listing.Group]:
+def list_groups(call: Call, window: Paging, queue_filter: Filtering) -> Page[listing.Group]:
     """List the pending updates in groups that make the same edit. Each update is in exactly one."""
-    return listing.list_groups(call.workspace, call.actor, QueueFilter(source=source, owner=owner, mine=mine), window)
+    return listing.list_groups(call.workspace, call.actor, queue_filter, window)
 
 
 @routes("GET /groups/{id}")
-def read_group(call: Call, id: str, full: bool = False) -> deciding.GroupReview:
-    """Return a group's one diff, and each member's own findings and gates."""
-    return deciding.read_group(call.workspace, call.actor, id, full)
+def read_group(call: Call, id: str, queue_filter: Filtering, full: bool = False) -> deciding.GroupReview:
+    """Return a group's one diff, and each member's own findings and gates. Filter as when it was listed."""
+    return deciding.read_group(call.workspace, call.actor, id, full, queue_filter)
 
 
 @routes("POST /groups/{id}/adopt")

@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from fastapi import Query
 from pydantic import Field
 
-from skillpin.services.review.queue import QueueFilter
 from skillpin.services.review.renaming import adopting, comparing, reviewing
 from skillpin.services.review.renaming.offers import RenameGroup
 from skillpin.web.api.review.decisions import Consenting, Listed, Skills, TakeName
+from skillpin.web.api.review.filters import Filtering
 from skillpin.web.api.routing import Call, Label, Routes
 
 routes = Routes("Review")
+
+Most = Annotated[int | None, Query(ge=1, le=1000, description="Compare only so many members of the group.")]
 
 
 @dataclass(frozen=True)
@@ -35,16 +38,15 @@ class RenameAdoptions(Consenting):
 
 
 @routes("GET /renames")
-def list_renames(call: Call, source: str | None = None, owner: str | None = None, mine: bool = False) -> Renames:
+def list_renames(call: Call, queue_filter: Filtering) -> Renames:
     """List the skills that look renamed upstream. Those that got the same prefix are one group."""
-    queue_filter = QueueFilter(source=source, owner=owner, mine=mine)
     return Renames(reviewing.list_renames(call.workspace, call.actor, queue_filter))
 
 
 @routes("GET /renames/{name}")
-def read_rename(call: Call, name: str, full: bool = False) -> comparing.GroupOfRenames:
+def read_rename(call: Call, name: str, full: bool = False, most: Most = None) -> comparing.GroupOfRenames:
     """Show what a skill's rename changes, with the others of its group. Either of its names will do."""
-    return comparing.read_rename(call.workspace, call.actor, name, full)
+    return comparing.read_rename(call.workspace, call.actor, name, full, most)
 
 
 @routes("POST /renames")

@@ -10,10 +10,12 @@ from skillpin.services.review.decisions import Reviewed
 from skillpin.services.review.groups.deciding import members_of
 from skillpin.services.review.sign_offs import assignments, signing
 from skillpin.services.review.sign_offs.signing import SignedOff
-from skillpin.web.api.review.decisions import Verdict
+from skillpin.web.api.review.decisions import Verdict, Verdicts
 from skillpin.web.api.routing import Body, Call, Id, Label, ReasonBody, Routes
 
 routes = Routes("Review")
+
+Superseded = Annotated[bool, Field(description="Sign it even if a newer revision is pending by now.")]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,13 @@ class SignedOffSkills:
 class Signing(Verdict):
     """The revision to sign off: the one that waits, or an earlier pin to roll back to."""
 
-    superseded: Annotated[bool, Field(description="Sign it even if a newer revision is pending by now.")] = False
+    superseded: Superseded = False
+
+
+class Signings(Verdicts):
+    """Several revisions to sign off together."""
+
+    superseded: Superseded = False
 
 
 class GroupSigning(ReasonBody):
@@ -46,6 +54,12 @@ def sign_off(call: Call, name: str, body: Signing) -> SignedOff:
     """Approve a revision that needs several reviewers. No pin moves, and signing twice counts once."""
     reviewed = [Reviewed(name, body.digest, body.base)]
     return signing.sign_off(call.workspace, call.actor, reviewed, body.reason, body.superseded)[0]
+
+
+@routes("POST /sign-offs")
+def sign_several_off(call: Call, body: Signings) -> SignedOffSkills:
+    """Sign all of the listed revisions off, or none of them."""
+    return SignedOffSkills(signing.sign_off(call.workspace, call.actor, body.reviewed(), body.reason, body.superseded))
 
 
 @routes("DELETE /skills/{name}/sign-offs")

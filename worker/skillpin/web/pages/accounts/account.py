@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from skillpin.services.accounts import passwords, sign_ins, tokens, users
 from skillpin.services.notices.destinations import own_destinations
 from skillpin.web.api.routing import Id
+from skillpin.web.pages.accounts.client_wheel import wheel_path
 from skillpin.web.pages.accounts.sign_in import new_password
 from skillpin.web.pages.core.visit import SignedIn
 
@@ -16,7 +17,7 @@ def tokens_page(visit: SignedIn) -> Response:
     """List this user's API tokens, or for an admin everyone's."""
     everyone = visit.query.get("who") == "all"
     found = tokens.list_tokens(visit.workspace, visit.actor, None if everyone else visit.actor.name, visit.window)
-    return visit.render("accounts/tokens.html", tokens=found, everyone=everyone)
+    return visit.render("accounts/tokens.html", tokens=found, everyone=everyone, wheel_path=wheel_path())
 
 
 @router.post("/tokens")
