@@ -6,11 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.commands.library.local_skills import DESCRIPTION, INSTRUCTIONS
+from skillpin.cli.commands.library.local_skills import (
+    FROM,
+    Description,
+    Instructions,
+    Tags,
+    read_files,
+    read_wording,
+    require_content,
+)
 from skillpin.cli.context import Acknowledge, Cli, Json, Reason, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
-from skillpin.cli.secret_input import read_text
 from skillpin.domain.review.findings import worst
 from skillpin.domain.skill.revision import short
 
@@ -26,19 +33,22 @@ ProposalId = Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help=
 def create(
     context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new skill's name, or that of the one to change.")],
-    description: Annotated[str, DESCRIPTION],
-    instructions: Annotated[Path, INSTRUCTIONS],
+    origin: Annotated[Path | None, FROM] = None,
+    description: Description = None,
+    instructions: Instructions = None,
+    tags: Tags = None,
     base: Annotated[str | None, typer.Option(help="For a change: the pin that you began from.")] = None,
     reason: Reason = None,
     json: Json = False,
 ) -> None:
     """Put a new local skill, or a change to one, in the review queue."""
-    from skillpin.domain.skill.local_skill import Wording
     from skillpin.services.proposals.making import propose
 
     cli = start(context, json)
-    wording = Wording(name, description, read_text(instructions, "--instructions"))
-    _print_state(cli, propose(cli.workspace, cli.actor, wording, base, reason))
+    require_content(origin, description, instructions)
+    wording = read_wording(name, description, instructions, tags)
+    draft = read_files(cli, origin, name) if origin else None
+    _print_state(cli, propose(cli.workspace, cli.actor, wording, base, reason, draft))
 
 
 @app.command("list")

@@ -201,6 +201,18 @@ SAVE_AGAIN = Remedy(
     command_line="Read that change, then save again with it as the base.",
     app="Read that change, then save again.",
 )
+SAVE_INSTEAD = Remedy(
+    command_line="Change it with `skillpin save {skill}`.",
+    app="[Edit it](/skills/{skill}/edit) instead.",
+)
+PATCH_INSTEAD = Remedy(
+    command_line="Change it there, or keep an edit on top of it with `skillpin patch {skill}`.",
+    app="Change it there, or keep an edit on top of it as [a patch](/skills/{skill}/patch).",
+)
+RESOLVE_OR_DROP = Remedy(
+    command_line="To resolve that, begin with `skillpin patch {skill} --into DIR`. Or drop the patch with --drop.",
+    app="[Resolve that, or drop the patch](/skills/{skill}/patch).",
+)
 SPLIT_OR_EXPORT = Remedy(
     command_line="Split the skill, or use `skillpin export`.",
     app="Split the skill, or download its files one by one.",

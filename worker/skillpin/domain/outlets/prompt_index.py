@@ -7,6 +7,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.text import visible
 from skillpin.domain.outlets.categories import Listed
 from skillpin.domain.skill.frontmatter import stored_frontmatter
+from skillpin.domain.skill.tags import tags_of
 
 DESCRIPTIONS_FILE = "SKILLS_INDEX.md"
 _MARKER_WORD = re.compile("(SKILL)_(INDEX)_", re.IGNORECASE)
@@ -16,19 +17,8 @@ Groups = Mapping[str, Sequence[Listed]]
 
 def listed(name: str, manifest: bytes, folder: str | None, limits: Limits) -> Listed:
     """Read a skill's description and tags from its SKILL.md. `folder` is the skill's path in its repository."""
-    fields = stored_frontmatter(manifest, limits).fields
-    metadata = fields.get("metadata")
-    tags = _tags(fields.get("tags")) + _tags(metadata.get("tags") if isinstance(metadata, dict) else None)
-    return Listed(name, str(fields.get("description", "")).strip(), tags, folder)
-
-
-def _tags(value: object) -> list[str]:
-    """Read tags that are written as a list, or as text with commas."""
-    if isinstance(value, str):
-        value = value.split(",")
-    if not isinstance(value, list):
-        return []
-    return [item.strip() for item in value if isinstance(item, str)]
+    frontmatter = stored_frontmatter(manifest, limits)
+    return Listed(name, str(frontmatter.fields.get("description", "")).strip(), tags_of(frontmatter), folder)
 
 
 def render_index(groups: Groups, root: str | None, descriptions: str | None) -> str:

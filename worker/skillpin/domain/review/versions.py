@@ -1,10 +1,9 @@
-"""Find the version that a skill declares, and whether an update changes it."""
+"""Find whether an update changes the version that a skill declares."""
 
 from dataclasses import dataclass
 
 from skillpin.domain.skill.frontmatter import Frontmatter
-
-_LONGEST_VERSION = 100
+from skillpin.domain.skill.manifest import version_of
 
 
 @dataclass(frozen=True)
@@ -17,14 +16,5 @@ class VersionChange:
 
 def version_change(old: Frontmatter, new: Frontmatter) -> VersionChange | None:
     """Return how the declared version changes, or None if it does not."""
-    change = VersionChange(_version_of(old), _version_of(new))
+    change = VersionChange(version_of(old), version_of(new))
     return change if change.old != change.new else None
-
-
-def _version_of(frontmatter: Frontmatter) -> str | None:
-    """Read `version`, or else `metadata.version`, where the specification puts it."""
-    for fields in (frontmatter.fields, frontmatter.fields.get("metadata")):
-        version = fields.get("version") if isinstance(fields, dict) else None
-        if version and isinstance(version, str):
-            return version[:_LONGEST_VERSION]
-    return None

@@ -13,6 +13,7 @@ from skillpin.domain.skill.frontmatter import Frontmatter, read_frontmatter
 LONGEST_DESCRIPTION = 1024
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _HASH_LENGTH = 6
+_LONGEST_VERSION = 100
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Manifest:
     problems: tuple[Problem, ...]
     former_name: str | None = None
     """The other name that version 0.1.0 made of this file, and under which the skill may be stored."""
+    version: str | None = None
 
 
 def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> Manifest:
@@ -31,6 +33,7 @@ def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> 
     name = None
     former_name = None
     description = ""
+    version = None
     problems: list[Problem] = []
     try:
         frontmatter = read_frontmatter(data, limits)
@@ -38,10 +41,20 @@ def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> 
         name = _name(frontmatter, folder, repository, problems)
         former_name = _former_name(frontmatter, folder or repository)
         description = _description(frontmatter, problems)
+        version = version_of(frontmatter)
         problems += _internal_mark(frontmatter)
     except Invalid as invalid:
         problems.insert(0, invalid.problem)
-    return Manifest(name, description, tuple(problems), None if former_name == name else former_name)
+    return Manifest(name, description, tuple(problems), None if former_name == name else former_name, version)
+
+
+def version_of(frontmatter: Frontmatter) -> str | None:
+    """Read `version`, or else `metadata.version`, where the specification puts it."""
+    for fields in (frontmatter.fields, frontmatter.fields.get("metadata")):
+        version = fields.get("version") if isinstance(fields, dict) else None
+        if version and isinstance(version, str):
+            return version[:_LONGEST_VERSION]
+    return None
 
 
 def _name(frontmatter: Frontmatter, folder: str, repository: str, problems: list[Problem]) -> str:

@@ -18,6 +18,7 @@ class Content:
     files: tuple[File, ...]
     oids: tuple[str, ...]
     """The object id under which the snapshot holds each of `files`."""
+    version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,13 @@ class Tracked(NamedTuple):
     rejected: frozenset[str] = frozenset()
     misread: bool = False
     """Whether `upstream_name` corrects the stored one, which an earlier release misread."""
+    patched_from: str | None = None
+    """The revision of upstream beneath the pin, if that is patched."""
+
+    @property
+    def unpatched_pin(self) -> str:
+        """The revision of upstream that the skill is at, whatever patch lies on top."""
+        return self.patched_from or self.pin
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,13 @@ class Step:
 
 
 NAME_TAKEN = "name_taken"
+REJECTED = Problem("rejected", "info", "This revision was rejected, so it is not staged again.")
 _UNREACHABLE = ("submodule", "linked_folder", "alias")
 _Match = Callable[[Tracked, Folder], bool]
 # The tests that pair a skill with a folder of its name, best first: the same path, the same content, or any folder.
 _SAME_SKILL: tuple[_Match, ...] = (
     lambda skill, folder: skill.path == folder.path,
-    lambda skill, folder: (skill.upstream or skill.pin) == folder.digest,
+    lambda skill, folder: (skill.upstream or skill.unpatched_pin) == folder.digest,
     lambda skill, folder: True,
 )
 
@@ -147,17 +155,17 @@ def _pair(skills: list[Tracked], free: list[Folder]) -> list[tuple[Tracked, Fold
 
 
 def _follow(skill: Tracked, folder: Folder) -> Step:
-    """Plan the step for a skill and the folder that it follows."""
+    """Plan the step for a skill and the folder that it follows. Recording then merges any patch with the change."""
     moved_from = skill.path if skill.path != folder.path else None
     if folder.digest:
-        outcome = Outcome.UNCHANGED if folder.digest == skill.pin else Outcome.CHANGED
-        standing = settle(skill.pin, folder.digest, skill.pending, skill.rejected)
+        outcome = Outcome.UNCHANGED if folder.digest in (skill.pin, skill.patched_from) else Outcome.CHANGED
+        standing = settle(skill.unpatched_pin, folder.digest, skill.pending, skill.rejected)
     else:
         outcome = Outcome.INVALID
         standing = withdraw(SkillState.INVALID, skill.pending)
     problems = folder.problems
     if standing.state == SkillState.BEHIND:
-        problems += (Problem("rejected", "info", "This revision was rejected, so it is not staged again."),)
+        problems += (REJECTED,)
     entry = Entry(skill.name, folder.path, outcome, folder.digest, moved_from, problems)
     return Step(entry, folder, skill, standing)
 

@@ -17,6 +17,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs.upkeep import prune_cache
 from skillpin.services.library.compression import Compressor
 from skillpin.services.library.contents import CONTENTS_LOCK
+from skillpin.services.library.versions import record_versions
 from skillpin.services.review.analysis.backlog import drop_unneeded
 from skillpin.services.sync import last_scan
 from skillpin_models import Base, Blob, Revision, RevisionFile, Summary
@@ -44,6 +45,7 @@ def clean(workspace: Workspace, actor: Actor) -> Cleaned:
         drop_unneeded(session, unfinished_too=True)
     cleaned = _clean(workspace, actor)
     _compress_old_contents(workspace)
+    record_versions(workspace, everything=True)
     return cleaned
 
 
@@ -52,6 +54,7 @@ def clean_on_schedule(workspace: Workspace) -> None:
     with workspace.db.write() as session:
         drop_unneeded(session, unfinished_too=False)
     _clean(workspace, SCHEDULE, most=_BATCH_SIZE)
+    record_versions(workspace, everything=False)
 
 
 def _clean(workspace: Workspace, actor: Actor, most: int | None = None) -> Cleaned:

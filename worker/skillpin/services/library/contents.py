@@ -1,20 +1,22 @@
 """Storing and reading revisions."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.batching import BATCH_BYTES, in_batches_by_size
 from skillpin.domain.skill.discovery import manifest_among
-from skillpin.domain.skill.revision import REGULAR, File, digest_of, is_code
+from skillpin.domain.skill.revision import File, digest_of, is_code
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.folders import Folder
 from skillpin.services.core.database import Conflict, advisory_lock, batches, insert_missing, now
 from skillpin.services.library.compression import Compressor, Decompressor
 from skillpin_models import Blob, Revision, RevisionFile
+
+if TYPE_CHECKING:
+    from skillpin.domain.skill.manifest import Manifest
 
 Key = TypeVar("Key")
 
@@ -45,29 +47,30 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
         contents[digest] = content
     hashes = {oid: file.sha256 for c in contents.values() for file, oid in zip(c.files, c.oids, strict=True)}
     _store_blobs(session, hashes, snapshot)
-    revisions = [_revision_row(digest, content.description, content.files) for digest, content in contents.items()]
+    revisions = [_revision_row(digest, each.description, each.version, each.files) for digest, each in contents.items()]
     insert_missing(session, Revision, revisions)
-    files = [
-        {"digest": digest, "position": position, **file._asdict()}
-        for digest, content in contents.items()
-        for position, file in enumerate(sorted(content.files))
-    ]
+    files = [row for digest, content in contents.items() for row in _file_rows(digest, content.files)]
     insert_missing(session, RevisionFile, files)
 
 
-def store_manifest(session: Session, data: bytes, description: str) -> str:
-    """Store a revision that consists of one SKILL.md, and return its digest."""
-    file = File("SKILL.md", REGULAR, hashlib.sha256(data).hexdigest(), len(data))
-    digest = digest_of([file])
+def store_files(session: Session, files: Sequence[File], contents: Mapping[str, bytes], manifest: "Manifest") -> str:
+    """Store a revision of valid files, and return its digest. `contents` has, by SHA-256, those that are not stored."""
+    digest = digest_of(files)
     advisory_lock(session, CONTENTS_LOCK, shared=True)
-    insert_missing(session, Blob, [Compressor().row(file.sha256, data)])
-    insert_missing(session, Revision, [_revision_row(digest, description, [file])])
-    insert_missing(session, RevisionFile, [{"digest": digest, "position": 0, **file._asdict()}])
+    compressor = Compressor()
+    insert_missing(session, Blob, [compressor.row(sha256, data) for sha256, data in sorted(contents.items())])
+    insert_missing(session, Revision, [_revision_row(digest, manifest.description, manifest.version, files)])
+    insert_missing(session, RevisionFile, _file_rows(digest, files))
     return digest
 
 
-def _revision_row(digest: str, description: str, files: Iterable[File]) -> dict[str, object]:
-    return {"digest": digest, "description": description, "code_execution": any(map(is_code, files)), "seen_at": now()}
+def _revision_row(digest: str, description: str, version: str | None, files: Iterable[File]) -> dict[str, object]:
+    row = {"digest": digest, "description": description, "version": version or ""}
+    return {**row, "code_execution": any(map(is_code, files)), "seen_at": now()}
+
+
+def _file_rows(digest: str, files: Iterable[File]) -> list[dict[str, object]]:
+    return [{"digest": digest, "position": position, **file._asdict()} for position, file in enumerate(sorted(files))]
 
 
 def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -> None:

@@ -2,16 +2,22 @@
 
 from sqlalchemy.orm import Session
 
+from skillpin.domain.authoring.applying import FileContent, Files, apply_draft
+from skillpin.domain.authoring.checking import Checked, check_files
+from skillpin.domain.authoring.draft import Draft
 from skillpin.domain.common import remedies
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.skill.discovery import MANIFEST, manifest_among
 from skillpin.domain.skill.local_skill import Wording
-from skillpin.domain.skill.revision import match_digest
+from skillpin.domain.skill.revision import REGULAR
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_editor, require_owner, require_person
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
-from skillpin.services.library.contents import files_of, read_contents, store_manifest
+from skillpin.services.library.contents import files_of, manifest_of, read_contents
+from skillpin.services.library.editing import EditedSkill, load_files, store_checked, warnings_of
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.names import rename_skill
 from skillpin.services.library.policy_dangers import policy_dangers_in
@@ -19,20 +25,32 @@ from skillpin.services.library.quarantine.content import quarantined_in
 from skillpin.services.library.review_rules import refuse_unreviewed_save
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import require_unused
+from skillpin.services.policy.store import policy_in_force
 from skillpin_models import Skill
 
 
 def create(
-    workspace: Workspace, actor: Actor, wording: Wording, owner: str | None = None, reason: str | None = None
-) -> SkillView:
-    """Create a local skill. By default it belongs to its writer or, from the command line, to the admins."""
-    require_editor(actor, "write a new skill")
+    workspace: Workspace,
+    actor: Actor,
+    wording: Wording,
+    owner: str | None = None,
+    reason: str | None = None,
+    draft: Draft | None = None,
+) -> EditedSkill:
+    """Create a local skill from its wording, its files or both.
 
-    def work(session: Session) -> SkillView:
+    By default it belongs to its writer or, from the command line, to the admins.
+    """
+    require_editor(actor, "write a new skill")
+    wording = wording.tidied()
+
+    def work(session: Session) -> EditedSkill:
         owned_by = actor.account if owner is None else owner_named(session, actor, owner)
-        skill = add(session, workspace, actor, wording, owned_by, reason)
+        require_free(session, wording.name)
+        checked = build(session, workspace.settings.limits, None, wording, draft)
+        skill = pins.add_local_skill(session, actor, wording.name, owned_by, store_checked(session, checked), reason)
         _refuse_without_review(session, workspace, None, skill.pin)
-        return view_of(session, skill)
+        return _edited(session, workspace, skill, checked)
 
     return workspace.db.write_retrying(work)
 
@@ -40,86 +58,92 @@ def create(
 def save(
     workspace: Workspace,
     actor: Actor,
-    skill_name: str,
+    name: str,
     base: str,
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    instructions: str | None = None,
+    wording: Wording,
     reason: str | None = None,
-) -> SkillView:
-    """Edit a local skill, and pin the result. `base` is the pin that the edit began from, and None changes nothing."""
+    draft: Draft | None = None,
+) -> EditedSkill:
+    """Edit a local skill, and pin the result. `base` is the pin that the edit began from.
 
-    def work(session: Session) -> SkillView:
-        skill = lock_skill(session, skill_name)
+    If the wording has another name, the skill is renamed.
+    """
+
+    def work(session: Session) -> EditedSkill:
+        skill = lock_skill(session, name)
         require_owner(actor, skill.owner, f"edit {skill.name}")
-        wording = wording_of(session, workspace, skill).with_changes(name, description, instructions)
+        require_local(skill)
+        pins.require_base(skill, base)
+        tidied = wording.tidied()
         before = skill.pin
-        rewrite(session, workspace, actor, skill, base, wording, reason)
+        checked = build(session, workspace.settings.limits, skill, tidied, draft)
+        if tidied.name != skill.name:
+            require_unused(session, skill, "renamed")
+            require_free(session, tidied.name)
+            rename_skill(session, actor, skill, tidied.name, reason)
+        pin(session, actor, skill, store_checked(session, checked), reason)
         _refuse_without_review(session, workspace, before, skill.pin)
-        return view_of(session, skill)
+        return _edited(session, workspace, skill, checked)
 
     return workspace.db.write_retrying(work)
 
 
 def open_for_editing(workspace: Workspace, actor: Actor, name: str) -> tuple[SkillView, Wording]:
-    """Return a local skill with its present name, description and instructions."""
+    """Return a local skill with its present name, description, tags and instructions."""
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        return view_of(session, skill), wording_of(session, workspace, skill)
+        require_local(skill)
+        (data,) = read_contents(session, [manifest_of(files_of(session, skill.pin))]).values()
+        return view_of(session, skill), Wording.read(skill.name, data, workspace.settings.limits)
 
 
-def add(
-    session: Session, workspace: Workspace, actor: Actor, wording: Wording, owner: str | None, reason: str | None
-) -> Skill:
-    """Add a local skill in the caller's transaction. The caller checks the permission."""
-    wording = wording.tidied()
-    require_free(session, wording.name)
-    return pins.add_local_skill(session, actor, wording.name, owner, store(session, workspace, wording), reason)
+def offered_tags(workspace: Workspace, actor: Actor) -> tuple[str, ...]:
+    """Return the policy's vocabulary of tags, which anyone who writes a skill may know."""
+    require_person(actor)
+    with workspace.db.read() as session:
+        return policy_in_force(session).tags
 
 
-def rewrite(
-    session: Session, workspace: Workspace, actor: Actor, skill: Skill, base: str, wording: Wording, reason: str | None
-) -> None:
-    """Rename a local skill if need be, and pin its new text. The caller has locked it and checked the permission."""
-    require_base(skill, base)
-    wording = wording.tidied()
-    if wording.name != skill.name:
-        require_unused(session, skill, "renamed")
-        require_free(session, wording.name)
-        rename_skill(session, actor, skill, wording.name, reason)
-    digest = store(session, workspace, wording)
+def build(session: Session, limits: Limits, skill: Skill | None, wording: Wording, draft: Draft | None) -> Checked:
+    """Apply a draft and then tidied wording to a local skill's pin, or to nothing, and check the result."""
+    name = skill.name if skill else wording.name
+    files = load_files(session, skill.pin if skill else None)
+    if draft:
+        files = apply_draft(files, draft, name, limits)
+    if not draft or not wording.is_name_alone or wording.name != name:
+        files = _reworded(files, wording, limits)
+    return check_files(wording.name, files, limits)
+
+
+def store_renamed(session: Session, limits: Limits, digest: str, name: str) -> str:
+    """Store a revision again with another name in its frontmatter, and return the new digest."""
+    files = _reworded(load_files(session, digest), Wording(name), limits)
+    return store_checked(session, check_files(name, files, limits))
+
+
+def pin(session: Session, actor: Actor, skill: Skill, digest: str, reason: str | None) -> None:
+    """Pin a revision of a local skill. The caller has locked it and checked the permission."""
     if digest != skill.pin:
         pins.move_pin(session, actor, skill, digest, None, "save", reason)
 
 
-def store(session: Session, workspace: Workspace, wording: Wording) -> str:
-    """Store the wording as a revision, and return its digest."""
-    return store_manifest(session, wording.as_file(workspace.settings.limits), wording.description)
-
-
-def wording_of(session: Session, workspace: Workspace, skill: Skill) -> Wording:
-    """Return the wording of a local skill's pin. Refuse a skill that comes from a repository."""
+def require_local(skill: Skill) -> None:
+    """Refuse a skill that comes from a repository."""
     if skill.repository:
-        raise Refusal("read_only_skill", f"{skill.name} comes from {skill.repository}. Change it there.")
-    return read_wording(session, workspace, skill.name, skill.pin)
+        cause = f"{skill.name} comes from {skill.repository}."
+        raise Refusal("read_only_skill", cause, remedies.PATCH_INSTEAD.about(skill=skill.name))
 
 
-def read_wording(session: Session, workspace: Workspace, name: str, digest: str) -> Wording:
-    """Return the name, description and instructions of a local skill's revision."""
-    (data,) = read_contents(session, files_of(session, digest)).values()
-    return Wording.read(name, data, workspace.settings.limits)
+def _reworded(files: Files, wording: Wording, limits: Limits) -> dict[str, FileContent]:
+    path = manifest_among(files) or MANIFEST
+    mode, before = files.get(path) or (REGULAR, b"")
+    return {**files, path: FileContent(mode, wording.as_file(limits, before))}
 
 
-def require_base(skill: Skill, base: str) -> None:
-    """Refuse an edit that began from a revision which is no longer the pin."""
-    if not match_digest(base, [skill.pin]):
-        raise Refusal(
-            "stale_edit",
-            f"{skill.name} was changed while you edited, and is now at {skill.pin}.",
-            remedies.SAVE_AGAIN,
-        )
+def _edited(session: Session, workspace: Workspace, skill: Skill, checked: Checked) -> EditedSkill:
+    warnings = warnings_of(session, workspace.settings.limits, checked)
+    return EditedSkill(**vars(view_of(session, skill)), warnings=warnings)
 
 
 def require_free(session: Session, name: str) -> None:

@@ -18,6 +18,7 @@ from skillpin.domain.sync.origin import Origin, judges_origins, origin_blocks
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.database import batches
 from skillpin.services.library.contents import files_by_digest, in_batches_of_content, manifest_of, read_contents
+from skillpin.services.library.local_patches.rows import unpatched_digests
 from skillpin_models import RevisionOrigin, Skill, Source, Update
 
 _WORST_FIRST = ("unsigned", "unverified", "unknown", "verified")
@@ -34,7 +35,8 @@ def policy_blocks(session: Session, policy: Policy, digests: Mapping[str, str]) 
 
 
 def origins_of(session: Session, digests: Mapping[str, str]) -> dict[str, Origin]:
-    """Return the origin of each named skill's revision."""
+    """Return the origin of each named skill's revision. A patched one has that of the revision beneath it."""
+    digests = unpatched_digests(session, digests)
     origins = {}
     stored = select(Skill.name, *RevisionOrigin.__table__.columns).join_from(RevisionOrigin, Skill)
     for batch in batches(digests):

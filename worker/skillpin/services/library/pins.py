@@ -17,9 +17,10 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import assign, batches, insert_rows, now
 from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
+from skillpin.services.library.local_patches.standing import Followed, standings_with_patches
 from skillpin.services.library.quarantine.withholding import withhold_new_pins
 from skillpin.services.notices.events import announce_staged
-from skillpin_models import AuditEntry, Pin, Rejection, Revision, Skill, Source, Update
+from skillpin_models import AuditEntry, Merge, PatchedRevision, Pin, Rejection, Revision, Skill, Source, Update
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
 # PostgreSQL nests the comparisons of a list of pairs, and runs out of stack on a long one.
@@ -152,12 +153,15 @@ def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str
 
 
 def restage(session: Session, *skills: Skill, announce: bool = True) -> None:
-    """Work out again what waits for review after a person's act, from what upstream held at the last good scan."""
+    """Work out again what waits for review after a person's act, from what upstream held at the last good scan.
+
+    If a patched pin or its upstream has changed, this may need a merge, and so must run under `write_retrying`.
+    """
     standings = _standings_of(session, skills)
     for skill in skills:
         assign(skill, state=standings[skill.id].state.value)
     apply_standings(session, {id: standing for id, standing in standings.items() if not standing.stage}, None)
-    # Only a rollback or a rename brings something new to review, and each is of one skill.
+    # Only a rollback, a rename or a patch brings something new to review, and each is of one skill.
     for skill in skills:
         standing = standings[skill.id]
         if standing.stage:
@@ -177,12 +181,15 @@ def _standings_of(session: Session, skills: Sequence[Skill]) -> dict[int, Standi
         for skill_id, digest in session.execute(rejections):
             rejected[skill_id].add(digest)
     standings = {}
+    followed = []
     for skill in skills:
         if skill.upstream:
             standings[skill.id] = settle(skill.pin, skill.upstream, pending.get(skill.id), rejected[skill.id])
         else:
             standings[skill.id] = withdraw(SkillState(skill.state), pending.get(skill.id))
-    return standings
+        state = standings[skill.id].state
+        followed.append(Followed(skill.id, skill.pin, skill.upstream, pending.get(skill.id), rejected[skill.id], state))
+    return standings | standings_with_patches(session, followed)
 
 
 def apply_standings(session: Session, standings: Mapping[int, Standing], commit: str | None) -> None:
@@ -205,10 +212,12 @@ def apply_standings(session: Session, standings: Mapping[int, Standing], commit:
 
 
 def known_digest(session: Session, skill: Skill, given: str) -> str | None:
-    """Find the digest that `given` abbreviates, among all that the skill was ever pinned to or offered."""
+    """Find the digest that `given` abbreviates, among all that the skill was ever pinned to, offered or patched on."""
     pinned = select(Pin.digest).where(Pin.skill_id == skill.id)
     staged = select(Update.digest).where(Update.skill_id == skill.id)
-    return match_digest(given, session.scalars(pinned.union(staged)))
+    patched_on = select(PatchedRevision.upstream).where(PatchedRevision.skill_id == skill.id)
+    merged_with = select(Merge.upstream).where(Merge.skill_id == skill.id)
+    return match_digest(given, session.scalars(pinned.union(staged, patched_on, merged_with)))
 
 
 def find_revision(session: Session, skill: Skill, given: str) -> str:
@@ -218,3 +227,10 @@ def find_revision(session: Session, skill: Skill, given: str) -> str:
         return digest
     cause = f"{skill.name} has no revision {given}."
     raise Refusal("revision_not_found", cause, remedies.LIST_REVISIONS.about(skill=skill.name))
+
+
+def require_base(skill: Skill, base: str) -> None:
+    """Refuse an edit that began from a revision which is no longer the pin."""
+    if not match_digest(base, [skill.pin]):
+        cause = f"{skill.name} was changed while you edited, and is now at {skill.pin}."
+        raise Refusal("stale_edit", cause, remedies.SAVE_AGAIN)

@@ -1,8 +1,9 @@
 """Reading the library."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, case, exists, select
 from sqlalchemy.orm import Session, aliased
@@ -18,7 +19,9 @@ from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.comments import CommentView, comments_of
+from skillpin.services.library.local_patches.rows import IS_PATCHED
 from skillpin.services.library.quarantine.withholding import WITHHELD_WITH
+from skillpin.services.library.versions import read_versions, versions_of
 from skillpin_models import Inventory, Pin, Revision, Skill, Source, Update
 
 
@@ -47,6 +50,10 @@ class SkillView:
     quarantined: bool
     withheld_with: str | None
     """The quarantined skill whose instructions the pin holds. While there is one, this skill is not served."""
+    patched: bool
+    """The pin is a revision of upstream with a local edit on top."""
+    version: str | None
+    """The version that the pin's frontmatter declares."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,7 @@ class PinView:
     actor: str
     reason: str | None
     at: datetime
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,9 @@ class UpdateView:
     closed_at: datetime | None
     closed_by: str | None
     reason: str | None
+    patched_by: list[str] | None = None
+    """Those who wrote it, if it is a patch. Null if it comes from upstream, merged or not."""
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,8 +116,10 @@ class SkillFilter:
     """A kind of power that the pin must have. This and `host` match only the pins whose powers have been listed."""
     host: str | None = None
     """A host that the pin must name, or name one below."""
+    patched: bool | None = None
 
 
+_Entry = TypeVar("_Entry", PinView, UpdateView)
 ALL = SkillFilter()
 THE_ADMINS = "(admins)"
 """As a filter's owner, this matches the skills that have none. No owner's name can begin with a bracket."""
@@ -141,6 +154,7 @@ def list_skills(
             (_IS_LOCAL, skill_filter.local),
             (_IS_QUARANTINED, skill_filter.quarantined),
             (WITHHELD_WITH.is_not(None), skill_filter.withheld),
+            (IS_PATCHED, skill_filter.patched),
         )
         conditions = [column == value for column, value in wanted if value is not None]
         conditions += _power_conditions(skill_filter)
@@ -203,15 +217,22 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
     require_person(actor)
     with workspace.db.read() as session:
         skill = find(session, Skill, name)
-        pins = select(*(getattr(Pin, column) for column in PinView.__dataclass_fields__))
-        updates = select(*(getattr(Update, column) for column in UpdateView.__dataclass_fields__))
+        pins = _rows_as(session, PinView, Pin, skill)
+        updates = _rows_as(session, UpdateView, Update, skill)
+        versions = versions_of(session, {pin.digest for pin in pins} | {update.digest for update in updates})
         return History(
             skill.name,
             skill.pin,
-            [PinView(*row) for row in session.execute(pins.filter_by(skill_id=skill.id).order_by(Pin.id))],
-            [UpdateView(*row) for row in session.execute(updates.filter_by(skill_id=skill.id).order_by(Update.id))],
+            [replace(pin, version=versions[pin.digest]) for pin in pins],
+            [replace(update, version=versions[update.digest]) for update in updates],
             comments_of(session, skill),
         )
+
+
+def _rows_as(session: Session, view: type[_Entry], table: type[Pin] | type[Update], skill: Skill) -> list[_Entry]:
+    """Read a skill's pins or updates, oldest first, as yet without their versions."""
+    columns = (getattr(table, name) for name in view.__dataclass_fields__ if name != "version")
+    return [view(*row) for row in session.execute(select(*columns).filter_by(skill_id=skill.id).order_by(table.id))]
 
 
 def view_of(session: Session, skill: Skill) -> SkillView:
@@ -225,9 +246,23 @@ def views(session: Session, *conditions: ColumnElement[bool], window: Window = A
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
         .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED, WITHHELD_WITH)
+        .add_columns(IS_PATCHED, Revision.version)
         .select_from(Skill)
         .join(Revision, Revision.digest == Skill.pin)
         .outerjoin(Source)
         .where(*conditions)
     )
-    return read_page(session, query, [Skill.name], window, SkillView)
+    unrecorded = set()
+
+    def view_of_row(*row: Any) -> SkillView:
+        *facts, version = row
+        facts.append(version or None)
+        view = SkillView(*facts)
+        if version is None:
+            unrecorded.add(view.digest)
+        return view
+
+    page = read_page(session, query, [Skill.name], window, view_of_row)
+    versions = read_versions(session, unrecorded)
+    completed = (replace(view, version=versions[view.digest]) if versions.get(view.digest) else view for view in page)
+    return Page(completed, page.next_cursor)

@@ -14,6 +14,7 @@ from skillpin.services.core.lookup import is_taken
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import local_skills
 from skillpin.services.library.locks import lock_skills_where
+from skillpin.services.library.pins import add_local_skill
 from skillpin.services.proposals.rows import ProposalView, State, view_of
 from skillpin.services.review.findings import findings_in_review
 from skillpin.services.review.gates import (
@@ -48,14 +49,16 @@ def apply(workspace: Workspace, actor: Actor, number: int, consent: Consent, bas
             require_override(actor, f"Proposal {number} cannot be applied yet.", blocks, consent)
         findings = findings_in_review(session, workspace.settings.limits, name, pin, proposal.digest)
         dangers = require_acknowledged(name, findings, consent)
-        wording = local_skills.read_wording(session, workspace, name, proposal.digest)
+        digest = proposal.digest
+        if name != proposal.name:
+            digest = local_skills.store_renamed(session, workspace.settings.limits, digest, name)
         why = f"Proposal {number}, by {proposal.proposer}."
         if consent.reason:
             why += f" {consent.reason}"
         if skill:
-            local_skills.rewrite(session, workspace, actor, skill, skill.pin, wording, why)
+            local_skills.pin(session, actor, skill, digest, why)
         else:
-            skill = local_skills.add(session, workspace, actor, wording, actor.account, why)
+            skill = add_local_skill(session, actor, name, actor.account, digest, why)
             proposal.skill_id = skill.id
         if blocks:
             record_overrides(session, actor, [Overridden(skill, skill.pin, blocks)], consent.reason)

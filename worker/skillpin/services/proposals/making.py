@@ -3,6 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from skillpin.domain.authoring.draft import Draft
 from skillpin.domain.common.text import clean_reason
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
@@ -11,6 +12,8 @@ from skillpin.services.core.access import Actor, require_person, require_writer
 from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import local_skills
+from skillpin.services.library.editing import store_checked
+from skillpin.services.library.pins import require_base
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.notices.events import announce_proposal
@@ -23,7 +26,12 @@ MOST_PENDING = 50
 
 
 def propose(
-    workspace: Workspace, actor: Actor, wording: Wording, base: str | None = None, reason: str | None = None
+    workspace: Workspace,
+    actor: Actor,
+    wording: Wording,
+    base: str | None = None,
+    reason: str | None = None,
+    draft: Draft | None = None,
 ) -> ProposalView:
     """Propose a new local skill or, with `base`, a change to the local skill of that name and pin.
 
@@ -35,8 +43,8 @@ def propose(
     wording = wording.tidied()
 
     def work(session: Session) -> ProposalView:
-        skill = _skill_to_change(session, workspace, actor, wording.name, base)
-        digest = local_skills.store(session, workspace, wording)
+        skill = _skill_to_change(session, actor, wording.name, base)
+        digest = store_checked(session, local_skills.build(session, workspace.settings.limits, skill, wording, draft))
         pin = skill.pin if skill else None
         if digest == pin:
             raise Refusal("no_change", f"{wording.name} says exactly that already. Change something first.")
@@ -67,7 +75,7 @@ def propose(
     return workspace.db.write_retrying(work)
 
 
-def _skill_to_change(session: Session, workspace: Workspace, actor: Actor, name: str, base: str | None) -> Skill | None:
+def _skill_to_change(session: Session, actor: Actor, name: str, base: str | None) -> Skill | None:
     """Return the skill that the proposal changes, or None if it adds one.
 
     No refusal names another skill, because an agent may know only its own set.
@@ -79,8 +87,8 @@ def _skill_to_change(session: Session, workspace: Workspace, actor: Actor, name:
     if base and not (skill and _can_read(session, actor, skill)):
         raise Refusal("skill_not_found", f"There is no skill {name} to change. For a new one, give no base.")
     if skill and base:
-        local_skills.wording_of(session, workspace, skill)  # Refuses one that comes from a repository.
-        local_skills.require_base(skill, base)
+        local_skills.require_local(skill)
+        require_base(skill, base)
     return skill
 
 

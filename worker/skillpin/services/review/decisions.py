@@ -18,6 +18,7 @@ from skillpin.services.core.changes import Changed, last_change
 from skillpin.services.core.database import batches, insert_missing, insert_rows, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
+from skillpin.services.library.local_patches.rows import merged_upstreams
 from skillpin.services.library.locks import lock_skill, lock_skills
 from skillpin.services.library.ownership import remove_skill
 from skillpin.services.library.past import remember_refusal
@@ -90,7 +91,8 @@ def reject_several(
 
 def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Consent) -> SkillView:
     """Pin a revision that the skill had before. The revision that it leaves counts as rejected."""
-    with workspace.db.write() as session:
+
+    def work(session: Session) -> SkillView:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"roll {skill.name} back")
         digest = _check_base(session, skill, _history_of(session, skill), reviewed)
@@ -104,10 +106,12 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
             cause = f"{skill.name} never had {reviewed.digest} approved."
             raise Refusal("revision_not_found", cause, remedies.SEE_HISTORY.about(skill=skill.name))
         check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
-        insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": skill.pin}])
+        _keep_from_returning(session, skill, skill.pin)
         remember_refusal(session, skill.pin)
         pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
         return view_of(session, skill)
+
+    return workspace.db.write_retrying(work)
 
 
 def revisions_to_sign(session: Session, reviewed: Mapping[Skill, Reviewed], superseded: bool) -> dict[Skill, str]:
@@ -158,13 +162,14 @@ def _plan_move(session: Session, skill: Skill, history: SkillHistory, item: Revi
     if digest is None:
         raise _stale(skill, item.digest, digest, pending)
     staged = history.staged.get(digest)
+    was_superseded = staged is not None and staged.state == UpdateState.SUPERSEDED
     candidate = Candidate(
         digest,
         pin=skill.pin,
         approved=skill.approved,
         pending=pending.digest if pending else None,
-        upstream=skill.upstream,
-        was_superseded=staged is not None and staged.state == UpdateState.SUPERSEDED,
+        upstream=history.on_offer(skill),
+        was_superseded=was_superseded and history.keeps_patch(skill, digest),
     )
     match decide_adoption(candidate, allow_superseded=superseded):
         case Adoption.NOT_OFFERED:
@@ -213,10 +218,16 @@ def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, re
     if not skill.approved or not pending:
         return remove_skill(session, actor, skill, reason)
     session.execute(update(Update).where(Update.id == pending.id).values(_closing(UpdateState.REJECTED, actor, reason)))
-    insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": digest}])
+    _keep_from_returning(session, skill, digest)
     end_reviews(session, [skill.id])
     pins.restage(session, skill)
     return view_of(session, skill)
+
+
+def _keep_from_returning(session: Session, skill: Skill, digest: str) -> None:
+    """Keep a revision from being staged again. For a merge with a patch, that holds for upstream's side too."""
+    digests = {digest, *merged_upstreams(session, skill, digest)}
+    insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": each} for each in sorted(digests)])
 
 
 def _history_of(session: Session, skill: Skill) -> SkillHistory:
@@ -254,7 +265,7 @@ def _require_undecided(session: Session, skill: Skill, history: SkillHistory, di
     staged = history.staged.get(digest)
     is_pinned = skill.approved and digest == skill.pin
     if is_pinned or (staged and staged.state in (UpdateState.ADOPTED, UpdateState.REJECTED)):
-        is_decision = AuditEntry.action.in_(("adopt", "approve", "reject", "rollback"))
+        is_decision = AuditEntry.action.in_(("adopt", "approve", "reject", "rollback", "patch", "unpatch"))
         about = (AuditEntry.skill_id == skill.id) & (AuditEntry.after == digest) & is_decision
         raise Changed(last_change(session, skill.name, about))
 

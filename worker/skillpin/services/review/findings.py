@@ -128,7 +128,7 @@ class _PreviewedChange(NamedTuple):
 
 def _previewed_changes(session: Session, steps: Sequence[Step]) -> list[_PreviewedChange]:
     pinned = [
-        (step.folder, step.skill.pin if step.skill else "")
+        (step.folder, step.skill.unpatched_pin if step.skill else "")
         for step in steps
         if step.folder and step.entry.outcome in (Outcome.NEW, Outcome.CHANGED, Outcome.COLLISION)
     ]

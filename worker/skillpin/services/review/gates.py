@@ -15,6 +15,7 @@ from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.library.local_patches.rows import PATCH_CONFLICT
 from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.past import clear_quarantines
 from skillpin.services.library.pins import PinMove
@@ -87,6 +88,7 @@ def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[
     for move in moves:
         skill, digest = move.skill, move.digest
         if blocks[skill.name]:
+            _refuse_conflict(skill.name, blocks[skill.name])
             require_override(actor, f"{skill.name} cannot be adopted yet.", blocks[skill.name], consent)
             overridden.append(Overridden(skill, digest, blocks[skill.name]))
         dangers = require_acknowledged(skill.name, findings[move.change], consent)
@@ -95,6 +97,14 @@ def check_gates(session: Session, limits: Limits, actor: Actor, moves: Sequence[
     record_overrides(session, actor, overridden, consent.reason)
     record_acknowledgements(session, actor, acknowledged, consent.reason)
     use_sign_offs(session, {move.skill: move.digest for move in moves}, tallies)
+
+
+def _refuse_conflict(name: str, blocks: Sequence[Fault]) -> None:
+    """Refuse a merge that has lost a part of the skill's patch. No override opens this gate."""
+    for block in blocks:
+        if block.code == PATCH_CONFLICT:
+            remedy = remedies.RESOLVE_OR_DROP.about(skill=name)
+            raise Refusal(PATCH_CONFLICT, f"{name} cannot be adopted. {block.message}", remedy)
 
 
 def require_override(actor: Actor, refusal: str, blocks: Sequence[Fault], consent: Consent) -> None:

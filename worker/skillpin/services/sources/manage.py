@@ -18,6 +18,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
 from skillpin.services.library import pins
+from skillpin.services.library.local_patches.rows import waiting_patches
 from skillpin.services.sources import former
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.rate_limits import HOLDS_SOURCE
@@ -129,9 +130,9 @@ def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None
         former.remember(session, source)
         own = Skill.source_id == source.id
         skill_ids = session.scalars(select(Skill.id).where(own).order_by(Skill.id).with_for_update()).all()
-        pins.apply_standings(
-            session, dict.fromkeys(skill_ids, Standing(SkillState.DETACHED, UpdateState.WITHDRAWN)), None
-        )
+        without_patch = set(skill_ids) - waiting_patches(session).keys()
+        withdrawn = Standing(SkillState.DETACHED, UpdateState.WITHDRAWN)
+        pins.apply_standings(session, dict.fromkeys(sorted(without_patch), withdrawn), None)
         session.execute(update(Skill).where(own).values(source_id=None, state=SkillState.DETACHED.value, upstream=None))
         audit.note(session, actor, "disconnect", source=name, before=describe(source), reason=reason)
         session.delete(source)

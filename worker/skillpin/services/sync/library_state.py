@@ -12,8 +12,9 @@ from skillpin.domain.sync.folders import Scan
 from skillpin.domain.sync.misread_names import correct_deletions, correct_skills
 from skillpin.domain.sync.plan import Library, Tracked
 from skillpin.services.core.database import batches
+from skillpin.services.library.local_patches.rows import IS_OF_PIN
 from skillpin.services.library.pins import IS_PENDING
-from skillpin_models import Deletion, Rejection, Skill, Source, Update
+from skillpin_models import Deletion, PatchedRevision, Rejection, Skill, Source, Update
 
 
 def load_library(session: Session, source_id: int | None, repository: str, scan: Scan, lock: bool) -> Library:
@@ -27,7 +28,12 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
     rejected = defaultdict(set)
     for skill_id, digest in session.execute(select(Rejection.skill_id, Rejection.digest).join(Skill).where(concerned)):
         rejected[skill_id].add(digest)
-    skills = [Tracked._make((*row, pending.get(row.id), frozenset(rejected[row.id]), False)) for row in rows]
+    patches = select(Skill.id, PatchedRevision.upstream).join_from(PatchedRevision, Skill, IS_OF_PIN)
+    patched_from = dict(session.execute(patches.where(concerned)).all())
+    skills = [
+        Tracked._make((*row, pending.get(row.id), frozenset(rejected[row.id]), False, patched_from.get(row.id)))
+        for row in rows
+    ]
     skills = correct_skills(skills, scan)
     deletions = select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)
     deleted = correct_deletions(dict(session.execute(deletions).all()), skills, scan)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
@@ -22,12 +22,13 @@ from skillpin.domain.sync.folders import Scan
 from skillpin.domain.sync.origin import Origin, source_not_allowed
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core.database import insert_rows
+from skillpin.services.library.local_patches.rows import IS_OF_PIN
 from skillpin.services.library.origins import own_licences
 from skillpin.services.sync.forge_session import ForgeSession
 from skillpin.upstream.forges.interface import Forge
 from skillpin.upstream.git.process import GitFailed
 from skillpin.upstream.git.snapshot import GitSnapshot
-from skillpin_models import RevisionOrigin, Skill
+from skillpin_models import PatchedRevision, RevisionOrigin, Skill
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +97,8 @@ def _ask_signature(commit: str, forge: Forge) -> Signature:
 def record_origins(session: Session, limits: Limits, source_id: int, commit: CommitOrigin) -> None:
     """Store the origin of the revision that upstream now has for each of a source's skills."""
     is_of_upstream = (RevisionOrigin.skill_id == Skill.id) & (RevisionOrigin.digest == Skill.upstream)
-    is_pinned = (Skill.approved & (Skill.pin == Skill.upstream)).label("is_pinned")
+    is_beneath_pin = exists().where(IS_OF_PIN, PatchedRevision.upstream == Skill.upstream).correlate(Skill)
+    is_pinned = (Skill.approved & ((Skill.pin == Skill.upstream) | is_beneath_pin)).label("is_pinned")
     query = select(Skill.id, Skill.path, Skill.upstream, is_pinned, *RevisionOrigin.__table__.columns)
     query = query.outerjoin_from(Skill, RevisionOrigin, is_of_upstream)
     rows = session.execute(query.where(Skill.source_id == source_id, Skill.upstream.is_not(None))).all()

@@ -24,6 +24,7 @@ from skillpin.services.sync.fetching import Scanned
 from skillpin.services.sync.first_import import failing_gates, first_import_of, turned_down
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import name_holders
+from skillpin.services.sync.local_patches import carry_patches
 from skillpin.services.sync.origins import record_origins
 from skillpin_models import AuditEntry, Skill, Source
 
@@ -41,6 +42,7 @@ def record(
 
     Even then, the digests in `held` wait for review.
     """
+    steps = carry_patches(session, actor, scanned, steps)
     folders = [step.folder for step in steps if step.folder and _brings_new_revision(step)]
     store_revisions(session, folders, scanned.snapshot)
     unapproved = _add_new_skills(session, actor, source, scanned, steps, approve, held)

@@ -1,10 +1,10 @@
 """Routes that read and change the library's skills."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from fastapi import Query, Response
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from skillpin.domain.review.powers import KINDS, Power
 from skillpin.domain.review.standing import SkillState
@@ -13,9 +13,11 @@ from skillpin.errors import UsageError
 from skillpin.services.core.paging import Page
 from skillpin.services.jobs import source_jobs
 from skillpin.services.library import local_skills, ownership, revisions, skills
+from skillpin.services.library.editing import EditedSkill
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review.analysis.backlog import catch_up_on_pins
 from skillpin.services.review.analysis.results import powers_of
+from skillpin.web.api.drafts import DraftBody
 from skillpin.web.api.review.decisions import Skills
 from skillpin.web.api.routing import QUEUED, Call, Digest, Label, Paging, Reason, ReasonBody, Routes, download
 from skillpin.web.downloads import attachment
@@ -48,21 +50,35 @@ class SkillInFull(SkillView):
     """An SPDX expression, or `unknown`."""
 
 
-class NewSkill(ReasonBody):
-    """A local skill to create."""
+class SkillBody(DraftBody):
+    """A local skill's texts, its files or both. The texts are then written into the files' SKILL.md."""
+
+    description: str | None = None
+    instructions: str | None = None
+    tags: Annotated[list[Label] | None, Field(max_length=100)] = None
+
+    def wording(self, name: str) -> Wording:
+        """Return the texts that were given, for a skill that is to have this name."""
+        return Wording(name, self.description, self.instructions, None if self.tags is None else tuple(self.tags))
+
+
+class NewSkill(SkillBody):
+    """A local skill to create. It needs `description` and `instructions`, unless its files have a SKILL.md."""
 
     name: Label
-    description: str
-    instructions: str
+
+    @model_validator(mode="after")
+    def _require_content(self) -> Self:
+        if not self.files and self.zip is None and None in (self.description, self.instructions):
+            raise ValueError("give `description` and `instructions`, or `files`, or `zip`")
+        return self
 
 
-class Edit(ReasonBody):
+class Edit(SkillBody):
     """A change to a local skill. What is left out stays as it is."""
 
     base: Annotated[Digest, Field(description="The skill's `digest` when you read it.")]
     name: Label | None = None
-    description: str | None = None
-    instructions: str | None = None
 
 
 class Transfer(ReasonBody):
@@ -99,6 +115,7 @@ def list_skills(
     quarantined: bool | None = None,
     names_first: Annotated[bool, Query(description="Put the skills whose name has the words of `q` first.")] = False,
     withheld: bool | None = None,
+    patched: bool | None = None,
     power: Annotated[str | None, Query(description=f"A kind of power: {', '.join(KINDS)}.")] = None,
     host: Annotated[
         str | None, Query(max_length=1000, description="A host that the pin names, or one above it.")
@@ -106,17 +123,17 @@ def list_skills(
 ) -> Page[SkillView]:
     """List the skills that match the filters, by name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined, withheld)
-    skill_filter = replace(skill_filter, power=power, host=host)
+    skill_filter = replace(skill_filter, power=power, host=host, patched=patched)
     if power or host:
         catch_up_on_pins(call.workspace, call.actor)
     return skills.list_skills(call.workspace, call.actor, skill_filter, window, names_first)
 
 
 @routes("POST /skills", status_code=201)
-def create_skill(call: Call, body: NewSkill) -> SkillView:
+def create_skill(call: Call, body: NewSkill) -> EditedSkill:
     """Create a local skill, as an editor or an admin."""
-    wording = Wording(body.name, body.description, body.instructions)
-    return local_skills.create(call.workspace, call.actor, wording, reason=body.reason)
+    draft = body.draft(body.name, call.workspace.settings.limits)
+    return local_skills.create(call.workspace, call.actor, body.wording(body.name), reason=body.reason, draft=draft)
 
 
 @routes("GET /skills/{name}")
@@ -135,9 +152,11 @@ def show_skill(call: Call, name: str, digest: str | None = None) -> SkillInFull:
 
 
 @routes("PATCH /skills/{name}")
-def save_skill(call: Call, name: str, body: Edit) -> SkillView:
+def save_skill(call: Call, name: str, body: Edit) -> EditedSkill:
     """Change a local skill. 409 `stale_edit` if someone else has saved since `base`."""
-    return local_skills.save(call.workspace, call.actor, name, **body.model_dump())
+    wording = body.wording(name if body.name is None else body.name)
+    draft = body.draft(name, call.workspace.settings.limits)
+    return local_skills.save(call.workspace, call.actor, name, body.base, wording, body.reason, draft)
 
 
 @routes("DELETE /skills/{name}")

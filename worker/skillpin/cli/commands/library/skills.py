@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_LONGEST_SHOWN_VERSION = 24
+
 
 @app.command()
 def skills(
@@ -58,6 +60,8 @@ def _state(skill: "SkillView") -> tuple[str, str]:
     notes = []
     if not skill.approved:
         notes.append("unapproved")
+    if skill.patched:
+        notes.append("patched")
     if skill.successor:
         notes.append(f"renamed to {skill.successor}?")
     if skill.quarantined:
@@ -67,11 +71,17 @@ def _state(skill: "SkillView") -> tuple[str, str]:
     return (", ".join((skill.state, *notes)), "yellow") if notes else formats.status(skill.state)
 
 
+def _revision(digest: str, version: str | None) -> tuple[str, str]:
+    """Shorten a digest, and put the version that its revision declares beside it."""
+    declared = " ".join((version or "").split())[:_LONGEST_SHOWN_VERSION]
+    return f"{short(digest)} {declared}".rstrip(), "cyan"
+
+
 def _row(skill: "SkillView") -> Line:
     return [
         skill.name,
         _state(skill),
-        formats.digest(skill.digest),
+        _revision(skill.digest, skill.version),
         "yes" if skill.code_execution else formats.NONE,
         skill.source or formats.NONE,
         " ".join(skill.description.split()),
@@ -120,6 +130,7 @@ def _print_skill(cli: Cli, shown: "Shown", powers: list[Power]) -> None:
         "Skill": skill.name,
         "State": _state(skill)[0],
         "Pin": f"{skill.digest}, from commit {formats.commit(skill.commit)}",
+        "Version": skill.version or "",
         "Showing": shown.revision if shown.revision != skill.digest else "",
         "Source": "none: it is written here" if skill.local else skill.source or formats.NONE,
         "Folder": formats.folder(skill.path),
@@ -156,7 +167,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     pins: list[Line] = [
         [
             formats.local_time(pin.at),
-            formats.digest(pin.digest),
+            _revision(pin.digest, pin.version),
             formats.commit(pin.commit),
             pin.action,
             pin.actor,
@@ -168,7 +179,7 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     updates: list[Line] = [
         [
             formats.local_time(update.staged_at),
-            formats.digest(update.digest),
+            _revision(update.digest, update.version),
             formats.commit(update.commit),
             formats.status(update.state),
             update.closed_by or formats.NONE,

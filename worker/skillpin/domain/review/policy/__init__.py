@@ -12,6 +12,7 @@ from skillpin.domain.review.policy.findings import FindingsPolicy, read_findings
 from skillpin.domain.review.policy.nodes import MAX_POLICY_BYTES, Node, parse_yaml
 from skillpin.domain.review.policy.origins import LicencesPolicy, SourcesPolicy, read_licences, read_sources
 from skillpin.domain.review.policy.review import ReviewPolicy, read_review
+from skillpin.domain.review.policy.tags import read_tags
 
 __all__ = ["MAX_POLICY_BYTES", "FindingsPolicy", "Policy", "parse_policy"]
 
@@ -24,6 +25,8 @@ class Policy:
     review: ReviewPolicy = field(default_factory=ReviewPolicy)
     sources: SourcesPolicy = field(default_factory=SourcesPolicy)
     licences: LicencesPolicy = field(default_factory=LicencesPolicy)
+    tags: tuple[str, ...] = ()
+    """The vocabulary of tags. If it is empty, a skill may have any."""
 
     def as_json(self) -> dict[str, Any]:
         """Return the policy in the shape of its document, without the keys that are not set."""
@@ -35,6 +38,7 @@ _PARTS: dict[str, Callable[[Node], Any]] = {
     "review": read_review,
     "sources": read_sources,
     "licences": read_licences,
+    "tags": read_tags,
 }
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.database import batches, now
+from skillpin.services.library.local_patches.rows import conflict_blocks
 from skillpin.services.library.origins import policy_blocks
 from skillpin.services.policy.store import policy_in_force
 from skillpin_models import Revision, Skill, Source, Verdict
@@ -79,7 +80,7 @@ def checks_of(session: Session, skill: Skill, base: str | None, digest: str) -> 
 
 
 def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
-    """Return what keeps each skill from adopting a revision: missing or failed checks, a cooldown, and the policy.
+    """Return what keeps each skill from adopting a revision: checks, a cooldown, the policy and a patch's conflict.
 
     `digests` maps each skill's name to that revision.
     """
@@ -107,6 +108,8 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
                     blocks[name].append(_cooling_down(until))
     for name, of_policy in policy_blocks(session, policy_in_force(session), digests).items():
         blocks[name] += of_policy
+    for name, conflict in conflict_blocks(session, digests).items():
+        blocks[name].insert(0, conflict)
     return blocks
 
 

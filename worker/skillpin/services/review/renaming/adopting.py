@@ -11,6 +11,7 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.database import insert_missing
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.local_patches.rows import has_patch
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.review.decisions import Reviewed, adopt_locked
@@ -51,7 +52,7 @@ def adopt_renames(
 ) -> list[SkillView]:
     """Make each gone skill follow its successor's folder and pin what was read there: all of them, or none.
 
-    With `take_names`, each skill also gets its successor's name.
+    With `take_names`, each skill also gets its successor's name. A patched skill keeps its pin for now.
     """
     names = [item.skill for item in reviewed]
     if not names or len(set(names)) < len(names):
@@ -72,6 +73,9 @@ def _adopt_rename(
     if not digest:
         message = f"{successor.name} now holds {successor.upstream}, not {item.digest}. Read the rename again."
         raise Refusal("stale_review", message)
+    if has_patch(session, skill):  # What was read lacks the patch, so its merge is staged for a review of its own.
+        take_over(session, actor, skill, successor, consent.reason, take_name)
+        return view_of(session, skill)
     blocks = unchecked_commits(session, successor.name, digest) if digest != skill.pin else []
     if blocks:  # The gates would refuse it too, but could not say how to go on.
         require_override(actor, f"{skill.name} cannot be adopted yet.", blocks, consent)

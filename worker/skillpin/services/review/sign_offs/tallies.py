@@ -218,17 +218,20 @@ def _dangerous(
 
 
 def _commit_authors(session: Session, digests: Mapping[str, str]) -> dict[str, _Authors]:
-    """Return who wrote each skill's revision: the names and addresses on its commits, and whose aliases those are."""
-    query = select(Skill.name, Update.digest, Update.commits).join_from(Update, Skill).order_by(Update.id)
+    """Return who wrote each skill's revision: its patch's and its commits' authors, and whose aliases those are."""
+    query = select(Skill.name, Update.digest, Update.commits, Update.patched_by).join_from(Update, Skill)
     handles: dict[str, set[str]] = defaultdict(set)
     incomplete = set()
     for batch in batches(digests, 5000):
         is_wanted = Skill.name.in_(batch) & Update.digest.in_({digests[name] for name in batch})
-        for name, digest, commits in session.execute(query.where(is_wanted)):
+        for name, digest, commits, patched_by in session.execute(query.where(is_wanted)):
             if digest != digests[name]:
                 continue
-            if not commits or len(commits) >= MOST_COMMITS:
+            is_patch_alone = patched_by and commits == []
+            if not is_patch_alone and (not commits or len(commits) >= MOST_COMMITS):
                 incomplete.add(name)
+            if patched_by:
+                handles[name].update(patched_by)
             for commit in map(Commit.from_json, commits or ()):
                 handles[name] |= {commit.author, commit.author_email} - {""}
     owners = owners_by_handle(session, {handle for each in handles.values() for handle in each})

@@ -53,8 +53,7 @@ def save(visit: SignedIn, name: str) -> Response:
         visit.on_refusal(edit_page, present_name)
     else:
         visit.on_refusal(new_skill_page)
-    changes = vars(submitted_wording(visit))
-    skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], reason=visit.reason, **changes)
+    skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], submitted_wording(visit), visit.reason)
     return visit.redirect(f"/skills/{skill.name}", f"Saved {skill.name}.")
 
 

@@ -1,0 +1,1 @@
+"""The use cases of patches: local edits to skills that come from repositories."""
