@@ -27,7 +27,7 @@ from tests.support.git_server import GitServer
 BENCHMARKS = [
     *(connect.thousand_skills, connect.large_repository, connect.ten_thousand_skills, connect.start_up),
     *(service.one_change, service.webhook_to_update, sweep.idle_sweep, sweep.slow_sweep, sweep.preview_under_load),
-    *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, pull.pull_and_snapshot),
+    *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, feeds.feed_clone, pull.pull_and_snapshot),
     *(connect.first_connect, bulk.bulk_adoption, bulk.snapshots_at_scale, bulk.large_preview, storage.storage_growth),
     reading.lines_to_read,
     teams.queue_with_teams,

@@ -19,5 +19,13 @@ def test_an_admin_finds_a_skill_and_makes_a_feed(site, server):
     tab.go("/skills").click("Feeds").fill("What it is for", "Laptops").click("Create feed")
     index = tab.inspect().field("Install from").input_value().split()[-1].removeprefix(site.service.url) + INDEX
     assert site.service.get(index).status == 200
-    tab.click("Revoke…").click("Revoke it").sees("No feeds")
+    git_url = tab.field("Address for Git").input_value()
+    assert f"marketplace add {git_url} " in tab.field("Or in Claude Code").input_value()
+
+    tab.go("/connect").fill("Address", git_url).click("Preview").sees("Nothing is stored").inspect()
+    tab.click("Connect").sees("make-tea", "boil-water").inspect()
+    assert len(site.app("sources")["sources"]) == 2
+    assert git_url.split("/")[-2] not in tab.go("/sources").text + repr(site.app.dump())
+
+    tab.go("/feeds").click("Revoke…").click("Revoke it").sees("No feeds")
     assert site.service.get(index).status == 404

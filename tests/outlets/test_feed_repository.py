@@ -65,6 +65,7 @@ def test_git_gets_the_pins_and_no_object_of_an_earlier_revision(connected, repo,
     assert head_of(url) == earlier[0]
     app("adopt", "a", "--digest", app.pending()["a"])
     app("quarantine", "b", "--reason", "It bites.")
+    assert "divergent branches" in git("-C", laptop, "pull", code=128)
     git("-C", laptop, "pull", "--rebase")
     assert skills_in(laptop / PLUGIN) == as_served(skill("a", "Adopted."), script)
 

@@ -8,7 +8,7 @@ import httpx2
 
 from skillpin.client import Client, LocalSandbox
 from tests.support.app import tree_of
-from tests.support.feeds import entries, unpacked
+from tests.support.feeds import cloned, entries, unpacked
 from tests.support.mcp import over_http, over_stdio
 from tests.support.repos import skill
 from tests.support.skills_client import SkillsClient
@@ -41,7 +41,8 @@ class Outlets:
     def __init__(self, app, url, folder):
         self._app, self._url, self._folder, self._runs, self._stack = app, url, folder, count(), ExitStack()
         app.env["AGENT_TOKEN"] = token = app("token", "create", "--agent", "keeper")["token"]
-        self._feeds = [app("feed", "create", *flags)["path"] for flags in ([], ["--agent", "keeper"])]
+        feeds = [app("feed", "create", *flags) for flags in ([], ["--agent", "keeper"])]
+        self._feeds, self._git_url = [feed["path"] for feed in feeds], url + feeds[1]["git_path"]
         headers = {"Authorization": f"Bearer {token}"}
         self._http = self._stack.enter_context(httpx2.Client(base_url=url, headers=headers, trust_env=False))
         self._stdio = self._stack.enter_context(over_stdio(app))
@@ -63,6 +64,7 @@ class Outlets:
             "sandbox": on_disk(self._folder / "sandbox/skills"),
             "the library's feed": self._feed(self._feeds[0]),
             "the agent's feed": self._feed(self._feeds[1]),
+            "the feed's repository": cloned(self._git_url, self._folder / f"clone-{next(self._runs)}"),
             "npx skills": self._installed(),
             "MCP tools over stdio": self._through_tools(self._stdio),
             "MCP tools over HTTP": self._through_tools(self._remote),
