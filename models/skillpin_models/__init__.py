@@ -10,6 +10,7 @@ from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.forms import Submission
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
 from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity, RefusedRevision, RetiredName
+from skillpin_models.machines import DroppedRevision, HeldRevision, HeldSet, Machine
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.origins import RevisionOrigin
 from skillpin_models.owners import Alias, Membership, Owned, Owner
@@ -34,7 +35,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0016"
+SCHEMA_VERSION = "0017"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -64,11 +65,14 @@ __all__ = [
     "Deletion",
     "Delivery",
     "Destination",
+    "DroppedRevision",
     "ExpectedFinding",
     "Feed",
     "FormerName",
     "FormerSource",
     "Guess",
+    "HeldRevision",
+    "HeldSet",
     "Hold",
     "Identity",
     "Inventory",
@@ -78,6 +82,7 @@ __all__ = [
     "LastScan",
     "LibraryIdentity",
     "LoginRequest",
+    "Machine",
     "Membership",
     "MentionCandidates",
     "Merge",

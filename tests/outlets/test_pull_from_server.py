@@ -3,13 +3,15 @@
 import json
 from base64 import b64encode
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
 from skillpin.client.connection import check_url
 from skillpin.errors import Refusal
 from tests.support.app import App, tree_of
-from tests.support.http_server import HttpServer, Response
+from tests.support.http_server import Response
+from tests.support.relay import relay_to
 from tests.support.repos import skill, skill_md
 from tests.support.waiting import PATIENCE, free_port, until
 from tests.support.web import Web
@@ -17,15 +19,7 @@ from tests.support.web import Web
 
 @pytest.fixture
 def relay(lite):
-    with closing(Web(lite)) as web, closing(HttpServer()) as relay:
-        client = web.stranger().client
-
-        def answer(request):
-            url, headers = f"{request.path}?{request.query}", dict(request.headers)
-            reply = client.request(request.method, url, content=request.body, headers=headers)
-            return Response(reply.status_code, reply.content)
-
-        relay.answer = answer
+    with closing(Web(lite)) as web, relay_to(web) as relay:
         yield relay
 
 
@@ -76,7 +70,11 @@ def test_bytes_that_do_not_match_their_digest_are_not_written(lite, laptop, rela
 def test_a_failing_server_gets_a_clear_error_and_changes_nothing(laptop, relay, out):
     laptop("pull", out, *laptop.remote)
     before = tree_of(out)
-    renamed = lambda request: Response(200, relay.answer(request).body.replace(b'"name": "a"', b'"name": "../a"'))  # noqa: E731
+
+    def renamed(request):
+        whole_list = relay.answer(replace(request, query="")).body
+        return Response(200, whole_list.replace(b'"name": "a"', b'"name": "../a"'))
+
     failures = [
         (lambda _: Response(200, b"<html>"), "bad_answer"),
         (renamed, "bad_answer"),

@@ -98,6 +98,10 @@ def _outlets(app, web):
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
     app("search", "work")
     web.user("paul", signed_in=False).api("GET /served?agent=bot")
+    laptop = web.stranger(app("token", "create", "paul")["token"])
+    for names in (("a", "risky"), ("a",)):
+        held = {name: app.pins()[name] for name in names}
+        laptop.api("PUT /machines", {"machine": "laptop", "folder": "/skills", "skills": held})
     path = app("feed", "create")["path"]
     web.stranger().page(f"{path}/.well-known/agent-skills/index.json")
     return path

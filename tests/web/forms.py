@@ -136,6 +136,7 @@ FORMS = [
     Form("/agents/walker/tokens", "/agents/walker", SECRET, NAMED, colleague=DELETES_AGENT),
     Form("/agents/walker/tokens/{agent_token}/revoke", "/agents/walker", "Revoked"),
     Form("/agents/walker/delete", "/agents/walker", "Deleted walker", WHY),
+    Form("/skills/changed/where/{held}/machines/{machine}/forget", "/skills/changed/where/{held}", "Forgot laptop"),
     Form("/feeds", "/feeds", SECRET, NAMED, refusal=None),
     Form("/feeds/{feed}/revoke", "/feeds", "Revoked"),
     Form("/destinations", "/notices", SECRET, NAMED | {"kind": "webhook", "url": "{receiver}"},

@@ -31,6 +31,8 @@ class Settings:
     logins_file: Path = Path(_LOGINS_FILE)
     """In the user's own data folder, since several users may share a home."""
     login: str | None = None
+    machine: str | None = None
+    report: bool = True
     database_url: str | None = field(default=None, repr=False)
     redis_url: str | None = field(default=None, repr=False)
     secret_key: str | None = field(default=None, repr=False)
@@ -47,6 +49,8 @@ class Settings:
     keep_jobs: int = 7 * 86_400
     keep_snapshots: int = 7 * 86_400
     max_snapshots: int = 100_000
+    keep_machines: int = 30 * 86_400
+    max_machines: int = 10_000
     keep_revisions: int | None = None
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
@@ -182,6 +186,8 @@ _LIMITS = {limit.name: parse_size if limit.name.endswith("_bytes") else _positiv
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "home": _path,
     "login": str,
+    "machine": str,
+    "report": _boolean,
     "database_url": _database_url,
     "redis_url": _redis_url,
     "secret_key": _key,
@@ -198,6 +204,8 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "keep_jobs": parse_duration,
     "keep_snapshots": parse_duration,
     "max_snapshots": _positive_integer,
+    "keep_machines": parse_duration,
+    "max_machines": _positive_integer,
     "keep_revisions": parse_duration,
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,

@@ -14,6 +14,8 @@ class PulledSkill(Base):
     __tablename__ = "pulled_skills"
 
     skill_id: Mapped[SkillId] = mapped_column(primary_key=True, autoincrement=False)
+    # How many machines' reports have it. It is kept here so that sorting the queue need not count them.
+    machines: Mapped[int] = mapped_column(default=0, server_default="0")
 
 
 class Deferral(Base):

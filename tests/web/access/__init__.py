@@ -1,6 +1,6 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, attention, core, logins, notices, outlets, review, sso, teams
+from tests.web.access import agents, attention, core, logins, machines, notices, outlets, review, sso, teams
 
 TABLES = [
     core,
@@ -11,5 +11,6 @@ TABLES = [
     teams,
     attention,
     sso,
+    machines,
     logins,
 ]

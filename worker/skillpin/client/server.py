@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 
 from skillpin.client.connection import Connection
 from skillpin.domain.outlets.bundle import Bundle, read_bundle
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, WantedFiles, read_skill
+from skillpin.domain.outlets.delivery import Poll, ServedSet, ServedSkill, WantedFiles, read_skill
+from skillpin.domain.outlets.holdings import Holdings, MachineReport, Standing, Standings
 
 _PAGE = 1000
 
@@ -23,14 +24,21 @@ class Server(Connection):
         """The encodings, by SHA-256, that the server has named for fetched files that are not UTF-8."""
         return {}
 
-    def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
-        """List the skills of an agent, of one of its snapshots, or of the whole library."""
+    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
+        """List the skills of an agent, of one of its snapshots, or of the whole library.
+
+        A server of an earlier release ignores what `poll` says.
+        """
+        poll = poll or Poll()
         with self.reading():
             if snapshot is not None:
-                return _read_set(self.ask("/snapshots", {"agent": agent, "key": snapshot}))
-            pages = [self._page(agent, None)]
+                path = _with_query("/snapshots", reporter=poll.reporter)
+                return _read_set(self.ask(path, {"agent": agent, "key": snapshot}))
+            pages = [self._page(agent=agent, known=poll.fingerprint, reporter=poll.reporter)]
+            if pages[0].unchanged:
+                return replace(pages[0], skills=poll.known)
             while pages[-1].next_cursor:
-                pages.append(self._page(agent, pages[-1].next_cursor))
+                pages.append(self._page(agent=agent, cursor=pages[-1].next_cursor))
             return replace(pages[-1], skills=[skill for page in pages for skill in page.skills])
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
@@ -47,10 +55,27 @@ class Server(Connection):
         with self.reading():
             return read_bundle(self.fetch("/served/bundle", body))
 
-    def _page(self, agent: str | None, cursor: str | None) -> ServedSet:
-        query = {name: value for name, value in (("agent", agent), ("cursor", cursor), ("limit", _PAGE)) if value}
-        query["whole"] = "true"  # A server of an earlier release ignores it, and answers in pages.
-        return _read_set(self.ask(f"/served?{urlencode(query, errors='replace')}"))
+    def standings(self, within: ServedSet, holdings: Holdings) -> Standings:
+        """Ask which of these revisions are recalled, and which are behind the present pins of that set."""
+        with self.reading():
+            answer = self.ask("/served/standings", {"agent": within.agent, "skills": holdings})
+            found = [
+                Standing(each["skill"], each["digest"], each["state"], each["pin"]) for each in answer["standings"]
+            ]
+            return Standings(answer["library"], found)
+
+    def report(self, report: MachineReport) -> None:
+        """Tell the server what a folder holds."""
+        self.fetch("/machines", vars(report), "PUT")
+
+    def _page(self, **parameters: str | None) -> ServedSet:
+        # A server of an earlier release ignores `whole`, and answers in pages.
+        return _read_set(self.ask(_with_query("/served", limit=_PAGE, whole="true", **parameters)))
+
+
+def _with_query(path: str, **parameters: object) -> str:
+    given = {name: value for name, value in parameters.items() if value}
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
 
 
 def _read_set(data: Any) -> ServedSet:
@@ -65,4 +90,6 @@ def _read_set(data: Any) -> ServedSet:
         data["next_cursor"],
         [str(name) for name in data.get("withheld", ())],
         {str(old): str(new) for old, new in dict(data.get("renamed", {})).items()},
+        unchanged=bool(data.get("unchanged")),
+        reported=data.get("reported"),
     )

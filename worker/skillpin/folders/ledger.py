@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from skillpin.domain.common.names import library_name
 from skillpin.domain.outlets.delivery import check_contents, writable_files
@@ -22,6 +22,7 @@ from skillpin.folders.writing import Content, locked_folder, replace_file, repla
 
 LEDGER = ".skillpin-export"
 SET_ASIDE = ".skillpin-set-aside"
+_LEFT_BEHIND = "left_behind"
 
 Fetch = Callable[[Sequence[File]], Mapping[str, bytes]]
 """A function that returns the contents of the given files, keyed by SHA-256."""
@@ -56,18 +57,25 @@ class SkillsFolder:
     """A folder of skills, with a ledger of the files that skillpin wrote there.
 
     The ledger has JSON lines of `[skill, {path: SHA-256}]`. A line is appended before its files appear, so a killed
-    writer leaves nothing unaccounted for.
+    writer leaves nothing unaccounted for. A line of another shape, which earlier releases skip, has `left_behind`.
     """
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._ledger: dict[str, list[dict[str, str]]] = {}
+        self._left_behind: dict[str, str] = {}
         with suppress(FileNotFoundError):
             for line in (root / LEDGER).read_bytes().splitlines():
-                with suppress(ValueError, TypeError, AttributeError):
-                    name, hashes = json.loads(line)
-                    if library_name(name) == name:
-                        self._ledger.setdefault(name, []).append(dict(hashes))
+                with suppress(ValueError, TypeError, AttributeError, KeyError):
+                    self._read_line(json.loads(line))
+
+    def _read_line(self, entry: Any) -> None:
+        if isinstance(entry, dict):
+            self._left_behind = {name: str(digest) for name, digest in entry[_LEFT_BEHIND].items()}
+            return
+        name, hashes = entry
+        if library_name(name) == name:
+            self._ledger.setdefault(name, []).append(dict(hashes))
 
     @classmethod
     @contextmanager
@@ -87,6 +95,23 @@ class SkillsFolder:
     def folders(self) -> set[str]:
         """Return the names in `skills`, and those of removed skills whose folder stayed for someone's edits."""
         return {name for name, history in self._ledger.items() if history}
+
+    @property
+    def left_behind(self) -> dict[str, str]:
+        """Return the digest of each revision that edits have kept in place, although the lock file has moved on."""
+        return {name: digest for name, digest in self._left_behind.items() if self.loads(name)}
+
+    def note_left_behind(self, digests: Mapping[str, str]) -> None:
+        """Record which revisions those are now. Call it before the lock file is replaced."""
+        if digests != self._left_behind:
+            self._left_behind = dict(digests)
+            self._append({_LEFT_BEHIND: self._left_behind})
+
+    def loads(self, name: str) -> bool:
+        """Tell whether a folder that skillpin wrote still has a SKILL.md for agents to load."""
+        with suppress(OSError):
+            return bool(self._ledger.get(name) and manifest_among(os.listdir(self._root / name)))
+        return False
 
     def claim(self, name: str, files: Sequence[File]) -> None:
         """Count a folder as skillpin's if it holds these very files, as after a checkout without the ledger."""
@@ -125,6 +150,7 @@ class SkillsFolder:
         with _refusing_disk_errors(target):
             written = self._write(target, digest, files, fetch, overwrite)
         self._ledger[name] = [_hashes(files)]
+        self._left_behind.pop(name, None)
         return written
 
     def remove(self, name: str, edits_too: bool = False) -> list[str]:
@@ -173,8 +199,7 @@ class SkillsFolder:
         if edited and not overwrite:
             raise self._local_edits(target, edited)
         contents = self.gather(name, files, fetch)
-        with (self._root / LEDGER).open("a") as ledger:
-            ledger.write(f"\n{json.dumps([name, wanted])}\n")
+        self._append([name, wanted])
         if any(has_crlf(contents[file.sha256]) for file in files):
             keep_line_ends(self._root, name)
         new_files = [Content(file.path, contents[file.sha256], file.mode == EXECUTABLE) for file in files]
@@ -215,8 +240,14 @@ class SkillsFolder:
             if all(hashes.get(path) != found.sha256 for hashes in self._ledger[name])
         ]
 
+    def _append(self, entry: object) -> None:
+        with (self._root / LEDGER).open("a") as ledger:
+            ledger.write(f"\n{json.dumps(entry)}\n")
+
     def _compact_ledger(self) -> None:
-        lines = (json.dumps([name, hashes]) for name in sorted(self._ledger) for hashes in self._ledger[name])
+        lines = [json.dumps([name, hashes]) for name in sorted(self._ledger) for hashes in self._ledger[name]]
+        if self._left_behind:
+            lines.append(json.dumps({_LEFT_BEHIND: self._left_behind}, sort_keys=True))
         replace_file(self._root / LEDGER, "".join(f"{line}\n" for line in lines).encode())
 
 

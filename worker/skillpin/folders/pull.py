@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, Supplier, name_hash
+from skillpin.domain.outlets.delivery import Poll, ServedSet, ServedSkill, Supplier, name_hash
+from skillpin.domain.outlets.holdings import Holdings
 from skillpin.domain.outlets.prompt_index import DESCRIPTIONS_FILE
 from skillpin.domain.skill.revision import File
 from skillpin.domain.sync.report import Fault
@@ -16,6 +17,7 @@ from skillpin.folders.ledger import SkillsFolder, Written
 from skillpin.folders.loadable import loadable_files, loading_warnings
 from skillpin.folders.lock_file import LOCK_FILE, RENDITION_VERSION, Lock, read_lock, write_lock
 from skillpin.folders.read_ahead import ReadAhead
+from skillpin.folders.reporting import Reporter
 from skillpin.index_files import listed_in, write_index
 
 # Any other failure would come again for every skill, so it ends the pull.
@@ -35,6 +37,8 @@ class PullOptions:
     force: bool = False
     prompts: Sequence[Path] = ()
     categories: Path | None = None
+    reporter: Reporter | None = None
+    """Under which name the server is told what the folder holds. None tells it nothing."""
 
 
 @dataclass
@@ -77,8 +81,9 @@ def _read_lock_and_served(supplier: Supplier, options: PullOptions) -> tuple[Loc
     has_lock = options.frozen or (options.directory / LOCK_FILE).exists()
     lock = read_lock(options.directory) if has_lock else Lock([])
     agent = lock.agent if options.agent is None else options.agent
+    poll = Poll(lock.skills, options.reporter.key if options.reporter else None)
     try:
-        served = supplier.served(agent or None, options.snapshot)
+        served = supplier.served(agent or None, options.snapshot, poll)
     except Refusal as refusal:
         if options.agent is None and lock.agent and refusal.code in ("agent_not_found", "forbidden"):
             way_out = f"{LOCK_FILE} names {lock.agent}; give another with --agent, or pass over it with --agent ''."
@@ -101,6 +106,7 @@ class _Pull:
         self, supplier: Supplier, options: PullOptions, folder: SkillsFolder, lock: Lock, served: ServedSet
     ) -> None:
         self._read_ahead = ReadAhead(supplier, served)
+        self._supplier = supplier
         self._options = options
         self._folder = folder
         self._lock = lock
@@ -108,24 +114,56 @@ class _Pull:
         self._locked_digests = {skill.name: skill.digest for skill in lock.skills}
         self._files_on_disk: dict[str, Sequence[File]] = {}
         self._failures: list[Refusal] = []
+        self._unwritten: dict[str, Refusal] = {}
         self._result = PullResult(str(options.directory), served.agent)
 
     def run(self, progress: Callable[[str], None]) -> PullResult:
         for skill in self._lock.skills:
             self._folder.claim(skill.name, self._lock.files_on_disk(skill))
         wanted = self._locked_and_served() if self._options.frozen else self._served.skills
+        held_before = {skill.name: skill.digest for skill in self._lock.skills if self._holds(skill)}
+        held_before |= self._folder.left_behind
         self._remove_all_but(wanted)
         self._expect_files_of(wanted)
         with closing(self._read_ahead):
             for skill in wanted:
                 progress(skill.name)
                 self._try_to_write(skill)
+            self._set_aside_recalled(self._still_held(held_before), wanted)
+        kept = self._still_held(held_before)
+        self._folder.note_left_behind(_differing(kept, self._lock.skills if self._options.frozen else wanted))
         if not self._options.frozen:
             write_lock(self._options.directory, self._new_lock())
         self._refresh_index(wanted)
         self._warn(wanted)
+        if self._options.reporter:
+            holdings = kept | {skill.name: skill.digest for skill in self._result.skills}
+            self._result.warnings += self._options.reporter.report(self._supplier, self._served, holdings)
         self._result.error = _summarize(self._failures)
         return self._result
+
+    def _still_held(self, held_before: Holdings) -> dict[str, str]:
+        """Return the revisions that this pull could neither write over nor remove."""
+        done = {skill.name for skill in self._result.skills}
+        return {name: digest for name, digest in held_before.items() if name not in done and self._folder.loads(name)}
+
+    def _set_aside_recalled(self, held: Holdings, wanted: Sequence[ServedSkill]) -> None:
+        """Set aside each recalled revision that local edits have kept, and write what is wanted in its place."""
+        outdated = _differing(held, self._served.skills)
+        if not outdated:
+            return
+        try:
+            standings = self._supplier.standings(self._served, outdated).standings
+        except Refusal:
+            return  # An earlier release has no such route, and the next pull asks again.
+        recalled = {each.skill for each in standings if each.is_recalled} & outdated.keys()
+        for name in sorted(recalled):
+            self._result.set_aside += self._folder.withhold(name)
+        self._result.left = [path for path in self._result.left if path.partition("/")[0] not in recalled]
+        for skill in wanted:
+            if skill.name in recalled and skill.name in self._unwritten:
+                self._failures.remove(self._unwritten[skill.name])
+                self._try_to_write(skill)
 
     def _locked_and_served(self) -> list[ServedSkill]:
         """Return the locked skills that are still served, and note a failure that names the others."""
@@ -173,6 +211,7 @@ class _Pull:
             if refusal.code not in _FAILURES_OF_ONE_SKILL:
                 raise
             self._failures.append(refusal)
+            self._unwritten[skill.name] = refusal
             if refusal.code == "not_served" and self._holds(skill):
                 self._remove(skill.name, is_withheld=True)
 
@@ -238,6 +277,12 @@ class _Pull:
                 self._result.warnings += loading_warnings(skill.name, skill.files)
         files = {name: self._files_on_disk[name] for name in sorted(just_written)}
         self._result.warnings += ignored_file_warnings(self._options.directory, files)
+
+
+def _differing(holdings: Holdings, skills: Sequence[ServedSkill]) -> dict[str, str]:
+    """Return the held revisions that are not among these skills."""
+    digests = {skill.name: skill.digest for skill in skills}
+    return {name: digest for name, digest in holdings.items() if digests.get(name) != digest}
 
 
 def _summarize(failures: Sequence[Refusal]) -> Fault | None:

@@ -1,4 +1,4 @@
-"""Compare a pulled folder with its lock file. This needs no database and no network."""
+"""Compare a pulled folder with its lock file. Only asking the library about its revisions needs a network."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from skillpin.domain.outlets.delivery import Supplier
+from skillpin.domain.outlets.holdings import Standing
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.revision import File
 from skillpin.folders.checkout import LINE_ENDS_ADVICE, differs_only_in_line_ends, ignored_file_warnings
 from skillpin.folders.ledger import SkillsFolder
 from skillpin.folders.lock_file import read_lock
 from skillpin.folders.reading import Fingerprint, fingerprint, is_bytecode, is_file_manager_file, is_folder, leaves
+from skillpin.folders.vouching import standings_of
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,15 @@ class VerifyResult:
     """Files that Python cached while it ran a skill's scripts. They are not checked."""
     causes: list[str]
     """What Git did to cause some of the drift, and how to prevent it."""
+    standings: list[Standing]
+    """What the library says of the revisions that it does not serve now. It is empty if the library was not asked."""
 
 
-def verify(directory: Path, strict: bool) -> VerifyResult:
-    """Check every locked skill. Under `strict`, an unlocked skill and Python's cached bytecode count as drift too."""
+def verify(directory: Path, strict: bool, supplier: Supplier | None = None) -> VerifyResult:
+    """Check every locked skill. Under `strict`, an unlocked skill and Python's cached bytecode count as drift too.
+
+    With a `supplier`, a revision that its library has recalled fails as well.
+    """
     lock = read_lock(directory)
     locked = {skill.name: lock.files_on_disk(skill) for skill in lock.skills}
     drift = []
@@ -54,16 +62,21 @@ def verify(directory: Path, strict: bool) -> VerifyResult:
             if strict or not is_cached:
                 drift.append(difference)
     others = sorted(path.name for path in directory.iterdir() if path.name not in locked and _is_skill(path))
-    written = SkillsFolder(directory).skills
+    folder = SkillsFolder(directory)
+    written = folder.skills
     drift += [Drift(name, None, "added") for name in others if strict or name in written]
+    holdings = {skill.name: skill.digest for skill in lock.skills} | folder.left_behind
+    standings = standings_of(supplier, lock, holdings) if supplier else []
+    failed = {difference.skill for difference in drift} | {each.skill for each in standings if not each.is_harmless}
     return VerifyResult(
         str(directory),
-        ok=not drift,
-        verified=sorted(locked.keys() - {difference.skill for difference in drift}),
+        ok=not failed,
+        verified=sorted(locked.keys() - failed),
         drift=drift,
         unlocked=[name for name in others if name not in written],
         bytecode=bytecode,
         causes=_causes(directory, locked, drift),
+        standings=standings,
     )
 
 

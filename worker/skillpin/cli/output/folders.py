@@ -1,10 +1,13 @@
-"""Print what `export` or `pull` did to a folder."""
+"""Print what `export` or `pull` did to a folder, and what a library says of one."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillpin.cli.context import Cli
+from skillpin.cli.output import formats
 
 if TYPE_CHECKING:
+    from skillpin.domain.outlets.holdings import Standing
     from skillpin.folders.pull import PullResult
     from skillpin.services.outlets.export import Export
 
@@ -23,3 +26,15 @@ def print_written(cli: Cli, result: "Export | PullResult") -> None:
         cli.warn(f"Files that were added or edited in a withheld skill were moved to: {', '.join(result.set_aside)}")
     if result.left:
         cli.warn(f"Files that were added or edited there outlast their removed skill: {', '.join(result.left)}")
+
+
+def print_standings(cli: Cli, standings: "Sequence[Standing]") -> None:
+    """List the revisions that are recalled or behind."""
+    if not standings:
+        return
+    rows = [
+        [(each.state, "yellow" if each.is_harmless else "red"), each.skill, formats.digest(each.digest), each.meaning]
+        for each in standings
+    ]
+    cli.table((), rows, indent="  ")
+    cli.hint("A pull without --frozen brings the folder up to date.")

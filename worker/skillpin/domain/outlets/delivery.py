@@ -11,6 +11,7 @@ from skillpin.domain.common.decoding import decode
 from skillpin.domain.common.names import library_name
 from skillpin.domain.common.problems import Invalid
 from skillpin.domain.outlets.bundle import Bundle
+from skillpin.domain.outlets.holdings import Holdings, MachineReport, Standings, fingerprint_of
 from skillpin.domain.skill.discovery import manifest_among
 from skillpin.domain.skill.portability import writable_path
 from skillpin.domain.skill.revision import File, digest_of
@@ -60,6 +61,26 @@ class ServedSet:
     """The `name_hash` of each skill that must stop loading, as in quarantine. Only the last page lists them."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The present name of each served skill that had another, by that one. Only the last page lists them."""
+    unchanged: bool = False
+    """The skills are those that the reader said it knows, so the server has left them out."""
+    reported: str | None = None
+    """The fingerprint of the asking machine's last report. It is empty if there is none, and None if none is taken."""
+
+
+@dataclass(frozen=True)
+class Poll:
+    """What a pull says of itself when it asks for the list, so that nothing is sent twice."""
+
+    known: Sequence[ServedSkill] = ()
+    """The skills of its lock file."""
+    reporter: str | None = None
+    """The `reporter_key` of its machine and folder, if it reports."""
+
+    @property
+    def fingerprint(self) -> str | None:
+        """A hash of all that the lock file says of the skills. A digest stands for the files."""
+        rows = [(each.name, each.digest, *vars(each.origin).values()) for each in self.known]
+        return fingerprint_of(rows) if rows else None
 
 
 @dataclass(frozen=True)
@@ -74,7 +95,7 @@ class WantedFiles:
 class Supplier(Protocol):
     """Where `pull` gets skills from: the local database, or a server."""
 
-    def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
         """List the skills of an agent, of one of its snapshots, or of the whole library."""
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
@@ -82,6 +103,12 @@ class Supplier(Protocol):
 
     def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
         """Return the wanted files of several skills. Any skill may be left out."""
+
+    def standings(self, within: ServedSet, holdings: Holdings) -> Standings:
+        """Say which of these revisions are recalled, and which are behind the present pins of that set."""
+
+    def report(self, report: MachineReport) -> None:
+        """Take note of what a folder holds."""
 
 
 def name_hash(name: str) -> str:

@@ -1,7 +1,7 @@
 """Tokens for the HTTP API."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
@@ -159,12 +159,19 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
         require_confirmed(workspace.settings, user.name, identity)
     record_use(workspace, token)
     if agent:
-        return Actor.of_agent(agent.name, token.read_only, token.expires_at)
+        return replace(Actor.of_agent(agent.name, token.read_only, token.expires_at), token_id=token.id)
     check = token.check_name
     if check:
         return Actor(f"(check {check})", read_only=token.read_only, until=token.expires_at, check=check)
     own_teams = frozenset(split_joined(teams))
-    return Actor(user.name, Role(user.role), read_only=token.read_only, until=token.expires_at, teams=own_teams)
+    return Actor(
+        user.name,
+        Role(user.role),
+        read_only=token.read_only,
+        until=token.expires_at,
+        teams=own_teams,
+        token_id=token.id,
+    )
 
 
 def add_token(session: Session, actor: Actor, token: Token, name: str, expires: str | None) -> TokenView:

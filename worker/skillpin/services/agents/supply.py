@@ -9,10 +9,13 @@ from sqlalchemy import ColumnElement, Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.outlets.bundle import Bundle
-from skillpin.domain.outlets.delivery import Origin, ServedSet, ServedSkill, WantedFiles, name_hash
+from skillpin.domain.outlets.delivery import Origin, Poll, ServedSet, ServedSkill, WantedFiles, name_hash
+from skillpin.domain.outlets.holdings import Holdings, MachineReport, Standings, fingerprint_of
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.bundles import bundle_served
 from skillpin.services.agents.editors import editable_agent
+from skillpin.services.agents.machines.reports import record_report
+from skillpin.services.agents.machines.standings import judge
 from skillpin.services.agents.snapshots import SCOPE_OF_SET, find_snapshot, freeze, scope_of_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import Conflict
@@ -28,13 +31,18 @@ from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, Pin, Revision, Skill, Snapshot, SnapshotSet
 
 
-def list_served(workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS) -> ServedSet:
-    """List the skills that are served to `agent`, or from the whole library, with their files."""
+def list_served(
+    workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS, known: str | None = None
+) -> ServedSet:
+    """List the skills that are served to `agent`, or from the whole library, with their files.
+
+    If `known` is the fingerprint of those very skills, they are left out.
+    """
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        listing = _listing_of(scope_of_agent(found.id) if found else None)
-        listed = _served_set(session, found, listing, {}, window)
-    note_pulled(workspace, (skill.name for skill in listed.skills))
+        listed = _served_set(session, found, _listing_of_present(found.id if found else None), {}, window, known)
+    if listed.skills:
+        note_pulled(workspace, (skill.name for skill in listed.skills))
     return listed
 
 
@@ -105,7 +113,7 @@ class LocalSupplier:
     workspace: Workspace
     actor: Actor
 
-    def served(self, agent: str | None, snapshot: str | None) -> ServedSet:
+    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
         """List the skills of the library, of an agent, or of one of its snapshots."""
         if snapshot is None:
             return list_served(self.workspace, self.actor, agent)
@@ -119,6 +127,14 @@ class LocalSupplier:
     def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
         """Return the wanted files of several served skills."""
         return bundle_served(self.workspace, self.actor, within.agent, within.snapshot, wanted)
+
+    def standings(self, within: ServedSet, holdings: Holdings) -> Standings:
+        """Say which of these revisions are recalled, and which are behind."""
+        return judge(self.workspace, self.actor, holdings, within.agent)
+
+    def report(self, report: MachineReport) -> None:
+        """Take note of what a folder holds, if the actor has a token."""
+        record_report(self.workspace, self.actor, report)
 
 
 def _require_agent(agent: Agent | None) -> Agent:
@@ -162,6 +178,12 @@ def _listing_of(scope: Scope | None) -> _Listing:
     return _Listing(skills, former_names(served(scope)), withheld, former_names(withheld))
 
 
+@lru_cache(maxsize=256)
+def _listing_of_present(agent_id: int | None) -> _Listing:
+    """Build the queries for an agent's set or the library once, since machines poll them."""
+    return _listing_of(scope_of_agent(agent_id) if agent_id else None)
+
+
 @cache
 def _listing_of_snapshots() -> _Listing:
     """Build the queries once for all snapshots, as they are slower to build than to run."""
@@ -189,13 +211,22 @@ def _withheld_hashes(session: Session, listing: _Listing, parameters: dict[str, 
 
 
 def _served_set(
-    session: Session, agent: Agent | None, listing: _Listing, parameters: dict[str, int], window: Window = ALL_ROWS
+    session: Session,
+    agent: Agent | None,
+    listing: _Listing,
+    parameters: dict[str, int],
+    window: Window = ALL_ROWS,
+    known: str | None = None,
 ) -> ServedSet:
     by_name = [listing.skills.selected_columns[0]]
-    rows = read_page(session, listing.skills.params(parameters), by_name, window, lambda *row: row)
+    query = listing.skills.params(parameters) if parameters else listing.skills
+    rows = read_page(session, query, by_name, window, lambda *row: row)
+    is_known = known is not None and known == fingerprint_of((name, pin, *origin) for name, pin, _, *origin in rows)
+    if is_known:
+        rows.clear()
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
-    found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
+    found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor, unchanged=is_known)
     if not rows.next_cursor:
         renamed = dict(session.execute(listing.renamed, parameters).all())
         found = replace(found, withheld=_withheld_hashes(session, listing, parameters), renamed=renamed)

@@ -32,6 +32,8 @@ class Actor:
     """The check whose runner's token is acting."""
     teams: frozenset[str] = frozenset()
     """The teams that the user belongs to, each as `@name`."""
+    token_id: int | None = None
+    """The token of a user or an agent that is acting."""
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":

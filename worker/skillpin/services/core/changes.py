@@ -25,6 +25,7 @@ _DEEDS = {
     "edit": "set {after} on {name}",
     "feed.revoke": "revoked {name}",
     "patch": "patched {name}",
+    "machine.forget": "forgot {name}",
     "pause": "paused {name}",
     "quarantine": "quarantined {name}",
     "reject": "rejected a revision of {name}",

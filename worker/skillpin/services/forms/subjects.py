@@ -16,6 +16,7 @@ from skillpin.services.accounts import teams, users
 from skillpin.services.accounts.secrets import hashed
 from skillpin.services.accounts.tokens import TokenView
 from skillpin.services.agents import manage as agents
+from skillpin.services.agents.machines.reports import MachineView
 from skillpin.services.core.access import Actor
 from skillpin.services.core.changes import Changed, last_change
 from skillpin.services.core.workspace import Workspace
@@ -37,6 +38,7 @@ from skillpin_models import (
     Credential,
     Destination,
     Feed,
+    Machine,
     Owner,
     PolicyDocument,
     Skill,
@@ -175,6 +177,7 @@ _KINDS = {
     ),
     "token": Kind(TokenView, Token.id, (), lambda key, name: _revoking("token", key, name), public=True),
     "feed": Kind(FeedView, Feed.id, (), lambda key, name: _revoking("feed", key, name), public=True),
+    "machine": Kind(MachineView, Machine.id, (), lambda _, name: _naming("machine.", name)),
     "credential": Kind(CredentialView, Credential.id, ("updated_at",), lambda _, name: _naming("credential.", name)),
     "destination": Kind(
         DestinationView, Destination.id, ("updated_at", "frequency"), lambda _, name: _naming("destination.", name)

@@ -10,6 +10,7 @@ from skillpin import logs
 from skillpin.domain.sync.jobs import OPEN_STATES, JobKind, JobState, Trigger
 from skillpin.domain.sync.report import Report
 from skillpin.errors import SyncFailure
+from skillpin.services.agents.machines.reports import drop_expired_reports
 from skillpin.services.core import leases
 from skillpin.services.core.access import SCHEDULE
 from skillpin.services.core.database import NOW, insert_missing, now
@@ -136,6 +137,8 @@ def prune(workspace: Workspace) -> None:
         session.execute(delete(Invitation).where(Invitation.expires_at < NOW))
         session.execute(delete(Snapshot).where(Snapshot.expires_at < NOW))
         session.execute(delete(Hold).where(Hold.until < NOW))
+    with workspace.db.write() as session:
+        drop_expired_reports(session, workspace.settings)
 
 
 def forget_future_times(workspace: Workspace) -> None:

@@ -82,7 +82,7 @@ def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, na
 
 def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[FeedView]:
     """List the feeds that the actor may revoke, newest first."""
-    query = _VIEW if actor.is_admin else _VIEW.where(Agent.id.in_(_edited_by(actor).with_only_columns(Agent.id)))
+    query = _VIEW if actor.is_admin else _VIEW.where(Agent.id.in_(edited_by(actor).with_only_columns(Agent.id)))
     with workspace.db.read() as session:
         return read_page(session, query, [Feed.id], window, FeedView, descending=True)
 
@@ -90,7 +90,7 @@ def list_feeds(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) ->
 def agents_for_feeds(workspace: Workspace, actor: Actor) -> list[str]:
     """List the names of the agents of which the actor may create a feed."""
     with workspace.db.read() as session:
-        return sorted(session.scalars(select(Agent.name) if actor.is_admin else _edited_by(actor)))
+        return sorted(session.scalars(select(Agent.name) if actor.is_admin else edited_by(actor)))
 
 
 def revoke_feed(workspace: Workspace, actor: Actor, feed_id: int) -> FeedView:
@@ -138,7 +138,8 @@ def _require_manager(session: Session, actor: Actor, agent: str | None, act: str
     return None
 
 
-def _edited_by(actor: Actor) -> Select[str]:
+def edited_by(actor: Actor) -> Select[str]:
+    """Select the names of the agents whose feeds the actor manages as their editor."""
     heads = select(AgentEditor.agent_id).join(User).where(User.name == actor.account)
     return select(Agent.name).where(HEAD_ID.in_(heads)).correlate(None)
 

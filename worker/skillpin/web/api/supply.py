@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -12,9 +12,10 @@ from skillpin.domain.outlets.bundle import write_bundle
 from skillpin.domain.outlets.delivery import ServedSet, ServedSkill, WantedFiles, other_encodings
 from skillpin.services.agents import supply
 from skillpin.services.agents.bundles import bundle_served
+from skillpin.services.agents.machines.reports import fingerprint_on_file
 from skillpin.services.core.paging import ALL_ROWS
 from skillpin.web.api.library import FileEntry
-from skillpin.web.api.routing import AgentCall, Body, Label, Paging, Routes, download
+from skillpin.web.api.routing import AgentCall, Body, Caller, Label, Paging, Routes, download
 
 routes = Routes("Delivery")
 
@@ -23,6 +24,12 @@ _BYTES = "application/octet-stream"
 OfAgent = Annotated[Label | None, Field(description="An agent's token needs none.")]
 OfSnapshot = Annotated[Label | None, Field(description="A snapshot's key.")]
 Whole = Annotated[bool, Query(description="List every skill in one answer, whatever `limit` and `cursor` say.")]
+Known = Annotated[
+    str | None, Query(description="The fingerprint of the skills that you have. If it is theirs, they are left out.")
+]
+Reporter = Annotated[
+    str | None, Query(description="A hash of a machine's name and folder. The answer says what it last `reported`.")
+]
 
 
 # The schema of a named tuple would be an array, but a file is sent as an object.
@@ -81,15 +88,24 @@ class Contents:
 
 
 @routes("GET /served", response_model=PinnedSet)
-def list_served(call: AgentCall, window: Paging, agent: str | None = None, whole: Whole = False) -> ServedSet:
+def list_served(
+    call: AgentCall,
+    window: Paging,
+    agent: str | None = None,
+    whole: Whole = False,
+    known: Known = None,
+    reporter: Reporter = None,
+) -> ServedSet:
     """List the present pins of an agent's set or of the library, without unapproved or quarantined skills."""
-    return supply.list_served(call.workspace, call.actor, agent, ALL_ROWS if whole else window)
+    listed = supply.list_served(call.workspace, call.actor, agent, ALL_ROWS if whole else window, known)
+    return _with_last_report(call, listed, reporter)
 
 
 @routes("POST /snapshots", response_model=PinnedSet)
-def open_snapshot(call: AgentCall, body: SnapshotRequest) -> ServedSet:
+def open_snapshot(call: AgentCall, body: SnapshotRequest, reporter: Reporter = None) -> ServedSet:
     """Freeze an agent's set under a key, or get what that key froze, less any skill in quarantine."""
-    return supply.open_snapshot(call.workspace, call.actor, body.agent, body.key)
+    frozen = supply.open_snapshot(call.workspace, call.actor, body.agent, body.key)
+    return _with_last_report(call, frozen, reporter)
 
 
 @routes("POST /served/contents")
@@ -109,3 +125,9 @@ def read_bundle(call: AgentCall, body: BundleRequest) -> Response:
     wanted = [WantedFiles(each.skill, each.digest, each.hashes) for each in body.skills]
     bundle = bundle_served(call.workspace, call.actor, body.agent, body.snapshot, wanted)
     return Response(write_bundle(bundle), media_type=_BYTES)
+
+
+def _with_last_report(call: Caller, listed: ServedSet, reporter: str | None) -> ServedSet:
+    if reporter is None:
+        return listed
+    return replace(listed, reported=fingerprint_on_file(call.workspace, call.actor, reporter))

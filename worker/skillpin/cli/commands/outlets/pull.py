@@ -1,5 +1,6 @@
 """Commands that keep a folder of skills in step with the library, and verify one."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from skillpin.cli.commands.admin.processes import stop_on_signal
 from skillpin.cli.commands.outlets.index import Categories, Inject
 from skillpin.cli.context import Cli, Json, complete_agent, duration_in_seconds, start
 from skillpin.cli.output import formats
-from skillpin.cli.output.folders import print_written
+from skillpin.cli.output.folders import print_standings, print_written
 from skillpin.cli.secret_input import read_login
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
@@ -19,6 +20,7 @@ from skillpin.folders.presets import Preset, skills_folder
 if TYPE_CHECKING:
     from skillpin.domain.outlets.delivery import Supplier
     from skillpin.folders.pull import PullOptions, PullResult
+    from skillpin.folders.reporting import Reporter
 
 app = typer.Typer()
 
@@ -30,6 +32,16 @@ Directory = Annotated[
     typer.Argument(metavar="[DIR]", help="The skills' folder. With --preset, the project or home above it."),
 ]
 PresetName = Annotated[Preset | None, typer.Option(help="Use this coding agent's folder, below DIR or here.")]
+ServerUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Ask this server, with your login or a token.", rich_help_panel=_REMOTE),
+]
+TokenEnv = Annotated[
+    str | None, typer.Option(metavar="VAR", help="Take the token from this variable.", rich_help_panel=_REMOTE)
+]
+TokenFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Take the token from this file.", rich_help_panel=_REMOTE)
+]
 
 
 @app.command()
@@ -48,18 +60,18 @@ def pull(
     categories: Categories = None,
     watch: Annotated[bool, typer.Option("--watch", help="Pull again and again, until stopped.")] = False,
     interval: Annotated[str, typer.Option(metavar="30s", help="The pause between two pulls of --watch.")] = "30s",
-    server: Annotated[
+    server: ServerUrl = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    machine: Annotated[
         str | None,
         typer.Option(
-            metavar="URL", help="Instead of the database, with your login or a token.", rich_help_panel=_REMOTE
+            metavar="NAME", help="Report this name, the folder and its digests to it.", rich_help_panel=_REMOTE
         ),
     ] = None,
-    token_env: Annotated[
-        str | None, typer.Option(metavar="VAR", help="Take the token from this variable.", rich_help_panel=_REMOTE)
-    ] = None,
-    token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Take the token from this file.", rich_help_panel=_REMOTE)
-    ] = None,
+    no_report: Annotated[
+        bool, typer.Option("--no-report", help="Report nothing, even with a login.", rich_help_panel=_REMOTE)
+    ] = False,
     json: Json = False,
 ) -> None:
     """Write an agent's set, or the library, to a folder, with a lock file."""
@@ -70,7 +82,12 @@ def pull(
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
     options = pulling.PullOptions(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
     seconds = duration_in_seconds("--interval", interval)
-    supplier = _supplier(cli, server, token_env, token_file)
+    remote = _server(cli, server, token_env, token_file)
+    if machine is not None and not remote:
+        raise UsageError("Only a server takes reports. Give --machine together with --server.")
+    if remote and not no_report:
+        options = replace(options, reporter=_reporter(cli, machine, options.directory))
+    supplier = remote or _local_supplier(cli)
     if watch:
         _watch(cli, supplier, options, seconds)
         return
@@ -88,19 +105,29 @@ def verify(
     directory: Directory = None,
     preset: PresetName = None,
     strict: Annotated[bool, typer.Option("--strict", help="Also fail on unlocked skills and bytecode.")] = False,
+    server: ServerUrl = None,
+    token_env: TokenEnv = None,
+    token_file: TokenFile = None,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Ask no server, even with a login.", rich_help_panel=_REMOTE)
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Check a pulled folder against its lock file, offline. Exits with 1 on any difference."""
+    """Check a pulled folder against its lock file. Exits with 1 on a difference, or on what a server recalled."""
     from skillpin.folders import verify as verifying
 
     cli = start(context, json)
-    verdict = verifying.verify(_folder(directory, preset), strict)
+    if offline and (server, token_env, token_file) != (None, None, None):
+        raise UsageError("--offline asks no server. Leave out --server and the token.")
+    folder = _folder(directory, preset)
+    verdict = verifying.verify(folder, strict, None if offline else _server(cli, server, token_env, token_file))
     if not cli.emit(verdict):
         cli.say((verdict.directory, "bold"), f": {counted(len(verdict.verified), 'skill')} as locked")
         if verdict.drift:
             rows = [(formats.status(each.change), f"{each.skill}/{each.path or ''}") for each in verdict.drift]
             cli.table((), rows, indent="  ")
             cli.hint("Delete what was added. Restore the rest with `skillpin pull --frozen --force`.")
+        print_standings(cli, verdict.standings)
         for cause in verdict.causes:
             cli.warn(cause)
         if verdict.bytecode and not strict:
@@ -119,11 +146,21 @@ def _folder(directory: Path | None, preset: Preset | None) -> Path:
     return directory
 
 
-def _supplier(cli: Cli, url: str | None, variable: str | None, file: Path | None) -> "Supplier":
+def _reporter(cli: Cli, machine: str | None, directory: Path) -> "Reporter | None":
+    """Name the machine for its report. A pull with a token reports only if it is given a name."""
+    from skillpin.folders.reporting import Reporter
+
+    if machine is None and cli.settings.report:
+        machine = cli.settings.machine or (os.uname().nodename if cli.login else None)
+    return None if machine is None else Reporter.of(machine, directory)
+
+
+def _server(cli: Cli, url: str | None, variable: str | None, file: Path | None) -> "Supplier | None":
+    """Connect to the server that the flags or a stored login name, if any does."""
     login = read_login(cli, variable, file, ask=False, username=None)
     if not login:
         cli.choose_library(url)
-        return cli.server or _local_supplier(cli)
+        return cli.server
     if url is None:
         raise UsageError("A token goes with its server. Give --server together with --token-env or --token-file.")
     from skillpin.client.server import Server

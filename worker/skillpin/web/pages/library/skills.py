@@ -20,6 +20,7 @@ from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
 from skillpin.web.pages.core.markdown import line_of_heading, render_markdown
 from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.library.where import where_in_brief
 from skillpin.web.pages.review.patches import source_rows
 
 router = APIRouter()
@@ -73,6 +74,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         skill=shown.skill,
         shown=shown,
         agents=agents_with(visit.workspace, visit.actor, name),
+        where=where_in_brief(visit, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
         powers=_powers_if_ready(visit, shown.revision),
         instructions=render_markdown(shown.instructions, file_url),

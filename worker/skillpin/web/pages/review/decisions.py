@@ -21,6 +21,7 @@ from skillpin.services.review.gates import Consent
 from skillpin.services.review.sign_offs import assignments, signing
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.library.where import where_in_brief
 from skillpin.web.pages.review.patches import render_patches
 from skillpin.web.pages.review.walk import redirect_to_next, stop_url, walk_from
 
@@ -52,6 +53,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         diff=diff,
         assignment=assignments.show_assignment(visit.workspace, visit.actor, name),
         agents=agents_with(visit.workspace, visit.actor, name),
+        where=where_in_brief(visit, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
         predecessor=skills.get_skill(visit.workspace, visit.actor, predecessor) if predecessor else None,
         since=since,
