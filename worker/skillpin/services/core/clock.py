@@ -3,13 +3,8 @@
 import time
 from datetime import UTC, datetime
 
-from sqlalchemy import text
-from sqlalchemy.orm import Session
+from sqlalchemy import Connection
 
-_UNIX_TIME = {
-    "postgresql": text("SELECT extract(epoch FROM clock_timestamp())"),
-    "sqlite": text("SELECT (julianday('now') - 2440587.5) * 86400"),
-}
 # SQLite tells the time in whole milliseconds.
 _RESOLUTION = 0.002
 
@@ -27,10 +22,10 @@ class Clock:
         """Return the present time in UTC."""
         return datetime.fromtimestamp(self._seconds(), UTC)
 
-    def read(self, session: Session) -> None:
-        """Ask the database for the time. If the answer agrees, change nothing, so that time does not jitter."""
+    def read(self, connection: Connection, statement: str) -> None:
+        """Run a statement that selects the Unix time. If that agrees, change nothing, so that time does not jitter."""
         earliest = self._seconds() - _RESOLUTION
-        answer = float(session.scalar(_UNIX_TIME[session.get_bind().dialect.name]))
+        answer = float(connection.exec_driver_sql(statement).scalar_one())
         if not earliest <= answer <= self._seconds() + _RESOLUTION:
             self._offset = answer - time.monotonic()
 

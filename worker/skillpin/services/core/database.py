@@ -2,6 +2,7 @@
 
 import copy
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -30,6 +31,7 @@ _RACE_TRIES = 6
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 # No statement is prepared, since a pooler such as PgBouncer runs each transaction on whichever connection is free.
 _POSTGRES_OPTIONS = {"connect_timeout": 10, "tcp_user_timeout": 30_000, "prepare_threshold": None}
+_SQLITE_TIME = "SELECT (julianday('now') - 2440587.5) * 86400"
 _DEADLOCK = "40P01"
 _LOCK_NOT_AVAILABLE = "55P03"
 # Both databases cap the parameters of a statement, SQLite at 32,766.
@@ -66,6 +68,20 @@ NOW = bindparam("now", callable_=now, type_=UtcTime())
 """The time at which a statement runs, for conditions that are built once."""
 
 
+class _TimeWriting(threading.local):
+    """How long one thread has spent on write transactions."""
+
+    seconds = 0.0
+
+
+_TIME_WRITING = _TimeWriting()
+
+
+def seconds_spent_writing() -> float:
+    """Tell how long the calling thread has spent on write transactions in all, waiting for locks included."""
+    return _TIME_WRITING.seconds
+
+
 class Database:
     """The connection pool, which hands out read and write transactions."""
 
@@ -91,11 +107,15 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """Open a write transaction. Keep it short and off the network, and lock a source before its skills."""
-        with self._write_transaction() as session:
-            if self._precondition:
-                self._precondition(session)
-                session.expunge_all()
-            yield session
+        began = time.monotonic()
+        try:
+            with self._write_transaction() as session:
+                if self._precondition:
+                    self._precondition(session)
+                    session.expunge_all()
+                yield session
+        finally:
+            _TIME_WRITING.seconds += time.monotonic() - began
         self._precondition = None
 
     def with_precondition(self, require: Callable[[Session], None]) -> Self:
@@ -115,10 +135,6 @@ class Database:
         """Tell how long ago a write of this process had to wait half a lease or more for SQLite's lock."""
         return time.monotonic() - write_lock_of(self._lock_name).stall_ended_at
 
-    def seconds_waited(self) -> float:
-        """Tell how long the calling thread has waited for SQLite's lock, in all."""
-        return write_lock_of(self._lock_name).seconds_waited
-
     def write_retrying(self, work: Callable[[Session], T]) -> T:
         """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""
         for _ in range(_RACE_TRIES):
@@ -132,7 +148,7 @@ class Database:
     @contextmanager
     def _write_transaction(self) -> Iterator[Session]:
         if not self.is_sqlite:
-            with self._transaction(self.engine.execution_options(skillpin_patience=self._patience)) as session:
+            with self._transaction(self.engine, self._patience) as session:
                 yield session
             return
         lock = write_lock_of(self._lock_name)
@@ -140,22 +156,21 @@ class Database:
         with ExitStack() as stack:
             try:
                 patience = stack.enter_context(lock.held(self._patience))
-                writer = self.engine.execution_options(skillpin_patience=patience)
-                session = stack.enter_context(self._transaction(writer))
+                session = stack.enter_context(self._transaction(self.engine, patience))
             except TimeoutError:
                 raise DatabaseBusy(self.shown_url) from None
             finally:
-                waited = time.monotonic() - began
-                lock.note_wait(waited)
-                if waited >= self._stall_seconds:
+                if time.monotonic() - began >= self._stall_seconds:
                     lock.stall_ended_at = time.monotonic()
             yield session
 
     @contextmanager
-    def _transaction(self, engine: Engine) -> Iterator[Session]:
+    def _transaction(self, engine: Engine, patience: float | None = None) -> Iterator[Session]:
+        """Open a transaction. A writer has `patience`: the seconds for which it waits for a lock."""
         try:
             with Session(engine, expire_on_commit=False) as session, session.begin():
-                CLOCK.read(session)
+                connection = session.connection(execution_options={"skillpin_patience": patience})
+                CLOCK.read(connection, _SQLITE_TIME if self.is_sqlite else _postgres_opening(patience))
                 yield session
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = getattr(error, "orig", None) or error
@@ -200,8 +215,6 @@ def _engine(settings: Settings) -> Engine:
         _require_recent_sqlite()
         event.listen(engine, "connect", _prepare_sqlite)
         event.listen(engine, "begin", _begin_sqlite)
-    else:
-        event.listen(engine, "begin", _begin_postgres)
     return engine
 
 
@@ -243,12 +256,15 @@ def _begin_sqlite(connection: Connection) -> None:
         driver.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT * 1000}")
 
 
-def _begin_postgres(connection: Connection) -> None:
-    """Set the timeouts for this transaction alone. Behind a pooler, the next one may be another program's."""
-    patience = connection.get_execution_options().get("skillpin_patience", _LOCK_WAIT)
+def _postgres_opening(patience: float | None) -> str:
+    """Return a transaction's first statement, which tells the time and sets the timeouts in one round trip.
+
+    They hold for this transaction alone. Behind a pooler, the next one may be another program's.
+    """
     # The idle timeout is the shorter one, so a frozen process loses its locks before others give up waiting for them.
-    connection.exec_driver_sql(
-        f"SET LOCAL lock_timeout = '{patience}s'; SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_WAIT - 10}s'"
+    return (
+        f"SELECT extract(epoch FROM clock_timestamp()), set_config('lock_timeout', '{patience or _LOCK_WAIT}s', true), "
+        f"set_config('idle_in_transaction_session_timeout', '{_LOCK_WAIT - 10}s', true)"
     )
 
 

@@ -16,18 +16,8 @@ class WriteLock:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._of_thread = threading.local()
         self.stall_ended_at = float("-inf")
         """When a writer last came out of a long wait, by the monotonic clock."""
-
-    @property
-    def seconds_waited(self) -> float:
-        """How long the calling thread has waited for the lock, in all."""
-        return getattr(self._of_thread, "seconds_waited", 0.0)
-
-    def note_wait(self, seconds: float) -> None:
-        """Add to the time that the calling thread has waited."""
-        self._of_thread.seconds_waited = self.seconds_waited + seconds
 
     @contextmanager
     def held(self, patience: float) -> Iterator[float]:

@@ -12,7 +12,7 @@ from skillpin.domain.sync.report import Report
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core import leases
 from skillpin.services.core.access import Actor
-from skillpin.services.core.database import DatabaseFailure, now
+from skillpin.services.core.database import DatabaseFailure, now, seconds_spent_writing
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import dispatch, own_jobs, source_jobs, upkeep
 from skillpin.services.jobs.cancellation import CancellationWatch
@@ -39,15 +39,15 @@ def run_job(workspace: Workspace, job_id: int, worker: str) -> list[dispatch.Mes
     job, lease = started
     with own_jobs.running(job), logs.about(job=job.id, source=job.subject):
         began = time.monotonic()
-        waited_before = workspace.db.seconds_waited()
+        writing_before = seconds_spent_writing()
         with leases.renewing(workspace, Job, _attempt_of(job).is_latest):
             report = _work_or_fail(workspace, job, lease)
             seconds = time.monotonic() - began
             log_report(job.kind, report, seconds)
             if _found_nothing(job, report):
                 # A busy database must not pass for a slow host, or each poll would make it busier with a job's writes.
-                waited = workspace.db.seconds_waited() - waited_before
-                poll_in_bulk(workspace, job.host, seconds - waited)
+                writing = seconds_spent_writing() - writing_before
+                poll_in_bulk(workspace, job.host, seconds - writing)
         return _finish(workspace, job, report, seconds)
 
 

@@ -18,7 +18,7 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.library.policy_dangers import digests_with_policy_dangers
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sources.drafts import SETTINGS, Draft, copy_settings, make_draft
-from skillpin.services.sources.first_dangers import FirstDangers, first_dangers
+from skillpin.services.sources.first_dangers import FirstDangers, first_dangers, load_readers
 from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
@@ -102,7 +102,7 @@ def connect(
 def _first_import(
     workspace: Workspace, actor: Actor, draft: Draft, head: ResolvedRef, progress: Progress, job: JobAttempt | None
 ) -> Report:
-    with fetch(workspace, draft.source, head, progress) as fetched:
+    with fetch(workspace, draft.source, head, progress, meanwhile=load_readers) as fetched:
         scanned = scan(workspace, draft.source, fetched, progress)
         held = digests_with_policy_dangers(workspace, scanned.scan.folders, scanned.snapshot)
         dangers = first_dangers(workspace, draft.source, scanned)

@@ -1,12 +1,12 @@
 """The dangers in what a connect brings."""
 
+from importlib import import_module
 from typing import NamedTuple
 
 from skillpin.domain.sources.first_import import FirstImport
 from skillpin.domain.sync.plan import Step, plan
 from skillpin.domain.sync.report import FolderFinding, Outcome
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.review.findings import preview_findings
 from skillpin.services.sync.fetching import Scanned
 from skillpin.services.sync.first_import import first_import_of
 from skillpin.services.sync.library_state import load_library
@@ -16,6 +16,7 @@ from skillpin_models import Source
 _MANY_SKILLS = 100
 _BYTES_READ_OF_FEW = 4 << 20
 _BYTES_READ_OF_MANY = 128 << 10
+_READERS = ("bs4", "yaml", "skillpin.services.review.findings", "skillpin.domain.review.findings.policy_rules")
 
 
 class FirstDangers(NamedTuple):
@@ -28,8 +29,16 @@ class FirstDangers(NamedTuple):
     """Those of them in which no danger was found."""
 
 
+def load_readers() -> None:
+    """Load the parsers and rules that read a skill. That takes a while, so a connect does it while Git downloads."""
+    for module in _READERS:
+        import_module(module)
+
+
 def first_dangers(workspace: Workspace, source: Source, scanned: Scanned) -> FirstDangers:
     """Read the new skills for dangers: all of them if dangers are to be held back, and else as many as is quick."""
+    from skillpin.services.review.findings import preview_findings  # See load_readers.
+
     with workspace.db.read() as session:
         library = load_library(session, source.id, source.repository, scanned.scan, lock=False)
         mode = first_import_of(session, source)

@@ -80,12 +80,18 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
 
 
 @contextmanager
-def fetch(workspace: Workspace, source: Source, head: ResolvedRef, progress: Progress) -> Iterator[Fetched]:
+def fetch(
+    workspace: Workspace,
+    source: Source,
+    head: ResolvedRef,
+    progress: Progress,
+    meanwhile: Callable[[], None] | None = None,
+) -> Iterator[Fetched]:
     """Check that the repository is still the same one, and fetch `head`. Use it under `retry_on_damaged_cache`."""
     progress("fetching")
     with closing(ForgeSession(workspace, source, head.address)) as forge:
         repository = identity.identify(forge, source)
-        with fetch_commit(workspace.settings, head) as snapshot:
+        with fetch_commit(workspace.settings, head, meanwhile) as snapshot:
             yield Fetched(head.remote.url, snapshot, forge, repository)
 
 

@@ -42,11 +42,16 @@ class DamagedCache(SyncFailure):
 
 
 @contextmanager
-def fetch_commit(settings: Settings, resolved: ResolvedRef) -> Iterator[GitSnapshot]:
-    """Fetch a commit and its trees. Its files are fetched on demand, and can be read until the block ends."""
+def fetch_commit(
+    settings: Settings, resolved: ResolvedRef, meanwhile: Callable[[], None] | None = None
+) -> Iterator[GitSnapshot]:
+    """Fetch a commit and its trees. Its files are fetched on demand, and can be read until the block ends.
+
+    `meanwhile` is called whenever Git has begun to download files, for work that need not wait for them.
+    """
     try:
         with cache.locked_folder(settings.cache, resolved.address.key, resolved.choice.ref) as folder:
-            fetcher = _Fetcher(settings, resolved, folder)
+            fetcher = _Fetcher(settings, resolved, folder, meanwhile)
             with fetcher.wiping_on_failure():
                 yield fetcher.snapshot()
     except GitFailed as failed:
@@ -87,7 +92,10 @@ def _disk_failure(settings: Settings, cause: str) -> SyncFailure:
 class _Fetcher:
     """Fetches into one folder of the cache, as a shallow clone that leaves files out until they are needed."""
 
-    def __init__(self, settings: Settings, resolved: ResolvedRef, folder: Path) -> None:
+    def __init__(
+        self, settings: Settings, resolved: ResolvedRef, folder: Path, meanwhile: Callable[[], None] | None
+    ) -> None:
+        self._meanwhile = meanwhile
         self._settings = settings
         self._resolved = resolved
         self._folder = folder
@@ -206,7 +214,10 @@ class _Fetcher:
         options = ("-c", "fetch.negotiationAlgorithm=noop") if stdin_bytes else ()
         remote = self._resolved.remote
         try:
-            git.run("-c", "fetch.unpackLimit=1", *options, *_FETCH, *args, stdin_bytes=stdin_bytes)
+            with git.stream("-c", "fetch.unpackLimit=1", *options, *_FETCH, *args, stdin_bytes=stdin_bytes) as output:
+                if stdin_bytes and self._meanwhile:
+                    self._meanwhile()
+                output.read()
         except GitFailed as failed:
             if "attempting to allocate" in str(failed):
                 raise _FileTooLarge(*failed.args) from None
