@@ -30,12 +30,13 @@ from skillpin_models.sources import (
     Deletion,
     FormerSource,
     LastScan,
+    Release,
     ScanEntry,
     Source,
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0017"
+SCHEMA_VERSION = "0018"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -99,6 +100,7 @@ __all__ = [
     "Reading",
     "RefusedRevision",
     "Rejection",
+    "Release",
     "RetiredName",
     "Revision",
     "RevisionFile",

@@ -11,7 +11,7 @@ from skillpin_models.owners import Owned
 
 
 class Credential(Base):
-    """An encrypted token, or a GitHub App's private key, for one host."""
+    """An encrypted token, deploy key or GitHub App's private key, for one host."""
 
     __tablename__ = "credentials"
     __table_args__ = NEVER_REUSE_IDS
@@ -39,6 +39,9 @@ class Credential(Base):
     minted: Mapped[bytes | None]
     minted_until: Mapped[datetime | None]
 
+    # For a deploy key the secret is its private half, and this is the public one.
+    public_key: Mapped[str | None]
+
     @property
     def purpose(self) -> str:
         """The context that the secret is encrypted for, so that it cannot be moved to another host."""
@@ -63,8 +66,17 @@ class Source(Owned, Base):
     # The forge's permanent id. `replaced` stops the source once another repository has taken its address.
     forge_id: Mapped[int | None]
     replaced: Mapped[bool] = mapped_column(default=False)
+    # For a source that is read over SSH: what stands before the path, such as `git@host:`, and the host's pinned key.
+    ssh_origin: Mapped[str | None]
+    host_key: Mapped[str | None]
+    # For a source that follows releases, this only describes them, as in `releases ^1.2`.
     ref: Mapped[str]
+    release_range: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    tag_prefix: Mapped[str] = mapped_column(default="", server_default=text("''"))
+    prereleases: Mapped[bool] = mapped_column(default=False, server_default=false())
     subpath: Mapped[str]
+    # What stands before the names of its skills in the library.
+    prefix: Mapped[str] = mapped_column(default="", server_default=text("''"))
     include: Mapped[list[str]] = mapped_column(JSON)
     exclude: Mapped[list[str]] = mapped_column(JSON)
     allow_large: Mapped[bool]
@@ -87,6 +99,10 @@ class Source(Owned, Base):
     fingerprint: Mapped[str | None]
     blocked_names: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)
 
+    # The tag that it follows now, and the highest release if that lies outside its range.
+    release: Mapped[str | None]
+    newer_release: Mapped[str | None]
+
     last_attempt_at: Mapped[datetime | None]
     last_success_at: Mapped[datetime | None]
     error_code: Mapped[str | None]
@@ -101,6 +117,22 @@ class Source(Owned, Base):
     lease_until: Mapped[datetime | None]
 
     credential: Mapped[Credential | None] = relationship()
+
+
+class Release(Base):
+    """A tag, at one commit, that a source has followed. The ids give the order in which it followed them."""
+
+    __tablename__ = "releases"
+    __table_args__ = (Index("ix_releases_source_id", "source_id", "commit"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id", ondelete="CASCADE"))
+    tag: Mapped[str]
+    commit: Mapped[str]
+    # Set if the tag had moved, or if its version was lower than the one before.
+    warning: Mapped[str | None]
+    # Null until the forge has answered.
+    notes: Mapped[str | None] = mapped_column(deferred=True)
 
 
 class FormerSource(Base):
