@@ -1,7 +1,9 @@
 """`make bench`. Give names to run only some: python -m tests.bench thousand_skills"""
 
+import compileall
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -38,8 +40,14 @@ BENCHMARKS = [
     *(mixed_load.mixed_load_sqlite, mixed_load.mixed_load_postgresql),
 ]
 
+# An installation has its bytecode. Without it, every command would compile skillpin again.
+for source_root in ("worker", "models"):
+    compileall.compile_dir(Path(__file__).parents[2] / source_root, quiet=1)
+
 print(machine())
 for benchmark in BENCHMARKS:
     if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
+        began = time.monotonic()
         with tempfile.TemporaryDirectory() as folder, closing(GitServer(Path(folder) / "served")) as server:
             benchmark(server, Path(folder))
+        print(f"  ({benchmark.__name__} took {time.monotonic() - began:.0f} s)", flush=True)

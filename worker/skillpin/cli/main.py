@@ -24,6 +24,8 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.redaction import redact
 
 app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+_OBJECTS_BEFORE_FIRST_COLLECTION = 400_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _CLIENT_COMMANDS = ("login", "logout", "pull", "verify")
 _PANELS = {
     "Sources": [manage, triggers, code_owners],
@@ -127,10 +129,20 @@ def _as_refusal(error: Exception) -> Refusal:
     return Refusal("internal_error", f"{type(error).__name__}: {error}. {advice}")
 
 
+def _collect_garbage_seldom() -> None:
+    """Put off the search for garbage. Loading libraries and scanning make many objects, and almost none of them is."""
+
+    def after_the_first_collection(_phase: str, _details: dict[str, int]) -> None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.callbacks.remove(after_the_first_collection)
+
+    gc.set_threshold(_OBJECTS_BEFORE_FIRST_COLLECTION)
+    gc.callbacks.append(after_the_first_collection)
+
+
 def main(is_client: bool = False) -> None:
     """Run the command that the process was started with, and exit."""
-    # Loading libraries and scanning make many objects and almost no garbage; looking for it costs a fifth.
-    gc.set_threshold(100_000)
+    _collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.names import require_library_name
@@ -69,6 +69,13 @@ _VIEW = (
     .add_columns(Token.read_only, Token.created_at, Token.expires_at, Token.used_at)
     .outerjoin_from(Token, User)
     .outerjoin_from(Token, Agent)
+)
+_WITH_HOLDER = (
+    select(Token, User, Identity, Agent, TEAMS_OF_USER)
+    .outerjoin_from(Token, User)
+    .outerjoin_from(User, Identity)
+    .outerjoin_from(Token, Agent)
+    .where(Token.sha256 == bindparam("sha256"))
 )
 
 
@@ -145,10 +152,8 @@ def made_for_others_by(session: Session, makers: Collection[str]) -> list[tuple[
 
 def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
     """Return the actor that a token stands for, in their present role. Refuse an unknown or expired token."""
-    holders = select(Token, User, Identity, Agent, TEAMS_OF_USER)
-    holders = holders.outerjoin_from(Token, User).outerjoin_from(User, Identity).outerjoin_from(Token, Agent)
     with workspace.db.read() as session:
-        row = session.execute(holders.where(Token.sha256 == hashed(secret or ""))).first()
+        row = session.execute(_WITH_HOLDER, {"sha256": hashed(secret or "")}).first()
     if not row:
         problem = "This token is unknown or revoked." if secret else "The request has no token."
         raise Refusal("unauthenticated", f"{problem} Make one under My tokens, and send `Authorization: Bearer`.")
