@@ -28,7 +28,7 @@ def duration_in_seconds(flag: str, duration: str) -> int:
 
 
 def _completer(noun: str) -> Callable[[str], list[str]]:
-    """Return a shell completer for the names of skills, sources or agents."""
+    """Return a shell completer for the names of skills, sources, agents or channels."""
 
     def complete(incomplete: str) -> list[str]:
         from skillpin.services.core.lookup import names_beginning
@@ -48,6 +48,7 @@ def _completer(noun: str) -> Callable[[str], list[str]]:
 complete_skill = _completer("skill")
 complete_source = _completer("source")
 complete_agent = _completer("agent")
+complete_channel = _completer("channel")
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 OnServer = Annotated[
@@ -68,4 +69,10 @@ SourceFilter = Annotated[
 OwnerFilter = Annotated[str | None, typer.Option("--owner", help="Only this owner's.")]
 AgentFilter = Annotated[
     str | None, typer.Option("--agent", help="Only this agent's set.", autocompletion=complete_agent)
+]
+ChannelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--channel", metavar="NAME", help="This channel's pins, not the library's.", autocompletion=complete_channel
+    ),
 ]

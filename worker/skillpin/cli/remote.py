@@ -111,8 +111,10 @@ def _listed(reviewed: Sequence[Reviewed]) -> list[dict[str, str | None]]:
 
 
 @_stands_for(search)
-def _search(api: Connection, query: str, limit: int = 10, agent: str | None = None) -> list[Hit]:
-    return _ask(api, list[Hit], _with_query("/search", q=query, limit=limit, agent=agent), key="hits")
+def _search(
+    api: Connection, query: str, limit: int = 10, agent: str | None = None, channel: str | None = None
+) -> list[Hit]:
+    return _ask(api, list[Hit], _with_query("/search", q=query, limit=limit, agent=agent, channel=channel), key="hits")
 
 
 @_stands_for(queue.read_queue)

@@ -12,6 +12,7 @@ from skillpin.client.connection import Connection
 from skillpin.domain.outlets.bundle import Bundle, read_bundle
 from skillpin.domain.outlets.delivery import Poll, ServedSet, ServedSkill, WantedFiles, read_skill
 from skillpin.domain.outlets.holdings import Holdings, MachineReport, Standing, Standings
+from skillpin.errors import Refusal
 
 _PAGE = 1000
 
@@ -24,8 +25,10 @@ class Server(Connection):
         """The encodings, by SHA-256, that the server has named for fetched files that are not UTF-8."""
         return {}
 
-    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
-        """List the skills of an agent, of one of its snapshots, or of the whole library.
+    def served(
+        self, agent: str | None, snapshot: str | None, poll: Poll | None = None, channel: str | None = None
+    ) -> ServedSet:
+        """List the skills of an agent, of one of its snapshots, of a channel, or of the whole library.
 
         A server of an earlier release ignores what `poll` says.
         """
@@ -34,16 +37,19 @@ class Server(Connection):
             if snapshot is not None:
                 path = _with_query("/snapshots", reporter=poll.reporter)
                 return _read_set(self.ask(path, {"agent": agent, "key": snapshot}))
-            pages = [self._page(agent=agent, known=poll.fingerprint, reporter=poll.reporter)]
+            pages = [self._page(agent=agent, known=poll.fingerprint, reporter=poll.reporter, channel=channel)]
+            if pages[0].channel != channel:
+                cause = "That server is of a release that has no channels, and would send the library's pins."
+                raise Refusal("channel_not_found", f"{cause} Upgrade it, or name no channel.")
             if pages[0].unchanged:
                 return replace(pages[0], skills=poll.known)
             while pages[-1].next_cursor:
-                pages.append(self._page(agent=agent, cursor=pages[-1].next_cursor))
+                pages.append(self._page(agent=agent, cursor=pages[-1].next_cursor, channel=channel))
             return replace(pages[-1], skills=[skill for page in pages for skill in page.skills])
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
         """Fetch the files of `skill` that have these SHA-256 hashes, keyed by hash."""
-        body = {"agent": within.agent, "snapshot": within.snapshot, "skill": skill.name, "digest": skill.digest}
+        body = _naming(within) | {"snapshot": within.snapshot, "skill": skill.name, "digest": skill.digest}
         with self.reading():
             answer = self.ask("/served/contents", body | {"hashes": list(hashes)})
             self.encodings.update(answer.get("encodings", {}))
@@ -51,14 +57,14 @@ class Server(Connection):
 
     def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
         """Fetch the wanted files of several skills in one request."""
-        body = {"agent": within.agent, "snapshot": within.snapshot, "skills": [vars(each) for each in wanted]}
+        body = _naming(within) | {"snapshot": within.snapshot, "skills": [vars(each) for each in wanted]}
         with self.reading():
             return read_bundle(self.fetch("/served/bundle", body))
 
     def standings(self, within: ServedSet, holdings: Holdings) -> Standings:
         """Ask which of these revisions are recalled, and which are behind the present pins of that set."""
         with self.reading():
-            answer = self.ask("/served/standings", {"agent": within.agent, "skills": holdings})
+            answer = self.ask("/served/standings", _naming(within) | {"skills": holdings})
             found = [
                 Standing(each["skill"], each["digest"], each["state"], each["pin"]) for each in answer["standings"]
             ]
@@ -71,6 +77,11 @@ class Server(Connection):
     def _page(self, **parameters: str | None) -> ServedSet:
         # A server of an earlier release ignores `whole`, and answers in pages.
         return _read_set(self.ask(_with_query("/served", limit=_PAGE, whole="true", **parameters)))
+
+
+def _naming(within: ServedSet) -> dict[str, Any]:
+    """Return the fields that name a set. A server of an earlier release refuses `channel`, even a null one."""
+    return {"agent": within.agent, "channel": within.channel} if within.channel else {"agent": within.agent}
 
 
 def _with_query(path: str, **parameters: object) -> str:
@@ -92,4 +103,5 @@ def _read_set(data: Any) -> ServedSet:
         {str(old): str(new) for old, new in dict(data.get("renamed", {})).items()},
         unchanged=bool(data.get("unchanged")),
         reported=data.get("reported"),
+        channel=data.get("channel"),
     )

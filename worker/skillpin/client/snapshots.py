@@ -16,7 +16,7 @@ class Client:
         self._server = Server(url, token, timeout, ca_file, allow_http)
 
     def snapshot(self, key: str, *, agent: str | None = None, root: str = DEFAULT_ROOT) -> SkillSet:
-        """Return an agent's set as it was when `key` was first used, less any skill in quarantine.
+        """Return an agent's set as it was when `key` was first used, less what is quarantined or revoked.
 
         An agent's token needs no `agent`. `root` is the absolute path under which the model sees the skills.
         """

@@ -55,8 +55,9 @@ def parse_lock(content: bytes, path: Path) -> Lock:
         written = {skill.name: _read_written(skill, entry["written"]) for skill, entry in entries if "written" in entry}
         library = None if data["library"] is None else str(data["library"])
         agent = None if data["agent"] is None else str(data["agent"])
+        channel = None if data.get("channel") is None else str(data["channel"])
         rendition = RENDITION_VERSION if data.get("rendition") == RENDITION_VERSION else 0
-        return Lock(skills, library, agent, written=written, rendition=rendition)
+        return Lock(skills, library, agent, channel=channel, written=written, rendition=rendition)
     except MALFORMED as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise Refusal("invalid_lock", f"{path} is damaged: {cause}. Restore it, or delete it and pull.") from None
@@ -91,6 +92,7 @@ def format_lock(lock: Lock) -> bytes:
         "rendition": lock.rendition,
         "library": lock.library,
         "agent": lock.agent,
+        **({"channel": lock.channel} if lock.channel else {}),
         "skills": entries,
     }
     return f"{json.dumps(plain(data), indent=2)}\n".encode()

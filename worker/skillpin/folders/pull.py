@@ -39,6 +39,8 @@ class PullOptions:
     categories: Path | None = None
     reporter: Reporter | None = None
     """Under which name the server is told what the folder holds. None tells it nothing."""
+    channel: str | None = None
+    """None stands for the lock file's channel, and the empty string for the agent's own or the library."""
 
 
 @dataclass
@@ -47,6 +49,7 @@ class PullResult:
 
     directory: str
     agent: str | None
+    channel: str | None = None
     skills: list[Written] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
@@ -81,14 +84,19 @@ def _read_lock_and_served(supplier: Supplier, options: PullOptions) -> tuple[Loc
     has_lock = options.frozen or (options.directory / LOCK_FILE).exists()
     lock = read_lock(options.directory) if has_lock else Lock([])
     agent = lock.agent if options.agent is None else options.agent
+    is_channel_of_lock = options.channel is None and options.snapshot is None
+    channel = lock.channel if is_channel_of_lock else options.channel
     poll = Poll(lock.skills, options.reporter.key if options.reporter else None)
     try:
-        served = supplier.served(agent or None, options.snapshot, poll)
+        served = supplier.served(agent or None, options.snapshot, poll, channel or None)
     except Refusal as refusal:
+        if channel and is_channel_of_lock and refusal.code in ("channel_not_found", "forbidden"):
+            way_out = f"{LOCK_FILE} names {channel}; give another with --channel, or pass over it with --channel ''."
+            refusal = Refusal(refusal.code, f"{refusal.message} {way_out}")
         if options.agent is None and lock.agent and refusal.code in ("agent_not_found", "forbidden"):
             way_out = f"{LOCK_FILE} names {lock.agent}; give another with --agent, or pass over it with --agent ''."
             raise Refusal(refusal.code, f"{refusal.message} {way_out}") from None
-        raise
+        raise refusal from None
     if not (_is_same_library(lock, served) or options.frozen or options.force):
         cause = f"{options.directory} was pulled from another library."
         raise Refusal("other_library", f"{cause} Check --server, or give --force to follow this one.")
@@ -115,7 +123,7 @@ class _Pull:
         self._files_on_disk: dict[str, Sequence[File]] = {}
         self._failures: list[Refusal] = []
         self._unwritten: dict[str, Refusal] = {}
-        self._result = PullResult(str(options.directory), served.agent)
+        self._result = PullResult(str(options.directory), served.agent, served.channel)
 
     def run(self, progress: Callable[[str], None]) -> PullResult:
         for skill in self._lock.skills:
@@ -175,7 +183,7 @@ class _Pull:
         if lost:
             message = (
                 f"The lock file names skills that are not served: {', '.join(lost)}. "
-                "They may be in quarantine, disabled or deleted. Pull without --frozen to renew it."
+                "They may be revoked, in quarantine, disabled or deleted. Pull without --frozen to renew it."
             )
             self._failures.append(Refusal("not_served", message))
         return wanted
@@ -252,7 +260,14 @@ class _Pull:
             if list(files) != list(skill.files):
                 written[skill.name] = files
         served = self._served
-        return Lock(served.skills, served.library, served.agent, written=written, rendition=RENDITION_VERSION)
+        return Lock(
+            served.skills,
+            served.library,
+            served.agent,
+            channel=served.channel,
+            written=written,
+            rendition=RENDITION_VERSION,
+        )
 
     def _refresh_index(self, wanted: Sequence[ServedSkill]) -> None:
         options = self._options

@@ -15,7 +15,9 @@ class Reader:
     actor: Actor
     agent: str | None = None
     """The agent whose set a person asks for."""
+    channel: str | None = None
+    """The channel whose pins a person asks for."""
 
     def require_access(self) -> None:
-        """Refuse an agent that does not exist, or whose set the actor may not read."""
-        readable_scope(self.workspace, self.actor, self.agent)
+        """Refuse an agent or a channel that does not exist, or that the actor may not read."""
+        readable_scope(self.workspace, self.actor, self.agent, self.channel)

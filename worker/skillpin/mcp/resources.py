@@ -15,7 +15,9 @@ _PAGE_SIZE = 100
 
 def list_skills(reader: Reader, params: skills.ListSkillsRequestParams) -> skills.ListSkillsResult:
     """List a page of the served skills, each with its frontmatter and files."""
-    page = catalog.list_strict(reader.workspace, reader.actor, Window(_PAGE_SIZE, params.cursor), agent=reader.agent)
+    page = catalog.list_strict(
+        reader.workspace, reader.actor, Window(_PAGE_SIZE, params.cursor), agent=reader.agent, channel=reader.channel
+    )
     return skills.ListSkillsResult(skills=list(map(_entry, page)), next_cursor=page.next_cursor)
 
 
@@ -24,14 +26,14 @@ def get_skill(reader: Reader, params: skills.GetSkillRequestParams) -> skills.Ge
     name, _ = parse_uri(params.uri)
     if params.uri != uri_of(name, MANIFEST):
         raise Refusal("skill_not_found", f"That is not a skill's URI. Use skill://NAME/{MANIFEST}.")
-    skill = catalog.get_strict(reader.workspace, reader.actor, name, agent=reader.agent)
+    skill = catalog.get_strict(reader.workspace, reader.actor, name, agent=reader.agent, channel=reader.channel)
     return skills.GetSkillResult(skill=_entry(skill))
 
 
 def list_resources(reader: Reader, params: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
     """List each skill's SKILL.md. Its other files are named in its entry, and fit the URI template."""
     window = Window(_PAGE_SIZE, params.cursor if params else None)
-    page = catalog.list_offers(reader.workspace, reader.actor, window, agent=reader.agent)
+    page = catalog.list_offers(reader.workspace, reader.actor, window, agent=reader.agent, channel=reader.channel)
     resources = [
         types.Resource(
             uri=uri_of(offer.name, MANIFEST), name=offer.name, description=offer.description, mime_type="text/markdown"
@@ -50,7 +52,7 @@ def list_templates(_reader: Reader, _params: types.PaginatedRequestParams | None
 def read_resource(reader: Reader, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
     """Return the contents of the file that the URI names."""
     name, path = parse_uri(params.uri)
-    data = catalog.read_strict(reader.workspace, reader.actor, name, path, agent=reader.agent)
+    data = catalog.read_strict(reader.workspace, reader.actor, name, path, agent=reader.agent, channel=reader.channel)
     return types.ReadResourceResult(contents=[contents_of(params.uri, path, data)])
 
 

@@ -63,7 +63,9 @@ class LoadSkill(Tool):
     def describe(cls, reader: Reader) -> str:
         """Add as full a list of the skills as fits. If not even their names do, say how to reach them all."""
         introduction = super().describe(reader)
-        page = catalog.list_offers(reader.workspace, reader.actor, Window(_MAX_NAMES_LISTED), agent=reader.agent)
+        page = catalog.list_offers(
+            reader.workspace, reader.actor, Window(_MAX_NAMES_LISTED), agent=reader.agent, channel=reader.channel
+        )
         if page and not page.next_cursor:
             for listing in (_listing(page), _listing(page, _SHORT_DESCRIPTION), " ".join(offer.name for offer in page)):
                 description = f"{introduction}\n\nSkills:\n{listing}"
@@ -75,11 +77,17 @@ class LoadSkill(Tool):
         """Return the named skill's SKILL.md and its other files' names, or a page of the list of skills."""
         if not self.name:
             page = catalog.list_offers(
-                reader.workspace, reader.actor, Window(_PAGE_SIZE, self.cursor), agent=reader.agent
+                reader.workspace,
+                reader.actor,
+                Window(_PAGE_SIZE, self.cursor),
+                agent=reader.agent,
+                channel=reader.channel,
             )
             more = [f"There are more. Call skill with the cursor {page.next_cursor}"] if page.next_cursor else []
             return text_result(_listing(page) or "No skill is served here yet.", *more)
-        reading = catalog.read_stored(reader.workspace, reader.actor, self.name, agent=reader.agent)
+        reading = catalog.read_stored(
+            reader.workspace, reader.actor, self.name, agent=reader.agent, channel=reader.channel
+        )
         result = _file_result(self.name, reading, 0)
         others = [f"- {file.path} ({format_size(file.size)})" for file in reading.files if file != reading.file]
         if others:
@@ -97,7 +105,9 @@ class ReadFile(Tool):
 
     def run(self, reader: Reader) -> types.CallToolResult:
         """Return the file, or the part of it that begins at the offset."""
-        reading = catalog.read_stored(reader.workspace, reader.actor, self.name, self.path, agent=reader.agent)
+        reading = catalog.read_stored(
+            reader.workspace, reader.actor, self.name, self.path, agent=reader.agent, channel=reader.channel
+        )
         return _file_result(self.name, reading, self.offset)
 
 
@@ -112,7 +122,7 @@ class Search(Tool):
 
     def run(self, reader: Reader) -> types.CallToolResult:
         """Return the best hits among the skills that the reader is served."""
-        hits = search(reader.workspace, reader.actor, self.query, self.limit, reader.agent)
+        hits = search(reader.workspace, reader.actor, self.query, self.limit, reader.agent, reader.channel)
         return json_result({"hits": hits})
 
 

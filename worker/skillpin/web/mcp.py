@@ -9,10 +9,10 @@ router = APIRouter()
 
 
 @router.post("/mcp")
-def mcp(call: AgentCall, agent: str | None = None) -> Response:
+def mcp(call: AgentCall, agent: str | None = None, channel: str | None = None) -> Response:
     """Answer one MCP request as the holder of the token."""
     from skillpin.mcp.http import McpResponse  # The SDK takes a second to load, and many servers never need it.
 
-    reader = Reader(call.workspace, call.actor, agent)
+    reader = Reader(call.workspace, call.actor, agent, channel)
     reader.require_access()  # A wrong agent is refused when the client connects, not at its first tool.
     return McpResponse(reader)

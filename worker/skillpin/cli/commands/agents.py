@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, Reason, Yes, complete_agent, complete_skill, start
+from skillpin.cli.context import ChannelOption, Cli, Json, Reason, Yes, complete_agent, complete_skill, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 
@@ -34,13 +34,14 @@ def create(
         typer.Option(metavar="AGENT", help="Make it a subagent, with this one's set.", autocompletion=complete_agent),
     ] = None,
     editors: Editors = None,
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
     """Add an agent."""
     from skillpin.services.agents.manage import create_agent
 
     cli = start(context, json)
-    agent = create_agent(cli.workspace, cli.actor, name, code_execution, supervisor, editors or ())
+    agent = create_agent(cli.workspace, cli.actor, name, code_execution, supervisor, editors or (), channel)
     if not cli.emit(agent):
         _print_agent(cli, agent)
         cli.hint("Give it skills with", formats.command("agent", "enable", agent.name, "SKILL"))
@@ -104,14 +105,15 @@ def edit(
     name: AgentName,
     code_execution: Annotated[bool | None, typer.Option(help=_RUNS_SCRIPTS)] = None,
     editors: Editors = None,
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
-    """Switch code execution, or replace the editors. `--editor ''` leaves it to the admins."""
+    """Change an agent. `--editor ''` leaves it to the admins, and `--channel ''` makes it follow the library."""
     from skillpin.services.agents.manage import edit_agent
 
     cli = start(context, json)
     named = [editor for editor in editors if editor] if editors else None
-    agent = edit_agent(cli.workspace, cli.actor, name, code_execution, named)
+    agent = edit_agent(cli.workspace, cli.actor, name, code_execution, named, channel)
     if not cli.emit(agent):
         _print_agent(cli, agent)
 
@@ -142,6 +144,7 @@ def _print_agent(cli: Cli, agent: "AgentView") -> None:
     facts = {
         "Code execution": _code_execution(agent),
         "Editors": _editors(agent),
+        "Channel": agent.channel,
         "Supervisor": agent.supervisor,
         "Subagents": ", ".join(agent.subagents),
     }
@@ -175,4 +178,8 @@ def _row(skill: "EnabledSkill") -> Line:
         shown = ("in quarantine, so not served", "red")
     elif skill.withheld_with:
         shown = (f"withheld with {skill.withheld_with}, so not served", "red")
+    elif skill.revoked:
+        shown = ("its pin is revoked, so not served", "red")
+    elif not skill.served:
+        shown = ("not served by its channel", "red")
     return [skill.name, formats.status(skill.state), formats.digest(skill.digest), shown]

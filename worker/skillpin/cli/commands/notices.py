@@ -12,7 +12,7 @@ from skillpin.cli.context import Cli, Json, Yes, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.cli.secret_input import read_text
-from skillpin.domain.common.notices import DestinationKind, Frequency
+from skillpin.domain.common.notices import ACTS, DestinationKind, Frequency
 from skillpin.domain.common.units import counted
 from skillpin.errors import Refusal, UsageError
 
@@ -113,6 +113,25 @@ def set_frequency(
 
     cli = start(context, json)
     _print_destinations(cli, [periodic_summaries.set_frequency(cli.workspace, cli.actor, name, frequency)])
+
+
+@destination.command("acts")
+def set_acts(
+    context: typer.Context,
+    name: Name,
+    acts: Annotated[
+        list[str], typer.Argument(metavar="ACT...", help=f"Any of {', '.join(ACTS)}; or none. Replaces them all.")
+    ],
+    json: Json = False,
+) -> None:
+    """Choose the acts that a destination hears of. At first, those are promoted and revoked."""
+    from skillpin.services.notices import destinations
+
+    cli = start(context, json)
+    chosen = {act for words in acts for act in words.replace(",", " ").split()} - {"none"}
+    view = destinations.set_acts(cli.workspace, cli.actor, name, chosen)
+    if not cli.emit({"destinations": [view]}):
+        cli.say((name, "bold"), f" hears of: {', '.join(view.acts) or 'no act'}.")
 
 
 @destination.command("test")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import AgentFilter, Cli, Json, OnServer, start
+from skillpin.cli.context import AgentFilter, ChannelOption, Cli, Json, OnServer, start
 from skillpin.cli.output import formats
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ def search(
     limit: Annotated[int, typer.Option(help="The best so many, up to 100.")] = 10,
     agent: AgentFilter = None,
     server: OnServer = None,
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
     """Search the pinned skills' instructions and files."""
@@ -28,7 +29,7 @@ def search(
     cli = start(context, json)
     cli.choose_library(server)
     with cli.progress("Searching"):
-        hits = cli.call(search, " ".join(query), limit, agent)
+        hits = cli.call(search, " ".join(query), limit, agent, channel)
     if cli.emit({"hits": hits}):
         return
     for hit in hits:

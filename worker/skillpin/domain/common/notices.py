@@ -48,6 +48,14 @@ class Event(StrEnum):
     RECOVERED = "recovered"
     EXPIRING = "expiring"
     TEST = "test"
+    ADOPTED = "adopted"
+    PROMOTED = "promoted"
+    QUARANTINED = "quarantined"
+    REVOKED = "revoked"
+
+
+ACTS = (Event.ADOPTED, Event.PROMOTED, Event.QUARANTINED, Event.REVOKED)
+"""The events that each destination chooses whether to hear of."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,17 @@ class Message:
 
 _CHANGES = {"update": "{} to review", "new": "{} to review", "gone": "{} gone upstream"}
 _NOUNS = {"update": "update", "new": "new skill", "gone": "skill"}
+_DEEDS = {
+    (Event.ADOPTED, None): "adopted a revision of {what}",
+    (Event.ADOPTED, "rollback"): "rolled {what} back",
+    (Event.PROMOTED, None): "promoted {what} to {channel}",
+    (Event.PROMOTED, "rollback"): "rolled {what} back in {channel}",
+    (Event.PROMOTED, "drop"): "took {what} out of {channel}",
+    (Event.QUARANTINED, None): "quarantined {what}",
+    (Event.REVOKED, None): "revoked a revision of {what}",
+}
 _MAX_LISTED_SKILLS = 10
+_SHOWN_OF_DIGEST = len("sha256:") + 12
 _MAX_TEXT_LENGTH = 400
 # Every service's mentions, markup and line breaks need one of the characters that this leaves out.
 _UNSAFE = re.compile(r"[^\w .,:;/'()+=?-]+")
@@ -83,12 +101,26 @@ def title_of(event: Event, data: Data) -> str:
         return f"{_sanitize(data['by'])} asks {_sanitize(data['assignee'])} to review {_sanitize(data['skill'])}"
     if event == Event.OVERRIDE:
         return f"{_sanitize(data['by'])} pinned {counted(len(data['skills']), 'skill')} without the sign-offs"
+    if event in ACTS:
+        return f"{_sanitize(data['by'])} {_deed(event, data)}"
+    return _title_about_source(event, data)
+
+
+def _title_about_source(event: Event, data: Data) -> str:
     source = _sanitize(data["source"])
     if event == Event.REVIEW:
         return f"{source}: {_count_changes(data)}"
     if event == Event.FAILING:
         return f"{source} cannot be synced"
     return f"{source} syncs again"
+
+
+def _deed(event: Event, data: Data) -> str:
+    """Say what a person did to pins, as in `promoted 3 skills to prod`. One notice is of one kind of move."""
+    first, *others = data["skills"]
+    what = counted(len(data["skills"]), "skill") if others else _sanitize(first["skill"])
+    wording = _DEEDS.get((event, first.get("action")), _DEEDS[event, None])
+    return wording.format(what=what, channel=_sanitize(data.get("channel", "")))
 
 
 def _counts(data: Data) -> Counter[str]:
@@ -121,7 +153,9 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
         return {**data, "url": link(f"/proposals/{data['proposal']}")}
     if event == Event.ASSIGNED:
         return {**data, "url": link(f"/review/{data['skill']}")}
-    if event == Event.OVERRIDE:
+    if event == Event.PROMOTED:
+        return {**data, "url": link(f"/channels/{data['channel']}?show=history")}
+    if event == Event.OVERRIDE or event in ACTS:
         return {**data, "url": link(f"/skills/{data['skills'][0]['skill']}/history")}
     pages = {Event.EXPIRING: "/credentials", Event.TEST: "/notices"}
     return {**data, "url": link(pages.get(event) or f"/sources/{data['source_id']}")}
@@ -156,6 +190,8 @@ def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
     elif event == Event.OVERRIDE:
         yield f"Their reason: {_sanitize(data['reason'])}"
         yield from (f"- {_sanitize(skill['skill'])}" for skill in data["skills"][:_MAX_LISTED_SKILLS])
+    elif event in ACTS:
+        yield from _act_lines(data)
     elif event == Event.RECOVERED:
         yield "Its last sync succeeded."
     elif event == Event.EXPIRING:
@@ -163,6 +199,16 @@ def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
     else:
         yield "Notices reach this destination."
     yield data["url"]
+
+
+def _act_lines(data: Data) -> Iterator[str | None]:
+    yield data["reason"] and f"Their reason: {_sanitize(data['reason'])}"
+    for skill in data["skills"][:_MAX_LISTED_SKILLS]:
+        yield f"- {_sanitize(skill['skill'])} {(skill['digest'] or '')[:_SHOWN_OF_DIGEST]}".rstrip()
+    if len(data["skills"]) > _MAX_LISTED_SKILLS:
+        yield f"And {len(data['skills']) - _MAX_LISTED_SKILLS:,} more."
+    if data.get("withheld_in"):
+        yield f"It is withheld until a person pins another revision in: {', '.join(data['withheld_in'])}."
 
 
 def _review_lines(data: Data) -> Iterator[str | None]:

@@ -276,6 +276,33 @@ READ_PROPOSAL = Remedy(
     app="Read [the proposal](/proposals/{number}) again before you apply it over that change.",
 )
 
+# Channels and revocations
+
+LIST_CHANNELS = Remedy(
+    command_line="`skillpin channel list` lists them.",
+    app="See [all channels](/channels).",
+)
+SEE_CHANNEL = Remedy(
+    command_line="See `skillpin channel show {channel}`.",
+    app="See [what it lacks now](/channels/{channel}).",
+)
+SEE_CHANNEL_HISTORY = Remedy(
+    command_line="`skillpin channel history {channel} {skill}` lists those that it had.",
+    app="See [those that it had](/channels/{channel}/skills/{skill}).",
+)
+OVERRIDE_CHANNEL = Remedy(
+    command_line="An admin can pin it there all the same, with --override and a reason.",
+    app="An admin can pin it there all the same, by ticking “Override” and giving a reason.",
+)
+LIST_REVOCATIONS = Remedy(
+    command_line="`skillpin revocation list` lists them.",
+    app="See [all revoked revisions](/revocations).",
+)
+LIFT_REVOCATION = Remedy(
+    command_line="Choose another revision. Only an admin's `skillpin revocation lift` ends that, and no override.",
+    app="Choose another revision. Only an admin who [lifts the revocation](/revocations) ends that, and no override.",
+)
+
 # Agents and notices
 
 LIST_AGENTS = Remedy(

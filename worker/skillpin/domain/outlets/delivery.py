@@ -65,6 +65,8 @@ class ServedSet:
     """The skills are those that the reader said it knows, so the server has left them out."""
     reported: str | None = None
     """The fingerprint of the asking machine's last report. It is empty if there is none, and None if none is taken."""
+    channel: str | None = None
+    """The channel that the reader named. With none, an agent's set follows the agent's own."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,10 @@ class WantedFiles:
 class Supplier(Protocol):
     """Where `pull` gets skills from: the local database, or a server."""
 
-    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
-        """List the skills of an agent, of one of its snapshots, or of the whole library."""
+    def served(
+        self, agent: str | None, snapshot: str | None, poll: Poll | None = None, channel: str | None = None
+    ) -> ServedSet:
+        """List the skills of an agent, of one of its snapshots, of a channel, or of the whole library."""
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
         """Return the contents of those files of `skill` that have these SHA-256 hashes, keyed by hash."""

@@ -9,12 +9,17 @@ from skillpin.services.agents.snapshots import find_snapshot, scope_of_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, read_contents
-from skillpin.services.library.scope import readable_agent, scope_of_agent
+from skillpin.services.library.scope import readable_agent, readable_channel, scope_of
 from skillpin.services.library.served import served
 
 
 def bundle_served(
-    workspace: Workspace, actor: Actor, agent: str | None, snapshot: str | None, wanted: Sequence[WantedFiles]
+    workspace: Workspace,
+    actor: Actor,
+    agent: str | None,
+    snapshot: str | None,
+    wanted: Sequence[WantedFiles],
+    channel: str | None = None,
 ) -> Bundle:
     """Return the wanted files of the skills that the set lists at those very revisions.
 
@@ -22,7 +27,7 @@ def bundle_served(
     """
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        scope = scope_of_agent(found.id) if found else None
+        scope = scope_of(found.id if found else None, readable_channel(session, actor, channel))
         if found and snapshot is not None:
             scope = scope_of_snapshot(find_snapshot(session, found, snapshot).id)
         digests = {name: digest for _, name, digest in session.execute(served(scope))}

@@ -19,7 +19,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_team, find_user, is_team_name
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentEditor, AgentSkill, AgentTeam, Owner, Skill, User
+from skillpin_models import Agent, AgentEditor, AgentSkill, AgentTeam, Channel, Owner, Skill, User
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class AgentView:
     supervisor: str | None
     skill_count: int
     created_at: datetime
+    channel: str | None
+    """Null if it follows the library."""
     subagents: list[str] = field(default_factory=list)
     editors: list[str] = field(default_factory=list)
 
@@ -42,8 +44,10 @@ class AgentView:
 
 _OTHER = aliased(Agent)
 _SKILL_COUNT = select(func.count()).where(AgentSkill.agent_id == HEAD_ID).correlate(Agent).scalar_subquery()
-_ROWS = select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _SKILL_COUNT, Agent.created_at).outerjoin_from(
-    Agent, _OTHER, _OTHER.id == Agent.supervisor_id
+_ROWS = (
+    select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _SKILL_COUNT, Agent.created_at, Channel.name)
+    .outerjoin_from(Agent, _OTHER, _OTHER.id == Agent.supervisor_id)
+    .outerjoin(Channel, Channel.id == func.coalesce(_OTHER.channel_id, Agent.channel_id))
 )
 _SUBAGENTS = select(Agent.id, _OTHER.name).join_from(Agent, _OTHER, _OTHER.supervisor_id == Agent.id)
 _EDITORS = select(Agent.id, User.name).join_from(Agent, AgentEditor, AgentEditor.agent_id == HEAD_ID).join(User)
@@ -69,6 +73,7 @@ def create_agent(
     code_execution: bool = False,
     supervisor: str | None = None,
     editors: Sequence[str] = (),
+    channel: str | None = None,
 ) -> AgentView:
     """Create an agent, with the actor as one of its editors. Only a supervisor's editors may add a subagent to it."""
     if not supervisor:
@@ -84,6 +89,8 @@ def create_agent(
         if editors or not head:
             creator = [actor.account] if actor.account else []
             _set_editors(session, agent, [*editors, *creator])
+        if channel:
+            _set_channel(session, agent, channel)
         view = view_of(session, agent)
         audit.note(session, actor, "agent.create", after=_describe(view))
         return view
@@ -97,8 +104,12 @@ def edit_agent(
     name: str,
     code_execution: bool | None = None,
     editors: Sequence[str] | None = None,
+    channel: str | None = None,
 ) -> AgentView:
-    """Change an agent's settings. An argument that is None changes nothing, and `editors` replaces the whole list."""
+    """Change an agent's settings. An argument that is None changes nothing.
+
+    `editors` replaces the whole list, and an empty `channel` makes it follow the library.
+    """
 
     def work(session: Session) -> AgentView:
         find(session, Agent, name, lock=True)
@@ -108,6 +119,8 @@ def edit_agent(
             agent.code_execution = code_execution
         if editors is not None and sorted(editors) != editors_of(session, agent):
             _set_editors(session, agent, editors)
+        if channel is not None and channel != (before.channel or ""):
+            _set_channel(session, agent, channel)
         view = view_of(session, agent)
         if view != before:
             audit.note(session, actor, "agent.edit", before=_describe(before), after=_describe(view))
@@ -169,6 +182,14 @@ def _set_editors(session: Session, agent: Agent, names: Sequence[str]) -> None:
     insert_rows(session, AgentTeam, [{"agent_id": agent.id, "team_id": id} for id in sorted(team_ids)])
 
 
+def _set_channel(session: Session, agent: Agent, name: str) -> None:
+    if agent.supervisor_id:
+        raise UsageError(f"A subagent follows its supervisor's channel. Change {view_of(session, agent).supervisor}.")
+    agent.channel_id = find(session, Channel, name).id if name else None
+
+
 def _describe(agent: AgentView) -> str:
     who = f"under {agent.supervisor}" if agent.supervisor else f"editors: {', '.join(agent.editors) or 'the admins'}"
+    if agent.channel:
+        who += f"; channel {agent.channel}"
     return f"{agent.name} (code execution {'on' if agent.code_execution else 'off'}; {who})"

@@ -16,23 +16,26 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skills
 from skillpin.services.library.quarantine.withholding import require_not_withheld
+from skillpin.services.library.rollout.revoked import REVOKED_DIGESTS
 from skillpin.services.library.scope import require_reader, scope_of_agent
 from skillpin.services.library.served import served
 from skillpin.services.library.skills import SkillView, views
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.decisions import approve_arrival
 from skillpin.services.search.mentions import missing_mentions
-from skillpin_models import Agent, AgentSkill, Skill, Source
+from skillpin_models import Agent, AgentSkill, Pin, Revision, Skill, Source
 
 
 @dataclass(frozen=True, kw_only=True)
 class EnabledSkill(SkillView):
-    """A skill in an agent's set, with what may keep it from working there."""
+    """A skill in an agent's set, as its channel or the library pins it, with what may keep it from working there."""
 
     scripts_blocked: bool
     """It has scripts, and this agent cannot run them."""
     lacks: list[str]
     """Skills of the library that it mentions and that are not in the set. An agent's token is not told."""
+    served: bool
+    """The agent gets it. It does not if the skill is withheld, or if the agent's channel lacks it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,22 +51,36 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
     with workspace.db.read() as session:
         agent = find(session, Agent, name)
         enabled = select(AgentSkill.skill_id).where(AgentSkill.agent_id == agent.head_id)
-        if actor.agent:  # Not even the description of a skill in quarantine reaches an agent.
-            enabled = select(served(scope_of_agent(agent.id)).subquery().c[0])
+        given = set(session.scalars(served(scope_of_agent(agent.id))))
         view = view_of(session, agent)
         found = list(views(session, Skill.id.in_(enabled)))
-    if actor.agent:  # A successor is an unreviewed skill outside its set.
-        found = [replace(skill, successor=None) for skill in found]
+        if view.channel:
+            found = _at_pins_of_channel(session, agent, found)
+    if actor.agent:
+        # Not even the description of a withheld skill reaches an agent. A successor is unreviewed, and outside its set.
+        found = [replace(skill, successor=None) for skill in found if skill.id in given]
     lacks = {} if actor.agent else missing_mentions(workspace, [skill.name for skill in found])
     skills = [
         EnabledSkill(
             **vars(skill),
             scripts_blocked=skill.code_execution and not view.code_execution,
             lacks=lacks.get(skill.name, []),
+            served=skill.id in given,
         )
         for skill in found
     ]
     return AgentWithSet(**vars(view), skills=skills)
+
+
+def _at_pins_of_channel(session: Session, agent: Agent, skills: Sequence[SkillView]) -> list[SkillView]:
+    """Describe each skill by the revision that the agent's channel pins, if it pins one."""
+    skill_id, _, digest = scope_of_agent(agent.id).subquery().c
+    commit = select(Pin.commit).where(Pin.skill_id == skill_id, Pin.digest == digest).order_by(Pin.id.desc()).limit(1)
+    query = select(skill_id, digest.label("digest"), Revision.description, Revision.code_execution)
+    query = query.add_columns(commit.scalar_subquery().label("commit"), digest.in_(REVOKED_DIGESTS).label("revoked"))
+    rows = session.execute(query.join(Revision, Revision.digest == digest)).mappings()
+    pinned = {row["id"]: dict(row) for row in rows}
+    return [replace(skill, **pinned.get(skill.id, {})) for skill in skills]
 
 
 def enable(

@@ -26,21 +26,27 @@ from skillpin.services.library.library_id import library_id
 from skillpin.services.library.names import former_names, renamed_within
 from skillpin.services.library.quarantine.withholding import deleted_after_quarantine
 from skillpin.services.library.reach import note_pulled
-from skillpin.services.library.scope import readable_agent, scope_of_agent
+from skillpin.services.library.scope import readable_agent, readable_channel, scope_of, was_ever_given
 from skillpin.services.library.served import Scope, served
 from skillpin_models import Agent, Pin, Revision, Skill, Snapshot, SnapshotSet
 
 
 def list_served(
-    workspace: Workspace, actor: Actor, agent: str | None, window: Window = ALL_ROWS, known: str | None = None
+    workspace: Workspace,
+    actor: Actor,
+    agent: str | None,
+    window: Window = ALL_ROWS,
+    known: str | None = None,
+    channel: str | None = None,
 ) -> ServedSet:
-    """List the skills that are served to `agent`, or from the whole library, with their files.
+    """List the skills that are served to `agent`, from a channel or from the whole library, with their files.
 
     If `known` is the fingerprint of those very skills, they are left out.
     """
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-        listed = _served_set(session, found, _listing_of_present(found.id if found else None), {}, window, known)
+        listing = _listing_of_present(found.id if found else None, readable_channel(session, actor, channel))
+        listed = replace(_served_set(session, found, listing, {}, window, known), channel=channel or None)
     if listed.skills:
         note_pulled(workspace, (skill.name for skill in listed.skills))
     return listed
@@ -76,26 +82,30 @@ class FileRequest:
     hashes: Collection[str]
     agent: str | None = None
     snapshot: str | None = None
+    channel: str | None = None
 
 
 def read_served(workspace: Workspace, actor: Actor, wanted: FileRequest) -> dict[str, bytes]:
     """Return the contents of the wanted files by their SHA-256.
 
     Outside a snapshot, any revision that a served skill was once pinned to may be read, because lock files name them.
+    On a channel, it must have been that channel's pin.
     """
     with workspace.db.read() as session:
         agent = readable_agent(session, actor, wanted.agent)
         frozen = None if wanted.snapshot is None else find_snapshot(session, _require_agent(agent), wanted.snapshot)
-        query = _served_revision_query(agent.id if agent else None, frozen.id if frozen else None)
+        reader = (agent.id if agent else None, readable_channel(session, actor, wanted.channel))
+        query = _served_revision_query(*reader, frozen.id if frozen else None)
         is_served = session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first()
         if not (is_served or frozen):  # A lock file may know the skill by a former name.
-            scope = served(scope_of_agent(agent.id) if agent else None)
+            scope = served(scope_of(*reader))
             present = renamed_within(session, scope, wanted.skill).get(wanted.skill)
             is_served = session.execute(query, {"skill": present, "revision": wanted.digest}).first()
         if not is_served:
             message = (
                 f"{wanted.skill:.100} is not served here as {wanted.digest}. "
-                "It may be in quarantine or outside this set, or that revision was quarantined or never adopted."
+                "It may be in quarantine or outside this set, "
+                "or that revision was revoked, quarantined or never adopted."
             )
             raise Refusal("not_served", message)
         files = {file.sha256: file for file in files_of(session, wanted.digest)}
@@ -113,24 +123,26 @@ class LocalSupplier:
     workspace: Workspace
     actor: Actor
 
-    def served(self, agent: str | None, snapshot: str | None, poll: Poll | None = None) -> ServedSet:
+    def served(
+        self, agent: str | None, snapshot: str | None, poll: Poll | None = None, channel: str | None = None
+    ) -> ServedSet:
         """List the skills of the library, of an agent, or of one of its snapshots."""
         if snapshot is None:
-            return list_served(self.workspace, self.actor, agent)
+            return list_served(self.workspace, self.actor, agent, channel=channel)
         return open_snapshot(self.workspace, self.actor, agent, snapshot)
 
     def contents(self, within: ServedSet, skill: ServedSkill, hashes: Collection[str]) -> Mapping[str, bytes]:
         """Return the contents of these files of a served skill, by their SHA-256."""
-        wanted = FileRequest(skill.name, skill.digest, hashes, within.agent, within.snapshot)
+        wanted = FileRequest(skill.name, skill.digest, hashes, within.agent, within.snapshot, within.channel)
         return read_served(self.workspace, self.actor, wanted)
 
     def bundle(self, within: ServedSet, wanted: Sequence[WantedFiles]) -> Bundle:
         """Return the wanted files of several served skills."""
-        return bundle_served(self.workspace, self.actor, within.agent, within.snapshot, wanted)
+        return bundle_served(self.workspace, self.actor, within.agent, within.snapshot, wanted, within.channel)
 
     def standings(self, within: ServedSet, holdings: Holdings) -> Standings:
         """Say which of these revisions are recalled, and which are behind."""
-        return judge(self.workspace, self.actor, holdings, within.agent)
+        return judge(self.workspace, self.actor, holdings, within.agent, within.channel)
 
     def report(self, report: MachineReport) -> None:
         """Take note of what a folder holds, if the actor has a token."""
@@ -144,7 +156,7 @@ def _require_agent(agent: Agent | None) -> Agent:
 
 
 @lru_cache(maxsize=256)
-def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Scope:
+def _served_revision_query(agent_id: int | None, channel_id: int | None, snapshot_id: int | None) -> Scope:
     """Build a query that has a row if `skill` is served as `revision`.
 
     It is cached, as it is slower to build than to run.
@@ -153,8 +165,9 @@ def _served_revision_query(agent_id: int | None, snapshot_id: int | None) -> Sco
     revision = bindparam("revision", type_=Skill.pin.type)
     if snapshot_id:
         return served(scope_of_snapshot(snapshot_id).filter_by(name=skill, digest=revision))
-    skill_id, name, _ = served(scope_of_agent(agent_id) if agent_id else None).subquery().c
-    return served(select(skill_id, name, revision).where(name == skill))
+    skill_id, name, _ = served(scope_of(agent_id, channel_id)).subquery().c
+    was_given = was_ever_given(agent_id, channel_id, skill_id, revision)
+    return served(select(skill_id, name, revision).where(name == skill, was_given))
 
 
 class _Listing(NamedTuple):
@@ -179,9 +192,9 @@ def _listing_of(scope: Scope | None) -> _Listing:
 
 
 @lru_cache(maxsize=256)
-def _listing_of_present(agent_id: int | None) -> _Listing:
-    """Build the queries for an agent's set or the library once, since machines poll them."""
-    return _listing_of(scope_of_agent(agent_id) if agent_id else None)
+def _listing_of_present(agent_id: int | None, channel_id: int | None) -> _Listing:
+    """Build the queries for an agent's set, a channel or the library once, since machines poll them."""
+    return _listing_of(scope_of(agent_id, channel_id))
 
 
 @cache

@@ -11,9 +11,9 @@ from skillpin.domain.common import remedies
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Agent, Credential, Destination, FormerName, Skill, Source
+from skillpin_models import Agent, Channel, Credential, Destination, FormerName, Skill, Source
 
-Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent)
+Named = TypeVar("Named", Skill, Source, Credential, Destination, Agent, Channel)
 
 _LISTINGS = {
     Skill: remedies.LIST_SKILLS,
@@ -21,6 +21,7 @@ _LISTINGS = {
     Credential: remedies.LIST_CREDENTIALS,
     Destination: remedies.LIST_DESTINATIONS,
     Agent: remedies.LIST_AGENTS,
+    Channel: remedies.LIST_CHANNELS,
 }
 _LONGEST_LABEL = 200
 
@@ -87,8 +88,8 @@ def clean_label(text: str, what: str) -> str:
 
 
 def names_beginning(workspace: Workspace, actor: Actor, noun: str, prefix: str) -> list[str]:
-    """List the names of skills, sources or agents that begin with `prefix`, for shell completion."""
+    """List the names of skills, sources, agents or channels that begin with `prefix`, for shell completion."""
     require_person(actor)
-    name = {"skill": Skill.name, "source": Source.name, "agent": Agent.name}[noun]
+    name = {"skill": Skill.name, "source": Source.name, "agent": Agent.name, "channel": Channel.name}[noun]
     with workspace.db.read() as session:
         return sorted(session.scalars(select(name).where(name.startswith(prefix, autoescape=True))))

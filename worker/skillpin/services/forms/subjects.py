@@ -30,11 +30,13 @@ from skillpin.services.policy.store import PolicyView, lock_policy
 from skillpin.services.review.checks import requirements
 from skillpin.services.review.gone import Gone
 from skillpin.services.review.sign_offs import assignments
+from skillpin.services.rollout import channels
 from skillpin.services.sources import manage as sources
 from skillpin.services.sources.drafts import SETTINGS
 from skillpin_models import (
     Agent,
     AuditEntry,
+    Channel,
     Credential,
     Destination,
     Feed,
@@ -94,7 +96,7 @@ _KINDS = {
     "skill": Kind(
         skills.SkillView,
         Skill.id,
-        ("name", "digest", "owner", "approved", "quarantined", "path"),
+        ("name", "digest", "owner", "approved", "quarantined", "revoked", "path"),
         _of_skill,
         lambda session, _, row: skills.view_of(session, row),
         public=True,
@@ -147,9 +149,17 @@ _KINDS = {
     "agent": Kind(
         agents.AgentView,
         Agent.id,
-        ("code_execution", "editors"),
+        ("code_execution", "editors", "channel"),
         lambda _, name: _naming("agent.", name) & AuditEntry.skill.is_(None),
         lambda session, _, row: agents.view_of(session, row),
+        public=True,
+    ),
+    "channel": Kind(
+        channels.ChannelView,
+        Channel.id,
+        ("owners", "cooldown_seconds", "required_checks"),
+        lambda _, name: _naming("channel.", name) & AuditEntry.skill.is_(None),
+        lambda session, _, row: channels.view_of(session, row),
         public=True,
     ),
     "policy": Kind(
@@ -180,7 +190,10 @@ _KINDS = {
     "machine": Kind(MachineView, Machine.id, (), lambda _, name: _naming("machine.", name)),
     "credential": Kind(CredentialView, Credential.id, ("updated_at",), lambda _, name: _naming("credential.", name)),
     "destination": Kind(
-        DestinationView, Destination.id, ("updated_at", "frequency"), lambda _, name: _naming("destination.", name)
+        DestinationView,
+        Destination.id,
+        ("updated_at", "frequency", "acts"),
+        lambda _, name: _naming("destination.", name),
     ),
 }
 

@@ -16,6 +16,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.locks import lock_skill, lock_skills, lock_skills_where
 from skillpin.services.library.past import keep_revisions_of, remember_deletion, retire_name
 from skillpin.services.library.review_rules import require_admin_if_strict
+from skillpin.services.library.rollout.channel_owners import channels_with, require_mover
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots, require_unused
 from skillpin_models import Deletion, Skill, Source
@@ -28,6 +29,8 @@ def delete_skill(workspace: Workspace, actor: Actor, name: str, reason: str | No
         require_owner(actor, skill.owner, f"delete {name}")
         if skill.approved:
             require_admin_if_strict(session, actor, [skill], "delete")
+        for channel in channels_with(session, skill):
+            require_mover(session, actor, channel, [skill], "delete")
         return remove_skill(session, actor, skill, reason)
 
 

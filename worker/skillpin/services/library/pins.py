@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import delete, select, tuple_, update
+from sqlalchemy import delete, insert, literal, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -19,8 +19,22 @@ from skillpin.services.core.owners import set_owner
 from skillpin.services.library.library_id import ensure_library_id
 from skillpin.services.library.local_patches.standing import Followed, standings_with_patches
 from skillpin.services.library.quarantine.withholding import withhold_new_pins
-from skillpin.services.notices.events import announce_staged
-from skillpin_models import AuditEntry, Merge, PatchedRevision, Pin, Rejection, Revision, Skill, Source, Update
+from skillpin.services.library.rollout.revoked import require_not_revoked
+from skillpin.services.notices.events import announce_pins, announce_staged
+from skillpin_models import (
+    AuditEntry,
+    Channel,
+    ChannelMove,
+    ChannelPin,
+    Merge,
+    PatchedRevision,
+    Pin,
+    Rejection,
+    Revision,
+    Skill,
+    Source,
+    Update,
+)
 
 IS_PENDING = Update.state == UpdateState.PENDING.value
 # PostgreSQL nests the comparisons of a list of pairs, and runs out of stack on a long one.
@@ -55,6 +69,17 @@ class PinMove(NamedTuple):
     def change(self) -> tuple[str, str, str]:
         """The skill's name, and the digests before and after. The first digest is empty if there is no base."""
         return self.skill.name, self.base or "", self.digest
+
+
+class ChannelPinMove(NamedTuple):
+    """A revision that a person is about to make a channel's pin of a locked skill."""
+
+    skill: Skill
+    base: str | None
+    """The channel's pin that it replaces. None if the channel lacks the skill."""
+    digest: str | None
+    """None takes the skill out of the channel."""
+    action: str
 
 
 def add_skills(
@@ -124,8 +149,9 @@ def move_pin(
 def move_pins(session: Session, actor: Actor, moves: Sequence[PinMove], reason: str | None) -> None:
     """Move each skill's pin, approve the skill, and record who did it and why, in a few statements.
 
-    This is the only place where a pin moves, and no sync calls it. The caller has locked the skills.
+    This is the only place where a pin of the library moves, and no sync calls it. The caller has locked the skills.
     """
+    require_not_revoked(session, {move.skill.name: move.digest for move in moves}, "cannot be pinned")
     acts = [(move.action, move.skill, {"before": move.base, "after": move.digest, "reason": reason}) for move in moves]
     audit.note_skills(session, actor, acts)
     common: dict[str, object] = {"actor": actor.name, "reason": reason, "at": now()}
@@ -141,6 +167,42 @@ def move_pins(session: Session, actor: Actor, moves: Sequence[PinMove], reason: 
     for skill, _, digest, commit, _ in moves:
         assign(skill, pin=digest, pin_commit=commit, approved=True, folded_description=descriptions[digest])
     restage(session, *(move.skill for move in moves))
+    announce_pins(session, moves, actor.name, reason)
+
+
+def start_channel(session: Session, actor: Actor, channel: Channel) -> None:
+    """Give a new channel the library's present pins."""
+    approved = select(literal(channel.id), Skill.id, Skill.pin).where(Skill.approved)
+    session.execute(insert(ChannelPin).from_select(["channel_id", "skill_id", "digest"], approved))
+    started = {"action": "start", "actor": actor.name, "at": channel.created_at}
+    common = [literal(value, getattr(ChannelMove, column).type) for column, value in started.items()]
+    copied = select(ChannelPin.channel_id, ChannelPin.skill_id, ChannelPin.digest, *common)
+    copied = copied.where(ChannelPin.channel_id == channel.id)
+    session.execute(insert(ChannelMove).from_select(["channel_id", "skill_id", "digest", *started], copied))
+
+
+def move_channel_pins(
+    session: Session, actor: Actor, channel: Channel, moves: Sequence[ChannelPinMove], reason: str | None
+) -> None:
+    """Move a channel's pin of each skill, and record who did it and why, in a few statements.
+
+    This is the only place where a channel's pin moves. The caller has locked the skills, and then the channel.
+    """
+    for batch in batches([move.skill.id for move in moves]):
+        session.execute(delete(ChannelPin).where(ChannelPin.channel_id == channel.id, ChannelPin.skill_id.in_(batch)))
+    rows = [{"channel_id": channel.id, "skill_id": move.skill.id, "digest": move.digest} for move in moves]
+    insert_rows(session, ChannelPin, [row for row in rows if row["digest"]])
+    common: dict[str, object] = {"actor": actor.name, "reason": reason, "at": now()}
+    insert_rows(session, ChannelMove, [common | row | {"action": m.action} for row, m in zip(rows, moves, strict=True)])
+    acts = [
+        (
+            "promote" if action == "promote" else f"channel.{action}",
+            skill,
+            {"before": base, "after": f"{digest or 'nothing'} in {channel.name}", "reason": reason},
+        )
+        for skill, base, digest, action in moves
+    ]
+    audit.note_skills(session, actor, acts)
 
 
 def _folded_descriptions(session: Session, digests: Collection[str]) -> dict[str, str]:

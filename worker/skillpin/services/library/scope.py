@@ -1,6 +1,6 @@
 """Whose skills an actor may read. A scope says which rows are asked for; `served` says which are given."""
 
-from sqlalchemy import BindParameter, ScalarSelect, func, select
+from sqlalchemy import BindParameter, ColumnElement, ScalarSelect, exists, func, select, true
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor, Forbidden
@@ -8,18 +8,36 @@ from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentSkill, ChannelPin, Skill
+from skillpin_models import Agent, AgentSkill, Channel, ChannelMove, ChannelPin, Skill
 
 _HEAD = aliased(Agent, name="head")
 CHANNEL_OF_AGENT = select(_HEAD.channel_id).where(_HEAD.id == HEAD_ID).correlate(Agent).scalar_subquery()
 """A column for a query of agents: the id of the channel that each follows, which is null for the library."""
 
 
-def readable_scope(workspace: Workspace, actor: Actor, agent: str | None = None) -> Scope | None:
-    """Return the scope of `agent`, or of the agent whose token is acting. None stands for the whole library."""
+def readable_scope(
+    workspace: Workspace, actor: Actor, agent: str | None = None, channel: str | None = None
+) -> Scope | None:
+    """Return the scope of `agent`, or of the agent whose token is acting, at the pins of `channel` if one is named.
+
+    None stands for the whole library.
+    """
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
-    return scope_of_agent(found.id) if found else None
+        return scope_of(found.id if found else None, readable_channel(session, actor, channel))
+
+
+def readable_channel(session: Session, actor: Actor, name: str | None) -> int | None:
+    """Return the id of the named channel, if one is named. An agent's token may name only the one that it follows."""
+    if not name:
+        return None
+    if not actor.agent:
+        return find(session, Channel, name).id
+    followed = select(CHANNEL_OF_AGENT).select_from(Agent).where(Agent.name == actor.agent).scalar_subquery()
+    channel_id = session.scalar(select(Channel.id).where(Channel.name == name, Channel.id == followed))
+    if channel_id is None:
+        raise Forbidden(f"{actor.agent} does not follow the channel {name:.100}, so its token cannot read that.")
+    return channel_id
 
 
 def readable_agent(session: Session, actor: Actor, name: str | None) -> Agent | None:
@@ -64,6 +82,19 @@ def scope_of_agent(agent_id: int | BindParameter[int]) -> Scope:
         .outerjoin(ChannelPin, in_channel)
         .where(AgentSkill.agent_id == _head_of(agent_id), _HEAD.channel_id.is_(None) | ChannelPin.digest.is_not(None))
     )
+
+
+def was_ever_given(
+    agent_id: int | None, channel_id: int | None, skill_id: ColumnElement[int], digest: ColumnElement[str]
+) -> ColumnElement[bool]:
+    """Build the condition that the reader's channel has or had this pin. It holds for whoever follows the library."""
+    was_pinned = exists().where(ChannelMove.skill_id == skill_id, ChannelMove.digest == digest)
+    if channel_id:
+        return was_pinned.where(ChannelMove.channel_id == channel_id)
+    if not agent_id:
+        return true()
+    followed = select(CHANNEL_OF_AGENT).select_from(Agent).where(Agent.id == agent_id).scalar_subquery()
+    return followed.is_(None) | was_pinned.where(ChannelMove.channel_id == followed)
 
 
 def _head_of(agent_id: int | BindParameter[int]) -> ScalarSelect[int]:

@@ -13,6 +13,8 @@ _CONDEMNED = select(Quarantine.digest).where(~Quarantine.cleared)
 """Revisions that were quarantined, and that nobody has since released or knowingly pinned."""
 _WITHHELD = select(WithheldRevision.digest).union_all(select(Revocation.digest))
 """Revisions that hold quarantined instructions, and those that are revoked."""
+QUARANTINED_DIGESTS = _CONDEMNED.union(select(WithheldRevision.digest))
+"""Revisions that a quarantine keeps from every channel, unless they are the library's pin when it ends."""
 
 
 def served(scope: Scope | None = None) -> Scope:

@@ -21,8 +21,9 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.comments import CommentView, comments_of
 from skillpin.services.library.local_patches.rows import IS_PATCHED
 from skillpin.services.library.quarantine.withholding import WITHHELD_WITH
+from skillpin.services.library.rollout.revoked import REVOCATIONS, REVOKED_DIGESTS, RevocationView
 from skillpin.services.library.versions import read_versions, versions_of
-from skillpin_models import Inventory, Pin, Revision, Skill, Source, Update
+from skillpin_models import Inventory, Pin, Revision, Revocation, Skill, Source, Update
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class SkillView:
     quarantined: bool
     withheld_with: str | None
     """The quarantined skill whose instructions the pin holds. While there is one, this skill is not served."""
+    revoked: bool
+    """The pin is revoked, so the library does not serve this skill until a person pins another revision."""
     patched: bool
     """The pin is a revision of upstream with a local edit on top."""
     version: str | None
@@ -96,6 +99,8 @@ class History:
     pins: list[PinView]
     updates: list[UpdateView]
     comments: list[CommentView]
+    revocations: list[RevocationView]
+    """Those of its pins and updates."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,7 @@ class SkillFilter:
     local: bool | None = None
     quarantined: bool | None = None
     withheld: bool | None = None
+    revoked: bool | None = None
     power: str | None = None
     """A kind of power that the pin must have. This and `host` match only the pins whose powers have been listed."""
     host: str | None = None
@@ -125,6 +131,7 @@ THE_ADMINS = "(admins)"
 """As a filter's owner, this matches the skills that have none. No owner's name can begin with a bracket."""
 _IS_LOCAL = Skill.repository.is_(None)
 _IS_QUARANTINED = Skill.quarantined_at.is_not(None)
+_IS_REVOKED = Skill.pin.in_(REVOKED_DIGESTS)
 _RUNS_CODE = select(Revision.code_execution).where(Revision.digest == Skill.pin).correlate(Skill).scalar_subquery()
 _MOST_WORDS = 20
 _Newcomer = aliased(Skill)
@@ -154,6 +161,7 @@ def list_skills(
             (_IS_LOCAL, skill_filter.local),
             (_IS_QUARANTINED, skill_filter.quarantined),
             (WITHHELD_WITH.is_not(None), skill_filter.withheld),
+            (_IS_REVOKED, skill_filter.revoked),
             (IS_PATCHED, skill_filter.patched),
         )
         conditions = [column == value for column, value in wanted if value is not None]
@@ -220,12 +228,16 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
         pins = _rows_as(session, PinView, Pin, skill)
         updates = _rows_as(session, UpdateView, Update, skill)
         versions = versions_of(session, {pin.digest for pin in pins} | {update.digest for update in updates})
+        digests = select(Pin.digest).filter_by(skill_id=skill.id)
+        staged = select(Update.digest).filter_by(skill_id=skill.id)
+        revoked = REVOCATIONS.where(Revocation.digest.in_(digests.union(staged))).order_by(Revocation.at)
         return History(
             skill.name,
             skill.pin,
             [replace(pin, version=versions[pin.digest]) for pin in pins],
             [replace(update, version=versions[update.digest]) for update in updates],
             comments_of(session, skill),
+            [RevocationView(*row) for row in session.execute(revoked)],
         )
 
 
@@ -246,6 +258,7 @@ def views(session: Session, *conditions: ColumnElement[bool], window: Window = A
         select(Skill.id, Skill.name, Revision.description, Skill.state, Skill.pin, Skill.pin_commit)
         .add_columns(Source.name, Skill.path, Skill.upstream_name, Skill.upstream, Skill.owner)
         .add_columns(Skill.approved, Revision.code_execution, _IS_LOCAL, SUCCESSOR, _IS_QUARANTINED, WITHHELD_WITH)
+        .add_columns(_IS_REVOKED)
         .add_columns(IS_PATCHED, Revision.version)
         .select_from(Skill)
         .join(Revision, Revision.digest == Skill.pin)

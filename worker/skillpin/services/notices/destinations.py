@@ -1,5 +1,6 @@
 """Setting destinations up, and seeing what was sent to them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 from sqlalchemy import ScalarSelect, func, select, update
 from sqlalchemy.orm import Session
 
-from skillpin.domain.common.notices import DestinationKind, Event, NoticeState
+from skillpin.domain.common.notices import ACTS, DestinationKind, Event, NoticeState
 from skillpin.domain.sources.webhooks import new_secret
-from skillpin.errors import Refusal
+from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_admin, require_person
+from skillpin.services.core.access import Actor, require_admin, require_owner, require_person
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label, find, name_of
 from skillpin.services.core.owners import belongs_to, set_owner
@@ -43,6 +44,8 @@ class DestinationView:
     failed: int
     error: str | None
     """Why the latest attempt failed, if it did."""
+    acts: list[str]
+    """Which it hears of, among `adopted`, `promoted`, `quarantined` and `revoked`."""
     secret: str | None = None
     """A webhook's signing secret, given only when it is made."""
 
@@ -77,14 +80,20 @@ _VIEW = select(
     .order_by(Notice.id.desc())
     .limit(1)
     .scalar_subquery(),
+    Destination.acts,
 )
+
+
+def _view(*columns: Any) -> DestinationView:
+    values: list[Any] = [*columns[:-1], columns[-1].split()]
+    return DestinationView(*values)
 
 
 def list_destinations(workspace: Workspace, actor: Actor, window: Window = ALL_ROWS) -> Page[DestinationView]:
     """List the destinations by name."""
     require_admin(actor, _MANAGE, reading=True)
     with workspace.db.read() as session:
-        return read_page(session, _VIEW, [Destination.name], window, DestinationView)
+        return read_page(session, _VIEW, [Destination.name], window, _view)
 
 
 def own_destinations(workspace: Workspace, actor: Actor) -> list[DestinationView]:
@@ -92,7 +101,7 @@ def own_destinations(workspace: Workspace, actor: Actor) -> list[DestinationView
     require_person(actor)
     query = _VIEW.where(Destination.owner_id.is_not(None), belongs_to(Destination, actor)).order_by(Destination.name)
     with workspace.db.read() as session:
-        return [replace(DestinationView(*row), error=None) for row in session.execute(query)]
+        return [replace(_view(*row), error=None) for row in session.execute(query)]
 
 
 def destination_name(workspace: Workspace, actor: Actor, destination_id: int) -> str:
@@ -142,6 +151,23 @@ def set_destination(
         _make_due(session, row)
         audit.note(session, actor, "destination.set", before=before, after=_describe(row))
         return replace(view_of(session, row), secret=target.secret or None)
+
+
+def set_acts(workspace: Workspace, actor: Actor, name: str, acts: Collection[str]) -> DestinationView:
+    """Choose the acts on pins that a destination hears of. Its owner may, as well as an admin."""
+    with workspace.db.write() as session:
+        row = find(session, Destination, name, lock=True)
+        require_owner(actor, row.owner, "choose what this destination hears of")
+        unknown = set(acts).difference(ACTS)
+        if unknown:
+            raise UsageError(f"{min(unknown)[:40]!r} is no act. Choose among {', '.join(ACTS)}.")
+        chosen = " ".join(sorted(set(acts)))
+        if chosen != row.acts:
+            change = {"before": f"{name} ({row.acts or 'no act'})", "after": f"{name} ({chosen or 'no act'})"}
+            audit.note(session, actor, "destination.acts", **change)
+            row.acts = chosen
+        view = view_of(session, row)
+        return view if actor.is_admin else replace(view, error=None)
 
 
 def remove_destination(workspace: Workspace, actor: Actor, name: str) -> DestinationView:
@@ -200,7 +226,7 @@ def _make_due(session: Session, row: Destination) -> None:
 
 def view_of(session: Session, row: Destination) -> DestinationView:
     """Return the view of one destination."""
-    return DestinationView(*session.execute(_VIEW.where(Destination.id == row.id)).one())
+    return _view(*session.execute(_VIEW.where(Destination.id == row.id)).one())
 
 
 def _describe(row: Destination) -> str:

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -30,10 +30,32 @@ class _Audience:
     owner: str | None
     """None for a destination that hears of everything."""
     gets_summaries: bool
+    acts: Collection[str]
+    """The acts on pins that it hears of."""
 
     def hears_of(self, owner: str | None) -> bool:
         """Tell whether it hears of what belongs to this owner. None stands for the admins."""
         return self.owner is None or self.owner.lower() == (owner or "").lower()
+
+
+class Moved(Protocol):
+    """A move of a skill's pin, in the library or in a channel."""
+
+    @property
+    def skill(self) -> Skill:
+        """The skill whose pin moves."""
+
+    @property
+    def base(self) -> str | None:
+        """The pin before."""
+
+    @property
+    def digest(self) -> str | None:
+        """The pin after."""
+
+    @property
+    def action(self) -> str:
+        """The kind of move, such as `adopt`, `promote` or `rollback`."""
 
 
 Composer = Callable[[_Audience], tuple[Event, Data] | None]
@@ -42,10 +64,11 @@ Composer = Callable[[_Audience], tuple[Event, Data] | None]
 def _announce(session: Session, compose: Composer) -> bool:
     """Write a notice for each destination that `compose` has one for. Return whether any was written."""
     # The shared lock keeps a destination's removal from failing this transaction.
-    columns = select(Destination.id, Destination.owner, Destination.frequency).order_by(Destination.id)
+    columns = select(Destination.id, Destination.owner, Destination.frequency, Destination.acts)
     notices = []
-    for destination_id, owner, frequency in session.execute(columns.with_for_update(read=True, key_share=True)).all():
-        composed = compose(_Audience(owner, frequency != Frequency.EACH))
+    locked = columns.order_by(Destination.id).with_for_update(read=True, key_share=True)
+    for destination_id, owner, frequency, acts in session.execute(locked).all():
+        composed = compose(_Audience(owner, frequency != Frequency.EACH, acts.split()))
         if composed:
             notices.append((destination_id, *composed))
     write_notices(session, notices)
@@ -147,6 +170,61 @@ def announce_override(session: Session, digests: Mapping[Skill, str], admin: str
         return (Event.OVERRIDE, {"by": admin, "reason": reason, "skills": theirs}) if theirs else None
 
     _announce(session, compose)
+
+
+def announce_pins(session: Session, moves: Sequence[Moved], by: str, reason: str | None) -> None:
+    """Announce that pins of the library have moved."""
+    _announce_act(session, Event.ADOPTED, {"by": by, "reason": reason}, [_move_fields(move) for move in moves])
+
+
+def announce_channel_moves(
+    session: Session, channel: str, owners: Collection[str], moves: Sequence[Moved], by: str, reason: str | None
+) -> None:
+    """Announce that a channel's pins have moved, to the skills' owners and the channel's own `owners`."""
+    about = {"channel": channel, "by": by, "reason": reason}
+    _announce_act(session, Event.PROMOTED, about, [_move_fields(move) for move in moves], owners)
+
+
+def announce_quarantine(session: Session, skill: Skill, digest: str, by: str, reason: str) -> None:
+    """Announce that a skill is in quarantine."""
+    _announce_act(session, Event.QUARANTINED, {"by": by, "reason": reason}, [_revision_fields(skill, digest)])
+
+
+def announce_revocation(
+    session: Session,
+    skill: Skill,
+    digest: str,
+    by: str,
+    reason: str,
+    withheld_in: Sequence[str],
+    involved: Collection[str],
+) -> None:
+    """Announce a revocation to the skill's owner, and to the owners who are `involved` by a pin on that revision."""
+    about = {"by": by, "reason": reason, "withheld_in": list(withheld_in)}
+    _announce_act(session, Event.REVOKED, about, [_revision_fields(skill, digest)], involved)
+
+
+def _announce_act(
+    session: Session, event: Event, about: Data, skills: Sequence[Data], involved: Collection[str] = ()
+) -> None:
+    """Write one notice of an act for each destination that hears of such acts, with the skills that concern it."""
+
+    def compose(audience: _Audience) -> tuple[Event, Data] | None:
+        if event not in audience.acts:
+            return None
+        is_involved = any(map(audience.hears_of, involved))
+        theirs = [skill for skill in skills if is_involved or audience.hears_of(skill["owner"])]
+        return (event, {**about, "skills": theirs}) if theirs else None
+
+    _announce(session, compose)
+
+
+def _revision_fields(skill: Skill, digest: str | None) -> dict[str, Any]:
+    return {"skill": skill.name, "digest": digest, "owner": skill.owner}
+
+
+def _move_fields(move: Moved) -> dict[str, Any]:
+    return _revision_fields(move.skill, move.digest) | {"base": move.base, "action": move.action}
 
 
 def announce_assignment(session: Session, skill: Skill, assignee: str, by: str) -> None:

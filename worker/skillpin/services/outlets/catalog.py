@@ -1,6 +1,6 @@
 """Read what is served, a skill or a file at a time.
 
-An agent reads its own set. A person reads the whole library, or the set of the `agent` that they name.
+An agent reads its own set. A person reads the whole library, or the `agent` or `channel` that they name.
 """
 
 import hashlib
@@ -55,44 +55,57 @@ class StrictSkill:
     files: list[File]
 
 
-def list_offers(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[Offer]:
+def list_offers(
+    workspace: Workspace, actor: Actor, window: Window, agent: str | None = None, channel: str | None = None
+) -> Page[Offer]:
     """List the skills that are served, by name."""
-    scope = readable_scope(workspace, actor, agent)
+    scope = readable_scope(workspace, actor, agent, channel)
     with workspace.db.read() as session:
         return _page(session, scope, window)
 
 
 def read_stored(
-    workspace: Workspace, actor: Actor, name: str, path: str = MANIFEST, agent: str | None = None
+    workspace: Workspace,
+    actor: Actor,
+    name: str,
+    path: str = MANIFEST,
+    agent: str | None = None,
+    channel: str | None = None,
 ) -> StoredFile:
     """Read one file of a served skill as it is stored. The path SKILL.md finds the manifest in any letter case."""
-    scope = readable_scope(workspace, actor, agent)
+    scope = readable_scope(workspace, actor, agent, channel)
     with workspace.db.read() as session:
         files = files_of(session, find_offer(session, scope, name).digest)
         file = manifest_of(files) if path == MANIFEST else _find_file(name, files, path)
         return StoredFile(file, read_contents(session, [file])[file.sha256], files)
 
 
-def list_strict(workspace: Workspace, actor: Actor, window: Window, agent: str | None = None) -> Page[StrictSkill]:
+def list_strict(
+    workspace: Workspace, actor: Actor, window: Window, agent: str | None = None, channel: str | None = None
+) -> Page[StrictSkill]:
     """List the skills that are served, each in its strict form."""
-    scope = readable_scope(workspace, actor, agent)
+    scope = readable_scope(workspace, actor, agent, channel)
     with workspace.db.read() as session:
         offers = _page(session, scope, window)
         return Page(_strict_skills(workspace, session, offers), offers.next_cursor)
 
 
-def get_strict(workspace: Workspace, actor: Actor, name: str, agent: str | None = None) -> StrictSkill:
+def get_strict(
+    workspace: Workspace, actor: Actor, name: str, agent: str | None = None, channel: str | None = None
+) -> StrictSkill:
     """Return one served skill in its strict form."""
-    scope = readable_scope(workspace, actor, agent)
+    scope = readable_scope(workspace, actor, agent, channel)
     with workspace.db.read() as session:
         return _strict_skills(workspace, session, [find_offer(session, scope, name)])[0]
 
 
-def read_strict(workspace: Workspace, actor: Actor, name: str, path: str, agent: str | None = None) -> bytes:
+def read_strict(
+    workspace: Workspace, actor: Actor, name: str, path: str, agent: str | None = None, channel: str | None = None
+) -> bytes:
     """Read one file of a served skill, with SKILL.md in its strict form."""
     if path == MANIFEST:
-        return get_strict(workspace, actor, name, agent).manifest
-    return read_stored(workspace, actor, name, path, agent).content
+        return get_strict(workspace, actor, name, agent, channel).manifest
+    return read_stored(workspace, actor, name, path, agent, channel).content
 
 
 def find_offer(session: Session, scope: Scope | None, name: str) -> Offer:

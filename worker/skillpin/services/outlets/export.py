@@ -26,6 +26,8 @@ from skillpin.services.library.quarantine.withholding import (
     require_not_withheld,
 )
 from skillpin.services.library.reach import note_pulled
+from skillpin.services.library.rollout.revoked import require_not_revoked, revocation_blocks
+from skillpin.services.library.scope import readable_channel, scope_of
 from skillpin.services.library.served import served
 from skillpin_models import Skill
 
@@ -46,6 +48,8 @@ class Export:
     unapproved: list[str] = field(default_factory=list)
     quarantined: list[str] = field(default_factory=list)
     """The skills in quarantine, and those that are withheld with them."""
+    revoked: list[str] = field(default_factory=list)
+    """The skills whose pin is revoked."""
     error: Fault | None = None
     """Why some skills were not written. The others were."""
 
@@ -54,22 +58,33 @@ class _Choice(NamedTuple):
     digests: dict[str, str]
     unapproved: list[str]
     quarantined: list[str]
+    revoked: list[str]
+    lacking: list[str]
+    """The approved skills that the channel does not have."""
 
 
 def export(
-    workspace: Workspace, actor: Actor, directory: Path, names: Sequence[str] = (), progress: Progress = silent
+    workspace: Workspace,
+    actor: Actor,
+    directory: Path,
+    names: Sequence[str] = (),
+    progress: Progress = silent,
+    channel: str | None = None,
 ) -> Export:
     """Write the named skills to a folder, or all that are served if none is named.
 
-    A full export also removes the skills that an earlier one wrote and that were deleted or quarantined since.
+    A full export also removes the skills that an earlier one wrote and that were deleted, quarantined or revoked
+    since, or that the `channel` lacks.
     """
     require_person(actor)
     failures = []
-    _choose(workspace, names)  # Refuse a wrong name before the folder is made.
+    _choose(workspace, actor, names, channel)  # Refuse a wrong name before the folder is made.
     with SkillsFolder.open(directory) as folder:
         # Chosen again under the folder's lock, so that of two exports the later writes the later pins.
-        chosen = _choose(workspace, names)
-        result = Export(str(directory), unapproved=chosen.unapproved, quarantined=chosen.quarantined)
+        chosen = _choose(workspace, actor, names, channel)
+        result = Export(
+            str(directory), unapproved=chosen.unapproved, quarantined=chosen.quarantined, revoked=chosen.revoked
+        )
         for name, digest in chosen.digests.items():
             progress(f"writing {name}")
             with workspace.db.read() as session:
@@ -81,9 +96,11 @@ def export(
         if not names:
             # Only what this library withdrew: run against another or an empty one, an export removes nothing.
             with workspace.db.read() as session:
-                former_names = renamed_within(session, select(Skill.id, Skill.name, Skill.pin).where(_IS_WITHHELD))
-                withheld = deleted_after_quarantine(session).union(chosen.quarantined, former_names)
-                withdrawn = retired_names(session) | withheld
+                stopped = {*chosen.quarantined, *chosen.revoked}
+                renamed = renamed_within(session, select(Skill.id, Skill.name, Skill.pin))
+                former_names = {former for former, name in renamed.items() if name in stopped}
+                withheld = deleted_after_quarantine(session) | stopped | former_names
+                withdrawn = retired_names(session).union(withheld, chosen.lacking)
             result.removed = sorted((folder.skills & withdrawn) - chosen.digests.keys())
             for name in result.removed:
                 if name in withheld:
@@ -101,20 +118,33 @@ def _read(workspace: Workspace, files: Sequence[File]) -> dict[str, bytes]:
         return read_contents(session, files)
 
 
-def _choose(workspace: Workspace, names: Sequence[str]) -> _Choice:
+def _choose(workspace: Workspace, actor: Actor, names: Sequence[str], channel: str | None) -> _Choice:
     """Pick the revisions to write. Refuse a named skill that is not served."""
     with workspace.db.read() as session:
-        digests = dict(sorted((name, digest) for _, name, digest in session.execute(served())))
+        scope = scope_of(None, readable_channel(session, actor, channel))
+        digests = dict(sorted((name, digest) for _, name, digest in session.execute(served(scope))))
+        approved = select(Skill.id, Skill.name, Skill.pin).where(Skill.approved)
+        pins = {name: digest for _, name, digest in session.execute(approved if scope is None else scope)}
+        unserved = {name: digest for name, digest in pins.items() if name not in digests}
         for name in names:
             if name not in digests:
-                _refuse(session, find(session, Skill, name))
+                _refuse(session, find(session, Skill, name), unserved.get(name), channel)
         if names:
-            return _Choice({name: digests[name] for name in names}, [], [])
+            return _Choice({name: digests[name] for name in names}, [], [], [], [])
         unapproved = session.scalars(select(Skill.name).where(~Skill.approved))
-        quarantined = session.scalars(select(Skill.name).where(_IS_WITHHELD))
-        return _Choice(digests, sorted(unapproved), sorted(quarantined))
+        revoked = set(revocation_blocks(session, unserved))
+        in_quarantine = set(session.scalars(select(Skill.name).where(_IS_WITHHELD))).difference(digests)
+        quarantined = in_quarantine | (unserved.keys() - revoked)
+        lacking = [name for _, name, _ in session.execute(approved) if name not in pins] if channel else []
+        return _Choice(digests, sorted(unapproved), sorted(quarantined), sorted(revoked), lacking)
 
 
-def _refuse(session: Session, skill: Skill) -> NoReturn:
+def _refuse(session: Session, skill: Skill, pin: str | None, channel: str | None) -> NoReturn:
+    """Say why a skill is not served. `pin` is its approved pin in the channel or the library, if it has one."""
     require_not_withheld(session, skill)
+    if pin:
+        require_not_revoked(session, {skill.name: pin}, "is not served")
+    if channel and skill.approved:
+        cause = f"{channel} pins a quarantined revision of {skill.name}." if pin else f"{channel} lacks {skill.name}."
+        raise Refusal("not_served", cause, remedies.SEE_CHANNEL.about(channel=channel))
     raise Refusal("not_approved", f"Nobody has approved {skill.name} yet.", remedies.READ_DIFF.about(skill=skill.name))

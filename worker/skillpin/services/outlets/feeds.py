@@ -18,10 +18,10 @@ from skillpin.services.core.database import now
 from skillpin.services.core.lookup import clean_label
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.scope import scope_of
+from skillpin.services.library.scope import readable_channel, scope_of
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentEditor, Feed, User
+from skillpin_models import Agent, AgentEditor, Channel, Feed, User
 
 PREFIX = "/feed/"
 UNKNOWN_FEED = "This feed is unknown, expired or revoked. Ask for a new address."
@@ -39,10 +39,14 @@ class FeedView:
     created_at: datetime
     expires_at: datetime | None
     used_at: datetime | None
+    channel: str | None
+    """Null if it follows its agent's channel, or the library."""
 
     @property
     def serves(self) -> str:
         """What the feed serves, in words."""
+        if self.channel:
+            return f"the agent {self.agent} on {self.channel}" if self.agent else f"the channel {self.channel}"
         return f"the agent {self.agent}" if self.agent else "the library"
 
 
@@ -58,17 +62,26 @@ class NewFeed(FeedView):
     """What Claude Code and Codex call the plugin in that marketplace."""
 
 
-_VIEW = select(
-    Feed.id, Feed.name, Agent.name, Feed.created_by, Feed.created_at, Feed.expires_at, Feed.used_at
-).outerjoin_from(Feed, Agent)
+_VIEW = (
+    select(Feed.id, Feed.name, Agent.name, Feed.created_by, Feed.created_at, Feed.expires_at, Feed.used_at)
+    .add_columns(Channel.name)
+    .outerjoin_from(Feed, Agent)
+    .outerjoin(Channel, Channel.id == Feed.channel_id)
+)
 
 
-def create_feed(workspace: Workspace, actor: Actor, agent: str | None = None, name: str = "") -> NewFeed:
-    """Create a feed of an agent's set, or of the whole library. A feed that a token creates expires with that token."""
+def create_feed(
+    workspace: Workspace, actor: Actor, agent: str | None = None, name: str = "", channel: str | None = None
+) -> NewFeed:
+    """Create a feed of an agent's set or of all skills, at the pins of `channel` if one is named.
+
+    A feed that a token creates expires with that token.
+    """
     secret = new_secret("feed")
     with workspace.db.write() as session:
         feed = Feed(agent_id=_require_manager(session, actor, agent, "make a feed of"), sha256=hashed(secret))
         feed.name = clean_label(name or UNNAMED, "a feed")
+        feed.channel_id = readable_channel(session, actor, channel)
         feed.created_by = actor.name
         feed.created_at = now()
         feed.expires_at = actor.until

@@ -12,9 +12,11 @@ from skillpin.services.library.served import served
 from skillpin_models import Blob, RevisionFile, Skill
 
 
-def listed_skills(workspace: Workspace, actor: Actor, agent: str | None = None) -> list[Listed]:
+def listed_skills(
+    workspace: Workspace, actor: Actor, agent: str | None = None, channel: str | None = None
+) -> list[Listed]:
     """List the served skills, each with what the prompt index says about it."""
-    scope = readable_scope(workspace, actor, agent)
+    scope = readable_scope(workspace, actor, agent, channel)
     skill_id, name, digest = served(scope).subquery().c
     query = (
         select(name, Blob.content, Blob.full_size, Skill.path)

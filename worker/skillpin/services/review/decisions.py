@@ -84,7 +84,9 @@ def reject_several(
 
     def work(session: Session) -> list[SkillView]:
         skills = lock_skills(session, [item.skill for item in reviewed])
-        return [_reject(session, actor, skill, item, reason) for skill, item in zip(skills, reviewed, strict=True)]
+        return [
+            reject_locked(session, actor, skill, item, reason) for skill, item in zip(skills, reviewed, strict=True)
+        ]
 
     return workspace.db.write_retrying(work)
 
@@ -95,23 +97,30 @@ def rollback(workspace: Workspace, actor: Actor, reviewed: Reviewed, consent: Co
     def work(session: Session) -> SkillView:
         skill = lock_skill(session, reviewed.skill)
         require_owner(actor, skill.owner, f"roll {skill.name} back")
-        digest = _check_base(session, skill, _history_of(session, skill), reviewed)
-        if digest == skill.pin:
-            cause = f"{skill.name} is pinned to {reviewed.digest} already."
-            raise Refusal("already_pinned", cause, remedies.SEE_HISTORY.about(skill=skill.name))
-        # The pin that a skill arrived with was never given to agents, unless someone approved it.
-        had = select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest, Pin.action != "arrive")
-        earlier = session.scalar(had.order_by(Pin.id))
-        if not earlier:
-            cause = f"{skill.name} never had {reviewed.digest} approved."
-            raise Refusal("revision_not_found", cause, remedies.SEE_HISTORY.about(skill=skill.name))
-        check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
-        _keep_from_returning(session, skill, skill.pin)
-        remember_refusal(session, skill.pin)
-        pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
+        rollback_locked(session, workspace, actor, skill, reviewed, consent)
         return view_of(session, skill)
 
     return workspace.db.write_retrying(work)
+
+
+def rollback_locked(
+    session: Session, workspace: Workspace, actor: Actor, skill: Skill, reviewed: Reviewed, consent: Consent
+) -> None:
+    """Roll a locked skill back, for someone whose right to do so the caller has checked."""
+    digest = _check_base(session, skill, _history_of(session, skill), reviewed)
+    if digest == skill.pin:
+        cause = f"{skill.name} is pinned to {reviewed.digest} already."
+        raise Refusal("already_pinned", cause, remedies.SEE_HISTORY.about(skill=skill.name))
+    # The pin that a skill arrived with was never given to agents, unless someone approved it.
+    had = select(Pin).where(Pin.skill_id == skill.id, Pin.digest == digest, Pin.action != "arrive")
+    earlier = session.scalar(had.order_by(Pin.id))
+    if not earlier:
+        cause = f"{skill.name} never had {reviewed.digest} approved."
+        raise Refusal("revision_not_found", cause, remedies.SEE_HISTORY.about(skill=skill.name))
+    check_rollback(session, workspace.settings.limits, actor, skill, earlier.digest, consent)
+    keep_from_returning(session, skill, skill.pin)
+    remember_refusal(session, skill.pin)
+    pins.move_pin(session, actor, skill, earlier.digest, earlier.commit, "rollback", consent.reason)
 
 
 def revisions_to_sign(session: Session, reviewed: Mapping[Skill, Reviewed], superseded: bool) -> dict[Skill, str]:
@@ -203,7 +212,7 @@ def _close_as_adopted(
     insert_rows(session, Update, added)
 
 
-def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, reason: str | None) -> SkillView:
+def reject_locked(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, reason: str | None) -> SkillView:
     """Reject one reviewed revision of a locked skill."""
     require_owner(actor, skill.owner, f"reject an update of {skill.name}")
     history = _history_of(session, skill)
@@ -218,13 +227,13 @@ def _reject(session: Session, actor: Actor, skill: Skill, reviewed: Reviewed, re
     if not skill.approved or not pending:
         return remove_skill(session, actor, skill, reason)
     session.execute(update(Update).where(Update.id == pending.id).values(_closing(UpdateState.REJECTED, actor, reason)))
-    _keep_from_returning(session, skill, digest)
+    keep_from_returning(session, skill, digest)
     end_reviews(session, [skill.id])
     pins.restage(session, skill)
     return view_of(session, skill)
 
 
-def _keep_from_returning(session: Session, skill: Skill, digest: str) -> None:
+def keep_from_returning(session: Session, skill: Skill, digest: str) -> None:
     """Keep a revision from being staged again. For a merge with a patch, that holds for upstream's side too."""
     digests = {digest, *merged_upstreams(session, skill, digest)}
     insert_missing(session, Rejection, [{"skill_id": skill.id, "digest": each} for each in sorted(digests)])

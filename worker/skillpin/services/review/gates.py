@@ -12,23 +12,25 @@ from skillpin.domain.common.text import clean_reason
 from skillpin.domain.common.units import counted
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.sync.report import Fault
-from skillpin.errors import Refusal, UsageError
+from skillpin.errors import Refusal, Remedy, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.library.local_patches.rows import PATCH_CONFLICT
 from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.past import clear_quarantines
-from skillpin.services.library.pins import PinMove
+from skillpin.services.library.pins import ChannelPinMove, PinMove
 from skillpin.services.library.policy_dangers import policy_dangers_in
 from skillpin.services.library.quarantine.content import quarantined_in
+from skillpin.services.library.rollout.revoked import REVOKED, revocation_blocks
 from skillpin.services.notices.events import announce_override
 from skillpin.services.policy.store import policy_in_force
+from skillpin.services.review.checks.channel_gates import promotion_blocks
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.findings import findings_by_change
 from skillpin.services.review.reading.folds import Change
 from skillpin.services.review.sign_offs.records import use_sign_offs
 from skillpin.services.review.sign_offs.tallies import SIGN_OFF_MISSING, Tally, tallies_of
-from skillpin_models import Skill
+from skillpin_models import Channel, Skill
 
 _MOST_NAMED = 5
 
@@ -107,10 +109,33 @@ def _refuse_conflict(name: str, blocks: Sequence[Fault]) -> None:
             raise Refusal(PATCH_CONFLICT, f"{name} cannot be adopted. {block.message}", remedy)
 
 
-def require_override(actor: Actor, refusal: str, blocks: Sequence[Fault], consent: Consent) -> None:
+def check_channel_gates(
+    session: Session, actor: Actor, channel: Channel, moves: Sequence[ChannelPinMove], consent: Consent
+) -> None:
+    """Refuse to move a channel's pins unless each revision passes its gates, and audit any override.
+
+    The moves are all promotions or all rollbacks. Findings and sign-offs were settled when the library adopted each.
+    """
+    is_rollback = any(move.action == "rollback" for move in moves)
+    digests = {move.skill.name: move.digest for move in moves if move.digest}
+    blocks = promotion_blocks(session, channel, digests, is_rollback)
+    overridden = [Overridden(move.skill, digests[move.skill.name], blocks[move.skill.name]) for move in moves]
+    overridden = [each for each in overridden if each.blocks]
+    for skill, _, its_blocks in overridden:
+        refusal = f"{channel.name} cannot take this revision of {skill.name} yet."
+        require_override(actor, refusal, its_blocks, consent, remedies.OVERRIDE_CHANNEL)
+    record_overrides(session, actor, overridden, consent.reason)
+
+
+def require_override(
+    actor: Actor, refusal: str, blocks: Sequence[Fault], consent: Consent, way_past: Remedy = remedies.OVERRIDE
+) -> None:
     """Refuse a blocked revision unless an admin overrides. `refusal` is the first sentence of the message."""
+    for block in blocks:
+        if block.code == REVOKED:
+            raise Refusal(REVOKED, f"{refusal.replace(' yet.', '.')} {block.message}", remedies.LIFT_REVOCATION)
     if not consent.override:
-        remedy = remedies.SIGN_OFF if blocks[0].code == SIGN_OFF_MISSING else remedies.OVERRIDE
+        remedy = remedies.SIGN_OFF if blocks[0].code == SIGN_OFF_MISSING else way_past
         raise Refusal(blocks[0].code, f"{refusal} {_messages(blocks)}", remedy)
     require_admin(actor, "override a check, a cooldown, the policy or missing sign-offs")
     if not clean_reason(consent.reason):
@@ -142,7 +167,8 @@ def check_rollback(session: Session, limits: Limits, actor: Actor, skill: Skill,
     """
     tallies = tallies_of(session, limits, [(skill.name, skill.pin, digest)])
     tally = tallies.get(skill.name)
-    blocks = policy_blocks(session, policy_in_force(session), {skill.name: digest}).get(skill.name, [])
+    blocks = revocation_blocks(session, {skill.name: digest}).get(skill.name, [])
+    blocks += policy_blocks(session, policy_in_force(session), {skill.name: digest}).get(skill.name, [])
     blocks += tally.blocks_for(actor) if tally else []
     if blocks:
         require_override(actor, f"{skill.name} cannot be rolled back yet.", blocks, consent)

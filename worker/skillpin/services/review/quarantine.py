@@ -24,6 +24,7 @@ from skillpin.services.library.quarantine import withholding
 from skillpin.services.library.quarantine.content import content_of, recurrences
 from skillpin.services.library.skills import SkillView, view_of
 from skillpin.services.library.usage import drop_from_snapshots
+from skillpin.services.notices.events import announce_quarantine
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
 from skillpin.services.review.reworded import rewordings_of
@@ -163,6 +164,7 @@ def _quarantine(session: Session, workspace: Workspace, actor: Actor, skill: Ski
     session.flush()
     withholding.withhold_holders(session, workspace.settings.limits, row)
     audit.note_skill(session, actor, "quarantine", skill, before=digest, reason=reason)
+    announce_quarantine(session, skill, digest, actor.name, reason)
     return set(session.scalars(select(WithheldRevision.digest).filter_by(quarantine_id=row.id)))
 
 

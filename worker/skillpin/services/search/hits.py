@@ -34,9 +34,16 @@ class Hit:
     fragments: list[Fragment]
 
 
-def search(workspace: Workspace, actor: Actor, query: str, limit: int = 10, agent: str | None = None) -> list[Hit]:
-    """Search the skills that the actor may read, or the set of `agent`. The best hit comes first."""
-    return search_scope(workspace, query, limit, readable_scope(workspace, actor, agent))
+def search(
+    workspace: Workspace,
+    actor: Actor,
+    query: str,
+    limit: int = 10,
+    agent: str | None = None,
+    channel: str | None = None,
+) -> list[Hit]:
+    """Search the skills that the actor may read, the set of `agent`, or a channel's pins. The best hit comes first."""
+    return search_scope(workspace, query, limit, readable_scope(workspace, actor, agent, channel))
 
 
 def search_scope(workspace: Workspace, query: str, limit: int = 10, scope: Scope | None = None) -> list[Hit]:

@@ -13,7 +13,7 @@ from skillpin.services.core.database import advisory_lock, now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.search.documents import EVERY_PIN, IS_OF_PIN, VERSION, Key
 from skillpin.services.search.indexing import INDEX_LOCK, SEGMENT_BYTES, add_segment, index_one_segment
-from skillpin_models import Pin, SearchDocument, SearchSegment
+from skillpin_models import ChannelPin, Pin, SearchDocument, SearchSegment
 
 # A frozen run may search a former pin, and should not have to index it for every query.
 _KEPT_AT_LEAST = timedelta(hours=1)
@@ -61,7 +61,8 @@ def compact_index(workspace: Workspace) -> bool:
 
 
 def _drop_unneeded(workspace: Workspace) -> None:
-    unneeded = (SearchDocument.indexed_at < now() - _KEPT_AT_LEAST) & ~exists().where(IS_OF_PIN)
+    is_in_channel = exists().where(ChannelPin.digest == SearchDocument.digest, SearchDocument.version == VERSION)
+    unneeded = (SearchDocument.indexed_at < now() - _KEPT_AT_LEAST) & ~exists().where(IS_OF_PIN) & ~is_in_channel
     with workspace.db.read() as session:
         if not session.scalar(select(SearchDocument.id).where(unneeded).limit(1)):
             return

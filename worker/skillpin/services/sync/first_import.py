@@ -13,6 +13,7 @@ from skillpin.services.library.past import refused_digests, retired_names
 from skillpin.services.library.pins import Newcomer
 from skillpin.services.library.quarantine.content import recurrences
 from skillpin.services.library.review_rules import rule_of_source
+from skillpin.services.library.rollout.revoked import revocations_of
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.successors import sketches
 from skillpin.services.sync.fetching import Scanned
@@ -35,15 +36,16 @@ def holds_back_all(session: Session, source: Source, mode: FirstImport) -> bool:
 def failing_gates(
     session: Session, source: Source, scanned: Scanned, newcomers: Sequence[Newcomer], mode: FirstImport
 ) -> set[str]:
-    """Return the digests of the stored newcomers that a gate holds back. The policy's gates hold in every mode."""
+    """Return the digests of the stored newcomers that a gate holds back. Revocations and the policy always do."""
     digests = {newcomer.digest for newcomer in newcomers}
     if holds_back_all(session, source, mode):
         return digests
+    revoked = set(revocations_of(session, digests))
     policy = policy_in_force(session)
     if not judges_origins(policy):
-        return set()
+        return revoked
     own = own_licences(session, scanned.rules.limits, digests)
-    return {
+    return revoked | {
         new.digest for new in newcomers if origin_blocks(policy, scanned.origin.of_folder(new.path, own[new.digest]))
     }
 

@@ -22,6 +22,7 @@ class NewAgent(Body):
     code_execution: bool = False
     supervisor: Annotated[Label | None, Field(description="Makes it a subagent, with that agent's set.")] = None
     editors: Annotated[Names, Field(default_factory=list, description="Users, besides you.")]
+    channel: Label | None = None
 
 
 class AgentChange(Body):
@@ -29,6 +30,7 @@ class AgentChange(Body):
 
     code_execution: bool | None = None
     editors: Annotated[Names | None, Field(description="Replaces them all.")] = None
+    channel: Annotated[Label | None, Field(description="An empty string stands for the library.")] = None
 
 
 class SetChange(ReasonBody):

@@ -115,6 +115,7 @@ def list_skills(
     quarantined: bool | None = None,
     names_first: Annotated[bool, Query(description="Put the skills whose name has the words of `q` first.")] = False,
     withheld: bool | None = None,
+    revoked: bool | None = None,
     patched: bool | None = None,
     power: Annotated[str | None, Query(description=f"A kind of power: {', '.join(KINDS)}.")] = None,
     host: Annotated[
@@ -123,7 +124,7 @@ def list_skills(
 ) -> Page[SkillView]:
     """List the skills that match the filters, by name."""
     skill_filter = skills.SkillFilter(source, state, owner, q, approved, code_execution, local, quarantined, withheld)
-    skill_filter = replace(skill_filter, power=power, host=host, patched=patched)
+    skill_filter = replace(skill_filter, power=power, host=host, patched=patched, revoked=revoked)
     if power or host:
         catch_up_on_pins(call.workspace, call.actor)
     return skills.list_skills(call.workspace, call.actor, skill_filter, window, names_first)

@@ -8,7 +8,7 @@ from skillpin.domain.outlets.holdings import MachineReport, Standings
 from skillpin.services.agents.machines import reports, standings
 from skillpin.services.outlets.where import locating
 from skillpin.web.api.routing import AgentCall, Body, Call, Id, Label, Paging, Routes
-from skillpin.web.api.supply import OfAgent
+from skillpin.web.api.supply import OfAgent, OfChannel
 
 routes = Routes("Machines")
 
@@ -33,6 +33,7 @@ class StandingsRequest(HeldSkills):
     """The revisions in a folder, and the set that it follows."""
 
     agent: OfAgent = None
+    channel: OfChannel = None
 
 
 @routes("PUT /machines")
@@ -50,7 +51,7 @@ def forget_machine(call: Call, id: Id) -> reports.MachineView:
 @routes("POST /served/standings")
 def judge_revisions(call: AgentCall, body: StandingsRequest) -> Standings:
     """Say which of these revisions are revoked, quarantined or behind. This changes nothing."""
-    return standings.judge(call.workspace, call.actor, body.skills, body.agent)
+    return standings.judge(call.workspace, call.actor, body.skills, body.agent, body.channel)
 
 
 @routes("GET /skills/{name}/where")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.common.notices import DestinationKind, Frequency
+from skillpin.domain.common.notices import ACTS, DestinationKind, Frequency
 from skillpin.services.core.paging import Page
 from skillpin.services.notices import destinations
 from skillpin.services.notices.destinations import DestinationView, NoticeView
@@ -29,6 +29,12 @@ class FrequencyBody(Body):
     frequency: Frequency
 
 
+class ActsBody(Body):
+    """The acts on pins to hear of."""
+
+    acts: Annotated[list[Label], Field(max_length=100, description=f"Any of {', '.join(ACTS)}.")]
+
+
 @routes("GET /me/destinations", key="destinations")
 def own_destinations(call: Call) -> Page[DestinationView]:
     """List the destinations that hear only of what you own."""
@@ -39,6 +45,12 @@ def own_destinations(call: Call) -> Page[DestinationView]:
 def set_frequency(call: Call, id: Id, body: FrequencyBody) -> DestinationView:
     """Choose a notice for each sync, or one summary a day or a week. The destination's owner may too."""
     return periodic_summaries.set_frequency(call.workspace, call.actor, _destination_name(call, id), body.frequency)
+
+
+@routes("PUT /destinations/{id}/acts")
+def set_acts(call: Call, id: Id, body: ActsBody) -> DestinationView:
+    """Choose the acts that a destination hears of. Its owner may too."""
+    return destinations.set_acts(call.workspace, call.actor, _destination_name(call, id), body.acts)
 
 
 @routes("GET /destinations", key="destinations")

@@ -16,6 +16,7 @@ class FeedRequest(Body):
 
     name: Label = ""
     agent: Annotated[Label | None, Field(description="Serve this agent's set. Null is the whole library.")] = None
+    channel: Annotated[Label | None, Field(description="Default: the agent's channel, or else the library.")] = None
 
 
 @routes("GET /feeds", key="feeds")
@@ -27,7 +28,7 @@ def list_feeds(call: Call, window: Paging) -> Page[feeds.FeedView]:
 @routes("POST /feeds", status_code=201)
 def create_feed(call: Call, body: FeedRequest) -> feeds.NewFeed:
     """Create a feed. Its `path` is a secret that is shown only this once. It expires with the calling token."""
-    return feeds.create_feed(call.workspace, call.actor, body.agent, body.name)
+    return feeds.create_feed(call.workspace, call.actor, body.agent, body.name, body.channel)
 
 
 @routes("DELETE /feeds/{id}")

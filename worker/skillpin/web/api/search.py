@@ -25,9 +25,10 @@ def search_skills(
     q: Annotated[str, Query(description="Words, or a task in a sentence.")],
     limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 10,
     agent: Annotated[str | None, Query(description="Only this agent's set.")] = None,
+    channel: Annotated[str | None, Query(description="This channel's pins.")] = None,
 ) -> Hits:
     """Search the served skills. An agent's token searches its own set."""
-    return Hits(search(call.workspace, call.actor, q, limit, agent))
+    return Hits(search(call.workspace, call.actor, q, limit, agent, channel))
 
 
 @routes("GET /skills/{name}/mentions")

@@ -22,6 +22,7 @@ routes = Routes("Delivery")
 _BYTES = "application/octet-stream"
 
 OfAgent = Annotated[Label | None, Field(description="An agent's token needs none.")]
+OfChannel = Annotated[Label | None, Field(description="Default: the agent's channel, or else the library.")]
 OfSnapshot = Annotated[Label | None, Field(description="A snapshot's key.")]
 Whole = Annotated[bool, Query(description="List every skill in one answer, whatever `limit` and `cursor` say.")]
 Known = Annotated[
@@ -67,6 +68,7 @@ class ContentsRequest(RevisionFiles):
 
     agent: OfAgent = None
     snapshot: OfSnapshot = None
+    channel: OfChannel = None
 
 
 class BundleRequest(Body):
@@ -75,6 +77,7 @@ class BundleRequest(Body):
     skills: list[RevisionFiles]
     agent: OfAgent = None
     snapshot: OfSnapshot = None
+    channel: OfChannel = None
 
 
 @dataclass(frozen=True)
@@ -95,15 +98,16 @@ def list_served(
     whole: Whole = False,
     known: Known = None,
     reporter: Reporter = None,
+    channel: str | None = None,
 ) -> ServedSet:
-    """List the present pins of an agent's set or of the library, without unapproved or quarantined skills."""
-    listed = supply.list_served(call.workspace, call.actor, agent, ALL_ROWS if whole else window, known)
+    """List the present pins of an agent's set, a channel or the library, less what is quarantined or revoked."""
+    listed = supply.list_served(call.workspace, call.actor, agent, ALL_ROWS if whole else window, known, channel)
     return _with_last_report(call, listed, reporter)
 
 
 @routes("POST /snapshots", response_model=PinnedSet)
 def open_snapshot(call: AgentCall, body: SnapshotRequest, reporter: Reporter = None) -> ServedSet:
-    """Freeze an agent's set under a key, or get what that key froze, less any skill in quarantine."""
+    """Freeze an agent's set under a key, or get what that key froze, less what is quarantined or revoked."""
     frozen = supply.open_snapshot(call.workspace, call.actor, body.agent, body.key)
     return _with_last_report(call, frozen, reporter)
 
@@ -123,7 +127,7 @@ def read_bundle(call: AgentCall, body: BundleRequest) -> Response:
     A skill is left out unless the set lists it at that digest, and so are those past 8 MiB. This changes nothing.
     """
     wanted = [WantedFiles(each.skill, each.digest, each.hashes) for each in body.skills]
-    bundle = bundle_served(call.workspace, call.actor, body.agent, body.snapshot, wanted)
+    bundle = bundle_served(call.workspace, call.actor, body.agent, body.snapshot, wanted, body.channel)
     return Response(write_bundle(bundle), media_type=_BYTES)
 
 

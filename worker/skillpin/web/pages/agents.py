@@ -7,6 +7,7 @@ from skillpin.services.accounts.users import user_names
 from skillpin.services.agents import manage, sets
 from skillpin.services.core.paging import Window
 from skillpin.services.library import skills
+from skillpin.services.rollout.channels import channel_names
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn, Visit
 
@@ -19,7 +20,7 @@ _MAX_SUGGESTIONS = 10
 def agents_page(visit: SignedIn) -> Response:
     """List the agents."""
     agents = manage.list_agents(visit.workspace, visit.actor, window=visit.window)
-    return visit.render("agents/agents.html", agents=agents)
+    return visit.render("agents/agents.html", agents=agents, channels=channel_names(visit.workspace, visit.actor))
 
 
 @router.post("/agents")
@@ -46,6 +47,7 @@ def agent_page(visit: SignedIn, name: str) -> Response:
         can_edit=True,
         offered=offered[:_MAX_SUGGESTIONS],
         more=len(offered) > _MAX_SUGGESTIONS,
+        channels=channel_names(visit.workspace, visit.actor),
         users=user_names(visit.workspace, visit.actor),
         tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
     )
@@ -56,7 +58,9 @@ def enable(visit: SignedIn, name: str) -> Response:
     """Add a skill to the agent's set."""
     visit.on_refusal(agent_page, name)
     agent = sets.enable(visit.workspace, visit.actor, name, [visit["skill"]], visit.reason)
-    message = f"Enabled {visit['skill']}. The next run gets it."
+    message = f"Enabled {visit['skill']}."
+    if any(skill.name == visit["skill"] and skill.served for skill in agent.skills):
+        message += " The next run gets it."
     if any(skill.name == visit["skill"] and skill.state == "update" for skill in agent.skills):
         message += " An update of it waits for review."
     return _back_to_agent(visit, name, message)
@@ -76,6 +80,16 @@ def switch_code_execution(visit: SignedIn, name: str) -> Response:
     visit.on_refusal(agent_page, name)
     agent = manage.edit_agent(visit.workspace, visit.actor, name, code_execution=bool(visit["on"]))
     return _back_to_agent(visit, name, f"Code execution is {'on' if agent.code_execution else 'off'}.")
+
+
+@router.post("/agents/{name}/channel")
+def set_channel(visit: SignedIn, name: str) -> Response:
+    """Make the agent follow a channel, or the library."""
+    visit.on_refusal(agent_page, name)
+    agent = manage.edit_agent(visit.workspace, visit.actor, name, channel=visit["channel"])
+    return _back_to_agent(
+        visit, name, f"It follows {agent.channel or 'the library'}. Runs that have begun keep theirs."
+    )
 
 
 @router.post("/agents/{name}/editors")

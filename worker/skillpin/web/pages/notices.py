@@ -56,6 +56,16 @@ def choose_frequency(visit: SignedIn, id: Id) -> Response:
     return visit.redirect("/account" if is_own else "/notices", f"{name} gets {gets}.")
 
 
+@router.post("/destinations/{id}/acts")
+def choose_acts(visit: SignedIn, id: Id) -> Response:
+    """Choose the acts that a destination hears of. Its owner does that on their account's page."""
+    is_own = visit["back"] == "/account"
+    visit.on_refusal(account_page if is_own else notices_page)
+    name = destinations.destination_name(visit.workspace, visit.actor, id)
+    view = destinations.set_acts(visit.workspace, visit.actor, name, visit.form.getlist("act"))
+    return visit.redirect("/account" if is_own else "/notices", f"{name} hears of: {', '.join(view.acts) or 'no act'}.")
+
+
 @router.post("/destinations/{id}/test")
 def send_test_notice(visit: SignedIn, id: Id) -> Response:
     """Send a test notice to a destination now."""

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from skillpin.domain.outlets.marketplace import install_commands
 from skillpin.services.outlets import feeds
+from skillpin.services.rollout.channels import channel_names
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import SignedIn
 
@@ -16,14 +17,15 @@ def feeds_page(visit: SignedIn) -> Response:
     choices = [("", "The whole library")] if visit.actor.is_admin else []
     choices += [(name, f"The agent {name}") for name in feeds.agents_for_feeds(visit.workspace, visit.actor)]
     listed = feeds.list_feeds(visit.workspace, visit.actor, visit.window)
-    return visit.render("outlets/feeds.html", feeds=listed, choices=choices)
+    channels = channel_names(visit.workspace, visit.actor)
+    return visit.render("outlets/feeds.html", feeds=listed, choices=choices, channels=channels)
 
 
 @router.post("/feeds")
 def create_feed(visit: SignedIn) -> Response:
     """Create a feed, and show its secret address once."""
     visit.on_refusal(feeds_page)
-    feed = feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"])
+    feed = feeds.create_feed(visit.workspace, visit.actor, visit["agent"] or None, visit["name"], visit["channel"])
     command = f"DO_NOT_TRACK=1 npx skills add {visit.base_url}{feed.path}"
     advice = "`DO_NOT_TRACK` keeps the address out of the telemetry of `npx skills`."
     git_url = visit.base_url + feed.git_path

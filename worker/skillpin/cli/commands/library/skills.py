@@ -64,6 +64,8 @@ def _state(skill: "SkillView") -> tuple[str, str]:
         notes.append("patched")
     if skill.successor:
         notes.append(f"renamed to {skill.successor}?")
+    if skill.revoked:
+        notes.append("revoked")
     if skill.quarantined:
         notes.append("quarantined")
     elif skill.withheld_with:
@@ -190,8 +192,11 @@ def history(context: typer.Context, skill: SkillName, json: Json = False) -> Non
     if updates:
         cli.say()
         cli.table(("STAGED", "DIGEST", "COMMIT", "STATE", "BY", "REASON"), updates)
+    if found.revocations:
+        cli.lines([[], *([(each.summary, "red")] for each in found.revocations)])
     if found.comments:
         cli.lines([[], *comment_lines(found.comments)])
-    earlier = [pin.digest for pin in found.pins if pin.digest != found.digest and pin.action != "arrive"]
+    unfit = {found.digest, *(each.digest for each in found.revocations)}
+    earlier = [pin.digest for pin in found.pins if pin.digest not in unfit and pin.action != "arrive"]
     if earlier:
         cli.hint("Go back with", formats.command("rollback", skill, "--digest", short(earlier[-1])))

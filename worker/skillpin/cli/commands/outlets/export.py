@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillpin.cli.context import Cli, Json, SkillNames, start
+from skillpin.cli.context import ChannelOption, Cli, Json, SkillNames, start
 from skillpin.cli.output.folders import print_written
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ def export(
     context: typer.Context,
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="Where the skills' folders go.")],
     skills: SkillNames = None,
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
     """Write the pinned skills to DIR/NAME. With no names, the whole approved library."""
@@ -26,7 +27,7 @@ def export(
 
     cli = start(context, json)
     with cli.progress("Exporting") as progress:
-        result = export(cli.workspace, cli.actor, directory, skills or [], progress)
+        result = export(cli.workspace, cli.actor, directory, skills or [], progress, channel)
     if not cli.emit(result):
         _print_export(cli, result)
     if result.error:
@@ -39,5 +40,7 @@ def _print_export(cli: Cli, result: "Export") -> None:
         cli.hint(f"Left out until approved: {', '.join(result.unapproved)}. See", "skillpin review")
     if result.quarantined:
         cli.hint(f"Left out while in quarantine: {', '.join(result.quarantined)}.")
+    if result.revoked:
+        cli.hint(f"Left out until a revision is pinned that is not revoked: {', '.join(result.revoked)}.")
     if result.error:
         cli.error(result.error.message)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import AgentFilter, Json, start
+from skillpin.cli.context import AgentFilter, ChannelOption, Json, start
 from skillpin.cli.output import formats
 
 app = typer.Typer(help="Secret addresses from which agents and Git install the pins.", no_args_is_help=True)
@@ -15,14 +15,15 @@ def create_feed(
     context: typer.Context,
     agent: AgentFilter = None,
     name: Annotated[str, typer.Option(help="What it is for.")] = "",
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
-    """Create a feed of the library or of one agent. Its address is shown only this once."""
+    """Create a feed of the library, a channel or one agent. Its address is shown only this once."""
     from skillpin.domain.outlets.marketplace import install_commands
     from skillpin.services.outlets import feeds
 
     cli = start(context, json)
-    feed = feeds.create_feed(cli.workspace, cli.actor, agent, name)
+    feed = feeds.create_feed(cli.workspace, cli.actor, agent, name, channel)
     if not cli.emit(feed):
         cli.say(formats.address(cli.settings, feed.path))
         cli.hint(

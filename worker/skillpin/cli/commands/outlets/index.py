@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.context import AgentFilter, Json, start
+from skillpin.cli.context import AgentFilter, ChannelOption, Json, start
 
 app = typer.Typer()
 
@@ -25,6 +25,7 @@ def index(
     ] = None,
     categories: Categories = None,
     agent: AgentFilter = None,
+    channel: ChannelOption = None,
     json: Json = False,
 ) -> None:
     """List the skills' names by category, for a system prompt."""
@@ -32,7 +33,7 @@ def index(
     from skillpin.services.outlets.prompt_index import listed_skills
 
     cli = start(context, json)
-    skills = listed_skills(cli.workspace, cli.actor, agent)
+    skills = listed_skills(cli.workspace, cli.actor, agent, channel)
     result = write_index(skills, directory, inject or [], categories)
     if cli.emit(result):
         return

@@ -9,7 +9,7 @@ import typer
 
 from skillpin.cli.commands.admin.processes import stop_on_signal
 from skillpin.cli.commands.outlets.index import Categories, Inject
-from skillpin.cli.context import Cli, Json, complete_agent, duration_in_seconds, start
+from skillpin.cli.context import Cli, Json, complete_agent, complete_channel, duration_in_seconds, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.folders import print_standings, print_written
 from skillpin.cli.secret_input import read_login
@@ -53,6 +53,14 @@ def pull(
         str | None,
         typer.Option(help="This agent's set. Default: the lock file's, or the token's.", autocompletion=complete_agent),
     ] = None,
+    channel: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="This channel's pins. Default: the lock file's, or the agent's.",
+            autocompletion=complete_channel,
+        ),
+    ] = None,
     snapshot: Annotated[str | None, typer.Option(metavar="KEY", help="The set as frozen under this key.")] = None,
     frozen: Annotated[bool, typer.Option("--frozen", help="Write what the lock file says, and leave it be.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite local edits; follow another library.")] = False,
@@ -80,7 +88,10 @@ def pull(
     cli = start(context, json)
     if frozen and (watch or snapshot is not None):
         raise UsageError("--frozen follows the lock file alone. Leave out --watch and --snapshot.")
-    options = pulling.PullOptions(_folder(directory, preset), agent, snapshot, frozen, force, inject or (), categories)
+    if channel and snapshot is not None:
+        raise UsageError("A snapshot freezes the pins of its agent's own channel. Leave out --channel.")
+    folder = _folder(directory, preset)
+    options = pulling.PullOptions(folder, agent, snapshot, frozen, force, inject or (), categories, channel=channel)
     seconds = duration_in_seconds("--interval", interval)
     remote = _server(cli, server, token_env, token_file)
     if machine is not None and not remote:
@@ -202,7 +213,7 @@ def _watch(cli: Cli, supplier: "Supplier", options: "PullOptions", seconds: int)
             elif has_changes or last_error != previous_error:
                 _print_pull(cli, result)
             # Remembered, since the lock file goes when the folder is wiped.
-            options = replace(options, agent=result.agent or "")
+            options = replace(options, agent=result.agent or "", channel=result.channel or "")
             started = True
         stop.wait(seconds)
 

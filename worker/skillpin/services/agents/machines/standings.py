@@ -12,7 +12,7 @@ from skillpin.services.core.database import batches
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.library_id import library_id
 from skillpin.services.library.quarantine.withholding import deleted_after_quarantine
-from skillpin.services.library.scope import readable_agent, scope_of
+from skillpin.services.library.scope import readable_agent, readable_channel, scope_of
 from skillpin.services.library.served import served
 from skillpin_models import FormerName, Pin, Revocation, Skill, WithheldRevision
 
@@ -29,11 +29,13 @@ class Held(NamedTuple):
     digest: str
 
 
-def judge(workspace: Workspace, actor: Actor, skills: Holdings, agent: str | None) -> Standings:
-    """Compare held revisions with what is served to `agent`, or from the whole library."""
+def judge(
+    workspace: Workspace, actor: Actor, skills: Holdings, agent: str | None, channel: str | None = None
+) -> Standings:
+    """Compare held revisions with what is served to `agent`, from a channel, or from the whole library."""
     with workspace.db.read() as session:
         reader = readable_agent(session, actor, agent)
-        scope = scope_of(reader.id if reader else None, None)
+        scope = scope_of(reader.id if reader else None, readable_channel(session, actor, channel))
         pins = {skill_id: digest for skill_id, _, digest in session.execute(served(scope))}
         held = [each for each in identify(session, skills) if pins.get(each.skill_id or 0) != each.digest]
         recalled = recalled_among(session, held)

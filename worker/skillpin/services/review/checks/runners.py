@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, cast, exists, func, select
+from sqlalchemy import ColumnElement, SQLColumnExpression, Text, cast, exists, func, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
@@ -21,9 +21,10 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_of, read_contents
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.pins import known_digest
+from skillpin.services.library.rollout.revoked import REVOKED_DIGESTS
 from skillpin.services.review.checks.status import VerdictView, required_of
 from skillpin.services.review.queue_rows import BASE, WAITING_DIGEST, waiting
-from skillpin_models import Skill, Source, Verdict
+from skillpin_models import Channel, ChannelPin, Skill, Source, Verdict
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,33 @@ class Work:
 
 
 def list_work(workspace: Workspace, actor: Actor, check: str, again: bool, window: Window = ALL_ROWS) -> Page[Work]:
-    """List the waiting revisions that have no verdict from this check. With `again`, list the failed ones too."""
+    """List the revisions that wait for this check's verdict, to be adopted or promoted.
+
+    With `again`, list the failed ones too.
+    """
     _require_runner(actor, check)
-    judged = exists().where(Verdict.skill_id == Skill.id, Verdict.digest == WAITING_DIGEST, Verdict.check_name == check)
-    query = (
-        waiting(select(Skill.name, WAITING_DIGEST, func.nullif(BASE, "")))
+
+    def lacks_verdict(digest: SQLColumnExpression[Any]) -> ColumnElement[bool]:
+        judged = exists().where(Verdict.skill_id == Skill.id, Verdict.digest == digest, Verdict.check_name == check)
+        return ~(judged.where(Verdict.passed) if again else judged)
+
+    to_adopt = (
+        waiting(select(Skill.name, WAITING_DIGEST.label("digest"), func.nullif(BASE, "").label("base")))
         .outerjoin(Source, Source.id == Skill.source_id)
         .where(_includes(Skill.required_checks, check) | _includes(Source.required_checks, check))
-        .where(~(judged.where(Verdict.passed) if again else judged))
+        .where(lacks_verdict(WAITING_DIGEST))
     )
+    to_promote = (
+        select(Skill.name, Skill.pin, func.min(ChannelPin.digest))
+        .join_from(Skill, Channel, _includes(Channel.required_checks, check))
+        .outerjoin(ChannelPin, (ChannelPin.channel_id == Channel.id) & (ChannelPin.skill_id == Skill.id))
+        .where(Skill.approved, ChannelPin.digest.is_distinct_from(Skill.pin), lacks_verdict(Skill.pin))
+        .where(Skill.pin.not_in(REVOKED_DIGESTS))
+        .group_by(Skill.name, Skill.pin)
+    )
+    work = to_adopt.union_all(to_promote).subquery()
     with workspace.db.read() as session:
-        return read_page(session, query, [Skill.name], window, Work)
+        return read_page(session, select(work), [work.c.name, work.c.digest], window, Work)
 
 
 def read_revision(workspace: Workspace, actor: Actor, check: str, name: str, digest: str) -> list[tuple[File, bytes]]:
@@ -110,9 +127,11 @@ def _includes(checks: Any, check: str) -> ColumnElement[bool]:
 
 
 def _skill_requiring(session: Session, check: str, name: str) -> Skill:
-    """Return the named skill if it requires the check. The refusal tells a runner nothing about other skills."""
+    """Return the named skill if it, or a channel, requires the check. The refusal tells a runner nothing else."""
     skill = session.scalar(select(Skill).where(Skill.name == name))
-    if not skill or check not in required_of(session, skill):
+    of_a_channel = select(Channel.id).where(_includes(Channel.required_checks, check)).limit(1)
+    is_required = skill and (check in required_of(session, skill) or (skill.approved and session.scalar(of_a_channel)))
+    if not skill or not is_required:
         raise Refusal("skill_not_found", f"No skill named {name[:100]} requires the check {check}.")
     return skill
 

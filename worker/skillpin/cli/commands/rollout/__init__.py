@@ -1,0 +1,1 @@
+"""Commands for channels, promotion and revocation."""

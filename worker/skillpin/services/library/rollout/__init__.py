@@ -1,0 +1,1 @@
+"""What channels and revocations mean for the rest of the library."""

@@ -1,0 +1,61 @@
+"""Which revisions are revoked. A revocation holds for a digest, whichever skill has it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common import remedies
+from skillpin.domain.skill.revision import short
+from skillpin.domain.sync.report import Fault
+from skillpin.errors import Refusal
+from skillpin.services.core.database import batches
+from skillpin_models import Revocation, Skill
+
+REVOKED = "revoked"
+"""The code of the gate that a revoked revision never passes."""
+REVOKED_DIGESTS = select(Revocation.digest).correlate(None)
+_SKILL_NAME = func.coalesce(Skill.name, Revocation.skill)
+REVOCATIONS = select(Revocation.digest, _SKILL_NAME, Revocation.actor, Revocation.reason, Revocation.at).outerjoin(
+    Skill
+)
+"""The columns of `RevocationView`."""
+
+
+@dataclass(frozen=True)
+class RevocationView:
+    """A revoked revision, and who revoked it when and why."""
+
+    digest: str
+    skill: str
+    """The skill that it was revoked for, which may be deleted by now."""
+    actor: str
+    reason: str
+    at: datetime
+
+    @property
+    def summary(self) -> str:
+        """The revocation as one sentence."""
+        return f"{self.actor} revoked {short(self.digest)} on {self.at:%Y-%m-%d}: {self.reason.rstrip('.')}."
+
+
+def revocations_of(session: Session, digests: Collection[str]) -> dict[str, RevocationView]:
+    """Return the revocation of each of these revisions that has one."""
+    rows = (
+        row for batch in batches(digests) for row in session.execute(REVOCATIONS.where(Revocation.digest.in_(batch)))
+    )
+    return {row.digest: RevocationView(*row) for row in rows}
+
+
+def revocation_blocks(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
+    """Return the gate that each revoked revision fails. `digests` maps skills' names to revisions."""
+    found = revocations_of(session, set(digests.values()))
+    return {name: [Fault(REVOKED, found[digest].summary)] for name, digest in digests.items() if digest in found}
+
+
+def require_not_revoked(session: Session, digests: Mapping[str, str], fate: str) -> None:
+    """Refuse if any of these skills' revisions is revoked. `fate` completes "This revision of pdf ..."."""
+    for name, (block,) in revocation_blocks(session, digests).items():
+        raise Refusal(REVOKED, f"This revision of {name} {fate}. {block.message}", remedies.LIFT_REVOCATION)

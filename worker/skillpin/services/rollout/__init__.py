@@ -1,0 +1,1 @@
+"""What becomes of a revision after its adoption: channels, promotion and revocation."""

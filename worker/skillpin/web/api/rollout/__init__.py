@@ -1,0 +1,1 @@
+"""Routes for channels, promotion and revocation."""
