@@ -6,22 +6,19 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.support.app import App
-from tests.support.http_server import HttpServer, Response
+from tests.support.http_server import Response
+from tests.support.relay import relay_to
 from tests.support.web import Web
 
 
-class Served(HttpServer):
+class Served:
     """An app's API and pages on a loopback port."""
 
-    def __init__(self, web):
-        super().__init__()
+    def __init__(self, web, relay):
         self.web = web
-        self._client = web.stranger().client
-
-    def answer(self, request):
-        url = f"{request.path}?{request.query}"
-        reply = self._client.request(request.method, url, content=request.body, headers=dict(request.headers))
-        return Response(reply.status_code, reply.content)
+        self.relay = relay
+        self.url = relay.url
+        self.requests = relay.requests
 
     def while_it_waits(self, act):
         """Call `act` with the code of each login, before the terminal gets it."""
@@ -29,12 +26,12 @@ class Served(HttpServer):
         def intercept(request):
             if request.path != "/api/v1/logins":
                 return None
-            response = self.answer(request)
+            response = self.relay.answer(request)
             begun = json.loads(response.body)
             act(begun["code"])
             return Response(201, json.dumps(begun | {"interval": 0.01}).encode())
 
-        self.intercept = intercept
+        self.relay.intercept = intercept
 
     def approve_as(self, person, **form):
         self.while_it_waits(lambda code: person.submit(f"/device/{code}/approve", **form))
@@ -43,7 +40,12 @@ class Served(HttpServer):
 @pytest.fixture
 def host():
     with ExitStack() as stack:
-        yield lambda app: stack.enter_context(closing(Served(stack.enter_context(closing(Web(app))))))
+
+        def serve(app):
+            web = stack.enter_context(closing(Web(app)))
+            return Served(web, stack.enter_context(relay_to(web)))
+
+        yield serve
 
 
 @pytest.fixture

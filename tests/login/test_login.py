@@ -114,7 +114,7 @@ def test_a_stored_token_goes_to_no_other_server(central, laptop, new_app, host, 
         (out / "skillpin.lock").write_text(json.dumps(lock))
         laptop("pull", out, "--frozen")
         laptop("verify", out)
-        central.intercept = lambda request: Response(307, headers={"Location": other.url + request.path})
+        central.relay.intercept = lambda request: Response(307, headers={"Location": other.url + request.path})
         assert laptop.refused("updates")["code"] == "moved"
         assert other.requests == []
 
@@ -140,7 +140,7 @@ def test_a_login_that_nobody_approves_stores_nothing(lite, central, laptop):
     central.while_it_waits(let_expire)
     assert laptop.refused("login", central.url)["code"] == "login_expired"
     for answer in (b"<html>", b"[]", b'{"code": 1, "token": 2}'):
-        central.intercept = lambda request, answer=answer: Response(200, answer)
+        central.relay.intercept = lambda request, answer=answer: Response(200, answer)
         assert laptop.refused("login", central.url)["code"] == "bad_answer"
     assert laptop.refused("login", "two words", code=2)["code"] == "usage"
     assert not laptop.logins_file.exists()

@@ -36,7 +36,7 @@ def test_it_logs_in_pulls_and_verifies_in_a_bare_python(lite, repo, host, laptop
     central = host(lite)
     ada = central.web.user("ada")
     central.approve_as(ada)
-    path = ada.page("/tokens").text.partition("pipx install http://127.0.0.1")[2].partition('"')[0]
+    path = ada.page("/tokens").text.partition("pipx install http://127.0.0.1")[2].partition("<")[0]
     environment = tmp_path / "bare"
     venv.create(environment, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--isolated", "--python", environment / "bin/python", "install"]
@@ -61,8 +61,10 @@ def test_it_logs_in_pulls_and_verifies_in_a_bare_python(lite, repo, host, laptop
     assert "as ada" in skillpin("login", central.url)
     assert "2 written" in skillpin("pull", out, "--inject", out.with_name("AGENTS.md"))
     assert "2 skills as locked" in skillpin("verify", out)
+    lite("quarantine", "b", "--reason", "Under study.")
+    assert "quarantine" in skillpin("verify", out, code=1)
     (out / "a/SKILL.md").write_text("Edited.")
-    assert "modified" in skillpin("verify", out, code=1)
+    assert "modified" in skillpin("verify", out, "--offline", code=1)
     assert "install all of skillpin" in skillpin("connect", repo.url, code=2)
     assert "connect" not in skillpin("--help")
     assert json.loads(skillpin("logout", "--json"))["logins"][0]["revoked"]

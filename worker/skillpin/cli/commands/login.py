@@ -100,7 +100,9 @@ def _default_library(cli: Cli) -> str | None:
         chosen = cli.choose_login(None)
     except Refusal:
         return None
-    return chosen.server if chosen else "local"
+    if chosen:
+        return chosen.server
+    return None if cli.is_client else "local"
 
 
 def _connect(cli: Cli, url: str) -> "Connection":
