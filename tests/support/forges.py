@@ -33,6 +33,8 @@ class FakeForge(GitServer):
         self.repos, self.redirects = {}, {}
         self.signatures, self.reviews, self.hooks = {}, {}, []
         self.scopes, self.expires = ["read"], None
+        self.notes = {}
+        """The notes of releases, by tag."""
         self.api_fault = None
         self.api_requests, self.unexpected = [], []
         self._ids = count(100)
@@ -99,6 +101,11 @@ class FakeForge(GitServer):
             [self.commit(id, author, datetime.fromtimestamp(int(at), UTC), title) for id, author, at, title in fields],
         )
 
+    def release(self, request, key, tag):
+        if not self.find(key)[1] or tag not in self.notes:
+            return NOT_FOUND
+        return reply({"id": 1, "tag_name": tag, self.notes_field: self.notes[tag]})
+
     def list_hooks(self, request, key):
         return self.paged(request, self.hooks) if self.find(key)[1] else NOT_FOUND
 
@@ -111,6 +118,7 @@ class FakeForge(GitServer):
 
 class FakeGitHub(FakeForge):
     provider, api, ref_parameter = "github", "/api/v3", "sha"
+    notes_field = "body"
     app_key = None
     """The public key of a GitHub App with the id 7 and the installation 42."""
     token_life = timedelta(hours=1)
@@ -166,6 +174,7 @@ class FakeGitHub(FakeForge):
         ("GET", r"/repos/([^/]+/[^/]+)/hooks", FakeForge.list_hooks),
         ("POST", r"/repos/([^/]+/[^/]+)/hooks", FakeForge.save_hook),
         ("PATCH", r"/repos/([^/]+/[^/]+)/hooks/(\d+)", FakeForge.save_hook),
+        ("GET", r"/repos/([^/]+/[^/]+)/releases/tags/(.+)", FakeForge.release),
         ("GET", r"/rate_limit", rate_limit),
         ("POST", r"/app/installations/(\d+)/access_tokens", access_token),
     )
@@ -184,6 +193,7 @@ class FakeGitHub(FakeForge):
 
 class FakeGitLab(FakeForge):
     provider, api, ref_parameter = "gitlab", "/api/v4", "ref_name"
+    notes_field = "description"
 
     def project(self, request, key):
         if key in self.redirects:
@@ -213,6 +223,7 @@ class FakeGitLab(FakeForge):
         ("GET", r"/projects/([^/]+)/hooks", FakeForge.list_hooks),
         ("POST", r"/projects/([^/]+)/hooks", FakeForge.save_hook),
         ("PUT", r"/projects/([^/]+)/hooks/(\d+)", FakeForge.save_hook),
+        ("GET", r"/projects/([^/]+)/releases/([^/]+)", FakeForge.release),
         ("GET", r"/personal_access_tokens/self", own_token),
     )
 

@@ -38,6 +38,7 @@ def print_group(terminal: Terminal, group: "GroupReview", full: bool) -> None:
         lines.append([(f"    {member.reach.summary}", "dim")])
         if member.skill != group.diff.skill:  # Its own follow the diff.
             lines += [["    ", *line] for line in comment_lines(member.comments)]
+        lines += [["    ", (warning, "yellow")] for warning in member.release_warnings]
         lines += [["    ", (block.message, "yellow")] for block in member.blocks]
         lines += [["    ", *formats.finding(own)] for own in member.findings if (own.path, own.message) not in shown]
     if group.holds_own_name:

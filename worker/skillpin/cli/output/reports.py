@@ -20,6 +20,8 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
         terminal.error(f"{report.source} failed ({report.error.code}). {report.error.message}")
         return
     at = f" at {formats.commit(report.commit)}" if report.commit else ""
+    if report.release:
+        at = f" {report.release}{at}"
     if report.status == "unchanged":
         terminal.say(name, f"{at}: nothing new")
         return

@@ -20,7 +20,7 @@ def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
     rows: list[Line] = [
         [
             source.name,
-            source.ref,
+            f"{source.release} ({source.release_range})" if source.release else source.ref,
             formats.folder(source.subpath),
             str(source.skills),
             formats.commit(source.commit),
@@ -34,6 +34,8 @@ def print_sources(cli: Cli, sources: Sequence["SourceView"]) -> None:
     for source in sources:
         if source.error:
             cli.warn(f"{source.name}: {source.error.message}")
+        if source.release_notice:
+            cli.warn(f"{source.name}: {source.release_notice}")
     for warning in sorted({source.warning for source in sources if source.warning}):
         cli.warn(warning)
 
@@ -44,6 +46,9 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Source": source.name,
         "Address": f"{source.url} ({source.provider})",
         "Ref": f"{source.ref}, at {formats.commit(source.commit)}",
+        "Release": source.release,
+        "Newer": source.release_notice,
+        "Pre-releases": "count" if source.prereleases else "",
         "Subpath": source.subpath,
         "Include": " ".join(source.include),
         "Exclude": " ".join(source.exclude),

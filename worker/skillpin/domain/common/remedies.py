@@ -79,6 +79,14 @@ CHECK_LOST_REF = Remedy(
     command_line="Check --ref; it may have been deleted or renamed.",
     app="Check the source's Ref field; it may have been deleted or renamed.",
 )
+CHECK_RELEASE = Remedy(
+    command_line="Check --release, --tag-prefix and --prereleases.",
+    app="Check the source's Releases and Tag prefix fields, and whether pre-releases count.",
+)
+GIVE_RELEASE = Remedy(
+    command_line="Add --release, such as --release '*'.",
+    app="Fill in the Releases field too, such as with *.",
+)
 PUSH_OR_GIVE_REF = Remedy(
     command_line="Push to it, or use --ref.",
     app="Push to it, or fill in the source's Ref field.",

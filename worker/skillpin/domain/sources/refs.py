@@ -35,14 +35,15 @@ class Choice(NamedTuple):
     subpath: str = ""
 
 
-def _is_ref(text: str) -> bool:
+def is_ref(text: str) -> bool:
+    """Tell whether a text can name a branch or a tag."""
     return not _MALFORMED.search(text) and visible(text) == text and len(text.encode()) <= _MAX_REF_BYTES
 
 
 def clean_ref(text: str) -> str:
     """Check a ref before Git sees it: one that begins with a dash would be an option."""
     ref = text.strip().removeprefix(HEADS)
-    if not _is_ref(ref):
+    if not is_ref(ref):
         raise UsageError(f"{text!r} is not a ref. Give a branch, a tag or a full commit id.")
     return ref.lower() if _COMMIT.fullmatch(ref.lower()) else ref
 
@@ -58,7 +59,7 @@ def _splits(browsed: str) -> list[tuple[str, str]]:
     """Return every way to split REF/PATH into a ref and a path, the longest ref first."""
     parts = browsed.removeprefix(HEADS).split("/")
     splits = [("/".join(parts[:at]), "/".join(parts[at:])) for at in range(len(parts), 0, -1)]
-    return [(clean_ref(ref), path) for ref, path in splits if _is_ref(ref)]
+    return [(clean_ref(ref), path) for ref, path in splits if is_ref(ref)]
 
 
 def names_to_ask(ref: str | None, browsed: str = "") -> list[str]:
@@ -100,7 +101,7 @@ def _default_branch(refs: Refs) -> Choice | None:
     """Return the branch that HEAD points at, if its name can be stored and will mean that branch later."""
     branch = (refs.default or "").removeprefix(HEADS)
     full_name = HEADS + branch
-    if refs.default != full_name or "HEAD" not in refs.commits or not _is_ref(branch):
+    if refs.default != full_name or "HEAD" not in refs.commits or not is_ref(branch):
         return None
     looks_like_tag_or_head = full_names(branch)[0] != full_name
     if looks_like_tag_or_head or _COMMIT.fullmatch(branch.lower()):

@@ -16,12 +16,15 @@ _LABELS = {
     "interval_seconds": "the interval",
     "name": "the name",
     "owner": "the owner",
+    "prereleases": "counting pre-releases",
     "provider": "the provider",
     "ref": "the ref",
+    "release_range": "the range of releases",
     "required_checks": "the required checks",
     "reviewers": "the reviewers",
     "self_review": "reviewing one's own change",
     "subpath": "the folder",
+    "tag_prefix": "the tag prefix",
     "url": "the address",
 }
 _SETTING = re.compile(rf"(?:^|, )({'|'.join(_LABELS)})=")

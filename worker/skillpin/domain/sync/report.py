@@ -91,6 +91,8 @@ class Report:
     """Of a queued preview: why connecting would be refused, if the repository or the source's name is taken."""
     warnings: Sequence[str] = ()
     """What an admin should know about the source as a whole, such as handles in CODEOWNERS that match nobody."""
+    release: str | None = None
+    """The tag that was scanned, if the source follows releases."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -6,12 +6,13 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
-from skillpin.domain.sources.refs import full_names
+from skillpin.domain.sources.refs import TAGS, full_names
 from skillpin.domain.sources.webhooks import Hook, new_secret
 from skillpin.domain.sync.jobs import Trigger
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
+from skillpin.services.core.addresses import releases_of
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
@@ -117,13 +118,21 @@ def receive(workspace: Workspace, source_id: int, hook: Hook) -> Receipt:
         source = session.get(Source, source_id, with_for_update=True)
         if not source:
             raise no_such_hook()
-        if source.paused or ref not in full_names(source.ref):
+        if source.paused or not ref or not _follows(source, ref):
             return Receipt("ignored")
         if session.get(Delivery, (source_id, hook.identity)):
             return Receipt("duplicate")
         # Noted only with the job, so that a delivery which failed here can be sent again.
         session.add(Delivery(source_id=source_id, sha256=hook.identity, at=now()))
         return Receipt("queued", request_sync(session, WEBHOOK, source, Trigger.WEBHOOK).id)
+
+
+def _follows(source: Source, ref: str) -> bool:
+    """Tell whether a push to the ref with this full name concerns the source. Any release does, in its range or not."""
+    releases = releases_of(source)
+    if releases:
+        return ref.startswith(TAGS) and releases.version_of(ref.removeprefix(TAGS)) is not None
+    return ref in full_names(source.ref)
 
 
 def no_such_hook() -> Refusal:

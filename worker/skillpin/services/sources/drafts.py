@@ -16,9 +16,10 @@ from skillpin.domain.sources.allowed import place_of
 from skillpin.domain.sources.feed_address import FOLDERS_WITHIN_SKILLS, is_feed
 from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL, DEFAULTS
 from skillpin.domain.sources.refs import clean_ref
+from skillpin.domain.sources.releases import clean_range, clean_tag_prefix
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_admin
-from skillpin.services.core.addresses import address_of
+from skillpin.services.core.addresses import address_of, releases_of
 from skillpin.services.core.lookup import clean_label, find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Progress, Workspace
@@ -38,6 +39,9 @@ SCAN_SETTINGS = (
     "provider",
     "base_url",
     "ref",
+    "release_range",
+    "tag_prefix",
+    "prereleases",
     "subpath",
     "include",
     "exclude",
@@ -75,7 +79,8 @@ class Draft:
         progress("resolving")
         login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
         self.source.credential_id = self.credential.id if self.credential else None
-        head = resolve(workspace.http, workspace.settings, self.address, login, self.source.ref)
+        ref = releases_of(self.source) or self.source.ref
+        head = resolve(workspace.http, workspace.settings, self.address, login, ref)
         if self.is_new_repository:
             with workspace.db.read() as session:
                 require_allowed(policy_in_force(session), [head.address.url, head.remote.url])
@@ -169,7 +174,7 @@ def copy_settings(origin: Source, target: Source, columns: tuple[str, ...]) -> N
 
 
 def _with_defaults(address: Address) -> Source:
-    source = Source(subpath="", **deepcopy(dict(DEFAULTS)))
+    source = Source(subpath="", release_range="", tag_prefix="", prereleases=False, **deepcopy(dict(DEFAULTS)))
     source.name = address.default_source_name
     if is_feed(address.url):
         source.exclude = [FOLDERS_WITHIN_SKILLS]
@@ -238,9 +243,34 @@ def _reset(options: SourceOptions, address: Address, source: Source) -> None:
         source.interval_seconds = DEFAULT_INTERVAL
 
 
-def _apply_settings(options: SourceOptions, source: Source) -> None:
-    if options.ref is not None:
+def _apply_ref_or_releases(options: SourceOptions, source: Source) -> None:
+    """Set what the source follows. A ref replaces releases and the reverse. With neither, it is the default branch."""
+    if options.ref and options.release:
+        raise UsageError("A source follows either a ref or releases. Give only one of the two.")
+    if options.release is not None:
+        release_range = clean_range(options.release)
+        if source.release_range and not release_range:
+            source.ref = ""
+        source.release_range = release_range
+    if options.ref or (options.ref is not None and not source.release_range):
         source.ref = clean_ref(options.ref)
+        source.release_range = ""
+    if options.tag_prefix is not None:
+        source.tag_prefix = clean_tag_prefix(options.tag_prefix)
+    if options.prereleases is not None:
+        source.prereleases = options.prereleases
+    releases = releases_of(source)
+    if releases:
+        source.ref = releases.label
+    elif options.tag_prefix or options.prereleases:
+        raise UsageError("A tag prefix and pre-releases need a range of releases.", remedies.GIVE_RELEASE)
+    else:
+        source.tag_prefix = ""
+        source.prereleases = False
+
+
+def _apply_settings(options: SourceOptions, source: Source) -> None:
+    _apply_ref_or_releases(options, source)
     if options.subpath is not None:
         source.subpath = clean_path(options.subpath)
     if options.base_url is not None:

@@ -34,6 +34,14 @@ class SourceView:
     name: str
     url: str
     ref: str
+    """For a source that follows releases, this only describes them, as in `releases ^1.2`."""
+    release: str | None
+    """The tag that it follows now."""
+    newer_release: str | None
+    """The highest release, if that lies outside its range."""
+    release_range: str
+    tag_prefix: str
+    prereleases: bool
     subpath: str
     commit: str | None
     error: Fault | None
@@ -64,6 +72,11 @@ class SourceView:
     def review_rule(self) -> ReviewRule:
         """What it asks of a review itself. The policy may ask more."""
         return ReviewRule(self.reviewers, self.danger_reviewers, self.self_review)
+
+    @property
+    def release_notice(self) -> str | None:
+        """A sentence on the newer release that it does not follow, if there is one."""
+        return self.newer_release and f"The release {self.newer_release} lies outside the range {self.release_range}."
 
 
 @dataclass(frozen=True, kw_only=True)

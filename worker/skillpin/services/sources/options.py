@@ -32,6 +32,9 @@ class SourceSettings:
 
     url: Annotated[str | None, Help("The repository's address.")] = None
     ref: Annotated[str | None, Help("Branch, tag or full commit id. Default: main, or the default branch.")] = None
+    release: Annotated[str | None, Help("Follow the highest tag in this SemVer range, such as ^1.2.", "RANGE")] = None
+    tag_prefix: Annotated[str | None, Help("What stands before the version in a release's tag.", "TEXT")] = None
+    prereleases: Annotated[bool | None, Help("Whether pre-releases count as releases. Default: no.")] = None
     subpath: Annotated[str | None, Help("Look for skills only in this folder.")] = None
     name: Annotated[str | None, Help("The source's name. Default: the repository's path.")] = None
     provider: Annotated[Provider | None, Help("For a self-hosted forge. Default: by host.")] = None

@@ -11,11 +11,12 @@ from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sources.address import Address, Provider
 from skillpin.domain.sources.allowed import place_of
 from skillpin.domain.sources.code_owners import Document, find_document
+from skillpin.domain.sources.releases import ChosenRelease
 from skillpin.domain.sync import scan as scanner
 from skillpin.domain.sync.folders import Folder, Scan
 from skillpin.domain.sync.scan import Rules
 from skillpin.errors import SyncFailure
-from skillpin.services.core.addresses import address_of
+from skillpin.services.core.addresses import address_of, releases_of
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.credentials.logins import login_for
 from skillpin.services.policy.store import policy_in_force
@@ -42,6 +43,7 @@ class Fetched:
     snapshot: GitSnapshot
     forge: ForgeSession
     identity: Identity | None
+    release: ChosenRelease | None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Scanned:
     origin: CommitOrigin
     code_owners: Document | None = None
     """None unless the source follows CODEOWNERS."""
+    release: ChosenRelease | None = None
 
 
 def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> ResolvedRef:
@@ -66,8 +69,9 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
         raise SyncFailure(REPLACED, source.error_message or identity.replaced_failure(source).message)
     address = address_of(source)
     login = login_for(workspace, source.credential, address, source.base_url)
+    ref = releases_of(source) or source.ref
     try:
-        return resolve(workspace.http, workspace.settings, address, login, source.ref)
+        return resolve(workspace.http, workspace.settings, address, login, ref)
     except SyncFailure as failure:
         if failure.code != "not_found":
             raise
@@ -76,7 +80,7 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
             new_address = identity.find_new_address(forge, source)
         if not new_address:
             raise
-    return resolve(workspace.http, workspace.settings, new_address, login, source.ref)
+    return resolve(workspace.http, workspace.settings, new_address, login, ref)
 
 
 @contextmanager
@@ -92,7 +96,7 @@ def fetch(
     with closing(ForgeSession(workspace, source, head.address)) as forge:
         repository = identity.identify(forge, source)
         with fetch_commit(workspace.settings, head, meanwhile) as snapshot:
-            yield Fetched(head.remote.url, snapshot, forge, repository)
+            yield Fetched(head.remote.url, snapshot, forge, repository, head.release)
 
 
 def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progress) -> Scanned:
@@ -113,7 +117,17 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
         repository_licences(snapshot, found),
         signature_of(fetched.forge, snapshot.commit, needs_signature),
     )
-    return Scanned(snapshot.commit, fetched.resolved_url, rules, found, snapshot, fetched.identity, origin, code_owners)
+    return Scanned(
+        snapshot.commit,
+        fetched.resolved_url,
+        rules,
+        found,
+        snapshot,
+        fetched.identity,
+        origin,
+        code_owners,
+        fetched.release,
+    )
 
 
 def scan_rules(workspace: Workspace, source: Source, address: Address) -> Rules:

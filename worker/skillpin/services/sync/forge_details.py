@@ -1,4 +1,4 @@
-"""After a sync has been recorded: the commits behind its updates, and what is known of its token."""
+"""After a sync has been recorded: the commits behind its updates, its release's notes and its token's details."""
 
 import logging
 import time
@@ -20,7 +20,7 @@ from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.sync.fetching import resolve_source
 from skillpin.services.sync.forge_session import ForgeSession, ask_or_fail
 from skillpin.upstream.forges.interface import Forge, ForgeFailure, TokenDetails
-from skillpin_models import Credential, Skill, Source, Update
+from skillpin_models import Credential, Release, Skill, Source, Update
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ def fetch_forge_details(workspace: Workspace, forge: ForgeSession, source_name: 
             source = find(session, Source, source_name)
             credential = source.credential
         _attach_commits(workspace, forge, source.id)
+        if source.release:
+            _attach_notes(workspace, forge, source)
         if credential and _is_due_for_a_check(credential):
             facts = forge.ask(lambda api: api.token_details())
             if facts:
@@ -81,6 +83,16 @@ def _store_token_facts(workspace: Workspace, credential: Credential, facts: Toke
     same = update(Credential).where(Credential.id == credential.id, Credential.ciphertext == credential.ciphertext)
     with workspace.db.write() as session:
         session.execute(same.values(scopes=facts.scopes, expires_at=facts.expires_at, checked_at=now()))
+
+
+def _attach_notes(workspace: Workspace, forge: ForgeSession, source: Source) -> None:
+    """Store the notes of the release that the source follows. They are often written after the tag was pushed."""
+    notes = forge.ask(lambda api: api.release_notes(source.release or ""))
+    if notes is None:
+        return
+    followed = update(Release).filter_by(source_id=source.id, tag=source.release, commit=source.commit)
+    with workspace.db.write() as session:
+        session.execute(followed.values(notes=notes))
 
 
 def _attach_commits(workspace: Workspace, forge: ForgeSession, source_id: int) -> None:

@@ -17,6 +17,7 @@ from skillpin.services.library import pins
 from skillpin.services.library.contents import store_revisions
 from skillpin.services.notices.events import announce_sync
 from skillpin.services.review.inheritance import pass_on_review
+from skillpin.services.review.releases.following import follow_release
 from skillpin.services.review.successors import offer_successors
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.code_owners import record_code_owners
@@ -52,9 +53,9 @@ def record(
     pins.apply_standings(session, standings, scanned.commit)
     if any(step.entry.outcome == Outcome.GONE for step in steps):
         offer_successors(session, source.id)
-    warnings = []
+    warnings = follow_release(session, source, scanned.release, scanned.commit)
     if source.codeowners and scanned.code_owners:
-        warnings = record_code_owners(session, actor, source, scanned.code_owners, unapproved)
+        warnings += record_code_owners(session, actor, source, scanned.code_owners, unapproved)
     pass_on_review(session, actor, source, unapproved, moved)
     report = report_of(source, scanned, steps)
     _remember_scan(session, source, scanned, report)
@@ -65,7 +66,10 @@ def record(
 
 def report_of(source: Source, scanned: Scanned, steps: list[Step]) -> Report:
     """Return the plan as people are shown it."""
-    return Report(source.name, scanned.commit, "ok", None, tuple(step.entry for step in steps))
+    entries = tuple(step.entry for step in steps)
+    return Report(
+        source.name, scanned.commit, "ok", None, entries, release=scanned.release.tag if scanned.release else None
+    )
 
 
 def _brings_new_revision(step: Step) -> bool:

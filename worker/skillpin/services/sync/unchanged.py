@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from skillpin.services.core.leases import Lease
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.events import announce_sync
+from skillpin.services.review.releases.following import follow_release
 from skillpin.services.sync.fetching import scan_rules
 from skillpin.services.sync.health import mark_success
 from skillpin.services.sync.library_state import name_holders
@@ -29,6 +30,7 @@ def record_if_unchanged(session: Session, workspace: Workspace, source: Source, 
     # A collision can clear with no new commit, when the skill that held the name is deleted.
     if name_holders(session, source.blocked_names) != source.blocked_names:
         return False
+    follow_release(session, source, head.release, head.choice.commit)  # A new tag may name the same commit.
     mark_success(source)
     announce_sync(session, source, {})
     return True

@@ -27,6 +27,7 @@ from skillpin.upstream.forges.interface import (
     Repository,
     TokenDetails,
     checked_repository,
+    clean_notes,
     first_line,
     main_request,
     utc_timestamp,
@@ -157,6 +158,10 @@ class GitHub:
     def _to_request(self, pull: PullRequest) -> Request:
         is_merged = pull.merged_at is not None
         return Request(pull.number, first_line(pull.title), is_merged, self._links.request(pull.number))
+
+    def release_notes(self, tag: str) -> str:
+        with _api_call(self._site):
+            return clean_notes(self._repo.get_release(tag).raw_data.get("body"))
 
     def token_details(self) -> TokenDetails:
         # Every response describes the token in its headers. This one costs no quota, and is a 404 where limits are off.

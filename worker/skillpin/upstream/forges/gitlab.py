@@ -21,6 +21,7 @@ from skillpin.upstream.forges.interface import (
     Repository,
     TokenDetails,
     checked_repository,
+    clean_notes,
     first_line,
     main_request,
     utc_timestamp,
@@ -122,6 +123,10 @@ class GitLab:
         number = int(merge_request["iid"])
         is_merged = merge_request["state"] == "merged"
         return Request(number, first_line(merge_request["title"]), is_merged, self._links.request(number))
+
+    def release_notes(self, tag: str) -> str:
+        with self._api_call():
+            return clean_notes(self._project.releases.get(tag, **_NO_SLEEP).attributes.get("description"))
 
     def token_details(self) -> TokenDetails:
         if not self._token:

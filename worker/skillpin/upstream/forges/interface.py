@@ -21,6 +21,7 @@ from skillpin.upstream.net.remote import Remote, checked_ips, proxy_for
 
 PAGE_SIZE = 50
 MAX_LIST_ITEMS = 100
+_LONGEST_NOTES = 20_000
 _MAX_TIMEOUT = 10
 _REQUESTS_PER_CALL = 3
 _REJECTED_STATUSES = (400, 409, 422)
@@ -62,6 +63,9 @@ class Forge(Protocol):
 
     def with_details(self, commit: Commit) -> Commit:
         """Return `commit` with the state of its signature and its pull or merge request filled in."""
+
+    def release_notes(self, tag: str) -> str:
+        """Look up the notes of the release with this tag. Fail with `not_found` if the tag has no release."""
 
     def token_details(self) -> TokenDetails:
         """Look up the scopes and expiry of the token in use."""
@@ -163,6 +167,12 @@ def first_line(text: object) -> str:
     """Return the first line of a text from the API, shortened and safe to store."""
     line = str(text or "").partition("\n")[0]
     return storable(line[:200])
+
+
+def clean_notes(text: object) -> str:
+    """Return a release's notes from the API, shortened and safe to store."""
+    notes = "\n".join(str(text or "").strip().splitlines())
+    return storable(notes if len(notes) <= _LONGEST_NOTES else f"{notes[:_LONGEST_NOTES]}…")
 
 
 def utc_timestamp(moment: datetime) -> str:

@@ -9,15 +9,18 @@ from collections.abc import Iterable
 from skillpin.domain.sources.refs import Refs
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_PACKET_LENGTH = re.compile(rb"[0-9a-f]{4}")
+_PACKET_LENGTH = re.compile(r"[0-9a-f]{4}")
+_ID = r"([0-9a-f]{40}(?:[0-9a-f]{24})?)"
+# An attribute that this does not know is skipped. A repository can have many thousands of these lines.
+_REF_LINE = re.compile(rf"{_ID} ([^ \n]++)(?: (?:symref-target:([^ \n]*+)|peeled:{_ID}|(?!peeled:)[^ \n]*+))*\n?")
 _LENGTH_DIGITS = 4
 _DELIMITER_PACKET = b"0001"
 _FLUSH_PACKET = b"0000"
 
 
 def ls_refs_request(names: Iterable[str]) -> bytes:
-    """Build the body of a request for the refs that begin with one of `names`."""
-    arguments = ["peel", "symrefs", *(f"ref-prefix {name}" for name in names)]
+    """Build the body of a request for the refs that begin with one of `names`, which may end in `*`."""
+    arguments = ["peel", "symrefs", *(f"ref-prefix {name.removesuffix('*')}" for name in names)]
     packets = [_packet("command=ls-refs"), _DELIMITER_PACKET, *map(_packet, arguments), _FLUSH_PACKET]
     return b"".join(packets)
 
@@ -32,29 +35,25 @@ def parse_ls_refs(reply: bytes) -> Refs | None:
     commits: dict[str, str] = {}
     default_branch = None
     offset = 0
-    while _PACKET_LENGTH.match(reply, offset):
-        if reply.startswith(_FLUSH_PACKET, offset):
-            return Refs(commits, default_branch)
-        length = int(reply[offset : offset + _LENGTH_DIGITS], 16)
-        payload = reply[offset + _LENGTH_DIGITS : offset + length]
-        words = payload.decode(errors="replace").removesuffix("\n").split(" ")
-        if len(words) < 2:
+    # Latin-1 gives one character for each byte, so the packets' lengths still hold.
+    text = reply.decode("latin-1")
+    while not reply.startswith(_FLUSH_PACKET, offset):
+        if not _PACKET_LENGTH.match(text, offset):
             return None
-        object_id, name, *rest = words
-        attributes = _parse_attributes(rest)
-        commit = attributes.get("peeled", object_id)
-        if not _OBJECT_ID.fullmatch(object_id) or not _OBJECT_ID.fullmatch(commit):
+        end = offset + int(text[offset : offset + _LENGTH_DIGITS], 16)
+        ref = _REF_LINE.fullmatch(text, offset + _LENGTH_DIGITS, end)
+        if not ref:
             return None
-        commits[name] = commit
+        object_id, name, target, peeled = ref.groups()
+        commits[name if name.isascii() else _as_utf8(name)] = peeled or object_id
         if name == "HEAD":
-            default_branch = attributes.get("symref-target")
-        offset += length
-    return None
+            default_branch = target and _as_utf8(target)
+        offset = end
+    return Refs(commits, default_branch)
 
 
-def _parse_attributes(words: list[str]) -> dict[str, str]:
-    pairs = (word.partition(":") for word in words)
-    return {key: value for key, _, value in pairs}
+def _as_utf8(text: str) -> str:
+    return text.encode("latin-1").decode(errors="replace")
 
 
 def parse_ls_remote(output: bytes) -> Refs:

@@ -8,7 +8,8 @@ from urllib.parse import urljoin, urlsplit
 
 from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Address, Login, Provider, is_same_host
-from skillpin.domain.sources.refs import Choice, Refs, choose, names_to_ask
+from skillpin.domain.sources.refs import TAGS, Choice, Refs, choose, names_to_ask
+from skillpin.domain.sources.releases import ChosenRelease, ReleaseRange
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.git.process import GitFailed, GitRunner
@@ -50,10 +51,11 @@ class ResolvedRef:
     """Where the repository answered, after any redirect."""
     choice: Choice
     """The ref and its commit."""
+    release: ChosenRelease | None = None
 
 
 def resolve(
-    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | None
+    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | ReleaseRange | None
 ) -> ResolvedRef:
     """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default.
 
@@ -74,12 +76,11 @@ def resolve(
 
 
 def _resolve_reading(
-    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | None
+    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | ReleaseRange | None
 ) -> ResolvedRef:
-    names = names_to_ask(ref, address.browsed)
     try:
         remote = Remote.of(address, login, settings)
-        remote, refs = _list_refs(http, settings, remote, names)
+        remote, refs = _list_refs(http, settings, remote, _names_to_ask(address, ref))
     except _DumbServer:
         raise
     except SyncFailure as failure:
@@ -87,10 +88,25 @@ def _resolve_reading(
         if failure.code == "not_found" and address.suffix_added and address.provider == Provider.GIT:
             return _resolve_reading(http, settings, address.without_suffix(), login, ref)
         raise
-    choice = choose(refs, ref, address.browsed, address.ref_type)
+    choice, release = _choose(refs, address, ref)
     choice = choice._replace(subpath=f"{choice.subpath}/{address.subpath}".strip("/"))
     repository = Address(address.scheme, address.host, address.path, address.provider, login=login)
-    return ResolvedRef(repository, remote, choice)
+    return ResolvedRef(repository, remote, choice, release)
+
+
+def _names_to_ask(address: Address, ref: str | ReleaseRange | None) -> list[str]:
+    if not isinstance(ref, ReleaseRange):
+        return names_to_ask(ref, address.browsed)
+    return [ref.pattern, *names_to_ask(None, address.browsed)] if address.browsed else [ref.pattern]
+
+
+def _choose(refs: Refs, address: Address, ref: str | ReleaseRange | None) -> tuple[Choice, ChosenRelease | None]:
+    if not isinstance(ref, ReleaseRange):
+        return choose(refs, ref, address.browsed, address.ref_type), None
+    choice, release = ref.choose(refs)
+    if address.browsed:  # It still says which folder is meant.
+        choice = choice._replace(subpath=choose(refs, None, address.browsed, address.ref_type).subpath)
+    return choice, release
 
 
 def _list_refs(http: HttpClient, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
@@ -167,6 +183,8 @@ def _follow_redirect(remote: Remote, destination: str) -> Remote:
 def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
     # --heads and --tags are the only way to shrink the server's answer, but they leave out HEAD.
     flags = ["--symref"] if "HEAD" in names else ["--heads", "--tags"]
+    if all(name.startswith(TAGS) for name in names):
+        flags = ["--tags"]
     patterns = [pattern for name in names for pattern in (name, f"{name}^{{}}")]
     git = GitRunner(settings.git_timeout, options=remote.git_options(settings), memory=settings.git_memory)
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,9 @@ from skillpin.domain.common.units import counted
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Outcome, Report
 from skillpin.errors import UsageError
+
+if TYPE_CHECKING:
+    from skillpin.services.sources.manage import SourceView
 
 app = typer.Typer()
 
@@ -174,7 +177,7 @@ def edit(
     json: Json = False,
     **flags: Any,
 ) -> None:
-    """Change a source's settings. An empty value clears --subpath, --include, --exclude, --require-check or --owner."""
+    """Change a source's settings. An empty value clears a setting such as --subpath, --release or --owner."""
     from skillpin.services.sources.edit import edit
 
     cli = start(context, json)
@@ -211,18 +214,30 @@ def disconnect(
     cli.confirm(f"Disconnect {source}? Its {skills} will stay pinned, without updates.{warning}", yes)
     removed = manage.disconnect(cli.workspace, cli.actor, source, reason)
     if not cli.emit({"sources": [removed], "report": None}):
-        scope = ["--ref", removed.ref]
-        if removed.subpath:
-            scope += ["--subpath", removed.subpath]
-        for glob in removed.include:
-            scope += ["--include", glob]
-        for glob in removed.exclude:
-            scope += ["--exclude", glob]
+        scope = _scope_flags(removed)
         cli.say("Disconnected ", (source, "bold"), f". Detached and still pinned: {skills}.")
         if lost:
             cli.warn(f"It has lost {lost}.")
             scope.append("--restore")
         cli.hint("To attach them again, connect the repository:", formats.command("connect", removed.url, *scope))
+
+
+def _scope_flags(source: "SourceView") -> list[str]:
+    """Return the flags that make a connect find the same skills as this source."""
+    scope = ["--ref", source.ref]
+    if source.release_range:
+        scope = ["--release", source.release_range]
+    if source.tag_prefix:
+        scope += ["--tag-prefix", source.tag_prefix]
+    if source.prereleases:
+        scope.append("--prereleases")
+    if source.subpath:
+        scope += ["--subpath", source.subpath]
+    for glob in source.include:
+        scope += ["--include", glob]
+    for glob in source.exclude:
+        scope += ["--exclude", glob]
+    return scope
 
 
 def _exit_if_failed(reports: Sequence[Report], strict: bool) -> None:

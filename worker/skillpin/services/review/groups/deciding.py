@@ -23,6 +23,7 @@ from skillpin.services.review.groups.members import Pending, find_group, id_of
 from skillpin.services.review.queue import EVERYTHING, QueueFilter, conditions_of
 from skillpin.services.review.queue_rows import waiting
 from skillpin.services.review.reading.marks import note_readings
+from skillpin.services.review.releases.changes import release_warnings
 from skillpin_models import Skill, Source
 
 
@@ -39,6 +40,7 @@ class MemberReview:
     blocks: list[Fault]
     reach: Reach
     comments: list[CommentView]
+    release_warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ def read_group(
         blocks = blocks_for(session, workspace.settings.limits, actor, [member.change for member in members])
         reaches = reach_of(session, [member.skill for member in members])
         comments = comments_on(session, {member.skill_id: member.digest for member in members})
+        warnings = release_warnings(session, [member.skill for member in members])
         origins = waiting(select(Skill.name, Source.name, Skill.owner)).outerjoin(Source, Source.id == Skill.source_id)
         origin_of = {name: (source, owner) for name, source, owner in session.execute(origins)}
     reviews = []
@@ -70,7 +73,8 @@ def read_group(
         source, owner = origin_of.get(member.skill, (None, None))
         own = findings[member.change]
         context = (blocks[member.skill], reaches.get(member.skill, Reach()), comments[member.skill_id])
-        reviews.append(MemberReview(member.skill, member.digest, member.base, source, owner, own, *context))
+        warned = warnings.get(member.skill, [])
+        reviews.append(MemberReview(member.skill, member.digest, member.base, source, owner, own, *context, warned))
     diff = diff_of_member(workspace, actor, members[0].change, full, may_fold_adopted(members))
     note_readings(workspace, actor, {member.skill_id: member.digest for member in members})
     return GroupReview(id_of(members), reviews, diff, members[0].own_name is not None)

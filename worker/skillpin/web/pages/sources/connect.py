@@ -94,6 +94,9 @@ def _submitted_options(visit: Visit) -> SourceOptions:
     options = SourceOptions(
         url=text.get("url"),
         ref=text.get("ref") or None,
+        release=text.get("release"),
+        tag_prefix=text.get("tag_prefix"),
+        prereleases=bool(visit["prereleases"]),
         subpath=text.get("subpath"),
         name=text.get("name") or None,
         provider=next((provider for provider in Provider if provider == visit["provider"]), None),
@@ -126,10 +129,9 @@ def _first_import(chosen: str | None) -> FirstImport | None:
 def _only_changes(visit: Visit, source: SourceView, options: SourceOptions) -> SourceOptions:
     """Leave out the settings that the person did not touch, since a colleague may change them while a job waits."""
     untouched: dict[str, Any] = {name: None for name in vars(options) if not is_changed(visit.form, name)}
-    if options.allow_large == source.allow_large:
-        untouched["allow_large"] = None
-    if options.codeowners == source.codeowners:
-        untouched["codeowners"] = None
+    for checkbox in ("allow_large", "codeowners", "prereleases"):
+        if getattr(options, checkbox) == getattr(source, checkbox):
+            untouched[checkbox] = None
     return replace(options, **untouched)
 
 

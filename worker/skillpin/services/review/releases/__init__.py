@@ -1,0 +1,1 @@
+"""The releases that sources have followed, and what a review says of them."""
