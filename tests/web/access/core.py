@@ -144,6 +144,7 @@ ROUTES = [
     Route("GET /jobs", ADMINS),
     Route("GET /jobs/{id}", ADMINS, JOB),
     Route("POST /jobs/{id}/cancel", ADMINS, JOB),
+    Route("POST /sources/{id}/prefix", ADMINS, SOURCE, {"prefix": "acme-"}),
     Route("GET /credentials", ADMINS),
     Route("POST /credentials", ADMINS, send=SECRET),
     Route("POST /credentials/{id}/replace", ADMINS, CREDENTIAL, {"token": "r" * 20}),

@@ -50,6 +50,7 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Newer": source.release_notice,
         "Pre-releases": "count" if source.prereleases else "",
         "Subpath": source.subpath,
+        "Prefix": source.prefix,
         "Include": " ".join(source.include),
         "Exclude": " ".join(source.exclude),
         "Large skills": "allowed" if source.allow_large else "",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from skillpin.errors import UsageError
 
 LONGEST_NAME = 64
+_LONGEST_PREFIX = 32
 
 
 def library_name(text: str) -> str | None:
@@ -22,6 +23,21 @@ def require_library_name(name: str, what: str = "a skill") -> str:
     rule = f"1 to {LONGEST_NAME} of a-z, 0-9 and inner hyphens"
     example = f", such as {normalized}" if normalized else ""
     raise UsageError(f"{name[:100]!r} cannot name {what}. Use {rule}{example}.")
+
+
+def clean_prefix(text: str) -> str:
+    """Return a text that can stand before any name, and refuse one that cannot. An empty text stays empty."""
+    prefix = text.strip()
+    if len(prefix) > _LONGEST_PREFIX or library_name(f"{prefix}x") != f"{prefix}x":
+        rule = f"up to {_LONGEST_PREFIX} of a-z, 0-9 and single hyphens, such as acme-"
+        raise UsageError(f"{text[:100]!r} cannot stand before a skill's name. Use {rule}.")
+    return prefix
+
+
+def suggested_prefix(source_name: str) -> str:
+    """Suggest a prefix for a source, from the owner in a name such as `acme/skills`."""
+    owner = library_name(source_name.partition("/")[0][: _LONGEST_PREFIX - 1])
+    return f"{owner or 'other'}-"
 
 
 def check_names(names: Iterable[str]) -> list[str]:

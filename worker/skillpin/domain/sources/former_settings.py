@@ -15,6 +15,7 @@ DEFAULTS: Mapping[str, Any] = {
     "first_import": "trust",
     "owner": None,
     "codeowners": False,
+    "prefix": "",
     "include": [],
     "exclude": [],
     "allow_large": False,
@@ -42,8 +43,8 @@ def _describe(name: str, value: Any) -> str:
             return "the rule that authors do not count" if name == "self_review" else "the owners from CODEOWNERS"
         case "first_import":
             return f"the first import set to {value}"
-        case "owner":
-            return f"the owner of new skills ({value})"
+        case "owner" | "prefix":
+            return f"the owner of new skills ({value})" if name == "owner" else f"the prefix {value}"
         case "include" | "exclude":
             return f"the {name} globs ({' '.join(value)})"
         case "allow_large":

@@ -16,6 +16,7 @@ _LABELS = {
     "interval_seconds": "the interval",
     "name": "the name",
     "owner": "the owner",
+    "prefix": "the prefix",
     "prereleases": "counting pre-releases",
     "provider": "the provider",
     "ref": "the ref",

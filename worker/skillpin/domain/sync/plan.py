@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from skillpin.domain.common import remedies
+from skillpin.domain.common.names import LONGEST_NAME
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.review.standing import SkillState, Standing, settle, withdraw
 from skillpin.domain.skill.references import reference_warnings
@@ -48,6 +49,8 @@ class Library:
     """Names that are taken, each with a phrase for who holds it."""
     deleted: Mapping[str, str] = field(default_factory=dict)
     """Upstream names that a person deleted, each with the folder that it had."""
+    prefix: str = ""
+    """What stands before the names of the source's new skills."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,13 +136,23 @@ def _plan_name(
         why = Problem("deleted", "info", remedies.IMPORT_AGAIN.after("It was deleted from the library."))
         taken = {step.entry.path for step in steps}
         return steps + [_untracked(folder, Outcome.IGNORED, why) for folder in folders if folder.path not in taken]
-    if not steps and name in library.holders:
-        message = remedies.FREE_NAME_OR_IMPORT_AS.after(f"The name {name} belongs to {library.holders[name]}.")
-        steps.append(_untracked(free.pop(0), Outcome.COLLISION, Problem(NAME_TAKEN, "error", message)))
-    elif not steps:
-        steps.append(_untracked(free.pop(0), Outcome.NEW))
+    if not steps:
+        steps.append(_plan_newcomer(library.prefix + name, free.pop(0), library.holders))
     winners = [step.entry for step in steps]
     return steps + [_plan_repeated_name(folder, winners) for folder in free]
+
+
+def _plan_newcomer(name: str, folder: Folder, holders: Mapping[str, str]) -> Step:
+    """Plan the step for a folder that is to join the library as `name`."""
+    if name in holders:
+        message = remedies.FREE_NAME_OR_IMPORT_AS.after(f"The name {name} belongs to {holders[name]}.")
+        step = _untracked(folder, Outcome.COLLISION, Problem(NAME_TAKEN, "error", message))
+    elif len(name) > LONGEST_NAME:
+        message = f"With the source's prefix, its name is over {LONGEST_NAME} characters. Shorten one of the two."
+        return _untracked(folder, Outcome.INVALID, Problem("name_too_long", "error", message))
+    else:
+        step = _untracked(folder, Outcome.NEW)
+    return step if name == folder.name else replace(step, entry=replace(step.entry, name=name))
 
 
 def _pair(skills: list[Tracked], free: list[Folder]) -> list[tuple[Tracked, Folder]]:

@@ -137,6 +137,11 @@ class Report:
         return remedies.RESTORE_SETTINGS.after(cause)
 
     @property
+    def has_taken_names(self) -> bool:
+        """Whether a folder was skipped because another skill has its name. A prefix avoids that."""
+        return any(problem.code == "name_taken" for entry in self.skipped for problem in entry.problems)
+
+    @property
     def skipped(self) -> list[Entry]:
         """Return the skills that could not be imported. Ignored folders are not among them."""
         return [entry for entry in self.entries if entry.outcome in (Outcome.INVALID, Outcome.COLLISION)]

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
-from skillpin.domain.common.names import check_names
+from skillpin.domain.common.names import check_names, clean_prefix
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
 from skillpin.domain.sources.allowed import place_of
@@ -43,6 +43,7 @@ SCAN_SETTINGS = (
     "tag_prefix",
     "prereleases",
     "subpath",
+    "prefix",
     "include",
     "exclude",
     "allow_large",
@@ -273,6 +274,8 @@ def _apply_settings(options: SourceOptions, source: Source) -> None:
     _apply_ref_or_releases(options, source)
     if options.subpath is not None:
         source.subpath = clean_path(options.subpath)
+    if options.prefix is not None:
+        source.prefix = clean_prefix(options.prefix)
     if options.base_url is not None:
         source.base_url = options.base_url.strip().rstrip("/") or None
     if options.name is not None:

@@ -21,6 +21,7 @@ from skillpin.services.credentials import store
 from skillpin.services.sources.drafts import SCAN_SETTINGS, SETTINGS, Draft, copy_settings, make_draft
 from skillpin.services.sources.manage import SourceView, discard_unused_cache, view_of
 from skillpin.services.sources.options import SourceOptions
+from skillpin.services.sources.prefixes import describe_renames, new_names, rename_for_prefix
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.health import schedule
@@ -49,6 +50,8 @@ class SourceEdit:
     draft: Draft
     seen: Mapping[str, Any] = field(default_factory=dict)
     """The settings as the person saw them. The edit is refused if it would replace one that has changed since."""
+    renames: dict[str, str] = field(default_factory=dict)
+    """The names that a change of the prefix gives to the source's skills."""
 
     @property
     def needs_sync(self) -> bool:
@@ -83,6 +86,7 @@ def edit(
             with workspace.db.read() as session:
                 draft.require_unique(session)
             report = preview_report(workspace, draft.source, head, progress)
+            report = replace(report, warnings=describe_renames(change.renames))
         elif change.needs_sync:
             lease = take_lease(workspace, actor, name)
             with lease.kept(workspace):
@@ -104,7 +108,7 @@ def plan_edit(session: Session, workspace: Workspace, actor: Actor, name: str, o
     old = find(session, Source, name)
     draft = make_draft(session, workspace, actor, options, old)
     draft.require_unique(session)
-    return SourceEdit(old, draft)
+    return SourceEdit(old, draft, renames=new_names(session, old, draft.source.prefix))
 
 
 def settings_of(source: Source) -> dict[str, Any]:
@@ -135,7 +139,7 @@ def _sync_with_edit(
         progress("recording")
         report = workspace.db.write_retrying(partial(_apply_and_record, workspace, actor, change, lease, scanned, job))
         follow_up(workspace, fetched, report)
-        return report
+        return replace(report, warnings=[*report.warnings, *describe_renames(change.renames)])
 
 
 def _apply_and_record(
@@ -161,6 +165,8 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceE
     changes = {name: (getattr(source, name), getattr(draft.source, name)) for name in changed}
     old_credential = source.credential
     credential = draft.store_credential(session, workspace, actor, draft.source.name)
+    if "prefix" in changed:
+        rename_for_prefix(session, actor, source, draft.source.prefix)
     copy_settings(draft.source, source, changed)
     if "owner" in changed:
         set_owner(session, source, draft.source.owner)

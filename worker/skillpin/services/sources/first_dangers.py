@@ -40,7 +40,7 @@ def first_dangers(workspace: Workspace, source: Source, scanned: Scanned) -> Fir
     from skillpin.services.review.findings import preview_findings  # See load_readers.
 
     with workspace.db.read() as session:
-        library = load_library(session, source.id, source.repository, scanned.scan, lock=False)
+        library = load_library(session, source, scanned.scan, lock=False)
         mode = first_import_of(session, source)
     steps = [step for step in plan(scanned.scan, library) if step.entry.outcome == Outcome.NEW]
     if mode != FirstImport.DANGERS:

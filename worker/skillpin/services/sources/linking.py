@@ -154,7 +154,7 @@ def _store_import(session: Session, source: Source, scanned: Scanned, link: _Imp
         raise _already_tracked(folder.path, holder)
     if link.digest and not match_digest(link.digest, [folder.digest]):
         raise Refusal("stale_review", f"{folder.path} now holds {folder.digest}, not {link.digest}. Look at it again.")
-    name = link.as_name or folder.name
+    name = link.as_name or require_library_name(source.prefix + folder.name)
     if is_taken(session, Skill, name):
         raise Refusal("name_taken", f"A skill is named {name} already.", remedies.IMPORT_UNDER_OTHER_NAME)
     store_revisions(session, [each for each in scanned.scan.folders if each.path == folder.path], scanned.snapshot)
@@ -214,7 +214,7 @@ def _require_relinkable(skill: Skill, source: Source, folder: pins.Newcomer) -> 
 
 def _find_folder(session: Session, source: Source, scanned: Scanned, path: str) -> tuple[pins.Newcomer, Skill | None]:
     """Return the valid folder at `path`, and the skill that this sync gives it to, if any."""
-    library = load_library(session, source.id, source.repository, scanned.scan, lock=True)
+    library = load_library(session, source, scanned.scan, lock=True)
     by_path = {step.folder.path: (step.folder, step.skill) for step in plan(scanned.scan, library) if step.folder}
     wanted = clean_path(path).removesuffix("SKILL.md").rstrip("/")
     folder, tracked = by_path.get(wanted) or by_path.get(join(source.subpath, wanted)) or (None, None)

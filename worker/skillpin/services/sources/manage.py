@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from skillpin.domain.common.names import suggested_prefix
 from skillpin.domain.review.sign_offs import ReviewRule
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState
 from skillpin.domain.sync.report import Fault, Report
@@ -43,6 +44,7 @@ class SourceView:
     tag_prefix: str
     prereleases: bool
     subpath: str
+    prefix: str
     commit: str | None
     error: Fault | None
     warning: str | None
@@ -72,6 +74,11 @@ class SourceView:
     def review_rule(self) -> ReviewRule:
         """What it asks of a review itself. The policy may ask more."""
         return ReviewRule(self.reviewers, self.danger_reviewers, self.self_review)
+
+    @property
+    def suggested_prefix(self) -> str:
+        """A prefix that would set its skills apart from others of the same names."""
+        return suggested_prefix(self.name)
 
     @property
     def release_notice(self) -> str | None:

@@ -36,6 +36,7 @@ class SourceSettings:
     tag_prefix: Annotated[str | None, Help("What stands before the version in a release's tag.", "TEXT")] = None
     prereleases: Annotated[bool | None, Help("Whether pre-releases count as releases. Default: no.")] = None
     subpath: Annotated[str | None, Help("Look for skills only in this folder.")] = None
+    prefix: Annotated[str | None, Help("Put this before the names of its skills, such as acme-.", "TEXT")] = None
     name: Annotated[str | None, Help("The source's name. Default: the repository's path.")] = None
     provider: Annotated[Provider | None, Help("For a self-hosted forge. Default: by host.")] = None
     base_url: Annotated[str | None, Help("For a forge that lives under a path, its address.", "URL")] = None

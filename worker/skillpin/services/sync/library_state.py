@@ -17,9 +17,9 @@ from skillpin.services.library.pins import IS_PENDING
 from skillpin_models import Deletion, PatchedRevision, Rejection, Skill, Source, Update
 
 
-def load_library(session: Session, source_id: int | None, repository: str, scan: Scan, lock: bool) -> Library:
+def load_library(session: Session, source: Source, scan: Scan, lock: bool) -> Library:
     """Read the skills that a scan concerns. With `lock`, no person's act can touch them until the transaction ends."""
-    concerned = _own_or_detached(source_id, repository)
+    concerned = _own_or_detached(source.id, source.repository)
     columns = (Skill.id, Skill.name, Skill.upstream_name, Skill.path, Skill.state, Skill.pin, Skill.upstream)
     query = select(*columns).where(concerned).order_by(Skill.id)
     rows = session.execute(query.with_for_update() if lock else query).all()
@@ -35,15 +35,16 @@ def load_library(session: Session, source_id: int | None, repository: str, scan:
         for row in rows
     ]
     skills = correct_skills(skills, scan)
-    deletions = select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source_id)
+    deletions = select(Deletion.upstream_name, Deletion.path).filter_by(source_id=source.id)
     deleted = correct_deletions(dict(session.execute(deletions).all()), skills, scan)
     names = {folder.name for folder in scan.folders if folder.name}
     names -= {skill.upstream_name for skill in skills}
     return Library(
         tracked=[skill for skill in skills if skill.state != SkillState.DETACHED],
         detached=[skill for skill in skills if skill.state == SkillState.DETACHED],
-        holders={row.name: _describe(row) for row in _holders(session, names)},
+        holders={row.name: _describe(row) for row in _holders(session, {source.prefix + name for name in names})},
         deleted=deleted,
+        prefix=source.prefix,
     )
 
 

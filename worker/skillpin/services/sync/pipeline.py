@@ -95,7 +95,7 @@ def plan_and_record(
     """Apply a scan to the library. The caller has locked `source`. `approve` and `held` are for a first import."""
     identity.follow_repository(session, actor, source, scanned.resolved_url, scanned.identity)
     # 4. Plan: which skills are new, changed, gone or colliding? This is a pure function.
-    library = load_library(session, source.id, source.repository, scanned.scan, lock=True)
+    library = load_library(session, source, scanned.scan, lock=True)
     steps = plan(scanned.scan, library)
     # 5. Record the plan: add arrivals and stage updates. No pin moves.
     report = record(session, actor, source, scanned, steps, approve, held)

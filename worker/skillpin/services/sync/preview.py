@@ -35,7 +35,7 @@ def preview_report(workspace: Workspace, source: Source, head: ResolvedRef, prog
     with fetch(workspace, source, head, progress) as fetched:
         scanned = scan(workspace, source, fetched, progress)
         with workspace.db.read() as session:
-            library = load_library(session, source.id, source.repository, scanned.scan, lock=False)
+            library = load_library(session, source, scanned.scan, lock=False)
         steps = plan(scanned.scan, library)
         findings = preview_findings(workspace, steps, scanned.snapshot)
     return replace(report_of(source, scanned, steps), findings=findings)

@@ -86,11 +86,11 @@ def _add_new_skills(
     held: Collection[str],
 ) -> dict[str, str]:
     """Add the skills that are new to the library. Returns the digest of each that waits for review, by name."""
-    entries = [step.entry for step in steps if step.entry.outcome == Outcome.NEW]
+    arrivals = [(step.entry, step.folder) for step in steps if step.entry.outcome == Outcome.NEW]
     newcomers = [
-        pins.Newcomer(entry.name, entry.name, entry.path, entry.digest)
-        for entry in entries
-        if entry.name and entry.digest
+        pins.Newcomer(entry.name, folder.name, entry.path, entry.digest)
+        for entry, folder in arrivals
+        if entry.name and entry.digest and folder and folder.name
     ]
     if approve:
         needs_review = turned_down(session, scanned.rules.limits, source.repository, newcomers) | set(held)

@@ -13,6 +13,7 @@ from skillpin.cli.output.reports import print_first_import, print_report
 from skillpin.cli.output.sources import print_source, print_sources
 from skillpin.cli.secret_input import PANEL
 from skillpin.cli.source_flags import source_options, with_source_flags
+from skillpin.domain.common.names import suggested_prefix
 from skillpin.domain.common.units import counted
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Outcome, Report
@@ -64,6 +65,7 @@ def _preview_or_connect(
             cli.hint("Nothing was stored.")
         elif connecting:
             print_first_import(cli, report)
+            _hint_at_prefix(cli, report)
             _hint_at_unlisted(cli, report, everything)
             cli.hint("Connected. See the library with", "skillpin skills")
             cli.hint("Keep it in sync with", "skillpin serve")
@@ -103,6 +105,7 @@ def sync(
         reports.append(report)
         if not cli.json:
             print_report(cli, report, everything)
+            _hint_at_prefix(cli, report)
     if not cli.emit({"reports": reports}):
         if not reports:
             cli.hint("No source is connected. Begin with", "skillpin connect URL")
@@ -149,6 +152,7 @@ def list_sources(
             print_source(cli, source)
             cli.say()
             print_report(cli, report, everything)
+            _hint_at_prefix(cli, report)
             _hint_at_unlisted(cli, report, everything)
         return
     found = manage.list_sources(cli.workspace, cli.actor)
@@ -252,6 +256,12 @@ def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
         cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
     if Outcome.GONE in outcomes:
         cli.hint("Gone skills keep working. See which were renamed with", "skillpin skills --state gone")
+
+
+def _hint_at_prefix(cli: Cli, report: Report) -> None:
+    if report.has_taken_names:
+        command = formats.command("edit", report.source, "--prefix", suggested_prefix(report.source))
+        cli.hint("To keep both skills of a name, put a prefix before this source's names:", command)
 
 
 def _hint_at_unlisted(cli: Cli, report: Report, everything: bool) -> None:

@@ -98,6 +98,7 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         tag_prefix=text.get("tag_prefix"),
         prereleases=bool(visit["prereleases"]),
         subpath=text.get("subpath"),
+        prefix=text.get("prefix"),
         name=text.get("name") or None,
         provider=next((provider for provider in Provider if provider == visit["provider"]), None),
         base_url=text.get("base_url"),
@@ -140,6 +141,7 @@ def _restoring(options: SourceOptions) -> SourceOptions:
     return replace(
         options,
         restore=True,
+        prefix=options.prefix or None,
         include=options.include or None,
         exclude=options.exclude or None,
         allow_large=options.allow_large or None,

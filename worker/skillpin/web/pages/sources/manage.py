@@ -11,9 +11,11 @@ from skillpin.services.core.access import require_admin
 from skillpin.services.core.lookup import names_beginning
 from skillpin.services.core.paging import Window
 from skillpin.services.jobs import pausing, requests, source_jobs, watching, webhooks
+from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import code_owners, manage
 from skillpin.services.sources.folders import list_folders
 from skillpin.services.sources.manage import source_name
+from skillpin.services.sources.options import SourceOptions
 from skillpin.web.api.routing import Id
 from skillpin.web.pages.core.visit import PAGE_SIZE, SignedIn
 from skillpin.web.pages.sources.reports import first_row
@@ -73,6 +75,18 @@ def disconnect(visit: SignedIn, id: Id) -> Response:
     name = source_name(visit.workspace, visit.actor, id)
     source = manage.disconnect(visit.workspace, visit.actor, name, visit.reason)
     return visit.redirect("/sources", f"Disconnected {source.name}. Its skills stay pinned, as detached.")
+
+
+@router.post("/sources/{id}/prefix")
+def set_prefix(visit: SignedIn, id: Id) -> Response:
+    """Queue the edit that puts a prefix before the names of the source's skills."""
+    visit.on_refusal(source_page, id)
+    name = source_name(visit.workspace, visit.actor, id)
+    options = SourceOptions(prefix=visit["prefix"])
+    result = source_jobs.edit_or_queue(visit.workspace, visit.actor, name, options, yielding=True)
+    if isinstance(result, JobView):
+        return visit.redirect_to_job(result)
+    return visit.redirect(f"/sources/{id}", "It has that prefix already.")
 
 
 @router.get("/sources/{id}/import")
