@@ -1,5 +1,5 @@
 #!/bin/sh
-# The tests start their own PostgreSQL, PgBouncer, Redis, nginx and Chromium. Install whichever is missing, or say how.
+# The tests start their own PostgreSQL, PgBouncer, Redis, nginx, sshd and Chromium. Install what is missing, or say how.
 set -eu
 
 missing=
@@ -8,6 +8,7 @@ command -v redis-server >/dev/null || missing="$missing redis-server"
 for program in pgbouncer nginx; do
     command -v "$program" >/dev/null || [ -x "/usr/sbin/$program" ] || missing="$missing $program"
 done
+command -v sshd >/dev/null || [ -x /usr/sbin/sshd ] || missing="$missing openssh-server"
 # Debian's Chromium without a window takes a third less time. Elsewhere, any Chromium will do.
 if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
     command -v chromium-headless-shell >/dev/null || missing="$missing chromium-headless-shell fonts-dejavu-core"

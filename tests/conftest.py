@@ -17,6 +17,7 @@ from tests.support.postgres import Postgres
 from tests.support.quick import is_quick
 from tests.support.receivers import MailServer, Receiver
 from tests.support.repos import Executable, skill
+from tests.support.ssh_server import SshServer
 from tests.support.web import Web
 
 settings.register_profile(
@@ -125,6 +126,12 @@ def lite(new_app):
 @pytest.fixture
 def server(tmp_path):
     with closing(GitServer(tmp_path / "served")) as server:
+        yield server
+
+
+@pytest.fixture
+def sshd(tmp_path):
+    with closing(SshServer(tmp_path / "sshd")) as server:
         yield server
 
 

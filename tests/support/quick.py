@@ -1,7 +1,18 @@
 """Which tests `make quick` runs. A test sorts itself, by its folder and its fixtures."""
 
 _SLOW_FOLDERS = {"bench", "browser", "corpus", "fuzz", "limits", "soak", "system"}
-_SERVER_FIXTURES = {"browser", "cluster", "forge", "furnished", "mail", "postgres", "receiver", "serve", "server"}
+_SERVER_FIXTURES = {
+    "browser",
+    "cluster",
+    "forge",
+    "furnished",
+    "mail",
+    "postgres",
+    "receiver",
+    "serve",
+    "server",
+    "sshd",
+}
 
 
 def is_quick(test):

@@ -10,6 +10,7 @@ from itertools import count
 import psutil
 import psycopg
 import pytest
+from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
 from skillpin.services.jobs.dispatch import Message
 from skillpin.tasks.broker import Sender
@@ -318,6 +319,41 @@ def test_a_planted_token_is_found_nowhere(cluster, forge):
     for form in (token, f"oauth2:{token}", f"x-access-token:{token}"):
         assert form.encode() not in everything
         assert base64.b64encode(form.encode()).rstrip(b"=") not in everything
+
+
+def test_a_planted_deploy_key_is_found_nowhere(cluster, sshd, tmp_path):
+    app, key, repo = cluster.app, sshd.deploy_key(), sshd.repo("skills", skill("a"))
+    (tmp_path / "temporary").mkdir()
+    app.env |= {"SKILLPIN_LOG_LEVEL": "debug", "TMPDIR": str(tmp_path / "temporary")}
+    flags = [repo.url, "--ssh-key-file", key]
+    seen = [app.text("preview", *flags, "--queue"), app.dump(), cluster.redis.client.lrange("skillpin.urgent", 0, -1)]
+    cluster.start(workers=1)
+    seen.append(app.text("connect", *flags, "--wait"))
+    assert list(app.pins()) == ["a"]
+
+    def ssh_processes():
+        return [process for process in cluster.workers[0].family() if process.name() == "ssh"]
+
+    def files():
+        folders = (tmp_path / "temporary", app.home, *(service.home for service in cluster.services))
+        return [path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()]
+
+    repo.push(skill("a", "Changed."))
+    with sshd.stalled():
+        app.queue("sync")
+        seen += [(process.cmdline(), process.environ()) for process in until(ssh_processes)]
+        seen += files()
+    until(app.pending)
+    sshd.start_with_new_host_key()
+    seen += [app.text("sync", "--wait"), app("credential", "list"), app("audit"), app.dump(), *files()]
+    everything = repr([*seen, *(service.log for service in cluster.services)])
+
+    seed = load_ssh_private_key(key.read_bytes(), None).private_bytes_raw()
+    # Where the seed begins within the key's base64 decides how it is spelled there.
+    spellings = [base64.b64encode(seed[start : start + 12]).decode() for start in (0, 1, 2, 15, 16, 17)]
+    assert any(spelling in key.read_text() for spelling in spellings)
+    for form in ("PRIVATE KEY", seed.hex(), *spellings):
+        assert form not in everything
 
 
 def test_someone_who_waits_needs_no_scheduler(cluster, server, repo):

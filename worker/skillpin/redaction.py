@@ -10,7 +10,7 @@ MASK = "[redacted]"
 # Masking anything shorter would garble ordinary words, and so give the secret away.
 _SHORTEST_SECRET = 6
 _SECRET_PATTERNS = re.compile(
-    r"(?<=://)[^/\s]+(?=@)"
+    r"(?<=://)(?!(?<=ssh://)[\w.-]{1,32}@)[^/\s]+(?=@)"
     r"|(?<=authorization: )\w+ \S+"
     r"|\b(?:gh[opsur]_|github_pat_|glpat-|gldt-)[\w.-]{16,}"
     r"|\bskillpin_[a-z]+_[0-9a-f]{48}",

@@ -1,4 +1,4 @@
-"""Read a token from a variable, a file or a prompt. An argument would show in `ps` and in shell history."""
+"""Read a secret from a variable, a file or a prompt. An argument would show in `ps` and in shell history."""
 
 import getpass
 import os
@@ -22,6 +22,10 @@ TokenFile = Annotated[
     typer.Option(metavar="FILE", help="Take the token from this file; - is standard input.", rich_help_panel=PANEL),
 ]
 AskToken = Annotated[bool, typer.Option("--ask-token", help="Ask for the token.", rich_help_panel=PANEL)]
+SshKeyFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Use SSH, with the private deploy key in this file.", rich_help_panel=PANEL),
+]
 Username = Annotated[
     str | None,
     typer.Option(help="The token's user, where it matters: GitLab deploy tokens.", rich_help_panel=PANEL),

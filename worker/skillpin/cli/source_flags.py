@@ -7,14 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from skillpin.cli.context import Cli
-from skillpin.cli.secret_input import PANEL, AskToken, TokenEnv, TokenFile, Username, read_login
-from skillpin.domain.sources.address import parse_address
+from skillpin.cli.secret_input import PANEL, AskToken, SshKeyFile, TokenEnv, TokenFile, Username, read_login, read_text
+from skillpin.domain.sources.address import Login, parse_address
+from skillpin.domain.sources.deploy_keys import DeployKey
+from skillpin.errors import UsageError
 from skillpin.services.sources.options import Setting, SourceOptions, Texts, all_settings
 
 Restore = Annotated[bool, typer.Option("--restore", help="Take back the settings that it had before a disconnect.")]
 # Each command takes the address in its own way.
 _SETTINGS = [setting for setting in all_settings() if setting.name != "url"]
-_PANELS = {"credential": PANEL}
+_PANELS = {"credential": PANEL, "host_key": PANEL}
 
 
 def _flag(name: str, annotation: Any, default: object = None) -> Parameter:
@@ -41,6 +43,7 @@ _FLAGS = [
     _flag("token_file", TokenFile),
     _flag("ask_token", AskToken, False),
     _flag("username", Username),
+    _flag("ssh_key_file", SshKeyFile),
 ]
 
 
@@ -61,10 +64,19 @@ def with_source_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def source_options(cli: Cli, url: str | None, flags: Mapping[str, Any]) -> SourceOptions:
-    """Collect an address and the flags into a source's options, and read its token."""
-    login = read_login(cli, flags["token_env"], flags["token_file"], flags["ask_token"], flags["username"])
+    """Collect an address and the flags into a source's options, and read its token or key."""
+    login = _read_secret(cli, flags)
     if url and "@" in url and url.startswith("http") and parse_address(url).login:
         cli.warn("The token in that address is now in your shell's history. Prefer --token-env.")
     settings = {setting.name: flags[setting.name] for setting in _SETTINGS}
     settings |= {name: tuple(value) or None for name, value in settings.items() if isinstance(value, list)}
     return SourceOptions(url, **settings, login=login, restore=flags["restore"])
+
+
+def _read_secret(cli: Cli, flags: Mapping[str, Any]) -> Login | DeployKey | None:
+    token_flags = [flags[name] for name in ("token_env", "token_file", "ask_token", "username")]
+    if not flags["ssh_key_file"]:
+        return read_login(cli, *token_flags)
+    if any(token_flags):
+        raise UsageError("Give a token or a deploy key, not both.")
+    return DeployKey.read(read_text(flags["ssh_key_file"], "--ssh-key-file"))

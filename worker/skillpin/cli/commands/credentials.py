@@ -9,15 +9,15 @@ import typer
 
 from skillpin.cli.context import Cli, Json, start
 from skillpin.cli.output import formats
-from skillpin.cli.secret_input import TokenEnv, TokenFile, Username, read_login, read_text
+from skillpin.cli.secret_input import PANEL, SshKeyFile, TokenEnv, TokenFile, Username, read_login, read_text
 from skillpin.domain.common.units import counted
-from skillpin.domain.sources.address import Login
+from skillpin.domain.sources.deploy_keys import DeployKey
 from skillpin.errors import Refusal, UsageError
 
 if TYPE_CHECKING:
     from skillpin.services.credentials.store import CredentialView
 
-credential = typer.Typer(help="List, set and remove the tokens of private repositories.")
+credential = typer.Typer(help="List, set and remove the tokens and deploy keys of private repositories.")
 key = typer.Typer(help="Rotate the key that encrypts credentials.")
 
 _APP = "GitHub App"
@@ -33,7 +33,7 @@ def _list_by_default(context: typer.Context, json: Json = False) -> None:
 
 @credential.command("list")
 def list_credentials(context: typer.Context, json: Json = False) -> None:
-    """List credentials. Tokens are never shown."""
+    """List credentials. Their secrets are never shown."""
     from skillpin.services.credentials import store
 
     cli = start(context, json)
@@ -48,6 +48,11 @@ def set_credential(
     token_env: TokenEnv = None,
     token_file: TokenFile = None,
     username: Username = None,
+    ssh_key_file: SshKeyFile = None,
+    generate_ssh_key: Annotated[
+        bool,
+        typer.Option("--generate-ssh-key", help="Make a deploy key, and print its public half.", rich_help_panel=PANEL),
+    ] = False,
     app_id: Annotated[str | None, typer.Option(help="The GitHub App's id.", rich_help_panel=_APP)] = None,
     installation_id: Annotated[
         int | None, typer.Option(min=1, max=2**62, help="Its installation's id.", rich_help_panel=_APP)
@@ -57,12 +62,16 @@ def set_credential(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Store a token, or replace one. With neither --token-env nor --token-file, it is asked for."""
+    """Store a token or a key, or replace one. If no flag gives one, a token is asked for."""
     from skillpin.services.credentials import store
 
     cli = start(context, json)
-    secret: Login | store.GitHubApp | None
-    if app_id and installation_id and key_file and not (token_env or token_file or username):
+    secret: store.Secret | None
+    if ssh_key_file or generate_ssh_key:
+        if any((token_env, token_file, username, app_id, installation_id, key_file, ssh_key_file and generate_ssh_key)):
+            raise UsageError("Give one of --ssh-key-file and --generate-ssh-key, and no token or GitHub App.")
+        secret = DeployKey.read(read_text(ssh_key_file, "--ssh-key-file")) if ssh_key_file else DeployKey.generate()
+    elif app_id and installation_id and key_file and not (token_env or token_file or username):
         secret = store.GitHubApp(app_id, installation_id, read_text(key_file, "--key-file"))
     elif app_id or installation_id or key_file:
         raise UsageError("A GitHub App needs --app-id, --installation-id and --key-file, and no token.")
@@ -119,6 +128,8 @@ def rotate(context: typer.Context, json: Json = False) -> None:
 
 def _row(view: "CredentialView") -> list[str]:
     scopes = "GitHub App" if view.app_id else " ".join(view.scopes)
+    if view.public_key:
+        scopes = "deploy key"
     expiry_day = formats.local_time(view.expires_at)[:10]
     return [view.name, view.host, scopes or formats.NONE, expiry_day, ", ".join(view.sources) or formats.NONE]
 
@@ -131,5 +142,8 @@ def _print_credentials(cli: Cli, views: Sequence["CredentialView"]) -> None:
         return
     cli.table(("CREDENTIAL", "HOST", "SCOPES", "EXPIRES", "SOURCES"), [_row(view) for view in views])
     for view in views:
+        if view.public_key:
+            cli.say(f"The public key of {view.name}, for the repository's deploy keys:")
+            cli.say(view.public_key)
         if view.warning:
             cli.warn(view.warning)

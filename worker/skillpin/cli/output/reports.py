@@ -39,6 +39,10 @@ def print_report(terminal: Terminal, report: Report, everything: bool = False) -
     ]
     with_warnings = everything or warnings <= _MOST_WARNINGS_LISTED
     terminal.lines(_entry_lines(listed, findings, with_warnings))
+    if report.host_key:
+        terminal.say(
+            "The host's key is ", (report.host_key, "bold"), ". Compare it with the one that the host publishes."
+        )
     for warning in report.warnings:
         terminal.warn(warning)
     if not report.entries:

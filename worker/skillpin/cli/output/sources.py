@@ -61,6 +61,7 @@ def print_source(cli: Cli, source: "SourceView") -> None:
         "Owner": formats.owner(source.owner),
         "CODEOWNERS": "followed" if source.codeowners else "",
         "Credential": source.credential,
+        "Host key": source.host_key,
         "Every": _schedule(source),
         "Last success": formats.relative_time(source.last_success_at),
         "Next sync": source.next_sync_at and formats.relative_time(source.next_sync_at),

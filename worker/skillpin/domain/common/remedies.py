@@ -52,6 +52,14 @@ GIVE_SECRETS_AGAIN = Remedy(
     app="If it is lost, give each secret again under [Credentials](/credentials) and [Notices](/notices), "
     "and renew the webhook secret of each [source](/sources).",
 )
+ACCEPT_HOST_KEY = Remedy(
+    command_line="If whoever runs it confirms the new fingerprint, give that to `skillpin edit SOURCE --host-key`.",
+    app="If whoever runs it confirms the new fingerprint, edit the source and put that into its Host key field.",
+)
+GIVE_DEPLOY_KEY = Remedy(
+    command_line="Give one with --ssh-key-file or --credential.",
+    app="Fill in the Deploy key field, or choose a stored one.",
+)
 LIST_CREDENTIALS = Remedy(
     command_line="`skillpin credential list` lists them.",
     app="See [all credentials](/credentials).",

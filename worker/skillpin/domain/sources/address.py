@@ -25,7 +25,7 @@ class Provider(StrEnum):
 _PROVIDERS = {"github.com": Provider.GITHUB, "gitlab.com": Provider.GITLAB}
 _REPOSITORY_HOSTS = {"raw.githubusercontent.com": "github.com"}
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-_SCP = re.compile(r"[\w.-]+@(?P<host>[\w.-]+):/?(?P<path>.*)")
+_SCP = re.compile(r"(?P<user>[\w.-]+)@(?P<host>[\w.-]+):(?P<root>/?)(?P<path>.*)")
 _TOKEN_PREFIX = re.compile(r"gh[opsur]_|github_pat_|gl[a-z]{2,4}-")
 _USER_NAME = re.compile(r"[\w.@+\\-]{1,64}")
 _MAX_LENGTH = 1024
@@ -66,6 +66,8 @@ class Address:
     """A user name that came without a token."""
     other_readings: tuple["Address", ...] = ()
     """What else the pasted text could mean, to try if this repository does not exist."""
+    ssh_origin: str = field(default="", compare=False)
+    """What stood before the path, if it was pasted as an address for SSH. It counts only with a deploy key."""
 
     @property
     def url(self) -> str:
@@ -113,8 +115,10 @@ class Address:
 
 
 def without_login(text: str) -> str:
-    """Remove the user name and token from a pasted address, and a feed's secret."""
+    """Remove the user name and token from a pasted address, and a feed's secret. An SSH address keeps its user."""
     text, _ = split_feed_secret(text)
+    if text.removeprefix("git+").lower().startswith("ssh://"):
+        return re.sub(r"(?<=://)([^/?#:]*):[^/?#]*@", r"\1@", text, count=1)
     if "://" in text:
         return re.sub(r"(?<=://)[^/?#]*@", "", text, count=1)
     if _SCP.fullmatch(text):
@@ -163,12 +167,22 @@ def _readings(text: str, provider: Provider | None) -> list[Address]:
     host = _REPOSITORY_HOSTS.get(pasted_host, pasted_host)
     provider = provider or _PROVIDERS.get(host, Provider.GIT)
     server = Address(scheme, host, "", provider, login=login, username=username)
+    server = replace(server, ssh_origin=_ssh_origin(text.strip(), parts, host))
     likeliest, *others = read_path(path, pasted_host, provider)
     readings = [_at_location(server, apply_parameters(likeliest, parts.query, parts.fragment))]
     for location in others:
         with suppress(ValueError):
             readings.append(_at_location(server, apply_parameters(location, parts.query, parts.fragment)))
     return readings
+
+
+def _ssh_origin(text: str, parts: SplitResult, host: str) -> str:
+    """Return what stands before the path of an address for SSH, or "" for any other address."""
+    if parts.scheme == "ssh":
+        port = f":{parts.port}" if parts.port else ""
+        return f"ssh://{parts.username or 'git'}@{host}{port}/"
+    scp = None if "://" in text else _SCP.fullmatch(text)
+    return f"{scp['user']}@{host}:{scp['root']}" if scp else ""
 
 
 def _at_location(server: Address, location: Location) -> Address:
@@ -248,7 +262,7 @@ def _looks_like_token(word: str) -> bool:
 def _origin(parts: SplitResult) -> tuple[str, str]:
     """Return a URL's scheme and host in their one canonical spelling."""
     if parts.scheme not in (*_DEFAULT_PORTS, "ssh"):
-        raise ValueError("skillpin speaks HTTPS and HTTP only")
+        raise ValueError("skillpin speaks HTTPS, HTTP and SSH only")
     try:
         name = (parts.hostname or "").rstrip(".").encode("idna").decode().rstrip(".")
         port = parts.port

@@ -93,6 +93,8 @@ class Report:
     """What an admin should know about the source as a whole, such as handles in CODEOWNERS that match nobody."""
     release: str | None = None
     """The tag that was scanned, if the source follows releases."""
+    host_key: str | None = None
+    """Of a connect over SSH, its preview, or an edit that pins another: the fingerprint of the host's key."""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

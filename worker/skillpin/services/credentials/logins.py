@@ -6,13 +6,15 @@ from datetime import timedelta
 from sqlalchemy import update
 
 from skillpin.domain.sources.address import Address, Login, Provider
+from skillpin.domain.sources.deploy_keys import DeployKey
+from skillpin.domain.sources.ssh import SshLogin
 from skillpin.errors import SyncFailure
 from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials import store, vault
 from skillpin.services.credentials.keyring import Keyring
 from skillpin.upstream.forges.interface import ForgeFailure, ForgeSite
-from skillpin_models import Credential
+from skillpin_models import Credential, Source
 
 _RENEW_AHEAD = timedelta(minutes=15)
 _APP_USER = "x-access-token"
@@ -21,15 +23,26 @@ _APP_USER = "x-access-token"
 def login_for(
     workspace: Workspace, credential: Credential | None, address: Address, base_url: str | None
 ) -> Login | None:
-    """Return the login that a credential gives for this address. Refuse if the credential is for another host."""
+    """Return the token that a credential gives for this address, if any. Refuse if it is for another host."""
     if not credential:
         return None
     store.require_host(credential, address.host)
+    if credential.public_key:
+        return None
     secret = vault.unseal(workspace.settings, credential)
     if not credential.app_id:
         return Login(secret, credential.username)
     site = ForgeSite(replace(address, provider=Provider.GITHUB, login=None), base_url, workspace.settings)
     return Login(_installation_token(workspace, credential, secret, site), _APP_USER)
+
+
+def ssh_login_for(workspace: Workspace, source: Source, key: Credential | DeployKey | None) -> SshLogin | None:
+    """Return what a source signs in with over SSH, or None if it is not read that way. `key` is stored or new."""
+    if not key or not key.public_key or not source.ssh_origin or not source.host_key:
+        return None
+    if isinstance(key, Credential):
+        key = DeployKey(vault.unseal(workspace.settings, key), key.public_key)
+    return SshLogin(source.ssh_origin, key, source.host_key)
 
 
 def _installation_token(workspace: Workspace, credential: Credential, private_key: str, site: ForgeSite) -> str:

@@ -1,4 +1,4 @@
-"""Named, encrypted tokens and GitHub App keys, each for one host."""
+"""Named, encrypted tokens, deploy keys and GitHub App keys, each for one host."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Login, parse_host
+from skillpin.domain.sources.deploy_keys import DeployKey
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin
@@ -41,6 +42,9 @@ class GitHubApp:
             raise Refusal("invalid_token", "That is not a private key. Give the App's .pem file from GitHub.") from None
 
 
+Secret = Login | DeployKey | GitHubApp
+
+
 @dataclass(frozen=True)
 class CredentialView:
     """A credential without its secret, and the sources that use it."""
@@ -51,6 +55,8 @@ class CredentialView:
     username: str | None
     app_id: str | None
     installation_id: int | None
+    public_key: str | None
+    """Of a deploy key: the half that the forge is given."""
     key_id: str
     scopes: list[str]
     expires_at: datetime | None
@@ -61,15 +67,25 @@ class CredentialView:
 
 
 def secret_from(
-    token: str | None, username: str | None, app_id: str | None, installation_id: int | None, private_key: str | None
-) -> Login | GitHubApp:
-    """Build a login or a GitHub App from the fields of a request. Refuse a mixture of the two."""
+    token: str | None,
+    username: str | None,
+    app_id: str | None,
+    installation_id: int | None,
+    private_key: str | None,
+    ssh_key: str | None = None,
+    generate_ssh_key: bool = False,
+) -> Secret:
+    """Build a login, a deploy key or a GitHub App from the fields of a request. Refuse a mixture."""
+    if ssh_key or generate_ssh_key:
+        if any((token, username, app_id, installation_id, private_key, ssh_key and generate_ssh_key)):
+            raise UsageError("A deploy key is either given or generated, and goes with no token or GitHub App.")
+        return DeployKey.read(ssh_key) if ssh_key else DeployKey.generate()
     if app_id and installation_id and private_key and not (token or username):
         return GitHubApp(app_id, installation_id, private_key)
     has_app_field = app_id or installation_id or private_key
     login = None if has_app_field else login_from(token, username)
     if not login:
-        raise UsageError("Give a token, or else a GitHub App's id, installation id and private key.")
+        raise UsageError("Give a token, a deploy key, or else a GitHub App's id, installation id and private key.")
     return login
 
 
@@ -88,20 +104,16 @@ def list_credentials(workspace: Workspace, actor: Actor, window: Window = ALL_RO
         return Page(_views(session, rows), rows.next_cursor)
 
 
-def add_credential(
-    workspace: Workspace, actor: Actor, name: str, secret: Login | GitHubApp, host: str
-) -> CredentialView:
+def add_credential(workspace: Workspace, actor: Actor, name: str, secret: Secret, host: str) -> CredentialView:
     """Store a new credential. Refuse a name that is taken, since sources may depend on that one's secret."""
     require_admin(actor, "manage credentials")
     with workspace.db.write() as session:
         if is_taken(session, Credential, name):
             raise Refusal("name_taken", f"A credential is named {name} already. Choose another name, or replace it.")
-        return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
+        return view_of(session, create(session, workspace.settings, actor, secret, _host_for(secret, host), name))
 
 
-def set_credential(
-    workspace: Workspace, actor: Actor, name: str, secret: Login | GitHubApp, host: str | None
-) -> CredentialView:
+def set_credential(workspace: Workspace, actor: Actor, name: str, secret: Secret, host: str | None) -> CredentialView:
     """Store a new credential, or replace the secret of one that exists."""
     require_admin(actor, "manage credentials")
     with workspace.db.write() as session:
@@ -109,9 +121,10 @@ def set_credential(
         if not credential:
             if not host:
                 raise UsageError(f"There is no credential {name} yet.", remedies.NAME_HOST)
-            return view_of(session, create(session, workspace.settings, actor, secret, parse_host(host), name))
+            return view_of(session, create(session, workspace.settings, actor, secret, _host_for(secret, host), name))
         if host:
-            require_host(credential, parse_host(host))
+            require_host(credential, _host_for(secret, host))
+        _require_same_protocol(session, credential, secret)
         _set_secret(session, workspace.settings, credential, secret)
         # A refused login holds the schedule back for long; a new token deserves a try at once.
         scheduled = (Source.credential_id == credential.id) & Source.next_sync_at.is_not(None)
@@ -139,7 +152,7 @@ def create(
     session: Session,
     settings: Settings,
     actor: Actor,
-    secret: Login | GitHubApp,
+    secret: Secret,
     host: str,
     name: str,
     named: bool = True,
@@ -196,14 +209,34 @@ def _views(session: Session, rows: Sequence[Credential]) -> list[CredentialView]
     ]
 
 
+def _host_for(secret: Secret, text: str) -> str:
+    """Return the host that a secret is for. A deploy key serves its host on any port, as an SSH address names it."""
+    host = parse_host(text)
+    return parse_host(f"ssh://{host}") if isinstance(secret, DeployKey) else host
+
+
+def _require_same_protocol(session: Session, credential: Credential, secret: Secret) -> None:
+    """Refuse to turn a token into a deploy key or the reverse, since its sources are read by what it is."""
+    if isinstance(secret, DeployKey) != bool(credential.public_key) and view_of(session, credential).sources:
+        kind = "a deploy key" if credential.public_key else "no deploy key"
+        cause = f"{credential.name} is {kind}, and sources use it. Store the new secret under another name."
+        raise Refusal("credential_in_use", cause)
+
+
 def _remove(session: Session, actor: Actor, credential: Credential) -> None:
     session.delete(credential)
     audit.note(session, actor, "credential.remove", before=credential.name)
 
 
-def _set_secret(session: Session, settings: Settings, row: Credential, secret: Login | GitHubApp) -> None:
+def _set_secret(session: Session, settings: Settings, row: Credential, secret: Secret) -> None:
     """Encrypt `secret` into the row, and forget what was known about the previous one."""
-    if isinstance(secret, GitHubApp):
+    row.public_key = secret.public_key if isinstance(secret, DeployKey) else None
+    if isinstance(secret, DeployKey):
+        text = secret.private_key
+        row.username = None
+        row.app_id = None
+        row.installation_id = None
+    elif isinstance(secret, GitHubApp):
         text = secret.private_key
         row.username = None
         row.app_id = secret.app_id
@@ -220,6 +253,23 @@ def _set_secret(session: Session, settings: Settings, row: Credential, secret: L
     row.minted = None
     row.minted_until = None
     vault.seal(session, settings, row, text, replacing=bool(row.id))
+
+
+def holds(settings: Settings, credential: Credential, secret: Login | DeployKey) -> bool:
+    """Tell whether a stored credential has this very secret."""
+    if isinstance(secret, DeployKey):
+        return credential.public_key == secret.public_key
+    return vault.unseal(settings, credential) == secret.token
+
+
+def login_or_key_from(token: str | None, username: str | None, ssh_key: str | None) -> Login | DeployKey | None:
+    """Build a login or a deploy key from the fields of a request about a source. Return None if they are empty."""
+    login = login_from(token, username)
+    if not ssh_key or not ssh_key.strip():
+        return login
+    if login:
+        raise UsageError("Give a token or a deploy key, not both.")
+    return DeployKey.read(ssh_key)
 
 
 def login_from(token: str | None, username: str | None) -> Login | None:

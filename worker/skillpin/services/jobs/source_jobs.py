@@ -9,6 +9,7 @@ from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.names import require_library_name
 from skillpin.domain.skill.scope import clean_path
 from skillpin.domain.sources.address import Login, Provider, without_login
+from skillpin.domain.sources.deploy_keys import DeployKey
 from skillpin.domain.sync.jobs import JobKind, Trigger
 from skillpin.domain.sync.report import Report
 from skillpin.services.core.access import Actor, require_admin
@@ -91,10 +92,11 @@ def _queue_draft(
     if url:
         url = draft.address.url if draft.address.is_local else without_login(url.strip())
     job = Job(**new_job_fields(kind, actor, Trigger.MANUAL), subject=draft.source.name, host=draft.address.host)
-    stored = {"source": plain(replace(given, url=url, login=None)), "username": login and login.username}
-    job.options = stored | {"operator": actor.operator, **more}
+    username = login.username if isinstance(login, Login) else None
+    stored = {"source": plain(replace(given, url=url, login=None)), "username": username}
+    job.options = stored | {"operator": actor.operator, "is_deploy_key": isinstance(login, DeployKey), **more}
     if login:
-        vault.seal(session, workspace.settings, job, login.token)
+        vault.seal(session, workspace.settings, job, login.token if isinstance(login, Login) else login.private_key)
     return _add(session, job)
 
 
@@ -115,5 +117,8 @@ def _add(session: Session, job: Job) -> JobView:
 def _options(job: Job, settings: Settings) -> SourceOptions:
     given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in job.options["source"].items()}
     given["provider"] = given["provider"] and Provider(given["provider"])
-    given["login"] = Login(vault.unseal(settings, job), job.options["username"]) if job.ciphertext else None
+    if job.ciphertext:
+        secret = vault.unseal(settings, job)
+        is_deploy_key = job.options.get("is_deploy_key")
+        given["login"] = DeployKey.read(secret) if is_deploy_key else Login(secret, job.options["username"])
     return SourceOptions(**given)

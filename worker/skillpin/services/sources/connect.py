@@ -22,6 +22,7 @@ from skillpin.services.sources.first_dangers import FirstDangers, first_dangers,
 from skillpin.services.sources.former import not_restored
 from skillpin.services.sources.manage import describe, discard_unused_cache
 from skillpin.services.sources.options import SourceOptions
+from skillpin.services.sources.ssh import host_key_of
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
 from skillpin.services.sync.first_import import first_import_of, holds_back_all
 from skillpin.services.sync.follow_up import follow_up
@@ -67,6 +68,7 @@ def preview(
                 former_settings=lacking,
                 first_import=mode,
                 obstacle=obstacle,
+                host_key=host_key_of(draft.source),
             )
         finally:
             discard_unused_cache(workspace, source)
@@ -144,6 +146,7 @@ def _store_and_record(
     report = replace(
         report, findings=dangers.findings, unread=len(new - dangers.read), first_import=_held_back(session, source)
     )
+    report = replace(report, host_key=host_key_of(source))
     if job:
         job.store_report(session, report)
     return replace(report, former_settings=not_restored(session, source))
@@ -171,7 +174,7 @@ def _credential_to_borrow(session: Session, draft: Draft) -> Credential | None:
     if draft.credential or draft.new_login:
         return None
     same_repository = select(Credential).join(Source).where(Source.repository == draft.source.repository)
-    return session.scalar(same_repository.order_by(Source.id).limit(1))
+    return session.scalar(same_repository.filter_by(ssh_origin=None).order_by(Source.id).limit(1))
 
 
 def _source_name(session: Session, draft: Draft) -> str:

@@ -13,21 +13,24 @@ from skillpin.domain.common.names import check_names, clean_prefix
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
 from skillpin.domain.sources.allowed import place_of
+from skillpin.domain.sources.deploy_keys import DeployKey
 from skillpin.domain.sources.feed_address import FOLDERS_WITHIN_SKILLS, is_feed
 from skillpin.domain.sources.former_settings import DEFAULT_INTERVAL, DEFAULTS
 from skillpin.domain.sources.refs import clean_ref
 from skillpin.domain.sources.releases import clean_range, clean_tag_prefix
+from skillpin.domain.sources.ssh import SshLogin, clean_fingerprint
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.addresses import address_of, releases_of
 from skillpin.services.core.lookup import clean_label, find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Progress, Workspace
-from skillpin.services.credentials import store, vault
-from skillpin.services.credentials.logins import login_for
+from skillpin.services.credentials import store
+from skillpin.services.credentials.logins import login_for, ssh_login_for
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sources.former import former_source
 from skillpin.services.sources.options import SourceOptions, parse_cooldown, parse_interval, parse_reviewers
+from skillpin.services.sources.ssh import pin_host_key, use_ssh
 from skillpin.services.sync.origins import require_allowed
 from skillpin.upstream.git.resolve import ResolvedRef, resolve
 from skillpin_models import Credential, Source
@@ -38,6 +41,8 @@ SCAN_SETTINGS = (
     "host",
     "provider",
     "base_url",
+    "ssh_origin",
+    "host_key",
     "ref",
     "release_range",
     "tag_prefix",
@@ -70,21 +75,24 @@ class Draft:
     """This row is never added to a session. Its ref, subpath and address are final only after `resolve`."""
     address: Address
     options: SourceOptions
-    new_login: Login | None = None
+    new_login: Login | DeployKey | None = None
     credential: Credential | None = None
     """The stored credential to use, if any."""
     is_new_repository: bool = True
+    wanted_host_key: str | None = None
+    """The fingerprint that the person gave."""
 
     def resolve(self, workspace: Workspace, progress: Progress) -> ResolvedRef:
         """Ask the repository for its commit, and settle the address, ref and subpath by its answer."""
         progress("resolving")
-        login = login_for(workspace, self.credential, self.address, self.source.base_url) or self.new_login
+        pin_host_key(workspace.settings, self.source, self.wanted_host_key)
+        login = self._login(workspace)
         self.source.credential_id = self.credential.id if self.credential else None
         ref = releases_of(self.source) or self.source.ref
         head = resolve(workspace.http, workspace.settings, self.address, login, ref)
         if self.is_new_repository:
             with workspace.db.read() as session:
-                require_allowed(policy_in_force(session), [head.address.url, head.remote.url])
+                require_allowed(policy_in_force(session), [head.address.url, head.url])
         # An ambiguous address may have turned out to mean another repository than its likeliest one.
         self.source.url = head.address.url
         self.source.repository = head.address.key
@@ -94,6 +102,12 @@ class Draft:
         if self.options.subpath is None and (self.address.browsed or head.choice.subpath):
             self.source.subpath = clean_path(head.choice.subpath)
         return head
+
+    def _login(self, workspace: Workspace) -> Login | SshLogin | None:
+        stored = login_for(workspace, self.credential, self.address, self.source.base_url)
+        if isinstance(self.new_login, Login):
+            return stored or self.new_login
+        return stored or ssh_login_for(workspace, self.source, self.credential or self.new_login)
 
     def duplicate(self, session: Session) -> Source | None:
         """Return another source with the same repository, ref and subpath."""
@@ -165,6 +179,7 @@ def make_draft(
     if draft.is_new_repository:
         draft.address = _allowed_readings(session, address)
     _choose_credential(session, workspace, draft, old)
+    _choose_protocol(session, draft, old)
     return draft
 
 
@@ -207,10 +222,12 @@ def _allowed_readings(session: Session, address: Address) -> Address:
     return replace(readings[0], other_readings=tuple(readings[1:]))
 
 
-def _new_login(options: SourceOptions, address: Address) -> Login | None:
+def _new_login(options: SourceOptions, address: Address) -> Login | DeployKey | None:
     """Return the login that was given with the options or in the address. A user name may come from either."""
     if not options.login:
         return address.login
+    if isinstance(options.login, DeployKey):
+        return options.login
     return Login(options.login.token, options.login.username or address.username)
 
 
@@ -312,11 +329,11 @@ def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old
     name = draft.options.credential
     host = draft.address.host
     if draft.address.is_local and (name or draft.new_login):
-        raise Refusal("wrong_host", "A local repository takes no token. Leave it out.")
+        raise Refusal("wrong_host", "A local repository takes no token or key. Leave it out.")
     if name and (not draft.new_login or is_taken(session, Credential, name)):
         draft.credential = find(session, Credential, name)
         store.require_host(draft.credential, host)
-        if draft.new_login and vault.unseal(workspace.settings, draft.credential) != draft.new_login.token:
+        if draft.new_login and not store.holds(workspace.settings, draft.credential, draft.new_login):
             raise Refusal(
                 "name_taken",
                 f"The credential {name} holds another token.",
@@ -324,3 +341,16 @@ def _choose_credential(session: Session, workspace: Workspace, draft: Draft, old
             )
     elif name is None and not draft.new_login and old and old.credential and old.credential.host == host:
         draft.credential = old.credential
+
+
+def _choose_protocol(session: Session, draft: Draft, old: Source | None) -> None:
+    """A source is read over SSH exactly if it has a deploy key, whatever the form of its address."""
+    wanted = (draft.options.host_key or "").strip()
+    if isinstance(draft.new_login, DeployKey) or (draft.credential and draft.credential.public_key):
+        use_ssh(session, draft.source, draft.address, old)
+        draft.wanted_host_key = clean_fingerprint(wanted) if wanted else None
+    elif wanted:
+        raise UsageError("A host key is for SSH, which needs a deploy key.", remedies.GIVE_DEPLOY_KEY)
+    else:
+        draft.source.ssh_origin = None
+        draft.source.host_key = None

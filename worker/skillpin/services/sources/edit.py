@@ -22,6 +22,7 @@ from skillpin.services.sources.drafts import SCAN_SETTINGS, SETTINGS, Draft, cop
 from skillpin.services.sources.manage import SourceView, discard_unused_cache, view_of
 from skillpin.services.sources.options import SourceOptions
 from skillpin.services.sources.prefixes import describe_renames, new_names, rename_for_prefix
+from skillpin.services.sources.ssh import host_key_of, replace_host_key
 from skillpin.services.sync.fetching import Scanned, fetch, retry_on_damaged_cache, scan
 from skillpin.services.sync.follow_up import follow_up
 from skillpin.services.sync.health import schedule
@@ -57,7 +58,8 @@ class SourceEdit:
     def needs_sync(self) -> bool:
         """A new credential, or a change to what is scanned, must first prove itself in a sync."""
         options = self.draft.options
-        changes_login = options.credential or self.draft.new_login
+        changes_host_key = self.draft.wanted_host_key not in (None, host_key_of(self.old))
+        changes_login = options.credential or self.draft.new_login or changes_host_key
         return bool(options.with_sync or options.confirm_repository or changes_login or self.changed(SCAN_SETTINGS))
 
     def changed(self, settings: tuple[str, ...]) -> tuple[str, ...]:
@@ -139,7 +141,8 @@ def _sync_with_edit(
         progress("recording")
         report = workspace.db.write_retrying(partial(_apply_and_record, workspace, actor, change, lease, scanned, job))
         follow_up(workspace, fetched, report)
-        return replace(report, warnings=[*report.warnings, *describe_renames(change.renames)])
+        pinned = host_key_of(change.draft.source) if change.changed(("host_key",)) else None
+        return replace(report, warnings=[*report.warnings, *describe_renames(change.renames)], host_key=pinned)
 
 
 def _apply_and_record(
@@ -163,6 +166,9 @@ def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceE
     changed = change.changed(SETTINGS)
     _require_as_seen(session, change, source)
     changes = {name: (getattr(source, name), getattr(draft.source, name)) for name in changed}
+    if "host_key" in changed:
+        changes["host_key"] = (host_key_of(source), host_key_of(draft.source))
+        replace_host_key(session, actor, source, draft.source)
     old_credential = source.credential
     credential = draft.store_credential(session, workspace, actor, draft.source.name)
     if "prefix" in changed:

@@ -18,7 +18,7 @@ def losses(session: Session, source: Source) -> list[str]:
     if source.credential and not source.credential.named:
         sharers = select(Source.id).where(Source.credential_id == source.credential_id, Source.id != source.id)
         if session.scalar(sharers.limit(1)) is None:
-            lost.append("the token")
+            lost.append("the deploy key" if source.credential.public_key else "the token")
     return lost
 
 

@@ -11,9 +11,11 @@ from sqlalchemy.orm import Session, joinedload
 from skillpin.domain.common.names import suggested_prefix
 from skillpin.domain.review.sign_offs import ReviewRule
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState
+from skillpin.domain.sources.ssh import ssh_url
 from skillpin.domain.sync.report import Fault, Report
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
+from skillpin.services.core.addresses import address_of
 from skillpin.services.core.lookup import find, name_of
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
@@ -21,6 +23,7 @@ from skillpin.services.credentials.expiry import expiry_warning
 from skillpin.services.library import pins
 from skillpin.services.library.local_patches.rows import waiting_patches
 from skillpin.services.sources import former
+from skillpin.services.sources.ssh import host_key_of
 from skillpin.services.sync import last_scan
 from skillpin.services.sync.rate_limits import HOLDS_SOURCE
 from skillpin.upstream.git import cache
@@ -65,6 +68,8 @@ class SourceView:
     owner: str | None
     codeowners: bool
     credential: str | None
+    host_key: str | None
+    """The fingerprint of the pinned host key, if it is read over SSH."""
     skills: int
     last_attempt_at: datetime | None
     last_success_at: datetime | None
@@ -191,6 +196,8 @@ def _view(source: Source, skills: int, held: datetime | None) -> SourceView:
         "error": Fault(source.error_code, source.error_message or "") if source.error_code else None,
         "credential": source.credential.name if source.credential else None,
         "warning": expiry_warning(source.credential),
+        "url": ssh_url(source.ssh_origin, address_of(source)) if source.ssh_origin else source.url,
+        "host_key": host_key_of(source),
         "skills": skills,
         "next_sync_at": _next_sync_at(source, held),
     }

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 from skillpin.domain.common.units import parse_duration
 from skillpin.domain.review.sign_offs import MOST_REVIEWERS
 from skillpin.domain.sources.address import Login, Provider
+from skillpin.domain.sources.deploy_keys import DeployKey
 from skillpin.domain.sources.first_import import FirstImport
 from skillpin.errors import UsageError
 
@@ -57,6 +58,7 @@ class SourceSettings:
     self_review: Annotated[bool | None, Help("Whether an update's authors count. Default: yes.")] = None
     owner: Annotated[str | None, Help("Who owns its new skills. Default: the admins.", "USER|@TEAM")] = None
     codeowners: Annotated[bool | None, Help("Take its skills' owners from its CODEOWNERS file.")] = None
+    host_key: Annotated[str | None, Help("For SSH, the host key to pin. Default: the first seen.", "SHA256:...")] = None
     credential: Annotated[str | None, Help("Use this stored credential; with a secret, store it so.", "NAME")] = None
 
 
@@ -64,7 +66,7 @@ class SourceSettings:
 class SourceOptions(SourceSettings):
     """A request to preview, connect or edit a source: its settings, a new secret, and how to go about it."""
 
-    login: Login | None = None
+    login: Login | DeployKey | None = None
     confirm_repository: bool = False
     """Accept whichever repository is at the address now."""
     restore: bool = False

@@ -18,7 +18,7 @@ from skillpin.domain.sync.scan import Rules
 from skillpin.errors import SyncFailure
 from skillpin.services.core.addresses import address_of, releases_of
 from skillpin.services.core.workspace import Progress, Workspace, silent
-from skillpin.services.credentials.logins import login_for
+from skillpin.services.credentials.logins import login_for, ssh_login_for
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sync import identity, last_scan
 from skillpin.services.sync.forge_session import ForgeSession
@@ -44,6 +44,7 @@ class Fetched:
     forge: ForgeSession
     identity: Identity | None
     release: ChosenRelease | None
+    over_ssh: bool
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
         raise SyncFailure(REPLACED, source.error_message or identity.replaced_failure(source).message)
     address = address_of(source)
     login = login_for(workspace, source.credential, address, source.base_url)
+    git_login = ssh_login_for(workspace, source, source.credential) or login
     ref = releases_of(source) or source.ref
     try:
-        return resolve(workspace.http, workspace.settings, address, login, ref)
+        return resolve(workspace.http, workspace.settings, address, git_login, ref)
     except SyncFailure as failure:
         if failure.code != "not_found":
             raise
@@ -80,7 +82,7 @@ def resolve_source(workspace: Workspace, source: Source, progress: Progress = si
             new_address = identity.find_new_address(forge, source)
         if not new_address:
             raise
-    return resolve(workspace.http, workspace.settings, new_address, login, ref)
+    return resolve(workspace.http, workspace.settings, new_address, git_login, ref)
 
 
 @contextmanager
@@ -96,7 +98,7 @@ def fetch(
     with closing(ForgeSession(workspace, source, head.address)) as forge:
         repository = identity.identify(forge, source)
         with fetch_commit(workspace.settings, head, meanwhile) as snapshot:
-            yield Fetched(head.remote.url, snapshot, forge, repository, head.release)
+            yield Fetched(head.url, snapshot, forge, repository, head.release, bool(head.remote.ssh))
 
 
 def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progress) -> Scanned:

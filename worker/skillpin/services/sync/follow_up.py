@@ -11,5 +11,6 @@ def follow_up(workspace: Workspace, fetched: Fetched, report: Report) -> None:
     """Ask the forge, or else Git, for the commits behind what was staged."""
     if fetched.forge.site.address.has_forge:
         fetch_forge_details(workspace, fetched.forge, report.source)
-    else:
+    # A deploy key does not open the forge's API, so of a private repository only Git can tell.
+    if not fetched.forge.site.address.has_forge or fetched.over_ssh:
         attach_git_commits(workspace, fetched.snapshot, report.source)

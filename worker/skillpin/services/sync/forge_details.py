@@ -50,8 +50,8 @@ def fetch_forge_details(workspace: Workspace, forge: ForgeSession, source_name: 
 def check_credential(workspace: Workspace, actor: Actor, name: str, forge_only: bool = False) -> CredentialView:
     """Try a credential now, through a source that uses it.
 
-    A forge is asked for the token's scopes and expiry. A plain Git host can only be asked for the source's ref,
-    and with `forge_only` it is not asked at all.
+    A forge is asked for the token's scopes and expiry. A plain Git host, or any over SSH, can only be asked for the
+    source's ref, and with `forge_only` it is not asked at all.
     """
     require_admin(actor, "manage credentials")
     with workspace.db.read() as session:
@@ -62,7 +62,7 @@ def check_credential(workspace: Workspace, actor: Actor, name: str, forge_only: 
         if not source:
             raise Refusal("no_forge", f"No source uses {name}, so there is nothing to try it on.")
         _ = source.credential  # Loaded now, since it is needed after the session has closed.
-    if source.provider != Provider.GIT:
+    if source.provider != Provider.GIT and not source.ssh_origin:
         facts = ask_or_fail(workspace, source, lambda api: api.token_details())
         # An App's key does not expire; only the tokens that it earns do.
         _store_token_facts(workspace, credential, TokenDetails([], None) if credential.app_id else facts)
@@ -74,7 +74,7 @@ def check_credential(workspace: Workspace, actor: Actor, name: str, forge_only: 
 
 
 def _is_due_for_a_check(credential: Credential) -> bool:
-    if credential.app_id:
+    if credential.app_id or credential.public_key:
         return False
     return not credential.checked_at or credential.checked_at < now() - _CHECK_TOKEN_EVERY
 

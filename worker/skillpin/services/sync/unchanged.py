@@ -37,4 +37,4 @@ def record_if_unchanged(session: Session, workspace: Workspace, source: Source, 
 
 
 def _was_scanned(source: Source, head: ResolvedRef) -> bool:
-    return head.choice.commit == source.commit and head.remote.url == source.resolved_url
+    return head.choice.commit == source.commit and head.url == source.resolved_url

@@ -14,7 +14,6 @@ from skillpin.upstream.git.process import GitFailed, GitOutOfMemory, GitRunner
 from skillpin.upstream.git.resolve import ResolvedRef
 from skillpin.upstream.git.snapshot import GitSnapshot
 from skillpin.upstream.net import failures
-from skillpin.upstream.net.remote import GitOptions
 
 _TRACKED_REF = "refs/tracked"
 # It outlasts the sync, so that the next one is sent only the commits that are new.
@@ -188,7 +187,7 @@ class _Fetcher:
         options = self._remote_git.options
         config = {**options.config, "core.bigFileThreshold": str(1 << 62)}
         environment = {**options.environment, "GIT_ALLOC_LIMIT": str(max(largest + 1, _MIN_ALLOCATION_LIMIT))}
-        return replace(self._remote_git, options=GitOptions(config, environment))
+        return replace(self._remote_git, options=replace(options, config=config, environment=environment))
 
     def _remove_partial_packs(self) -> None:
         for path in self._folder.glob("objects/pack/tmp_*"):
@@ -223,7 +222,7 @@ class _Fetcher:
                 raise _FileTooLarge(*failed.args) from None
             if _is_disk_error(failed):  # Git then also reports the download that it broke off.
                 raise
-            server_failure = failures.from_git(remote.url, str(failed), bool(remote.authorization))
+            server_failure = remote.failure_from(str(failed))
             raise server_failure or failed from None
         limit_failure = self._check_size()
         if limit_failure:

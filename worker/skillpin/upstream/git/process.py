@@ -108,6 +108,8 @@ class GitRunner:
             stdin.seek(0)
             group = stack.enter_context(_process_group())
             environment = self._environment()
+            for variable, text in self.options.memory_files.items():
+                environment[variable] = stack.enter_context(_memory_file(text))
             # GitPython always passes this process's variables on, secrets included; env(1) drops them.
             dropped = [name for name in os.environ if name and name not in environment]
             unset_options = [word for name in dropped for word in ("-u", name)]
@@ -163,6 +165,19 @@ class GitRunner:
             environment[f"GIT_CONFIG_KEY_{number}"] = key
             environment[f"GIT_CONFIG_VALUE_{number}"] = value
         return environment
+
+
+@contextmanager
+def _memory_file(text: str) -> Iterator[str]:
+    """Hold a text in a file that is only in memory, and yield a path by which this user's processes can open it.
+
+    The path leads through this process, because ssh closes the descriptors that it inherits.
+    """
+    with open(os.memfd_create("skillpin"), "w") as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(text)
+        file.flush()
+        yield f"/proc/{os.getpid()}/fd/{file.fileno()}"
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from skillpin.domain.common import remedies
 from skillpin.domain.sources.address import Address, Login, Provider, is_same_host
 from skillpin.domain.sources.refs import TAGS, Choice, Refs, choose, names_to_ask
 from skillpin.domain.sources.releases import ChosenRelease, ReleaseRange
+from skillpin.domain.sources.ssh import SshLogin
 from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
 from skillpin.upstream.git.process import GitFailed, GitRunner
@@ -46,16 +47,25 @@ class ResolvedRef:
     """A ref that has been resolved to a commit, and the server to fetch it from."""
 
     address: Address
-    """The repository's address, with the login that was used."""
+    """The repository's address, with the token that was used."""
     remote: Remote
     """Where the repository answered, after any redirect."""
     choice: Choice
     """The ref and its commit."""
     release: ChosenRelease | None = None
 
+    @property
+    def url(self) -> str:
+        """Where the repository answered, in the form that sources store and the policy judges, also over SSH."""
+        return self.address.url if self.remote.ssh else self.remote.url
+
 
 def resolve(
-    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | ReleaseRange | None
+    http: HttpClient,
+    settings: Settings,
+    address: Address,
+    login: Login | SshLogin | None,
+    ref: str | ReleaseRange | None,
 ) -> ResolvedRef:
     """Ask a repository for the commit of `ref`. Without one, use the ref in the address, or else the default.
 
@@ -76,7 +86,11 @@ def resolve(
 
 
 def _resolve_reading(
-    http: HttpClient, settings: Settings, address: Address, login: Login | None, ref: str | ReleaseRange | None
+    http: HttpClient,
+    settings: Settings,
+    address: Address,
+    login: Login | SshLogin | None,
+    ref: str | ReleaseRange | None,
 ) -> ResolvedRef:
     try:
         remote = Remote.of(address, login, settings)
@@ -90,7 +104,8 @@ def _resolve_reading(
         raise
     choice, release = _choose(refs, address, ref)
     choice = choice._replace(subpath=f"{choice.subpath}/{address.subpath}".strip("/"))
-    repository = Address(address.scheme, address.host, address.path, address.provider, login=login)
+    token = login if isinstance(login, Login) else None
+    repository = Address(address.scheme, address.host, address.path, address.provider, login=token)
     return ResolvedRef(repository, remote, choice, release)
 
 
@@ -111,7 +126,7 @@ def _choose(refs: Refs, address: Address, ref: str | ReleaseRange | None) -> tup
 
 def _list_refs(http: HttpClient, settings: Settings, remote: Remote, names: list[str]) -> tuple[Remote, Refs]:
     """Return the remote that answered, after any redirect, and its refs that begin with one of `names`."""
-    if not remote.url.startswith("http"):
+    if remote.ssh or not remote.url.startswith("http"):
         return remote, _ls_remote(settings, remote, names)
     for _ in range(_MAX_REDIRECTS):
         reply = http.post(remote, _UPLOAD_PACK, ls_refs_request(names), _PROTOCOL_V2 | _REQUEST_TYPE)
@@ -192,12 +207,12 @@ def _ls_remote(settings: Settings, remote: Remote, names: list[str]) -> Refs:
     except GitFailed as failed:
         stderr = str(failed)
         foreign = _DUBIOUS_OWNERSHIP.search(stderr)
-        if foreign:
+        if foreign and not remote.ssh:
             raise _owned_by_another_user(foreign[1]) from None
-        if "does not appear to be a git repository" in stderr:
+        if "does not appear to be a git repository" in stderr and not remote.ssh:
             message = f"There is no Git repository at {remote.url}. Give the folder that holds .git."
             raise SyncFailure("not_found", message) from None
-        failure = failures.from_git(remote.url, stderr, bool(remote.authorization))
+        failure = remote.failure_from(stderr)
         raise failure or failures.unreachable(remote.url, failures.error_summary(stderr)) from None
 
 

@@ -15,9 +15,12 @@ from urllib.request import proxy_bypass
 
 from skillpin import redaction
 from skillpin.domain.sources.address import Address, Login, Provider, check_destination
+from skillpin.domain.sources.ssh import SshLogin, server_url, ssh_url
+from skillpin.errors import SyncFailure
 from skillpin.settings import Settings
+from skillpin.upstream.net import ssh as openssh
 from skillpin.upstream.net.authorities import trusted_authorities
-from skillpin.upstream.net.failures import unreachable
+from skillpin.upstream.net.failures import from_git, unreachable
 
 GITLAB_JOB_USER = "gitlab-ci-token"
 _DEFAULT_USERNAMES = {Provider.GITHUB: "x-access-token", Provider.GITLAB: "oauth2", Provider.GIT: "oauth2"}
@@ -34,10 +37,12 @@ _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 
 @dataclass(frozen=True)
 class GitOptions:
-    """The options that Git needs to reach a remote. They are passed in its environment, never in arguments or files."""
+    """The options that Git needs to reach a remote. None is passed in an argument, or in a file on disk."""
 
     config: Mapping[str, str] = field(default_factory=dict, repr=False)
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    memory_files: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The texts of files that exist only in memory, by the variable that is to hold each one's path."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +55,18 @@ class Remote:
     ips: tuple[str, ...] = ()
     """The host's checked addresses. No other is contacted, whatever its name resolves to later."""
     proxy: str | None = None
+    ssh: SshLogin | None = None
 
     def __repr__(self) -> str:
         return f"Remote({self.url!r})"
 
     @classmethod
-    def of(cls, address: Address, login: Login | None, settings: Settings) -> Self:
+    def of(cls, address: Address, login: Login | SshLogin | None, settings: Settings) -> Self:
         """Resolve a repository's host and check its IP addresses. Raise SyncFailure if it may not be contacted."""
         if address.is_local:
             return cls(address.url, None)
+        if isinstance(login, SshLogin):
+            return cls(ssh_url(login.origin, address), None, _ssh_ips(login.origin, settings), ssh=login)
         authorization = None
         if login:
             username = username_for(login, address.provider)
@@ -78,10 +86,19 @@ class Remote:
         """Return this remote at another URL on the same host, after a redirect."""
         return replace(self, url=url)
 
+    def failure_from(self, stderr: str) -> SyncFailure | None:
+        """Return the failure that Git's output blames on this remote. Return None if the cache could be the cause."""
+        if self.ssh:
+            return openssh.from_ssh(self.url, self.ssh, stderr)
+        return from_git(self.url, stderr, bool(self.authorization))
+
     def git_options(self, settings: Settings) -> GitOptions:
         """Return the configuration and environment with which Git reaches this remote and no other."""
-        parts = urlsplit(self.url)
         config = {"remote.origin.url": self.url, "protocol.version": "2"}
+        if self.ssh:
+            environment = openssh.ssh_environment(self.ssh, self.ips[0], settings.http_timeout)
+            return GitOptions(config, environment, openssh.ssh_files(self.ssh))
+        parts = urlsplit(self.url)
         environment = {"GIT_ALLOW_PROTOCOL": parts.scheme}
         if parts.scheme == "file":
             config["remote.origin.uploadpack"] = _local_upload_pack()
@@ -159,6 +176,22 @@ def checked_ips(url: str, settings: Settings) -> tuple[str, ...]:
     if proxy_for(url):
         check_destination(url, _literal_ips(host), settings.allow_http)
         return ()
+    return _resolved_ips(url, settings)
+
+
+def host_keys_of(origin: str, settings: Settings) -> list[str]:
+    """Return the host keys of an SSH origin's server, the preferred one first, if the address guard allows it."""
+    return openssh.scan_host_keys(origin, _ssh_ips(origin, settings)[0], settings.http_timeout)
+
+
+def _ssh_ips(origin: str, settings: Settings) -> tuple[str, ...]:
+    """SSH goes through no proxy, so its host is always resolved and checked here."""
+    openssh.require_ssh()
+    return _resolved_ips(server_url(origin), settings)
+
+
+def _resolved_ips(url: str, settings: Settings) -> tuple[str, ...]:
+    host = urlsplit(url).hostname or ""
     try:
         ips = _look_up(host)
     except OSError as error:

@@ -14,12 +14,14 @@ routes = Routes("Credentials")
 
 
 class Secret(Body):
-    """A credential to store: a token, or a GitHub App's key."""
+    """A credential to store: a token, a deploy key, or a GitHub App's key."""
 
     name: Label
     host: Annotated[Label | None, Field(description="The one host that may receive it. A new one needs it.")] = None
     token: Label | None = None
     username: Label | None = None
+    ssh_key: Annotated[str | None, Field(max_length=20_000, description="The private half of a deploy key.")] = None
+    generate_ssh_key: Annotated[bool, Field(description="Make a deploy key. The answer has its public half.")] = False
     app_id: Annotated[Label | None, Field(description="For a GitHub App, with the next two and no token.")] = None
     installation_id: Annotated[int | None, Field(ge=1, le=2**53)] = None
     private_key: Annotated[str | None, Field(max_length=20_000)] = None

@@ -9,7 +9,7 @@ from pydantic import Field, create_model
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Report
 from skillpin.services.core.paging import Page
-from skillpin.services.credentials.store import login_from
+from skillpin.services.credentials.store import login_or_key_from
 from skillpin.services.jobs import pausing, requests, source_jobs, webhooks
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import code_owners, manage
@@ -47,11 +47,12 @@ class SourceSettings(_Described):
     restore: Annotated[bool, Field(description="Take back the settings that it had before a disconnect.")] = False
     token: Annotated[Label | None, Field(description="Stored encrypted, and never shown.")] = None
     username: Label | None = None
+    ssh_key: Annotated[str | None, Field(max_length=20_000, description="A private deploy key, for SSH.")] = None
 
     def options(self) -> SourceOptions:
         """Return these settings as the use cases take them."""
-        given = self.model_dump(exclude={"token", "username", "dry_run"})
-        return SourceOptions(**given, login=login_from(self.token, self.username))
+        given = self.model_dump(exclude={"token", "username", "ssh_key", "dry_run"})
+        return SourceOptions(**given, login=login_or_key_from(self.token, self.username, self.ssh_key))
 
 
 class ShownOwners(Body):

@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.domain.sources.address import Login
 from skillpin.errors import UsageError
 from skillpin.services.credentials import store
 from skillpin.services.sync import forge_details
@@ -55,9 +54,9 @@ def remove(visit: SignedIn, id: Id) -> Response:
     return visit.redirect("/credentials", f"Removed {view.name}.")
 
 
-def _submitted_secret(visit: Visit) -> Login | store.GitHubApp:
-    given = {field: visit[field].strip() for field in ("token", "username", "app_id", "private_key")}
+def _submitted_secret(visit: Visit) -> store.Secret:
+    given = {field: visit[field].strip() for field in ("token", "username", "app_id", "private_key", "ssh_key")}
     number = visit["installation_id"].strip() or "0"
     if not (number.isascii() and number.isdigit() and len(number) < 16):
         raise UsageError("The installation's id is a number. It ends the address of the installation's page.")
-    return store.secret_from(**given, installation_id=int(number))
+    return store.secret_from(**given, installation_id=int(number), generate_ssh_key=bool(visit["generate_ssh_key"]))

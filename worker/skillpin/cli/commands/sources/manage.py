@@ -168,7 +168,7 @@ def edit(
     url: Annotated[str | None, typer.Option(help="The repository's new address.")] = None,
     *,
     no_credential: Annotated[
-        bool, typer.Option("--no-credential", help="Stop using a token.", rich_help_panel=PANEL)
+        bool, typer.Option("--no-credential", help="Stop using a token or a deploy key.", rich_help_panel=PANEL)
     ] = False,
     with_sync: Annotated[
         bool, typer.Option("--with-sync", help="Store the change only together with a sync that succeeds.")

@@ -13,7 +13,7 @@ from skillpin.domain.sync.jobs import JobKind
 from skillpin.errors import UsageError
 from skillpin.services.accounts.users import user_names
 from skillpin.services.credentials import store
-from skillpin.services.credentials.store import login_from
+from skillpin.services.credentials.store import login_or_key_from
 from skillpin.services.jobs import source_jobs
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources import manage
@@ -40,6 +40,8 @@ def connect(visit: SignedIn) -> Response:
     # An empty field asks for the default.
     given = {name: value for name, value in vars(_submitted_options(visit)).items() if value or name == "self_review"}
     options = replace(SourceOptions(**given), commit=visit["commit"] or None)
+    if kind == JobKind.CONNECT and not options.host_key:
+        options = replace(options, host_key=visit["previewed_host_key"] or None)
     job = source_jobs.queue_preview_or_connect(visit.workspace, visit.actor, kind, options)
     return visit.redirect_to_job(job)
 
@@ -91,6 +93,7 @@ def _submitted_options(visit: Visit) -> SourceOptions:
     text = {name: visit[name].strip() for name in visit.form}
     include = tuple(line.strip() for line in visit["include"].splitlines())
     exclude = tuple(line.strip() for line in visit["exclude"].splitlines())
+    login = login_or_key_from(visit["token"], text.get("username"), visit["ssh_key"])
     options = SourceOptions(
         url=text.get("url"),
         ref=text.get("ref") or None,
@@ -114,8 +117,9 @@ def _submitted_options(visit: Visit) -> SourceOptions:
         first_import=_first_import(text.get("first_import")),
         owner=text.get("owner"),
         codeowners=bool(visit["codeowners"]),
-        login=login_from(visit["token"], text.get("username")),
-        credential=None if visit["token"].strip() else text.get("credential"),
+        host_key=text.get("host_key"),
+        login=login,
+        credential=None if login else text.get("credential"),
     )
     return _restoring(options) if visit["restore"] else options
 
