@@ -10,7 +10,7 @@ from skillpin.services.agents.supply import open_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import insert_rows, now
 from skillpin_models import Snapshot
-from tests.bench.connect import clone, packed
+from tests.bench.connect import clone, thousand
 from tests.bench.measure import run, show, timed
 from tests.support.app import COMMAND, App
 from tests.support.counting import counting
@@ -23,16 +23,17 @@ _SNAPSHOTS = 70_000
 
 def bulk_adoption(server, folder):
     print("Adopt 1,000 updates at once")
-    files = many_skills(1000)
-    repo, app, queue = packed(server, "bench/updated", files), App(folder / "home"), folder / "queue.json"
+    # An adoption reads no file of an update that has been analysed, and small skills are analysed sooner.
+    files = many_skills(1000, kilobytes=0.5)
+    cloned = thousand(server, "bench/cloned")
+    repo, app, queue = server.repo("bench/updated", files), App(folder / "home"), folder / "queue.json"
     app("connect", repo.url)
     repo.push({path: f"{text}Also see {path}.\n" for path, text in files.items() if path.endswith("SKILL.md")})
-    repo.git("repack", "-adq")
     app.sync()
     queue.write_text(json.dumps(app("updates")))
     clones, adoptions = [], []
     for number in range(_RUNS):
-        clones.append(clone(repo, folder / "clone", 1000).seconds)
+        clones.append(clone(cloned, folder / "clone", 1000).seconds)
         copy = App(shutil.copytree(app.home, folder / f"copy-{number}"))
         done = run([*COMMAND, "adopt", "--from", queue, "--acknowledge", "--json"], copy.environment)
         assert [each["state"] for each in json.loads(done.output)["skills"]] == ["current"] * 1000

@@ -11,6 +11,7 @@ from tests.support.repos import GIT_ENV
 from tests.support.skills_client import SkillsClient
 
 RUNS = 7
+_PACK_OF_THOUSAND = {}
 
 
 def _connect(repo, home, skills):
@@ -41,6 +42,19 @@ def packed(server, name, *files):
     return repo
 
 
+def thousand(server, name):
+    """Return a packed repository of 1,000 skills. Packing is slow, so all benchmarks of a run share one pack."""
+    repo = server.repo(name)
+    packs = repo.path / "objects" / "pack"
+    for file, content in _PACK_OF_THOUSAND.items():
+        (packs / file).write_bytes(content)
+    repo.push(many_skills(1000))
+    if not _PACK_OF_THOUSAND:
+        repo.git("repack", "-adq")
+        _PACK_OF_THOUSAND.update({file.name: file.read_bytes() for file in packs.iterdir()})
+    return repo
+
+
 def _race(server, repo, folder, skills):
     home, clones, adds, connects, sent = folder / "home", [], [], [], {}
     for _ in range(RUNS):
@@ -60,12 +74,12 @@ def _race(server, repo, folder, skills):
 
 def thousand_skills(server, folder):
     print("Connect 1,000 skills of 4 files and 25 KB each")
-    _race(server, packed(server, "bench/many", many_skills(1000)), folder, 1000)
+    _race(server, thousand(server, "bench/many"), folder, 1000)
 
 
 def first_connect(server, folder):
     print("The very first connect of 1,000 skills, which also makes the database")
-    repo, clones, connects = packed(server, "bench/first", many_skills(1000)), [], []
+    repo, clones, connects = thousand(server, "bench/first"), [], []
     for _ in range(5):
         clones.append(clone(repo, folder / "clone", 1000).seconds)
         connects.append(_connect(repo, folder / "home", 1000).seconds)
@@ -79,7 +93,7 @@ def large_repository(server, folder):
 
 def ten_thousand_skills(server, folder):
     print("Connect 10,000 skills, beside 1,000")
-    repos = {count: packed(server, f"bench/of-{count}", many_skills(count)) for count in (1000, 10_000)}
+    repos = {1000: thousand(server, "bench/few"), 10_000: packed(server, "bench/more", many_skills(10_000))}
     runs = {count: [] for count in repos}
     for _ in range(3):
         for count, repo in repos.items():

@@ -3,11 +3,10 @@
 from contextlib import closing
 
 from skillpin.client import Client
-from tests.bench.connect import clone, packed
+from tests.bench.connect import clone, thousand
 from tests.bench.measure import run, show, timed
 from tests.support.app import COMMAND, App
 from tests.support.cluster import Service
-from tests.support.generated import many_skills
 
 _RUNS = 3
 
@@ -15,7 +14,7 @@ _RUNS = 3
 def pull_and_snapshot(server, folder):
     print("Pulling 1,000 skills, and snapshots of 50")
     with closing(App(folder / "home")) as app:
-        repo = packed(server, "acme/skills", many_skills(1000))
+        repo = thousand(server, "acme/skills")
         app("connect", repo.url)
         app("user", "add", "reader")
         app("agent", "create", "bot")

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from skillpin.services.review.queue import read_queue
 from skillpin_models import Job
+from tests.bench.connect import thousand
 from tests.bench.measure import show
 from tests.support.actors import ADMIN
 from tests.support.app import App, outcomes
@@ -51,7 +52,7 @@ def one_change(server, folder):
     print("Sync in a running worker after 1 of 1,000 skills changed")
     files, imports, syncs = many_skills(1000), [], []
     for number in range(3):
-        (repo := server.repo(f"bench/changing-{number}", files)).git("repack", "-adq")
+        repo = thousand(server, f"bench/changing-{number}")
         with new_cluster(folder / str(number)) as cluster, cluster.app.workspace() as workspace:
             app = cluster.start(workers=1).app
             small = server.repo(f"bench/warm-{number}", skill("warm")).url

@@ -10,12 +10,13 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
-from sqlalchemy import event, select
+from sqlalchemy import event, select, text
 
 from skillpin.services.core import database
 from skillpin.services.core.database import now
 from skillpin.services.jobs import execution, polls, upkeep
-from skillpin_models import Feed, Job, Reading, Token
+from skillpin.web import admission
+from skillpin_models import Feed, Job, Reading, Source, Token
 from tests.support.cluster import RedisServer, Service
 from tests.support.crank import LONG_AGO, Crank
 from tests.support.repos import skill
@@ -169,3 +170,20 @@ def test_a_poll_that_waited_for_the_lock_still_takes_the_next_ones_along(lite, s
         event.listen(workspace.db.engine, "before_cursor_execute", wait_two_minutes)
         assert len(crank.drain()) == 1
     assert lite.jobs() == []
+
+
+def test_no_snapshot_waits_behind_changes_that_wait_for_a_source_on_postgresql(new_app, equip):
+    app = new_app("postgresql")
+    token = equip(app)
+    with closing(Web(app)) as web, ThreadPoolExecutor(20) as pool:
+        ada = web.user("ada", "admin", signed_in=False)
+        bot = Person(ada.client, token)
+        unknown = {"digest": "0" * 64}
+        with web.workspace.db.write() as session:
+            session.execute(select(Source.id).with_for_update())
+            adoptions = [pool.submit(ada.send, "POST", "/api/v1/skills/a/adopt", json=unknown) for _ in range(20)]
+            waiting = text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+            until(lambda: session.scalar(waiting) >= admission._WRITERS_AT_ONCE, "every turn to be taken")
+            assert bot.api("POST /snapshots", {"key": "run"})["skills"]
+            assert not any(adoption.done() for adoption in adoptions)
+        assert all(adoption.result().is_client_error for adoption in adoptions)

@@ -16,7 +16,11 @@ RETRY_SECONDS = 5
 # Bodies up to this size are always let in, so stalled uploads keep out no form and no snapshot.
 _SMALL_BODY = 64 << 10
 # Requests share 40 threads. However many writers wait for the database, the other threads are left to readers.
-_WRITERS_AT_ONCE = 16
+_WRITERS_AT_ONCE = 12
+# Snapshots have turns of their own. People's changes may all wait for one source's lock, which no snapshot needs,
+# and a crowd of agents must not put a person's change at the end of its line.
+_SNAPSHOTS_AT_ONCE = 8
+_SNAPSHOTS = "/api/v1/snapshots"
 _LONGEST_WAIT_FOR_A_TURN = 60
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _READING_POSTS = ("/api/v1/served/", "/mcp", "/feed/")
@@ -35,6 +39,7 @@ class Admission:
         self._settings = settings
         self._bytes_in_flight = 0
         self._writers = anyio.Semaphore(_WRITERS_AT_ONCE)
+        self._snapshots = anyio.Semaphore(_SNAPSHOTS_AT_ONCE)
 
     @asynccontextmanager
     async def admitted(self, scope: Scope, receive: Receive) -> AsyncIterator[bytes]:
@@ -92,12 +97,13 @@ class Admission:
         if scope["method"] in _READING_METHODS or scope["path"].startswith(_READING_POSTS):
             yield
             return
+        turns = self._snapshots if scope["path"] == _SNAPSHOTS else self._writers
         try:
             with anyio.fail_after(_LONGEST_WAIT_FOR_A_TURN):
-                await self._writers.acquire()
+                await turns.acquire()
         except TimeoutError:
             raise Refusal("busy", "Other changes took too long, so this one was not made. Try again.") from None
         try:
             yield
         finally:
-            self._writers.release()
+            turns.release()
