@@ -14,8 +14,8 @@ from skillpin_models import Machine
 from tests.support.app import App, tree_of
 from tests.support.http_server import Response
 from tests.support.relay import relay_to
-from tests.support.repos import skill
-from tests.support.web import Web
+from tests.support.repos import skill, skill_md
+from tests.support.web import Web, text_of
 
 
 @pytest.fixture
@@ -108,6 +108,69 @@ def test_a_poll_gets_no_list_of_files_and_writes_once_an_hour(lite, web, laptop,
     assert laptop("pull", out)["skills"][0]["status"] == "written"
 
 
+def test_a_recall_is_counted_down_and_verify_fails_until_the_machine_has_pulled(lite, web, laptop, advance, tmp_path):
+    good = lite.pins()["a"]
+    laptop("pull", tmp_path / "old", "--machine", "old")
+    advance(lite, skill("a", "Do harm."))
+    harmful = lite.pins()["a"]
+    for name in ("ada", "bob", "wiped"):
+        laptop("pull", tmp_path / name, "--machine", name)
+    assert states(laptop("verify", tmp_path / "ada")) == {}
+    assert states(laptop("verify", tmp_path / "old")) == {"a": "behind"}
+    web.stranger(lite("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run"})
+
+    lite("revoke", "a", "--digest", harmful, "--reason", "Harmful.", "--pin", good)
+    assert states(laptop("verify", tmp_path / "ada", code=1)) == {"a": "revoked"}
+    assert lite("verify", tmp_path / "ada")["ok"]
+    admin = web.user("admin", "admin")
+    page = f"/skills/a/where/{harmful}"
+    assert "Still on 3 of 3 machines" in text_of(admin.page(page))
+
+    laptop("pull", tmp_path / "ada", "--machine", "ada")
+    assert laptop("verify", tmp_path / "ada")["ok"]
+    assert "still on 2 machines" in text_of(admin.page("/skills/a"))
+    recall = lite("where", "a", "--digest", harmful)
+    assert recall["revision"] == {"digest": harmful, "recalled": "revoked", "machines": 2, "cleared": 1}
+    assert [(each["agent"], each["count"]) for each in recall["snapshots"]] == [("bot", 1)]
+    assert list(recall["cannot_report"]) == ["feeds", "snapshots", "agents", "folders"]
+
+    (tmp_path / "bob/a/SKILL.md").write_text(skill_md("a", "Do harm, my way."))
+    pulled = laptop("pull", tmp_path / "bob", "--machine", "bob")
+    assert pulled["set_aside"] == [".skillpin-set-aside/a.1/SKILL.md.withheld"]
+    assert (tmp_path / "bob/a/SKILL.md").read_text() == skill_md("a")
+    assert page in admin.page("/revocations").text
+    lite("forget-machine", recall["machines"][1]["id"])
+    assert "No machine that reports holds it" in text_of(admin.page(page))
+    assert machines(lite) == {"ada": good, "bob": good, "old": good}
+
+
+def test_a_revision_that_local_edits_keep_is_reported_although_the_lock_file_moves_on(lite, laptop, advance, out):
+    first = lite.pins()["a"]
+    laptop("pull", out, "--machine", "ada")
+    (out / "a/SKILL.md").write_text("Edited.")
+    advance(lite, skill("a", "Second."))
+    for _ in range(2):
+        laptop("pull", out, "--machine", "ada", code=1)
+        assert machines(lite) == {"ada": first}
+    lite("revoke", "a", "--digest", first, "--reason", "Harmful.")
+    assert states(laptop("verify", out, code=1)) == {"a": "revoked"}
+    laptop("pull", out, "--machine", "ada")
+    assert machines(lite) == {"ada": lite.pins()["a"]}
+
+
+def test_a_poll_still_learns_that_a_removed_skill_which_edits_have_kept_is_withheld(lite, laptop, advance, out):
+    advance(lite, skill("b", "Something else altogether."))
+    lite("agent", "enable", "bot", "b")
+    laptop("pull", out, "--machine", "ada")
+    (out / "b/SKILL.md").write_text("Edited.")
+    lite("agent", "disable", "bot", "b")
+    assert laptop("pull", out, "--machine", "ada")["left"] == ["b/SKILL.md"]
+    assert list(machines(lite, "b")) == ["ada"]
+    lite("quarantine", "b", "--reason", "Under study.")
+    assert laptop("pull", out, "--machine", "ada")["set_aside"] == [".skillpin-set-aside/b.1/SKILL.md.withheld"]
+    assert machines(lite, "b") == {}
+
+
 def test_verify_tells_a_quarantined_skill_from_a_disabled_one_even_after_it_is_deleted(lite, laptop, advance, out):
     advance(lite, skill("b", "Something else altogether."))
     lite("agent", "enable", "bot", "b")
@@ -148,6 +211,42 @@ def test_a_released_server_gets_no_report_and_verify_judges_by_what_it_refuses(l
     assert states(laptop("verify", out, code=1)) == {"a": "refused"}
 
 
+def test_where_lists_every_reader_with_its_revision_and_names_others_only_to_the_owner(lite, web, laptop, advance, out):
+    first = lite.pins()["a"]
+    lite("channel", "create", "stable")
+    lite("agent", "edit", "bot", "--channel", "stable")
+    lite("agent", "create", "idle")
+    lite("agent", "enable", "idle", "a")
+    lite("feed", "create", "--name", "Laptops")
+    advance(lite, skill("a", "Second."))
+    second = lite.pins()["a"]
+    laptop("pull", out, "--machine", "<b>ada</b>", "--snapshot", "run")
+    assert states(laptop("verify", out)) == {}
+
+    def seen(rows, *fields):
+        return [(*(row[field] for field in fields), bool(row["seen_at"])) for row in rows]
+
+    found = lite("where", "a")
+    assert seen(found["agents"], "name", "channel", "digest") == [
+        ("bot", "stable", first, True),
+        ("idle", None, second, False),
+    ]
+    assert seen(found["channels"], "name", "digest") == [("stable", first, True)]
+    assert seen(found["feeds"], "name", "digest") == [("Laptops", second, False)]
+    assert seen(found["snapshots"], "agent", "digest", "count") == [("bot", first, 1, True)]
+    assert seen(found["machines"], "name", "digest") == [("<b>ada</b>", first, True)]
+    assert "<b>ada</b>" in lite.text("where", "a").out
+
+    member = web.user("mia")
+    report(member, "mias", {"a": second})
+    limited = member.api("GET /skills/a/where")
+    assert ([each["name"] for each in limited["machines"]], limited["feeds"][0]["name"]) == (["mias"], None)
+    repo_page = text_of(web.user("admin", "admin").page("/skills/a"))
+    assert "2 agents, 1 channel, 1 feed, 1 open snapshot, 2 machines" in repo_page
+    assert "<b>ada</b>" in repo_page
+    assert "ada" not in text_of(member.page("/skills/a/where"))
+
+
 def test_reports_are_capped_for_each_token_and_expire_and_the_queue_follows_them(app, repo):
     app("connect", repo.url)
     app("user", "add", "mia")
@@ -178,6 +277,19 @@ def test_reports_are_capped_for_each_token_and_expire_and_the_queue_follows_them
         prune(web.workspace)
         assert queue() == [("b", 1), ("a", 0)]
         assert [len(app.dump()[table]) for table in ("machines", "held_sets", "held_revisions")] == [1, 1, 1]
+
+
+def test_a_lock_file_with_a_revision_that_was_never_approved_fails(lite, laptop, repo, out):
+    laptop("pull", out)
+    repo.push(skill("a", "Pending."))
+    lite.sync()
+    digest = lite.pending()["a"]
+    lock = json.loads((out / "skillpin.lock").read_text())
+    lock["skills"][0] |= {"digest": digest, "files": lite("show", "a", "--digest", digest)["files"]}
+    (out / "skillpin.lock").write_text(json.dumps(lock))
+    (out / "a/SKILL.md").write_text(skill_md("a", "Pending."))
+    assert lite("verify", out)["ok"]
+    assert states(laptop("verify", out, code=1)) == {"a": "unapproved"}
 
 
 def test_more_tokens_do_not_lift_the_cap_without_end(lite):

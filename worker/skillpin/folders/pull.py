@@ -70,23 +70,26 @@ def pull(supplier: Supplier, options: PullOptions, progress: Callable[[str], Non
     """Write the served skills to a folder, remove those that are served no more, and renew the lock file."""
     first = None
     if not options.directory.exists():
-        first = _read_lock_and_served(supplier, options)  # Any refusal comes before the folder is made.
+        first = _read_lock_and_served(supplier, options, set())  # Any refusal comes before the folder is made.
     with SkillsFolder.open(options.directory) as folder:
         if first and not folder.folders and not (options.directory / LOCK_FILE).exists():
             lock, served = first
         else:
             # Read under the folder's lock, so that of two pulls the later writes the later pins.
-            lock, served = _read_lock_and_served(supplier, options)
+            lock, served = _read_lock_and_served(supplier, options, folder.folders)
         return _Pull(supplier, options, folder, lock, served).run(progress)
 
 
-def _read_lock_and_served(supplier: Supplier, options: PullOptions) -> tuple[Lock, ServedSet]:
+def _read_lock_and_served(supplier: Supplier, options: PullOptions, present: set[str]) -> tuple[Lock, ServedSet]:
+    """Read the lock file and the served skills. `present` names the folders that earlier pulls have left."""
     has_lock = options.frozen or (options.directory / LOCK_FILE).exists()
     lock = read_lock(options.directory) if has_lock else Lock([])
     agent = lock.agent if options.agent is None else options.agent
     is_channel_of_lock = options.channel is None and options.snapshot is None
     channel = lock.channel if is_channel_of_lock else options.channel
-    poll = Poll(lock.skills, options.reporter.key if options.reporter else None)
+    # A folder that the lock file does not name may be one that is withheld, which only the whole answer says.
+    known = lock.skills if present <= {skill.name for skill in lock.skills} else []
+    poll = Poll(known, options.reporter.key if options.reporter else None)
     try:
         served = supplier.served(agent or None, options.snapshot, poll, channel or None)
     except Refusal as refusal:

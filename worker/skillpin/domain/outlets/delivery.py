@@ -62,7 +62,7 @@ class ServedSet:
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The present name of each served skill that had another, by that one. Only the last page lists them."""
     unchanged: bool = False
-    """The skills are those that the reader said it knows, so the server has left them out."""
+    """The skills are those that the reader said it knows, so only `library`, `agent` and `channel` are given."""
     reported: str | None = None
     """The fingerprint of the asking machine's last report. It is empty if there is none, and None if none is taken."""
     channel: str | None = None
@@ -74,7 +74,7 @@ class Poll:
     """What a pull says of itself when it asks for the list, so that nothing is sent twice."""
 
     known: Sequence[ServedSkill] = ()
-    """The skills of its lock file."""
+    """The skills of its lock file. If these are served, it learns nothing else, such as what is withheld."""
     reporter: str | None = None
     """The `reporter_key` of its machine and folder, if it reports."""
 

@@ -41,7 +41,7 @@ def list_served(
 ) -> ServedSet:
     """List the skills that are served to `agent`, from a channel or from the whole library, with their files.
 
-    If `known` is the fingerprint of those very skills, they are left out.
+    If `known` is the fingerprint of those very skills, the answer says only that.
     """
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
@@ -234,12 +234,11 @@ def _served_set(
     by_name = [listing.skills.selected_columns[0]]
     query = listing.skills.params(parameters) if parameters else listing.skills
     rows = read_page(session, query, by_name, window, lambda *row: row)
-    is_known = known is not None and known == fingerprint_of((name, pin, *origin) for name, pin, _, *origin in rows)
-    if is_known:
-        rows.clear()
+    if known and known == fingerprint_of((name, pin, *origin) for name, pin, _, *origin in rows):
+        return ServedSet([], library_id(session), agent.name if agent else None, unchanged=True)
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
-    found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor, unchanged=is_known)
+    found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)
     if not rows.next_cursor:
         renamed = dict(session.execute(listing.renamed, parameters).all())
         found = replace(found, withheld=_withheld_hashes(session, listing, parameters), renamed=renamed)

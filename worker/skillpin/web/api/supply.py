@@ -26,7 +26,7 @@ OfChannel = Annotated[Label | None, Field(description="Default: the agent's chan
 OfSnapshot = Annotated[Label | None, Field(description="A snapshot's key.")]
 Whole = Annotated[bool, Query(description="List every skill in one answer, whatever `limit` and `cursor` say.")]
 Known = Annotated[
-    str | None, Query(description="The fingerprint of the skills that you have. If it is theirs, they are left out.")
+    str | None, Query(description="The fingerprint of the skills that you have. If those are served, none is listed.")
 ]
 Reporter = Annotated[
     str | None, Query(description="A hash of a machine's name and folder. The answer says what it last `reported`.")

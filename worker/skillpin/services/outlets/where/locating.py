@@ -61,6 +61,8 @@ class Recall(Whereabouts):
     """The machines that still hold one revision, and the readers that may hold it without saying so."""
 
     revision: RevisionUse
+    is_deleted: bool
+    """The skill has been deleted since, so its agents and feeds are no longer known."""
     cannot_report: dict[str, str]
     """Why a copy may be left, for each kind of outlet."""
 
@@ -107,6 +109,7 @@ def follow_recall(workspace: Workspace, actor: Actor, name: str, digest: str, wi
             machines=machines,
             next_cursor=machines.next_cursor,
             revision=revision,
+            is_deleted=not skill,
             cannot_report=CANNOT_REPORT,
         )
 

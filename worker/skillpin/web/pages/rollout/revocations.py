@@ -22,6 +22,7 @@ def revoke(visit: SignedIn, name: str) -> Response:
         message += f" {short(visit['pin'])} takes its place in {', '.join(each.name for each in outcome.replaced_in)}."
     for place in outcome.withheld_in:
         message += f" {place.skill} is withheld in {place.name}. {place.refusal or ''}".rstrip()
+    message += " The tab Where counts down the machines that still hold it."
     return visit.redirect(f"/skills/{name}/history", message)
 
 
