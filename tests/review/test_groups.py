@@ -85,7 +85,46 @@ def test_a_member_with_a_gate_of_its_own_stands_apart(lite, stage):
     assert lite.refused("adopt", "--group", groups["beta"]["id"])["code"] == "check_missing"
 
 
-def test_so_does_one_with_a_danger_of_its_own(lite, stage, server):
+def test_members_need_the_same_sign_offs_and_are_signed_off_once(web, stage, server):
+    app = web.app
+    olive, ada = web.user("olive"), web.user("ada", "admin", signed_in=False)
+    stage(app, "--owner", "olive")
+    lax = server.repo("other/kit", skill("omega", "Do the omega work."))
+    app("connect", lax.url, "--owner", "olive")
+    lax.push(edited("omega"))
+    app("sync")
+    (whole,) = (group for group in groups_of(app).values() if len(group["members"]) > 1)
+    assert len(whole["members"]) == 4
+    app("edit", "acme/skills", "--reviewers", 2)
+    assert set(groups_of(app)) == {"alpha beta gamma", "omega", "delta"}
+    app("transfer", "gamma", "--to", "gus")
+    assert set(groups_of(app)) == {"alpha beta", "gamma", "omega", "delta"}
+    app("transfer", "gamma", "--to", "olive")
+
+    group = groups_of(app)["alpha beta gamma"]["id"]
+    page = text_of(olive.submit(f"/groups/{group}/sign-off", without="beta"))
+    assert all(text in page for text in ("Signed 2 updates off.", "The same edit in 2 skills"))
+    groups = groups_of(app)
+    assert set(groups) == {"alpha gamma", "beta", "omega", "delta"}
+    assert ada.refused(f"POST /groups/{groups['beta']['id']}/adopt")["code"] == "sign_off_missing"
+    assert "The same edit in 3 skills" in text_of(olive.submit(f"/groups/{groups['beta']['id']}/sign-off"))
+    assert len(ada.api(f"POST /groups/{group}/adopt")["skills"]) == 3
+
+
+def test_pages_list_each_group_once_where_its_first_member_stands(web, stage):
+    stage(web.app).push(*(edited(name, "Alike.") for name in NAMES))
+    web.app.sync()
+    web.app("checks", "require", "beta", "evals")
+    web.app("agent", "create", "bot")
+    web.app("agent", "enable", "bot", "gamma")
+    reader = web.user("olive", signed_in=False)
+    first = reader.api("GET /groups?limit=1")
+    second = reader.api(f"GET /groups?limit=1&cursor={first['next_cursor']}")
+    listed = [[member["skill"] for member in group["members"]] for group in first["groups"] + second["groups"]]
+    assert (listed, second["next_cursor"]) == ([["gamma", "alpha", "delta"], ["beta"]], None)
+
+
+def test_a_member_with_a_danger_of_its_own_stands_apart(lite, stage, server):
     stage(lite).push(*(edited(name, "Be brief.") for name in NAMES[:3]))
     lite.sync()
     twin = server.repo("other/kit", edited("beta", "Be brief."))

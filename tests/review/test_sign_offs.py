@@ -85,9 +85,10 @@ def test_two_people_must_agree_on_the_very_digest(web, server):
 def test_the_terminals_review_signs_off(lite_web, server):
     acme = Company(lite_web, server, "--reviewers", 2)
     acme.repo.push(skill("b", "Alike."))
-    staged = acme.stage("Alike.")
-    assert acme.app("review", "a", stdin="g\n") == {"adopted": [], "rejected": [], "skipped": [], "signed": ["a"]}
+    acme.stage("Alike.")
     assert "b has 1 of 2 sign-offs." in acme.app.text("review", "--groups", stdin="g\n").out
+    staged = acme.stage("Unlike.")
+    assert acme.app("review", "a", stdin="g\n") == {"adopted": [], "rejected": [], "skipped": [], "signed": ["a"]}
     assert acme.sam.api("POST /skills/a/adopt", staged)["digest"] == staged["digest"]
 
 

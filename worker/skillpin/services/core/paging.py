@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from sqlalchemy import Integer, Select, SQLColumnExpression, literal, tuple_
+from sqlalchemy import ColumnElement, Integer, Select, SQLColumnExpression, literal, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.errors import UsageError
@@ -50,15 +50,23 @@ def read_page(
     """
     keys = [_in_byte_order(session, key) for key in order]
     if window.cursor:
-        here = tuple_(*keys)
-        last = tuple_(*_decode_cursor(window.cursor, keys))
-        query = query.where(here < last if descending else here > last)
+        query = query.where(after_cursor(session, order, window.cursor, descending))
     query = query.add_columns(*(key.label(None) for key in keys))
     query = query.order_by(*(key.desc() if descending else key for key in keys))
     rows = session.execute(query.limit(window.limit + 1 if window.limit else None)).all()
     shown = rows[: window.limit]
     cursor = _encode_cursor(shown[-1][-len(keys) :]) if len(rows) > len(shown) else None
     return Page((make(*row[: -len(keys)]) for row in shown), cursor)
+
+
+def after_cursor(
+    session: Session, order: Sequence[SQLColumnExpression[Any]], cursor: str, descending: bool = False
+) -> ColumnElement[bool]:
+    """Build the condition that a row comes after the one that a cursor names."""
+    keys = [_in_byte_order(session, key) for key in order]
+    here = tuple_(*keys)
+    last = tuple_(*_decode_cursor(cursor, keys))
+    return here < last if descending else here > last
 
 
 def in_order(

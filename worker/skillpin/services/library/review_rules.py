@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from skillpin.domain.common.limits import Limits
@@ -19,6 +19,7 @@ from skillpin_models import FormerSource, Skill, Source
 _SETTINGS: tuple[InstrumentedAttribute[Any], ...] = (Source.reviewers, Source.danger_reviewers, Source.self_review)
 _ASKS_MORE = (Source.reviewers > 1) | (Source.danger_reviewers > 1) | ~Source.self_review
 _IS_DETACHED = Skill.source_id.is_(None) & Skill.repository.is_not(None)
+_ANY_MAY_ASK_MORE = select(exists().where(_ASKS_MORE) | exists().where(_IS_DETACHED))
 
 
 def rule_of_source(session: Session, source: Source) -> ReviewRule:
@@ -31,6 +32,8 @@ def strict_rules(session: Session, names: Collection[str]) -> dict[str, ReviewRu
     """Return the rule of each named skill that needs sign-offs. A name that no skill has yet gets the policy's."""
     floor = policy_in_force(session).review.rule
     rules = dict.fromkeys(names, floor) if floor.is_strict else {}
+    if not session.scalar(_ANY_MAY_ASK_MORE):  # That costs less than naming every skill of a long queue.
+        return rules
     query = select(Skill.name, Skill.repository, Source.id, *_SETTINGS).outerjoin_from(Skill, Source)
     detached = {}
     for batch in batches(names):

@@ -19,6 +19,7 @@ from skillpin_models import PolicyDocument, Source, Summary
 POLICY_LOCK = "policy"
 """The lock that writers of summaries share and `set_policy` takes alone, so no summary outlives its policy."""
 _ONLY_ROW = 1
+_TEXT = select(PolicyDocument.text)
 
 _parsed = lru_cache(maxsize=4)(parse_policy)
 
@@ -42,7 +43,7 @@ class PolicyView:
 
 def policy_in_force(session: Session) -> Policy:
     """Return the present policy. It is an empty one if none was ever set."""
-    text = session.scalar(select(PolicyDocument.text))
+    text = session.scalar(_TEXT)
     return _parsed(text) if text else Policy()
 
 

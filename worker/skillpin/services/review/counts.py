@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select, exists, false, func, select, true
+from sqlalchemy import ColumnElement, Select, case, exists, false, func, select, true
 
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.owners import belongs_to
@@ -40,31 +40,47 @@ class Counts:
         return self.update + self.new + self.rename + self.gone + self.collision + self.proposal
 
 
-def count_waiting(workspace: Workspace, actor: Actor, mine: bool = False) -> Counts:
-    """Count what waits for review, in one query. With `mine`, count only what the actor is to decide."""
+class QueueCounts(NamedTuple):
+    """What waits for anyone, and the part of it that one person is to decide."""
+
+    everyone: Counts
+    own: Counts
+
+
+def count_waiting(workspace: Workspace, actor: Actor) -> QueueCounts:
+    """Count what waits for review, for everyone and for the actor, in one query."""
     require_person(actor)
     with workspace.db.read() as session:
-        return Counts(*session.execute(_counting_query(actor, mine)).one())
+        *pairs, failing_sources, unread_answers, has_skills = session.execute(_counting_query(actor)).one()
+    everyone, own = ([*pairs[start::2], failing_sources, unread_answers, has_skills] for start in (0, 1))
+    return QueueCounts(Counts(*everyone), Counts(*own))
 
 
 @lru_cache(maxsize=256)
-def _counting_query(actor: Actor, mine: bool) -> Select[*tuple[Any, ...]]:
-    """Build the query for `Counts`. It is cached, as every page runs it and it is slower to build than to run."""
-    theirs = belongs_to(Skill, actor) if mine else true()
-    skills = select(func.count()).select_from(Skill).where(theirs)
+def _counting_query(actor: Actor) -> Select[*tuple[Any, ...]]:
+    """Build the query for `QueueCounts`. It is cached, as every page runs it and it is slower to build than to run."""
+    skills = _count_all_and(belongs_to(Skill, actor)).select_from(Skill)
     has_update = exists().where(Update.skill_id == Skill.id, IS_PENDING)
-    counts = (
+    kinds = (
         skills.join(Update).where(IS_PENDING, Skill.approved, ~IS_DEFERRED),
         skills.where(~Skill.approved, ~IS_DEFERRED, ~IS_SUCCESSOR),
         skills.where(IS_RENAMED),
         skills.where(IS_DEFERRED, ~IS_SUCCESSOR, ~Skill.approved | has_update),
         skills.where(IS_GONE, ~IS_RENAMED),
-        select(func.count()).select_from(Collision).where(false() if mine and not actor.is_admin else true()),
-        select(func.count())
-        .outerjoin_from(Proposal, Skill)
-        .where(IS_OPEN_PROPOSAL, proposal_waits_for(actor) if mine else true()),
-        select(func.count()).where(Source.error_code.is_not(None)),
-        select(func.count()).where(has_unread_answer(actor)),
+        _count_all_and(true() if actor.is_admin else false()).select_from(Collision),
+        _count_all_and(proposal_waits_for(actor)).outerjoin_from(Proposal, Skill).where(IS_OPEN_PROPOSAL),
     )
-    columns = [*(count.scalar_subquery() for count in counts), exists(select(Skill.id))]
-    return select(*columns)
+    first, *others = (kind.subquery() for kind in kinds)
+    query = select(first)
+    for other in others:
+        query = query.add_columns(other).join_from(first, other, true())
+    return query.add_columns(
+        select(func.count()).where(Source.error_code.is_not(None)).scalar_subquery(),
+        select(func.count()).where(has_unread_answer(actor)).scalar_subquery(),
+        exists(select(Skill.id)),
+    )
+
+
+def _count_all_and(is_own: ColumnElement[bool]) -> Select[int, int]:
+    """Select the number of all rows, and of those that meet the condition."""
+    return select(func.count().label("everyone"), func.count(case((is_own, 1))).label("own"))

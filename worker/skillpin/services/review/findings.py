@@ -60,7 +60,7 @@ class Annotations:
     def bear_on(self, change: Change) -> bool:
         """Tell whether a change's findings may differ from those of its content alone."""
         name, _, digest = change
-        return bool(self._marks[name] or self._by_checks[name, digest])
+        return bool(self._marks.get(name) or self._by_checks.get((name, digest)))
 
     def apply(self, change: Change, findings: Iterable[Finding]) -> list[ReviewedFinding]:
         """Return the findings of a change's content, with those of the checks added and the marks applied."""

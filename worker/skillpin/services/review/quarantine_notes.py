@@ -13,6 +13,11 @@ from skillpin.services.library.quarantine.content import content_of, read_texts
 from skillpin_models import Quarantine, Skill, WithheldRevision
 
 _MOST_NAMED = 10
+_COLUMNS = select(Skill.name, Quarantine).order_by(Quarantine.id)
+_WITHHELD = _COLUMNS.join_from(Skill, WithheldRevision, WithheldRevision.digest == Skill.pin).join(
+    Quarantine, Quarantine.id == WithheldRevision.quarantine_id
+)
+_OWN = _COLUMNS.join_from(Quarantine, Skill).where(Skill.quarantined_at.is_not(None))
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,7 @@ class QuarantineNote:
 
 def quarantine_notes(session: Session, limits: Limits, digests: Mapping[str, str]) -> dict[str, QuarantineNote]:
     """Return a note for each of these skills that is quarantined or withheld. `digests` maps names to revisions."""
-    columns = select(Skill.name, Quarantine).order_by(Quarantine.id)
-    withheld = columns.join_from(Skill, WithheldRevision, WithheldRevision.digest == Skill.pin).join(
-        Quarantine, Quarantine.id == WithheldRevision.quarantine_id
-    )
-    own = columns.join_from(Quarantine, Skill).where(Skill.quarantined_at.is_not(None))
-    newest = dict(session.execute(withheld).all()) | dict(session.execute(own).all())
+    newest = dict(session.execute(_WITHHELD).all()) | dict(session.execute(_OWN).all())
     return {name: _note(session, limits, newest[name], digests[name]) for name in newest.keys() & digests.keys()}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, func, select
@@ -18,16 +19,22 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.backlog import catch_up
-from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.deferrals.rows import IS_DEFERRED, Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations, findings_by_change
-from skillpin.services.review.gates import blocks_for
-from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
+from skillpin.services.review.groups.caveats import Caveats
+from skillpin.services.review.quarantine_notes import QuarantineNote
 from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, SINCE, WAITING_DIGEST, waiting
-from skillpin.services.review.reading.earlier import Rejected, last_rejections
+from skillpin.services.review.reading.earlier import Rejected
 from skillpin.services.review.renaming.offers import IS_SUCCESSOR, predecessors
 from skillpin.services.review.sign_offs.assignments import ASSIGNEE
 from skillpin_models import Skill, Source, Summary, Update
+
+_ROWS = waiting(
+    select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
+    .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
+    .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
+    .add_columns(Summary.rank, Summary.headlines, ASSIGNEE)
+).outerjoin(Source, Source.id == Skill.source_id)
 
 
 @dataclass(frozen=True)
@@ -124,40 +131,35 @@ def list_waiting(
     require_person(actor)
     catch_up_for(workspace, actor, queue_filter)
     with workspace.db.read() as session:
-        return read_waiting(
-            session, workspace.settings.limits, actor, conditions_of(session, actor, queue_filter), window
-        )
+        limits = workspace.settings.limits
+        conditions = conditions_of(session, actor, queue_filter)
+        return read_waiting(session, limits, actor, conditions, window, Caveats(session, limits))
 
 
 def read_waiting(
-    session: Session, limits: Limits, actor: Actor, conditions: Sequence[ColumnElement[bool]], window: Window
+    session: Session,
+    limits: Limits,
+    actor: Actor,
+    conditions: Sequence[ColumnElement[bool]],
+    window: Window,
+    caveats: Caveats,
 ) -> Page[Waiting]:
     """Read a page of what waits for review and meets the conditions."""
-    columns = (
-        select(Update.id, Skill.name, WAITING_DIGEST, func.nullif(BASE, ""))
-        .add_columns(func.coalesce(Update.commit, Skill.pin_commit), Source.name, Skill.path, Skill.owner)
-        .add_columns(Skill.state, SINCE, Summary.kinds, Summary.files, Summary.additions, Summary.deletions)
-        .add_columns(Summary.rank, Summary.headlines, ASSIGNEE)
-    )
-    query = waiting(columns).outerjoin(Source, Source.id == Skill.source_id).where(*conditions)
-    page = read_page(session, query, ORDER, window, _waiting_from_row)
+    page = read_page(session, _ROWS.where(*conditions), ORDER, window, _waiting_from_row)
     digests = {item.skill: item.digest for item in page}
-    # The number of sign-offs may depend on findings, which are not worked out here.
-    blocks = blocks_of(session, {item.skill: item.digest for item in page if not item.size})
-    blocks |= blocks_for(
-        session, limits, actor, [(item.skill, item.base or "", item.digest) for item in page if item.size]
+    caveats.read(
+        summarised=[(item.skill, item.base or "", item.digest) for item in page if item.size],
+        unsummarised=[(item.skill, item.base or "", item.digest) for item in page if not item.size],
     )
-    notes = quarantine_notes(session, limits, digests)
-    rejections = last_rejections(session)
     reaches = reach_of(session, digests)
     deferrals = deferrals_of(session, digests)
     renamed_from = predecessors(session) if any(not item.base for item in page) else {}
     items = (
         replace(
             item,
-            blocks=blocks[item.skill],
-            quarantine=notes.get(item.skill),
-            rejected=rejections.get(item.skill),
+            blocks=caveats.blocks_for(actor, item.skill),
+            quarantine=caveats.quarantines.get(item.skill),
+            rejected=caveats.rejections.get(item.skill),
             reach=reaches[item.skill],
             deferred=deferrals.get(item.skill),
             renamed_from=renamed_from.get(item.skill),
@@ -174,18 +176,26 @@ def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = E
 
 def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
     """Turn a filter into SQL conditions on skills."""
-    conditions = [belongs_to(Skill, actor)] if queue_filter.mine else []
+    deferred = None if queue_filter.skills else queue_filter.deferred
+    conditions = list(_plain_conditions(actor, replace(queue_filter, skills=(), source=None, deferred=deferred)))
     if queue_filter.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
     if queue_filter.source:
         conditions.append(Skill.source_id == find(session, Source, queue_filter.source).id)
+    return conditions
+
+
+@lru_cache(maxsize=256)
+def _plain_conditions(actor: Actor, queue_filter: QueueFilter) -> Sequence[ColumnElement[bool]]:
+    """Build the conditions that need no look-up. They are cached, so that the queries which hold them can be."""
+    conditions = [belongs_to(Skill, actor)] if queue_filter.mine else []
     if queue_filter.owner:
         conditions.append(owned_by(Skill, queue_filter.owner))
     if queue_filter.assignee:
         conditions.append(assigned_to(queue_filter.assignee))
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
-    if queue_filter.deferred is not None and not queue_filter.skills:
+    if queue_filter.deferred is not None:
         conditions.append(IS_DEFERRED if queue_filter.deferred else ~IS_DEFERRED)
     if not queue_filter.successors:
         conditions.append(~IS_SUCCESSOR)
@@ -214,4 +224,5 @@ def _waiting_from_row(*row: Any) -> Waiting:
     size = Size(kinds, files, additions, deletions) if is_summarised else None
     severity = RANKS[rank] if is_summarised else None
     facts += (size, severity)
-    return replace(Waiting(*facts), summary=headlines or [], assignee=assignee)
+    named: dict[str, Any] = {"summary": headlines or [], "assignee": assignee}
+    return Waiting(*facts, **named)

@@ -54,7 +54,8 @@ def lines_left(changed_lines: int, folds: Iterable[Fold]) -> int:
 
 def group_id(members: Iterable[tuple[str, str, str]]) -> str:
     """Name a group by the name, base and digest of each member, so that the id changes if any of them moves."""
-    return sign(sorted(members))
+    lines = "\n".join(sorted(map("\t".join, members)))
+    return hashlib.sha256(lines.encode()).hexdigest()[:32]
 
 
 def is_group_id(text: str) -> bool:

@@ -19,6 +19,17 @@ IS_PATCHED = exists().where(IS_OF_PIN).correlate(Skill)
 IS_WAITING_PATCH = (Update.state == UpdateState.PENDING.value) & Update.patched_by.is_not(None)
 """The update is a patch that a gate has held. No sync replaces or withdraws it."""
 _MOST_NAMED = 3
+_CLEAN = aliased(Merge)
+_IS_CLEAN_NOW = exists().where(
+    (_CLEAN.skill_id == Skill.id) & (_CLEAN.patched == Skill.pin) & (_CLEAN.upstream == Skill.upstream),
+    (_CLEAN.digest == Merge.digest) & _CLEAN.conflicts.is_(None),
+)
+_IS_RESOLVED = exists().where(Update.skill_id == Skill.id, Update.digest == Merge.digest, IS_WAITING_PATCH)
+_CONFLICTS = (
+    select(Skill.name, Merge.digest, Merge.conflicts)
+    .join_from(Merge, Skill)
+    .where(Merge.conflicts.is_not(None), Merge.patched == Skill.pin, IS_PATCHED, ~_IS_CLEAN_NOW, ~_IS_RESOLVED)
+)
 
 
 class Patch(NamedTuple):
@@ -93,17 +104,10 @@ def merged_upstreams(session: Session, skill: Skill, digest: str) -> list[str]:
 
 def conflict_blocks(session: Session, digests: Mapping[str, str]) -> dict[str, Fault]:
     """Return the block of each revision that is a merge with conflicts. `digests` maps skills' names to revisions."""
-    clean = aliased(Merge)
-    is_clean_now = exists().where(
-        (clean.skill_id == Skill.id) & (clean.patched == Skill.pin) & (clean.upstream == Skill.upstream),
-        (clean.digest == Merge.digest) & clean.conflicts.is_(None),
-    )
-    is_resolved = exists().where(Update.skill_id == Skill.id, Update.digest == Merge.digest, IS_WAITING_PATCH)
-    query = select(Skill.name, Merge.digest, Merge.conflicts).join_from(Merge, Skill)
-    query = query.where(Merge.conflicts.is_not(None), Merge.patched == Skill.pin, IS_PATCHED)
-    query = query.where(~is_clean_now, ~is_resolved)
     return {
-        name: _conflict(paths or []) for name, digest, paths in session.execute(query) if digests.get(name) == digest
+        name: _conflict(paths or [])
+        for name, digest, paths in session.execute(_CONFLICTS)
+        if digests.get(name) == digest
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Text, cast, select, tuple_
+from sqlalchemy import Text, bindparam, cast, select, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
@@ -26,6 +26,7 @@ _REQUIREMENTS = (
         | (Source.cooldown_seconds > 0)
         | _IS_DETACHED
     )
+    .where(Skill.name.in_(bindparam("names", expanding=True, type_=Text)))
 )
 
 
@@ -86,7 +87,7 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
     """
     blocks: dict[str, list[Fault]] = {name: [] for name in digests}
     for batch in batches(digests):
-        rows = session.execute(_REQUIREMENTS.where(Skill.name.in_(batch))).all()
+        rows = session.execute(_REQUIREMENTS, {"names": batch}).all()
         guarded = [(name, digests[name]) for name, *demands in rows if any(demands)]
         if not guarded:
             continue

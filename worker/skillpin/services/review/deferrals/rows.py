@@ -20,8 +20,13 @@ _STILL_WAITS = (Deferral.update_id == _PENDING_ID) | (
     ~Skill.approved & Deferral.update_id.is_(None) & _PENDING_ID.is_(None)
 )
 _IS_SNOOZED = ~Deferral.muted & _STILL_WAITS & (Deferral.until.is_(None) | (Deferral.until > NOW))
+# The join implies this, but without it SQLite goes through all skills to find the few.
+_HAS_DEFERRAL = Skill.id.in_(select(Deferral.skill_id).correlate(None))
 DEFERRED_IDS = (
-    select(Deferral.skill_id).join_from(Deferral, Skill).where(IS_MUTE_IN_FORCE | _IS_SNOOZED).correlate(None)
+    select(Deferral.skill_id)
+    .join_from(Deferral, Skill)
+    .where(_HAS_DEFERRAL, IS_MUTE_IN_FORCE | _IS_SNOOZED)
+    .correlate(None)
 )
 IS_DEFERRED = Skill.id.in_(DEFERRED_IDS)
 """The skill is muted and still unused, or it is snoozed and neither has the date come nor has upstream moved."""

@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, bindparam
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.edits.folds import count_lines
 from skillpin.services.core.access import Actor, require_person
-from skillpin.services.core.paging import ALL_ROWS, Page, Window, in_order
+from skillpin.services.core.paging import ALL_ROWS, Page, Window
+from skillpin.services.core.use import UNUSED
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.reach import Reach, joint_reach
+from skillpin.services.review.groups.caveats import Caveats
 from skillpin.services.review.groups.members import Pending, id_of, read_groups
 from skillpin.services.review.queue import EVERYTHING, QueueFilter, Waiting, catch_up_for, conditions_of, read_waiting
-from skillpin.services.review.queue_rows import ORDER, RANKS, waiting
+from skillpin.services.review.queue_rows import RANKS
 from skillpin.services.review.reading.folds import folds_adopted_by
 from skillpin_models import Skill
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # A frozen one takes three times as long to make, and a group may have thousands.
 class Member:
     """One update of a group."""
 
@@ -46,6 +48,11 @@ class Entry:
     reach: Reach
     """Who uses any of its skills."""
 
+    @property
+    def skills(self) -> list[str]:
+        """The names of the skills that it covers."""
+        return [member.skill for member in self.group.members] if self.group else [self.first.skill]
+
 
 @dataclass(frozen=True)
 class Stop:
@@ -69,12 +76,12 @@ def list_entries(
 
 
 def _read_entries(workspace: Workspace, actor: Actor, queue_filter: QueueFilter, window: Window) -> Page[Entry]:
+    limits = workspace.settings.limits
     with workspace.db.read() as session:
-        conditions = conditions_of(session, actor, queue_filter)
-        groups = read_groups(session, workspace.settings.limits, conditions)
-        page = read_waiting(session, workspace.settings.limits, actor, [*conditions, _is_first_member(groups)], window)
-        listed = {item.skill for item in page}
-        members_of = {members[0].skill: members for members in groups if members[0].skill in listed}
+        caveats = Caveats(session, limits)
+        groups = read_groups(session, limits, conditions_of(session, actor, queue_filter), caveats, window)
+        page = read_waiting(session, limits, actor, [_is_first_member(groups)], Window(window.limit), caveats)
+        members_of = {members[0].skill: members for members in groups[: window.limit] if members[0].base}
         views = _views(session, actor, list(members_of.values()))
         entries = [_entry(session, item, views.get(item.skill), members_of.get(item.skill, ())) for item in page]
     return Page(entries, page.next_cursor)
@@ -91,17 +98,12 @@ def list_groups(
 def list_stops(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) -> list[Stop]:
     """List the queue's entries by the names of their skills alone."""
     require_person(actor)
+    limits = workspace.settings.limits
     with workspace.db.read() as session:
-        conditions = conditions_of(session, actor, queue_filter)
-        groups = read_groups(session, workspace.settings.limits, conditions)
-        firsts = waiting(select(Skill.name)).where(*conditions, _is_first_member(groups))
-        names = session.scalars(in_order(session, firsts, ORDER)).all()
-    shared = {
-        members[0].skill: Stop([member.skill for member in members], id_of(members))
-        for members in groups
-        if len(members) > 1
-    }
-    return [shared.get(name) or Stop([name], None) for name in names]
+        groups = read_groups(session, limits, conditions_of(session, actor, queue_filter), Caveats(session, limits))
+    return [
+        Stop([member.skill for member in members], id_of(members) if len(members) > 1 else None) for members in groups
+    ]
 
 
 def may_fold_adopted(members: Sequence[Pending]) -> bool:
@@ -113,14 +115,14 @@ def _entry(session: Session, first: Waiting, group: Group | None, members: Seque
     # The members are in the order of their use, so none is used if the first is not.
     if len(members) < 2 or not first.reach.is_used:
         return Entry(first, group, first.reach)
-    return Entry(first, group, joint_reach(session, [member.skill_id for member in members]))
+    return Entry(first, group, joint_reach(session, [member.skill_id for member in members if member.place != UNUSED]))
 
 
 def _is_first_member(groups: Sequence[Sequence[Pending]]) -> ColumnElement[bool]:
-    """Build the condition that leaves out all of a group's members but the first."""
-    others = [member.skill_id for members in groups for member in members[1:]]
+    """Build the condition that a skill is the first member of one of these groups."""
+    firsts = [members[0].skill_id for members in groups]
     # The ids are written into the statement, because there may be more of them than it can have parameters.
-    return Skill.id.not_in(bindparam("other_members", others, literal_execute=True))
+    return Skill.id.in_(bindparam("first_members", firsts, literal_execute=True))
 
 
 def _views(session: Session, actor: Actor, groups: Sequence[Sequence[Pending]]) -> dict[str, Group]:

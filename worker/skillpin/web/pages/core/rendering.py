@@ -35,9 +35,8 @@ def _age(at: datetime | None) -> Markup:
     if not at:
         return Markup("never")
     words = format_age(round((now() - at).total_seconds()))
-    return Markup('<time datetime="{0:%Y-%m-%dT%H:%M:%SZ}" title="{0:%Y-%m-%d %H:%M:%S} UTC">{1}</time>').format(
-        at, words
-    )
+    day, time = f"{at:%Y-%m-%d %H:%M:%S}".split()
+    return Markup(f'<time datetime="{day}T{time}Z" title="{day} {time} UTC">{escape(words)}</time>')
 
 
 def _has_passed(at: datetime | None) -> bool:

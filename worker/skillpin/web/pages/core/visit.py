@@ -25,7 +25,7 @@ from skillpin.services.forms import subjects, submissions
 from skillpin.services.forms.submissions import Ticket
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.review.analysis.sharing import Underway
-from skillpin.services.review.counts import Counts, count_waiting
+from skillpin.services.review.counts import Counts, QueueCounts, count_waiting
 from skillpin.web.pages.core.answers import Answer, Refused, Secret
 from skillpin.web.pages.core.rendering import render_template
 from skillpin.web.pages.core.routes import address_of, nearest_page
@@ -107,9 +107,14 @@ class Visit:
         return sign_ins.Browser(client.host if client else "", self.request.headers.get("user-agent", ""))
 
     @cached_property
+    def counts(self) -> QueueCounts:
+        """How much of each kind waits for anyone, and for this user."""
+        return count_waiting(self.workspace, self.actor)
+
+    @property
     def own_counts(self) -> Counts:
         """How much of each kind waits for this user."""
-        return count_waiting(self.workspace, self.actor, mine=True)
+        return self.counts.own
 
     def __getitem__(self, name: str) -> str:
         return self.form.get(name, "")

@@ -71,7 +71,10 @@ def sign_off(visit: SignedIn, id: str) -> Response:
     with deciding_on(visit, id) as without:
         members = deciding.members_of(visit.workspace, visit.actor, id, without)
     views = signing.sign_off(visit.workspace, visit.actor, members, visit.reason)
-    return visit.redirect(visit.link(f"/groups/{id}"), f"Signed {counted(len(views), 'update')} off.")
+    # Those who are signed off may have parted from the others, or joined another group, and so have a new id.
+    walk = walk_from(visit, members[0].skill)
+    url = stop_url(visit, walk.here) if walk else visit.link("/", without=None)
+    return visit.redirect(url, f"Signed {counted(len(views), 'update')} off.")
 
 
 @contextmanager

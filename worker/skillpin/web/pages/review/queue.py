@@ -11,7 +11,6 @@ from skillpin.services.core.paging import Window
 from skillpin.services.forms.decided import naming_who_decided
 from skillpin.services.proposals.rows import list_proposals
 from skillpin.services.review import collisions, decisions, gone
-from skillpin.services.review.counts import count_waiting
 from skillpin.services.review.gates import Consent
 from skillpin.services.review.groups.deciding import members_of
 from skillpin.services.review.groups.listing import list_entries
@@ -44,17 +43,17 @@ def queue_page(visit: SignedIn) -> Response:
     mine = only_mine(visit)
     kind = visit.query.get("kind")
     window = visit.window if kind else _FIRST_FEW
-    everyone = count_waiting(workspace, actor)
+    everyone = visit.counts.everyone
     lists: dict[str, Sequence[object]] = {"waiting": [], "renames": [], "proposals": [], "gone": [], "collisions": []}
     if kind in (None, "update", "new", "deferred"):
         lists["waiting"] = list_entries(workspace, actor, queue_filter_of(visit), visit.window)
     if kind in (None, "rename") and everyone.rename:
         lists["renames"] = list_renames(workspace, actor, queue_filter_of(visit))
-    if kind in (None, "proposal"):
+    if kind in (None, "proposal") and everyone.proposal:
         lists["proposals"] = list_proposals(workspace, actor, "pending", to_decide=mine, window=window)
-    if kind in (None, "gone"):
+    if kind in (None, "gone") and everyone.gone:
         lists["gone"] = gone.list_gone(workspace, actor, mine, window, renamed=False)
-    if kind in (None, "collision"):
+    if kind in (None, "collision") and everyone.collision:
         lists["collisions"] = collisions.list_collisions(workspace, actor, mine, window)
     counts = visit.own_counts if mine else everyone
     return visit.render("review/queue.html", kind=kind, mine=mine, everyone=everyone, counts=counts, **lists)

@@ -1,0 +1,46 @@
+"""What the queue must say of a waiting revision besides its content: gates, a quarantine and an earlier rejection."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from sqlalchemy.orm import Session
+
+from skillpin.domain.common.limits import Limits
+from skillpin.domain.sync.report import Fault
+from skillpin.services.core.access import Actor
+from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
+from skillpin.services.review.reading.earlier import Rejected, last_rejections
+from skillpin.services.review.reading.folds import Change
+from skillpin.services.review.sign_offs.tallies import Tally, tallies_of
+
+
+class Caveats:
+    """The caveats that one transaction has read, by skill. Grouping and listing share them, so each is read once."""
+
+    def __init__(self, session: Session, limits: Limits) -> None:
+        self._session = session
+        self._limits = limits
+        self.blocks: dict[str, list[Fault]] = {}
+        """Those that are the same for every reviewer. Missing sign-offs are in `tallies`."""
+        self.tallies: dict[str, Tally] = {}
+        self.quarantines: dict[str, QuarantineNote] = {}
+
+    @cached_property
+    def rejections(self) -> dict[str, Rejected]:
+        """The last rejection of each skill that has a pending update."""
+        return last_rejections(self._session)
+
+    def read(self, summarised: Collection[Change], unsummarised: Collection[Change] = ()) -> None:
+        """Read the caveats that are not known yet. Sign-offs may depend on findings, so they need a summary."""
+        digests = {name: digest for name, _, digest in (*summarised, *unsummarised) if name not in self.blocks}
+        if not digests:
+            return
+        self.blocks |= blocks_of(self._session, digests)
+        self.tallies |= tallies_of(self._session, self._limits, [one for one in summarised if one[0] in digests])
+        self.quarantines |= quarantine_notes(self._session, self._limits, digests)
+
+    def blocks_for(self, actor: Actor, name: str) -> list[Fault]:
+        """Return what keeps the actor from adopting what waits for a skill."""
+        tally = self.tallies.get(name)
+        return self.blocks[name] + (tally.blocks_for(actor) if tally else [])
