@@ -22,7 +22,19 @@ from tests.web.access.furnishing import furnished_world
 
 # Any request may fill these.
 _BOOKKEEPING = re.compile("submissions|guesses|readings|summaries|inventories|analys.*|search_.*|mention_candidates")
-_NEVER_SHOWN_AGAIN = ("password", "again", "present", "token")
+_NEVER_SHOWN_AGAIN = ("password", "again", "present", "token", "upload")
+# A form's fields as the server sees them: with CRLF, and a chosen file in Base64.
+_AS_SENT = r"""async form => {
+  const sent = new URLSearchParams();
+  for (const [name, value] of new FormData(form)) {
+    if (!(value instanceof File)) sent.append(name, value.replace(/\r?\n/g, "\r\n"));
+    else if (value.name) {
+      sent.append(name, btoa(String.fromCharCode(...new Uint8Array(await value.arrayBuffer()))));
+      sent.append("upload_name", value.name);
+    }
+  }
+  return sent.toString();
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +110,7 @@ def fill_in(world, tab, form):
         summary.click()
     for name, value in world.filled(form.typed).items():
         enter(element, name, value)
-    body = element.evaluate("form => new URLSearchParams(new FormData(form)).toString()")
+    body = element.evaluate(_AS_SENT)
     return element.locator("button").first, body
 
 
@@ -106,10 +118,12 @@ def enter(element, name, value):
     if value is True:
         name, start = name.split("=")
         element.locator(f'[name={name}][value^="{start}"]').check()
-    elif element.locator(f"select[name={name}]").count():
+    elif isinstance(value, bytes):
+        element.locator(f"[name={name}]").set_input_files({"name": "a.zip", "mimeType": "", "buffer": value})
+    elif element.locator(f'select[name="{name}"]').count():
         element.locator(f"[name={name}]").select_option(value)
     else:
-        element.locator(f"[name={name}]").fill(value)
+        element.locator(f'[name="{name}"]').fill(value)
 
 
 def post(world, client, form, body):

@@ -10,7 +10,7 @@ from tests.support.crank import Crank
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
 from tests.support.receivers import Receiver
-from tests.support.repos import Executable, skill
+from tests.support.repos import Executable, skill, skill_md
 from tests.support.web import PASSWORD, Web
 
 KEY = "the key of the furnished library"
@@ -27,6 +27,7 @@ def furnish(app, server):
         _library(app, server)
         _review(app, web)
         _sign_offs(app, server)
+        _patches(app, web, server)
         secrets["feed"] = _outlets(app, web)
         secrets["webhook"] = _work(app, web, server)
     return secrets
@@ -89,6 +90,16 @@ def _sign_offs(app, server):
     app("sync", "acme/strict")
     app("sign-off", "strict", "--digest", app.pending()["strict"], "--reason", "Read it.")
     app("assign", "strict", "--to", "olive")
+
+
+def _patches(app, web, server):
+    repo = server.repo("acme/patched", skill("patched"))
+    app("connect", repo.url, "--owner", "pat")
+    files = {"SKILL.md": {"text": skill_md("patched", "Ours.")}}
+    body = {"base": app.pins()["patched"], "files": files, "reason": "We differ."}
+    web.user("pat", signed_in=False).api("POST /skills/patched/patch", body)
+    repo.push(skill("patched", "Theirs."))
+    app("sync", "acme/patched")
 
 
 def _outlets(app, web):

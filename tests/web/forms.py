@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from tests.support.repos import skill
+from tests.support.drafts import zipped
+from tests.support.repos import skill, skill_md
 from tests.support.web import PASSWORD
 
 
@@ -15,7 +16,7 @@ class Form:
     shows: str
     """A text of the page that follows it."""
     typed: dict = field(default_factory=dict)
-    """What to enter, by the name of the field. True ticks the box `NAME=START OF ITS VALUE`."""
+    """What to enter, by the name of the field. True ticks the box `NAME=START OF ITS VALUE`, and bytes are a file."""
     role: str = "admin"
     having: str = ""
     """A selector for something in the form, if the page has several with this action."""
@@ -56,6 +57,7 @@ QUEUED = "Waiting for a worker"
 REJECTS = ("/skills/changed/reject", {"digest": "{staged}", "reason": "Their words"})
 REJECTS_STRICT = ("/skills/strict/reject", {"digest": "{strict}", "reason": "Their words"})
 SAVES = ("/skills/local/edit", {"base": "{local}", "name": "local", "description": "Theirs.", "instructions": "Do."})
+DROPS_PATCH = ("/skills/patched/patch/drop", {})
 ADDS_GATES = ("/sources/{source}/edit", {"required_checks": "evals", "cooldown": "3d"})
 DELETES_AGENT = ("/agents/walker/delete", {})
 REMOVES_DESTINATION = ("/destinations/{destination}/remove", {})
@@ -99,6 +101,13 @@ FORMS = [
     Form("/write", "/write", "Created newcomer", NAMED | WORDING, refusal="named newcomer already"),
     Form("/propose", "/propose?name=local", "Proposed.", WORDING, colleague=SAVES),
     Form("/skills/local/edit", "/skills/local/edit", "Saved local", WORDING, colleague=SAVES),
+    Form("/skills/local/edit-files", "/skills/local/edit-files?new=1", "Saved local",
+         {"path": "notes.md", "text": "My own words"}, colleague=SAVES),
+    Form("/upload", "/upload", "Created newcomer", NAMED | {"upload": zipped({"SKILL.md": skill_md("newcomer")})},
+         refusal="named newcomer already"),
+    Form("/skills/patched/patch", "/skills/patched/patch", "Resolved.", {"text:SKILL.md": skill_md("patched", "Both.")},
+         colleague=DROPS_PATCH),
+    Form("/skills/patched/patch/drop", "/skills/patched/patch", "is dropped", WHY),
     Form("/skills/adopted/rollback", "/skills/adopted/history", "Rolled back", WHY),
     Form("/skills/changed/delete", "/skills/changed", "Deleted changed", WHY),
     Form("/skills/changed/transfer", "/skills/changed", "belongs to member", WHY | {"to": "member"}),

@@ -1,6 +1,18 @@
 """Who may use which route. Each module has `ROUTES`, and `furnish(world)` to make what they need."""
 
-from tests.web.access import agents, attention, core, logins, machines, notices, outlets, review, sso, teams
+from tests.web.access import (
+    agents,
+    attention,
+    core,
+    local_patches,
+    logins,
+    machines,
+    notices,
+    outlets,
+    review,
+    sso,
+    teams,
+)
 
 TABLES = [
     core,
@@ -13,4 +25,5 @@ TABLES = [
     sso,
     machines,
     logins,
+    local_patches,
 ]

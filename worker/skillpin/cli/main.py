@@ -14,7 +14,7 @@ import typer
 
 from skillpin.cli.commands import accounts, agents, credentials, jobs, login, notices, proposals, search, teams
 from skillpin.cli.commands.admin import audit, processes, storage
-from skillpin.cli.commands.library import local_skills, ownership, skills, validate
+from skillpin.cli.commands.library import local_patches, local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull, where
 from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames, sign_offs
 from skillpin.cli.commands.sources import code_owners, manage, triggers
@@ -30,7 +30,7 @@ _CLIENT_COMMANDS = ("login", "logout", "pull", "verify")
 _PANELS = {
     "Sources": [manage, triggers, code_owners],
     "Review": [decisions, renames, comments, deferrals, policy, quarantine, sign_offs],
-    "Library": [skills, export, audit, search, local_skills, ownership, validate],
+    "Library": [skills, export, audit, search, local_skills, local_patches, ownership, validate],
     "Delivery": [pull, where, index, mcp],
     "Operation": [processes, storage, notices],
     "Accounts": [login],

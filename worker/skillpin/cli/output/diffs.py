@@ -66,6 +66,8 @@ def quarantine_lines(note: "QuarantineNote") -> list[Line]:
 def _fact_lines(diff: "Diff") -> Iterator[Line]:
     if diff.version:
         yield [f"Version: {diff.version.old or 'none'} -> {diff.version.new or 'none'}"]
+    if diff.patch_note:
+        yield [diff.patch_note]
     if diff.reach:
         yield [(f"Use: {diff.reach.summary}", "dim")]
     if diff.deferred:

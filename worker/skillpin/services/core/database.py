@@ -17,6 +17,7 @@ from sqlalchemy.orm.attributes import flag_modified
 
 from skillpin.errors import Refusal
 from skillpin.services.core.clock import CLOCK
+from skillpin.services.core.preparation import Unprepared, prepared
 from skillpin.services.core.write_lock import write_lock_of
 from skillpin.settings import Settings
 from skillpin_models import Base
@@ -136,13 +137,18 @@ class Database:
         return time.monotonic() - write_lock_of(self._lock_name).stall_ended_at
 
     def write_retrying(self, work: Callable[[Session], T]) -> T:
-        """Run `work` in a write transaction, and run it again if it loses a race for a unique index."""
-        for _ in range(_RACE_TRIES):
+        """Run `work` in a write transaction. Run it again if it loses a race for a unique index, or is `Unprepared`."""
+        results: dict[Any, Any] = {}
+        races = 0
+        while races < _RACE_TRIES:
             try:
                 with self.write() as session:
+                    prepared(session).update(results)
                     return work(session)
+            except Unprepared as unprepared:
+                results.update(unprepared.prepare())
             except Conflict:
-                continue
+                races += 1
         raise Conflict
 
     @contextmanager

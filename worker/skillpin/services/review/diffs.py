@@ -31,6 +31,7 @@ from skillpin.services.review.checks.status import CheckView, checks_of
 from skillpin.services.review.deferrals.rows import Deferred, deferrals_of
 from skillpin.services.review.findings import Annotations
 from skillpin.services.review.gates import blocks_for
+from skillpin.services.review.local_patches.notes import patch_note
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Earlier, earlier_revision
 from skillpin.services.review.reading.folds import Change, folds_adopted_by
@@ -88,6 +89,8 @@ class Diff:
     """Set if the skill is muted or snoozed."""
     sign_offs: SignOffs | None = None
     """Set if pinning `digest` needs more than one owner's word."""
+    patch_note: str | None = None
+    """What adopting `digest` means for the skill's patch, if it has one."""
 
 
 def diff(
@@ -218,6 +221,7 @@ def _compare(
         deferrals = deferrals_of(session, [skill.name])
         checks = checks_of(session, skill, old, new)
         blocks, sign_offs = _gates(session, workspace.settings.limits, actor, skill, new)
+        on_patch = patch_note(session, skill, new)
         notes = quarantine_notes(session, workspace.settings.limits, {skill.name: new})
     return replace(
         changes,
@@ -232,6 +236,7 @@ def _compare(
         viewed=tuple(viewed),
         compare_url=origin.compare_url,
         quarantine=notes.get(skill.name),
+        patch_note=on_patch,
     )
 
 

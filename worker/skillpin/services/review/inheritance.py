@@ -9,6 +9,7 @@ from skillpin.domain.review.standing import SkillState
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.owners import set_owner
+from skillpin.services.library.local_patches.rows import without_patches
 from skillpin.services.review.successors import sketches
 from skillpin_models import Skill, Source
 
@@ -61,7 +62,7 @@ def _replaced_by(
     # Imported here, since few syncs need the library behind it.
     from skillpin.domain.review.renames import lookalikes
 
-    old = sketches(session, {skill.id: skill.pin for skill in missing})
+    old = sketches(session, without_patches(session, {skill.id: skill.pin for skill in missing}))
     new = sketches(session, {skill.id: skill.upstream or skill.pin for skill in newcomers})
     resembled = lookalikes(old, new)
     by_id = {skill.id: skill for skill in missing}

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.review.prefixes import prefixed_successors
 from skillpin.domain.review.standing import SkillState
 from skillpin.services.library.contents import files_by_digest, read_manifests
+from skillpin.services.library.local_patches.rows import without_patches
 from skillpin_models import Skill, Update
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ K = TypeVar("K")
 def offer_successors(session: Session, source_id: int) -> None:
     """Record, for each gone skill of a source, the new skill that looks like a rename of it.
 
-    A gone skill is compared as upstream last had it, which may be newer than its pin.
+    A gone skill is compared as upstream last had it, which may be newer than its pin, and has no patch.
     """
     own = Skill.source_id == source_id
     last_staged = select(Update.digest).filter_by(skill_id=Skill.id).order_by(Update.id.desc()).limit(1)
@@ -28,7 +29,7 @@ def offer_successors(session: Session, source_id: int) -> None:
     rows = session.execute(missing.where(Skill.state == SkillState.GONE.value)).all()
     if not rows:
         return
-    gone = {skill_id: staged or pin for skill_id, pin, staged in rows}
+    gone = without_patches(session, {skill_id: staged or pin for skill_id, pin, staged in rows})
     arrivals = session.execute(select(Skill.id, Skill.upstream).where(own, ~Skill.approved))
     new = {skill_id: digest for skill_id, digest in arrivals if digest}
     names = dict(session.execute(select(Skill.id, Skill.upstream_name).where(own)).all())

@@ -21,7 +21,7 @@ from skillpin.web.api import (
     supply,
     teams,
 )
-from skillpin.web.api.review import attention, checks, decisions, groups, policy, renames, sign_offs
+from skillpin.web.api.review import attention, checks, decisions, groups, local_patches, policy, renames, sign_offs
 
 PREFIX = "/api/v1"
 ABOUT: dict[str, Any] = {
@@ -44,6 +44,7 @@ _MODULES = (
     checks,
     policy,
     library,
+    local_patches,
     search,
     agents,
     supply,

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skillpin.domain.skill.local_skill import Wording
 from skillpin.services.core.paging import Page
 from skillpin.services.proposals import deciding, reading, rows
 from skillpin.services.proposals.making import propose
@@ -48,8 +47,8 @@ def list_proposals(
 @routes("POST /proposals", status_code=201)
 def create_proposal(call: AgentCall, body: NewProposal) -> ProposalView:
     """Propose a new local skill, or with `base` a change to one. Any user or agent may do so."""
-    wording = Wording(body.name, body.description, body.instructions)
-    return propose(call.workspace, call.actor, wording, body.base, body.reason)
+    draft = body.draft(body.name, call.workspace.settings.limits)
+    return propose(call.workspace, call.actor, body.wording(body.name), body.base, body.reason, draft)
 
 
 @routes("GET /proposals/{id}")

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlets, proposals, search
 from skillpin.web.pages.accounts import account, client_wheel, logins, sign_in, sso, teams, users
-from skillpin.web.pages.library import actions, editor, skills, where
+from skillpin.web.pages.library import actions, editor, file_editor, local_patches, skills, where
 from skillpin.web.pages.review import checks, comments, decisions, deferrals, groups, policy, queue, renames, viewed
 from skillpin.web.pages.sources import connect, manage
 
@@ -22,6 +22,8 @@ _MODULES = (
     skills,
     actions,
     editor,
+    file_editor,
+    local_patches,
     where,
     search,
     agents,

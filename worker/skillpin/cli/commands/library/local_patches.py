@@ -76,7 +76,7 @@ def _print_outcome(cli: Cli, view: "PatchedSkill") -> None:
 
 def _show(cli: Cli, name: str) -> None:
     from skillpin.cli.output.patches import whole_patch
-    from skillpin.services.review.diffs import compare_stored
+    from skillpin.services.review.diffs import diff
     from skillpin.services.review.local_patches.reading import patch_status
 
     status = patch_status(cli.workspace, cli.actor, name)
@@ -86,7 +86,7 @@ def _show(cli: Cli, name: str) -> None:
     if own:
         cli.say((name, "bold"), " is upstream's ", formats.digest(own.upstream), " with a patch.")
         cli.say(f"{own.author}, {formats.relative_time(own.at)}: {own.reason}")
-        files = compare_stored(cli.workspace, name, own.upstream, own.digest, full=True).files
+        files = diff(cli.workspace, cli.actor, name, own.digest, own.upstream, full=True).files
         cli.lines([line for file in files for line in whole_patch(file)])
     else:
         cli.say("The pin of ", (name, "bold"), " has no patch.")

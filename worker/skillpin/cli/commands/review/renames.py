@@ -84,6 +84,8 @@ def _print_adopted(cli: Cli, views: Sequence["SkillView"]) -> None:
     for view in views:
         follows = f" now follows {formats.folder(view.path)}, and is pinned to "
         cli.say((view.name, "bold"), follows, formats.digest(view.digest), ".")
+        if view.patched and view.state == "update":
+            cli.hint("It has a patch, so the merge waits for review:", formats.command("diff", view.name))
 
 
 def _print_accepted(cli: Cli, view: "SkillView") -> None:

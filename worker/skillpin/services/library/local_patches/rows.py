@@ -83,6 +83,14 @@ def unpatched_digests(session: Session, digests: Mapping[str, str]) -> dict[str,
     return dict(digests) | beneath
 
 
+def without_patches(session: Session, digests: Mapping[int, str]) -> dict[int, str]:
+    """Do as `unpatched_digests` does, for revisions that are given by their skills' ids."""
+    patches = patches_of(session, digests)
+    return dict(digests) | {
+        key: patches[key, digest].upstream for key, digest in digests.items() if (key, digest) in patches
+    }
+
+
 def waiting_patches(session: Session) -> dict[int, str]:
     """Return the digest of every patch that waits for review, by its skill's id."""
     return dict(session.execute(select(Update.skill_id, Update.digest).where(IS_WAITING_PATCH)).all())

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import QueryParams
 
-_NEVER_KEPT = ("csrf", "password", "again", "present", "token", "private_key")
+_NEVER_KEPT = ("csrf", "password", "again", "present", "token", "private_key", "upload")
 _LONG_TEXTS = ("name", "description", "instructions")
 
 
@@ -54,5 +54,5 @@ def typed_text(form: QueryParams) -> str:
 
 
 def without_secrets(form: QueryParams) -> str:
-    """Encode a form for storing. Passwords and tokens are left out, since no page shows them again."""
+    """Encode a form for storing. Passwords, tokens and files are left out, since no page shows them again."""
     return urlencode([(name, value) for name, value in form.multi_items() if name not in _NEVER_KEPT], errors="replace")

@@ -15,6 +15,7 @@ from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import diffs
 from skillpin.web.pages.core.visit import SignedIn, Visit
+from skillpin.web.pages.library.file_editor import with_warnings
 from skillpin.web.pages.review.decisions import diff_context
 
 router = APIRouter()
@@ -34,7 +35,7 @@ def create(visit: SignedIn) -> Response:
     """Create a local skill from the form."""
     visit.on_refusal(new_skill_page)
     skill = local_skills.create(visit.workspace, visit.actor, submitted_wording(visit), reason=visit.reason)
-    return visit.redirect(f"/skills/{skill.name}", f"Created {skill.name}.")
+    return visit.redirect(f"/skills/{skill.name}", with_warnings(f"Created {skill.name}.", skill))
 
 
 @router.get("/skills/{name}/edit")
@@ -54,12 +55,13 @@ def save(visit: SignedIn, name: str) -> Response:
     else:
         visit.on_refusal(new_skill_page)
     skill = local_skills.save(visit.workspace, visit.actor, name, visit["base"], submitted_wording(visit), visit.reason)
-    return visit.redirect(f"/skills/{skill.name}", f"Saved {skill.name}.")
+    return visit.redirect(f"/skills/{skill.name}", with_warnings(f"Saved {skill.name}.", skill))
 
 
 def submitted_wording(visit: Visit) -> Wording:
-    """Return the name, description and instructions that were typed into the editor."""
-    return Wording(visit["name"], visit["description"], visit["instructions"])
+    """Return the name, description, instructions and tags that were entered into the editor."""
+    tags = tuple(visit.form.getlist("tag")) if visit["has_tags"] else None
+    return Wording(visit["name"], visit["description"], visit["instructions"], tags)
 
 
 def edited_skill_name(visit: Visit, name: str) -> str | None:
@@ -80,6 +82,8 @@ def show_form(visit: Visit, skill: SkillView | None = None, wording: Wording = _
         with suppress(Refusal):
             theirs = diffs.diff(visit.workspace, visit.actor, skill.name, skill.digest, visit["base"], full=True)
             conflict = diff_context(visit, theirs)
+    # The skill's own tags come first, so that saving keeps their order.
+    tags = dict.fromkeys((*(wording.tags or ()), *local_skills.offered_tags(visit.workspace, visit.actor)))
     if visit.error:
         wording = replace(submitted_wording(visit), name=wording.name or visit["name"])
     return visit.render_for_editing(
@@ -87,6 +91,7 @@ def show_form(visit: Visit, skill: SkillView | None = None, wording: Wording = _
         agents=agents_with(visit.workspace, visit.actor, skill.name) if skill else {},
         quarantined=bool(skill and skill.quarantined),
         wording=wording,
+        tags=list(tags),
         skill=skill,
         name=skill.name if skill else None,
         proposing=visit.request.url.path == "/propose",

@@ -36,6 +36,7 @@ _FILTERS = {
     "quarantined": ("Quarantined", SkillFilter(quarantined=True)),
     "withheld": ("Withheld", SkillFilter(withheld=True)),
     "code": ("Code execution", SkillFilter(code_execution=True)),
+    "patched": ("Patched", SkillFilter(patched=True)),
     "local": ("Local", SkillFilter(local=True)),
 }
 

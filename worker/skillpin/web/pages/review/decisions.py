@@ -18,6 +18,7 @@ from skillpin.services.library.usage import agents_with
 from skillpin.services.review import decisions, diffs, renames
 from skillpin.services.review.diffs import Diff
 from skillpin.services.review.gates import Consent
+from skillpin.services.review.local_patches.reading import patch_status
 from skillpin.services.review.sign_offs import assignments, signing
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.pages.core.visit import SignedIn, Visit
@@ -40,6 +41,8 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         since = visit["digest"]  # What was read before a refusal counts only if the pin has not moved.
     # What upstream holds can be adopted even after it was rejected.
     rejected = skill.upstream_digest if skill.state == "behind" else None
+    if rejected and skill.patched:
+        rejected = patch_status(visit.workspace, visit.actor, name).offered
     diff = diffs.diff(visit.workspace, visit.actor, name, rejected)
     shown = diff
     if since and diff.digest and since not in (diff.digest, diff.base):

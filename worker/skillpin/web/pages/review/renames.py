@@ -34,4 +34,8 @@ def adopt_renames(visit: SignedIn, name: str) -> Response:
     reviewed = [adopting.ReviewedRename(*item) for item in chosen]
     consent = submitted_consent(visit)
     adopted = adopting.adopt_renames(visit.workspace, visit.actor, reviewed, consent, bool(visit["take_name"]))
-    return visit.redirect(visit.link("/"), f"Accepted and adopted {counted(len(adopted), 'rename')}.")
+    message = f"Accepted and adopted {counted(len(adopted), 'rename')}."
+    merged = [skill.name for skill in adopted if skill.patched and skill.state == "update"]
+    if merged:
+        message = f"Accepted {counted(len(adopted), 'rename')}. The merge with a patch waits in {', '.join(merged)}."
+    return visit.redirect(visit.link("/"), message)
