@@ -30,6 +30,7 @@ from skillpin.web.pages.core.answers import Answer, Refused, Secret
 from skillpin.web.pages.core.rendering import render_template
 from skillpin.web.pages.core.routes import address_of, nearest_page
 from skillpin.web.pages.core.typed import Typed, typed_text, without_secrets
+from skillpin.web.pages.core.uploads import read_form
 from skillpin.web.site import get_site
 
 PAGE_SIZE = 50
@@ -218,12 +219,8 @@ def _anonymous_visit(request: Request) -> Visit:
     return Visit(request, request.cookies.get(_LOGIN_COOKIE) or secrets.token_hex())
 
 
-async def _form(request: Request) -> QueryParams:
-    return QueryParams(await request.body())
-
-
 def _identified_visit(
-    request: Request, background_tasks: BackgroundTasks, form: Annotated[QueryParams, Depends(_form)]
+    request: Request, background_tasks: BackgroundTasks, form: Annotated[QueryParams, Depends(read_form)]
 ) -> Visit:
     visit = _anonymous_visit(request)
     request.state.visit = visit
