@@ -248,3 +248,25 @@ def test_a_pulled_folder_gives_only_the_edit_and_not_its_rendition(lite, repo, t
     expected = {"skill.md": stored.replace("a ticket", "a card"), "run.sh": Executable("#!/bin/sh\n")}
     assert lite(*command)["digest"] == expected_digest(expected)
     assert lite.refused(*command)["code"] == "stale_edit"
+
+
+def test_a_skill_under_another_name_is_patched_without_that_name(lite, repo, tmp_path):
+    repo.push(skill("a", steps()))
+    lite("connect", repo.url, "--prefix", "acme-")
+    lite("pull", tmp_path / "pulled")
+    file = tmp_path / "pulled/acme-a/SKILL.md"
+    file.write_text(file.read_text().replace("Use for a.", "Use for cards."))
+    lite("patch", "acme-a", "--from", file, "--base", lite.pins()["acme-a"], *WHY)
+    assert file_of(lite, "acme-a").replace('"', "") == skill_md("a", steps(), "Use for cards.")
+
+
+def test_no_merge_and_no_drop_brings_a_revoked_revision_back(lite, repo, edit):
+    original = connect(lite, repo)
+    edit(lite, OURS)
+    repo.push(skill("a", steps(third="Sail.")))
+    lite.sync()
+    status = lite("patch", "a")
+    assert not lite("revoke", "a", "--digest", status["offered_upstream"], *WHY)["beneath_patch"]
+    assert lite.refused("adopt", "a", "--digest", status["offered"], "--override", *WHY)["code"] == "revoked"
+    assert lite("revoke", "a", "--digest", original, *WHY)["beneath_patch"]
+    assert lite.refused("patch", "a", "--drop", "--override", *WHY)["code"] == "revoked"

@@ -17,6 +17,7 @@ from skillpin.domain.skill.revision import EXECUTABLE, REGULAR, File
 from skillpin.errors import Refusal
 
 _FRONTMATTER = re.compile(rb"(?>.*?---[^\S\n]*\n).*?\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)", re.DOTALL)
+_NAME_LINE = re.compile(rb"\n\"?name\"?:[^\r\n]*")
 
 
 class FileContent(NamedTuple):
@@ -73,9 +74,17 @@ def _without_rendition(edited: FileContent, stored: FileContent, path: str, name
         return edited._replace(data=stored.data)
     served_head = _FRONTMATTER.match(served)
     stored_head = _FRONTMATTER.match(stored.data)
-    if not served_head or not stored_head or not edited.data.startswith(served_head[0]):
+    if not served_head or not stored_head or served_head[0] == stored_head[0]:
         return edited
-    if served_head[0] == stored_head[0]:
-        return edited
+    if not edited.data.startswith(served_head[0]):
+        return edited._replace(data=_with_stored_name(edited.data, served_head[0], stored_head[0]))
     body = with_line_ends(edited.data[served_head.end() :], has_crlf(stored.data))
     return edited._replace(data=stored_head[0] + body)
+
+
+def _with_stored_name(edited: bytes, served_head: bytes, stored_head: bytes) -> bytes:
+    """Undo the outlet's change of the name alone, in a SKILL.md whose frontmatter was edited."""
+    edited_name, served_name, stored_name = (_NAME_LINE.search(text) for text in (edited, served_head, stored_head))
+    if not edited_name or not served_name or not stored_name or edited_name[0] != served_name[0]:
+        return edited
+    return edited.replace(edited_name[0], stored_name[0], 1)

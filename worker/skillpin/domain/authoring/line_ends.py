@@ -50,4 +50,6 @@ def _plain_text(data: bytes, may_be_wide: bool) -> bytes | None:
         data = decoded.text.encode(errors="replace") if decoded.is_wide else data
     if b"\0" in data or data.decode(errors="replace").encode() != data:
         return None
+    if b"\n" not in data:  # Classic Mac OS ended lines with CR alone.
+        data = data.replace(b"\r", b"\n")
     return with_line_ends(data.removeprefix(_BYTE_ORDER_MARK), crlf=False)

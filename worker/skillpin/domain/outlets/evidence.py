@@ -40,6 +40,8 @@ class Evidence:
     """The act that set the pin, such as `import`, `adopt` or `rollback`."""
     reason: str | None
     signed_off_by: list[str]
+    patched_from: str | None
+    """The revision that the commit holds, if the pin is that with a patch on top."""
 
 
 def write_evidence(skills: Sequence[Evidence], format: EvidenceFormat, at: datetime) -> str:

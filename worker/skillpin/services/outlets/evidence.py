@@ -11,6 +11,7 @@ from skillpin.domain.review.findings import RULES_VERSION
 from skillpin.services.core.access import Actor, require_admin
 from skillpin.services.core.database import batches, now
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.local_patches.rows import patches_of
 from skillpin.services.library.origins import origins_of
 from skillpin.services.library.served import served
 from skillpin.services.review.analysis.rows import Subject
@@ -38,6 +39,7 @@ def _records(session: Session) -> list[Evidence]:
     rows = session.execute(query.order_by(Skill.name)).all()
     origins = origins_of(session, {skill.name: pin.digest for skill, pin in rows})
     signers = _signers(session)
+    beneath = {key: patch.upstream for key, patch in patches_of(session, [skill.id for skill, _ in rows]).items()}
     return [
         Evidence(
             name=skill.name,
@@ -48,6 +50,7 @@ def _records(session: Session) -> list[Evidence]:
             licence=origins[skill.name].licence.spdx,
             licence_stated_in=origins[skill.name].licence.stated_in,
             powers=[],
+            patched_from=beneath.get((skill.id, pin.digest)),
             owner=skill.owner,
             approved_by=pin.actor,
             approved_at=pin.at,

@@ -15,6 +15,7 @@ from skillpin.services.core.database import now
 from skillpin.services.core.lookup import find
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.local_patches.rows import patch_of
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.past import remember_refusal
 from skillpin.services.library.pins import IS_PENDING, find_revision
@@ -54,6 +55,8 @@ class RevokedSkill(SkillView):
     replaced_in: list[Place]
     withheld_in: list[Place]
     """Where the revision is still the pin. The skill is withheld there until a person pins another."""
+    beneath_patch: bool
+    """The pin is this revision with a patch on top. That is another revision, so it is still served."""
 
 
 def revoke(
@@ -85,7 +88,11 @@ def revoke(
         places = sorted({place.name for place in withheld})
         announce_revocation(session, skill, harmful, actor.name, reason, places, involved)
         view = view_of(session, skill)
-        return RevokedSkill(**vars(view), revocation=revocation, replaced_in=replaced, withheld_in=withheld)
+        patch = patch_of(session, skill, skill.pin)
+        beneath_patch = patch is not None and patch.upstream == harmful
+        return RevokedSkill(
+            **vars(view), revocation=revocation, replaced_in=replaced, withheld_in=withheld, beneath_patch=beneath_patch
+        )
 
     return workspace.db.write_retrying(work)
 

@@ -8,6 +8,7 @@ from skillpin.cli.context import Acknowledge, Cli, Json, SkillName, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
 from skillpin.domain.common.text import clean_reason
+from skillpin.domain.skill.revision import short
 
 if TYPE_CHECKING:
     from skillpin.services.rollout.revocation import Place
@@ -43,6 +44,8 @@ def revoke(
         cli.say(formats.digest(pin), f" takes its place in {places}.")
     for place in outcome.withheld_in:
         _print_withheld(cli, place)
+    if outcome.beneath_patch:
+        cli.warn(f"The pin {short(outcome.digest)} is a patch of it, and is still served. Revoke that too, if need be.")
     cli.say("Folders that hold a copy lose it at their next pull or export.")
     cli.hint("See which machines still hold it with", formats.command("where", skill))
 

@@ -12,7 +12,7 @@ from skillpin.domain.skill.revision import short
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.services.core.database import batches
-from skillpin_models import Revocation, Skill
+from skillpin_models import Merge, Revocation, Skill
 
 REVOKED = "revoked"
 """The code of the gate that a revoked revision never passes."""
@@ -22,6 +22,11 @@ REVOCATIONS = select(Revocation.digest, _SKILL_NAME, Revocation.actor, Revocatio
     Skill
 )
 """The columns of `RevocationView`."""
+_MERGES = (
+    select(Skill.name, Merge.digest, Merge.upstream)
+    .join_from(Merge, Skill)
+    .where(Merge.upstream.in_(REVOKED_DIGESTS), Merge.patched == Skill.pin, Merge.digest != Skill.pin)
+)
 
 
 @dataclass(frozen=True)
@@ -50,9 +55,14 @@ def revocations_of(session: Session, digests: Collection[str]) -> dict[str, Revo
 
 
 def revocation_blocks(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
-    """Return the gate that each revoked revision fails. `digests` maps skills' names to revisions."""
-    found = revocations_of(session, set(digests.values()))
-    return {name: [Fault(REVOKED, found[digest].summary)] for name, digest in digests.items() if digest in found}
+    """Return the gate that each revoked revision fails. `digests` maps skills' names to revisions.
+
+    So does the merge of a revoked revision with a skill's patch, which nobody has edited to mend it.
+    """
+    merges = {name: upstream for name, digest, upstream in session.execute(_MERGES) if digests.get(name) == digest}
+    judged = dict(digests) | merges
+    found = revocations_of(session, set(judged.values()))
+    return {name: [Fault(REVOKED, found[digest].summary)] for name, digest in judged.items() if digest in found}
 
 
 def require_not_revoked(session: Session, digests: Mapping[str, str], fate: str) -> None:
