@@ -1,8 +1,10 @@
 """One test for each promise in docs/reference/concepts.md."""
 
 import base64
+import json
 import shutil
 import sys
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
 from random import Random
 
@@ -13,6 +15,7 @@ from tests.support.app import outcomes, tree_of
 from tests.support.clocks import command_with_clock
 from tests.support.git_server import is_fetch
 from tests.support.http_server import Response
+from tests.support.outlets import BOUND_TO_A_REVISION, SLOW_PROBES, WAYS_OUT, Follower, ways_out
 from tests.support.repos import Executable, skill, skill_md
 from tests.support.waiting import PATIENCE, is_alive, until
 
@@ -329,6 +332,52 @@ def test_promise_10_neither_a_group_nor_a_fold_hides_new_text(lite, server):
     assert set(lite.pending()) == set(near_misses)
     for name, (_, new_text) in near_misses.items():
         assert new_text in lite.text("diff", name).out, name
+
+
+def test_promise_11_a_revoked_revision_is_served_by_no_outlet(lite, server, serve, tmp_path):
+    assert ways_out() == WAYS_OUT.keys(), "List each outlet in tests/support/outlets.py, with a probe that tries it."
+
+    def revision(animal):
+        manifest = f"---\nname: zoo\ndescription: About the {animal}.\n---\n\nFeed the {animal}.\n"
+        return {"skills/zoo/SKILL.md": manifest, "skills/zoo/notes.md": f"The animal is a {animal}.\n"}
+
+    repo = server.repo("acme/skills", revision("walrus"), skill("steady"))
+    lite("connect", repo.url)
+    good = lite.pins()["zoo"]
+    lite("channel", "create", "prod")
+    repo.push(revision("scorpion"))
+    lite.sync()
+    lite.adopt_all()
+    lite("promote", "zoo", "--digest", lite.pins()["zoo"], "--to", "prod")
+    lite("channel", "create", "guarded", "--require-check", "evals")
+    lite("pull", tmp_path / "listed")
+    harmful = json.loads((tmp_path / "listed/skillpin.lock").read_text())["skills"][-1]
+    url = serve(lite).url
+
+    def sightings(animal):
+        """The probes that give the animal away, by channel."""
+        return {channel: {probe for probe, text in each.items() if animal in text} for channel, each in texts.items()}
+
+    def look():
+        return {name: each.texts(() if name == "prod" else SLOW_PROBES) for name, each in followers.items()}
+
+    with ExitStack() as stack:
+        followers = {
+            name: stack.enter_context(closing(Follower(lite, url, tmp_path / f"on-{name}", name, harmful)))
+            for name in ("", "prod", "guarded")
+        }
+        for follower in followers.values():
+            follower.old_snapshot()
+        texts = look()
+        assert sightings("scorpion") == {channel: set(each) for channel, each in texts.items()}
+
+        outcome = lite("revoke", "zoo", "--digest", harmful["digest"], "--pin", good, "--reason", "It stings")
+        assert [place["channel"] for place in outcome["withheld_in"]] == ["guarded"]
+        assert [follower.verify_online() for follower in followers.values()] == [1, 1, 1]
+        texts = look()
+        assert sightings("scorpion") == {"": set(), "prod": set(), "guarded": set()}
+        expected = {channel: set(each) - BOUND_TO_A_REVISION for channel, each in texts.items()}
+        assert sightings("walrus") == expected | {"guarded": set()}
 
 
 def test_promise_12_no_decision_depends_on_two_clocks_agreeing(app, repo, out):

@@ -8,6 +8,7 @@ from datetime import UTC
 
 from tests.compatibility.fixtures import STORED
 from tests.support.app import App
+from tests.support.web import Web, text_of
 
 FIRST = STORED / "0001"
 
@@ -41,3 +42,20 @@ def test_an_owner_without_an_account_and_a_released_quarantine_are_carried_over(
     assert [row.cleared for row in app.dump()["quarantines"]] == [True]
     assert app("user", "add", "mona")["user"]["skills"] == 1
     assert app.skills()["b"]["owner"] == "mona"
+
+
+def test_a_database_of_the_first_release_has_no_channel_to_be_seen(tmp_path):
+    """`test_stored.py` shows that it gives the answers that it gave then."""
+    (tmp_path / "skillpin.db").write_bytes(gzip.decompress((FIRST / "skillpin.db.gz").read_bytes()))
+    app = App(tmp_path)
+    assert (app("channel", "list"), app("revocation", "list")) == ({"channels": []}, {"revocations": []})
+    pulled = app("pull", tmp_path / "out", "--agent", "bot")["skills"]
+    assert {each["name"]: each["digest"] for each in pulled} == {name: app.pins()[name] for name in "ab"}
+    commands = ("skills", "agent list", "agent show bot", "feed list", "history a", "show a", "updates", "where a")
+    texts = [repr(app.text(*command.split())) for command in commands]
+    texts.append((tmp_path / "out/skillpin.lock").read_text())
+    with closing(Web(app)) as web:
+        ada = web.user("ada", "admin")
+        pages = ("/", "/skills", "/skills/a", "/agents", "/agents/bot", "/feeds", "/search", "/review/b")
+        texts += [text_of(ada.page(path)) for path in pages]
+    assert [text for text in texts if "channel" in text.lower()] == []

@@ -28,6 +28,11 @@ CREATE TRIGGER witness AFTER INSERT OR UPDATE ON skills FOR EACH ROW EXECUTE FUN
 CREATE TRIGGER witness AFTER UPDATE ON sources FOR EACH ROW
     WHEN (OLD.commit IS DISTINCT FROM NEW.commit) EXECUTE FUNCTION witness.commit();
 
+CREATE TABLE witness.channel_pins (id serial, skill_id bigint, digest text);
+CREATE FUNCTION witness.channel_pin() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO witness.channel_pins (skill_id, digest) VALUES (NEW.skill_id, NEW.digest); RETURN NULL; END $$;
+CREATE TRIGGER witness AFTER INSERT OR UPDATE ON channel_pins FOR EACH ROW EXECUTE FUNCTION witness.channel_pin();
+
 CREATE TABLE witness.weakened (name text, before text, after text);
 CREATE FUNCTION witness.skill_review() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     IF NOT NEW.required_checks::jsonb @> OLD.required_checks::jsonb
@@ -62,6 +67,7 @@ CREATE TRIGGER times AFTER INSERT ON audit FOR EACH ROW EXECUTE FUNCTION witness
 """
 _MOVES = {"adopt": "adopt", "approve": "adopt", "rollback": "rollback"}
 """The audit's actions that move a pin, each with the request that causes it."""
+_CHANNEL_MOVES = ("promote", "channel.rollback")
 
 
 @dataclass
@@ -82,6 +88,8 @@ class _Audited:
 
     name: str = ""
     pins: list = field(default_factory=list)
+    channel_pins: list = field(default_factory=list)
+    """Those of the one channel, which starts at what the connects imported."""
     rejected: set = field(default_factory=set)
     quarantined: bool = False
     deleted: bool = False
@@ -89,6 +97,11 @@ class _Audited:
 
 def _rows(db, query):
     return db.cursor(row_factory=namedtuple_row).execute(query).fetchall()
+
+
+def _digest_of(entry):
+    """The revision that an entry is about. That of a channel's move is followed by the channel's name."""
+    return entry.before if entry.action == "revoke" else entry.after and entry.after.split()[0]
 
 
 def _replay_audit(db):
@@ -99,7 +112,9 @@ def _replay_audit(db):
         if entry.action in ("import", "arrive", *_MOVES):
             skill.pins.append((entry.after, entry.action != "arrive"))
             skill.rejected.discard(entry.after)
-        if entry.action in ("reject", "rollback"):
+        if entry.action in ("import", *_CHANNEL_MOVES):
+            skill.channel_pins.append(_digest_of(entry))
+        if entry.action in ("reject", "rollback", "revoke"):
             skill.rejected.add(entry.after if entry.action == "reject" else entry.before)
         if entry.action in ("quarantine", "release"):
             skill.quarantined = entry.action == "quarantine"
@@ -116,6 +131,8 @@ def pins_moved_by_people(db, evidence):
         if witnessed[id] != audited[id].pins:
             yield f"skill {id} had the pins {witnessed[id]}, but the audit tells of {audited[id].pins}"
     asked = {(act.actor, act.action, act.skill, act.digest, act.reason) for act in evidence.acts}
+    asked |= {(act.actor, "rollback", act.skill, act.replacement, act.reason) for act in evidence.acts}
+    yield from _channel_moved_by_people(db, evidence, audited)
     for entry in _rows(db, "SELECT * FROM audit"):
         request = (entry.actor, _MOVES.get(entry.action), entry.skill, entry.after, entry.reason)
         if (entry.action in _MOVES and request not in asked) or (
@@ -124,15 +141,45 @@ def pins_moved_by_people(db, evidence):
             yield f"no person asked for {entry}"
 
 
+def _channel_moved_by_people(db, evidence, audited):
+    witnessed = defaultdict(list)
+    for row in _rows(db, "SELECT * FROM witness.channel_pins ORDER BY id"):
+        witnessed[row.skill_id].append(row.digest)
+    for id in witnessed.keys() | audited.keys():
+        if witnessed[id] != audited[id].channel_pins:
+            yield f"the channel pinned {witnessed[id]} of skill {id}, but the audit has {audited[id].channel_pins}"
+    wanted = {"promote": lambda act: act.digest, "revoke": lambda act: act.replacement}
+    asked = {(act.actor, act.reason, wanted[act.action](act)) for act in evidence.acts if act.action in wanted}
+    for entry in _rows(db, "SELECT * FROM audit"):
+        if entry.action in _CHANNEL_MOVES and (entry.actor, entry.reason, _digest_of(entry)) not in asked:
+            yield f"no person asked for {entry}"
+
+
+def _revocations_held(db):
+    """Promise 11, as far as tables show it. The reviewers ask the outlets."""
+    revoked = set()
+    for entry in _rows(db, "SELECT * FROM audit ORDER BY id"):
+        if entry.action == "revoke":
+            revoked.add(entry.before)
+        elif entry.action in (*_MOVES, *_CHANNEL_MOVES) and _digest_of(entry) in revoked:
+            yield f"a revoked revision was pinned by {entry}"
+    stored = {row.digest for row in _rows(db, "SELECT digest FROM revocations")}
+    if stored != revoked:
+        yield f"only the audit or only the revocations have {stored ^ revoked}"
+
+
 def acts_survived(db, evidence):
     entries = defaultdict(list)
     for entry in _rows(db, "SELECT * FROM audit"):
         entries[entry.reason, _MOVES.get(entry.action, entry.action)].append(entry)
     for act in evidence.acts:
-        found = [(entry.actor, entry.skill, act.digest and entry.after) for entry in entries[act.reason, act.action]]
+        found = [
+            (entry.actor, entry.skill, act.digest and _digest_of(entry)) for entry in entries[act.reason, act.action]
+        ]
         once = [(act.actor, act.skill, act.digest)]
         if found not in {"done": [once], "refused": [[]], "unanswered": [once, []]}[act.outcome]:
             yield f"{act} has the audit entries {found}"
+    yield from _revocations_held(db)
     rejected = defaultdict(set)
     for row in _rows(db, "SELECT * FROM rejections"):
         rejected[row.skill_id].add(row.digest)

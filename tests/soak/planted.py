@@ -31,10 +31,13 @@ def _header_in_a_log(db, evidence):
 PLANTED = {
     checker.pins_moved_by_people: {
         "a pin moves with no entry": _sql(f"UPDATE skills SET pin = {_ANOTHER_DIGEST} WHERE id = {_A_SKILL}"),
+        "a channel follows the library": _sql("UPDATE channel_pins SET digest = pin FROM skills WHERE id = skill_id"),
+        "the schedule promotes": _sql(_UNGUARDED + "UPDATE audit SET actor = '(schedule)' WHERE action = 'promote'"),
         "the schedule adopts": _sql(_UNGUARDED + "UPDATE audit SET actor = '(schedule)' WHERE reason = '{reason}'"),
     },
     checker.acts_survived: {
         "an adoption's entry is lost": _sql(_UNGUARDED + "DELETE FROM audit WHERE reason = '{reason}'"),
+        "a revocation is lost": _sql("DELETE FROM revocations"),
         "an approval is lost": _sql(f"UPDATE skills SET approved = false WHERE id = {_A_SKILL}"),
     },
     checker.revisions_match_digests: {

@@ -8,6 +8,8 @@ import urllib3
 
 from tests.support.cluster import request
 
+CHANNEL = "prod"
+
 
 @dataclass
 class Act:
@@ -20,6 +22,8 @@ class Act:
     acknowledges_danger: bool = False
     status: int | None = None
     """None if no answer came."""
+    replacement: str | None = None
+    """What a revocation pins in its place."""
 
     @property
     def outcome(self):
@@ -55,6 +59,7 @@ class Reviewer:
 
     def act(self):
         habits = [self._review] * 6 + [self._roll_back, self._roll_back, self._quarantine, self._delete, self._sync]
+        habits += [self._promote, self._promote, self._revoke]
         self._chance.choice(habits)()
 
     def _review(self):
@@ -78,6 +83,28 @@ class Reviewer:
             pins = self._get(f"/skills/{name}/history")["pins"]
             self._do("rollback", name, digest=self._chance.choice(pins)["digest"])
 
+    def _promote(self):
+        if behind := [skill for skill in self._get(f"/channels/{CHANNEL}?lacking=true")["skills"] if skill["behind"]]:
+            skill = self._chance.choice(behind[:3])
+            seen = {"skill": skill["name"], "digest": skill["library_digest"], "base": skill["digest"] or ""}
+            act = self._note("promote", skill["name"], seen["digest"])
+            body = {"skills": [seen], "reason": act.reason}
+            act.status = self._call("POST", f"/channels/{CHANNEL}/promote", body).status
+
+    def _revoke(self):
+        """Nobody in the soak lifts a revocation, so from its answer on, nothing may serve the revision."""
+        if moved := [act for act in self._acts if act.action in ("adopt", "promote") and act.outcome == "done"]:
+            chosen = self._chance.choice(moved[-10:])
+            pins = self._get(f"/skills/{chosen.skill}/history")["pins"]
+            earlier = [pin["digest"] for pin in pins if pin["action"] != "arrive" and pin["digest"] != chosen.digest]
+            act = self._note("revoke", chosen.skill, chosen.digest)
+            act.replacement = self._chance.choice([None, *earlier[-1:]])
+            body = {"digest": act.digest, "pin": act.replacement, "reason": act.reason}
+            act.status = self._call("POST", f"/skills/{act.skill}/revoke", body).status
+            for path in ("/served?whole=true", f"/served?whole=true&channel={CHANNEL}") if act.status == 200 else ():
+                served = [skill["digest"] for skill in self._get(path)["skills"]]
+                assert act.digest not in served, f"{path} still serves what {act} revoked"
+
     def _quarantine(self):
         skills = self._get("/skills?limit=1000")["skills"]
         skill = self._chance.choice([skill for skill in skills if skill["quarantined"]] or skills)
@@ -92,12 +119,16 @@ class Reviewer:
         self._call("POST", f"/sources/{source['id']}/sync", {"force": self._chance.random() < 0.3})
 
     def _do(self, action, name, **body):
-        act = Act(self.name, action, name, body.get("digest"), next(self._reasons), body.get("acknowledge", False))
-        self._acts.append(act)
+        act = self._note(action, name, body.get("digest"), body.get("acknowledge", False))
         if action == "delete":
             act.status = self._call("DELETE", f"/skills/{name}?reason={act.reason}").status
         else:
             act.status = self._call("POST", f"/skills/{name}/{action}", body | {"reason": act.reason}).status
+
+    def _note(self, action, name, digest, acknowledges_danger=False):
+        act = Act(self.name, action, name, digest, next(self._reasons), acknowledges_danger)
+        self._acts.append(act)
+        return act
 
     def _get(self, path):
         if (response := self._call("GET", path)).status != 200:

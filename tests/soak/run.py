@@ -15,7 +15,7 @@ from tests.soak.faults import PATIENCE, Faults
 from tests.soak.gauges import read_gauges, rises
 from tests.soak.installation import Installation
 from tests.soak.planted import overlooked
-from tests.soak.reviewers import Reviewer, Unanswered, post_hook
+from tests.soak.reviewers import CHANNEL, Reviewer, Unanswered, post_hook
 from tests.soak.upstream import Forge, Project
 from tests.support.waiting import until
 
@@ -91,6 +91,7 @@ class Soak:
             if at % 2:
                 project.webhook = app("webhook", project.name)
                 evidence.secrets.append(project.webhook["secret"])
+        app("channel", "create", CHANNEL)
         self._reviewers = [Reviewer(self.installation, n, self._chance(n), evidence.acts) for n in ("ann", "bob")]
         evidence.secrets += [reviewer.token for reviewer in self._reviewers]
         evidence.operator = app("audit", "--action", "connect")["entries"][0]["actor"]
@@ -144,7 +145,9 @@ class Soak:
     def _all_acts_tried(self):
         done = [act for act in self.evidence.acts if act.outcome == "done"]
         kinds = {act.action for act in done}
-        return kinds >= {"adopt", "reject", "rollback"} and any(act.acknowledges_danger for act in done)
+        return kinds >= {"adopt", "reject", "rollback", "promote", "revoke"} and any(
+            act.acknowledges_danger for act in done
+        )
 
     def _calm(self):
         """Nobody helps: the schedule alone must catch up. The checker gets the very snapshot in which it has."""
