@@ -13,7 +13,7 @@ from skillpin.services.core.database import batches, now
 from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.rollout.revoked import revocation_blocks
 from skillpin.services.policy.store import policy_in_force
-from skillpin.services.review.checks.status import _cooling_down, _unmet
+from skillpin.services.review.checks.status import check_block, cooldown_block
 from skillpin_models import Channel, Pin, Skill, Verdict
 
 
@@ -43,7 +43,7 @@ def _checks_of_channel(session: Session, channel: Channel, digests: Mapping[str,
     }
     return {
         name: [
-            _unmet(check, passed.get((name, check)))
+            check_block(check, passed.get((name, check)))
             for check in channel.required_checks
             if not passed.get((name, check))
         ]
@@ -66,7 +66,7 @@ def _cooldown_of_channel(session: Session, channel: Channel, digests: Mapping[st
         if since is None:
             blocks[name] = [Fault("rolled_back", "The library has rolled back from it, which ends its cooldown.")]
         elif since + wait > now():
-            blocks[name] = [_cooling_down(since + wait)]
+            blocks[name] = [cooldown_block(since + wait)]
     return blocks
 
 

@@ -12,6 +12,7 @@ from skillpin.domain.sync.report import Fault
 from skillpin.services.core.database import batches, now
 from skillpin.services.library.local_patches.rows import conflict_blocks
 from skillpin.services.library.origins import policy_blocks
+from skillpin.services.library.rollout.revoked import revocation_blocks
 from skillpin.services.policy.store import policy_in_force
 from skillpin_models import Revision, Skill, Source, Verdict
 
@@ -85,7 +86,7 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
 
     `digests` maps each skill's name to that revision.
     """
-    blocks: dict[str, list[Fault]] = {name: [] for name in digests}
+    blocks: dict[str, list[Fault]] = {name: [] for name in digests} | revocation_blocks(session, digests)
     for batch in batches(digests):
         rows = session.execute(_REQUIREMENTS, {"names": batch}).all()
         guarded = [(name, digests[name]) for name, *demands in rows if any(demands)]
@@ -102,11 +103,11 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
             checks = sorted({*own, *(of_source or ()), *judged})
             for check in checks:
                 if not passed.get((name, check)):
-                    blocks[name].append(_unmet(check, passed.get((name, check))))
+                    blocks[name].append(check_block(check, passed.get((name, check))))
             if cooldown:
                 until = seen[digests[name]] + timedelta(seconds=cooldown)
                 if until > now():
-                    blocks[name].append(_cooling_down(until))
+                    blocks[name].append(cooldown_block(until))
     for name, of_policy in policy_blocks(session, policy_in_force(session), digests).items():
         blocks[name] += of_policy
     for name, conflict in conflict_blocks(session, digests).items():
@@ -114,11 +115,13 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
     return blocks
 
 
-def _cooling_down(until: datetime) -> Fault:
+def cooldown_block(until: datetime) -> Fault:
+    """Return the block of a cooldown that still runs."""
     return Fault("cooling_down", f"Its cooldown runs until {until:%Y-%m-%d %H:%M:%S} UTC.")
 
 
-def _unmet(check: str, passed: bool | None) -> Fault:
+def check_block(check: str, passed: bool | None) -> Fault:
+    """Return the block of a check that has failed, or that has no verdict."""
     if passed is None:
         return Fault("check_missing", f"The check {check} has no verdict on this revision yet.")
     return Fault("check_failed", f"The check {check} failed on this revision.")
