@@ -29,6 +29,7 @@ def furnish(app, server):
         _sign_offs(app, server)
         _patches(app, web, server)
         secrets["feed"] = _outlets(app, web)
+        _rollout(app)
         secrets["webhook"] = _work(app, web, server)
     return secrets
 
@@ -116,6 +117,12 @@ def _outlets(app, web):
     path = app("feed", "create")["path"]
     web.stranger().page(f"{path}/.well-known/agent-skills/index.json")
     return path
+
+
+def _rollout(app):
+    app("channel", "create", "prod", "--owner", "@platform", "--cooldown", "3d")
+    app("agent", "create", "staid", "--channel", "prod")
+    app("revoke", "a", "--digest", app("history", "a")["pins"][0]["digest"], "--reason", "It leaked.")
 
 
 def _work(app, web, server):

@@ -10,6 +10,7 @@ from tests.web.access import (
     notices,
     outlets,
     review,
+    rollout,
     sso,
     teams,
 )
@@ -26,4 +27,5 @@ TABLES = [
     machines,
     logins,
     local_patches,
+    rollout,
 ]

@@ -17,6 +17,7 @@ from skillpin.cli.commands.admin import audit, processes, storage
 from skillpin.cli.commands.library import local_patches, local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull, where
 from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames, sign_offs
+from skillpin.cli.commands.rollout import channels, revocations
 from skillpin.cli.commands.sources import code_owners, manage, triggers
 from skillpin.cli.context import Cli, Json, start
 from skillpin.domain.sync.report import Fault
@@ -32,6 +33,7 @@ _PANELS = {
     "Review": [decisions, renames, comments, deferrals, policy, quarantine, sign_offs],
     "Library": [skills, export, audit, search, local_skills, local_patches, ownership, validate],
     "Delivery": [pull, where, index, mcp],
+    "Rollout": [channels, revocations],
     "Operation": [processes, storage, notices],
     "Accounts": [login],
 }
@@ -41,6 +43,8 @@ for _panel, _modules in _PANELS.items():
         app.registered_commands.append(_info)
 app.add_typer(agents.app, name="agent", rich_help_panel="Delivery")
 app.add_typer(feeds.app, name="feed", rich_help_panel="Delivery")
+app.add_typer(channels.channel, name="channel", rich_help_panel="Rollout")
+app.add_typer(revocations.revocation, name="revocation", rich_help_panel="Rollout")
 app.add_typer(proposals.app, name="proposal", rich_help_panel="Review")
 app.add_typer(checks.app, name="checks", rich_help_panel="Review")
 app.add_typer(policy.policy, name="policy", rich_help_panel="Review")

@@ -22,6 +22,7 @@ from skillpin.web.api import (
     teams,
 )
 from skillpin.web.api.review import attention, checks, decisions, groups, local_patches, policy, renames, sign_offs
+from skillpin.web.api.rollout import channels, revocations
 
 PREFIX = "/api/v1"
 ABOUT: dict[str, Any] = {
@@ -47,6 +48,8 @@ _MODULES = (
     local_patches,
     search,
     agents,
+    channels,
+    revocations,
     supply,
     machines,
     outlets,

@@ -6,6 +6,7 @@ from skillpin.web.pages import agents, audit, credentials, jobs, notices, outlet
 from skillpin.web.pages.accounts import account, client_wheel, logins, sign_in, sso, teams, users
 from skillpin.web.pages.library import actions, editor, file_editor, local_patches, skills, where
 from skillpin.web.pages.review import checks, comments, decisions, deferrals, groups, policy, queue, renames, viewed
+from skillpin.web.pages.rollout import channels, revocations
 from skillpin.web.pages.sources import connect, manage
 
 router = APIRouter()
@@ -27,6 +28,8 @@ _MODULES = (
     where,
     search,
     agents,
+    channels,
+    revocations,
     outlets,
     proposals,
     checks,

@@ -16,6 +16,7 @@ from skillpin.services.review.analysis.backlog import catch_up_on_pins
 from skillpin.services.review.analysis.results import powers_of
 from skillpin.services.review.analysis.sharing import Underway
 from skillpin.services.review.quarantine import current_quarantine, sharers_of
+from skillpin.services.rollout.standing import pins_in_channels
 from skillpin.services.search.mentions import mentions_of
 from skillpin.web.downloads import attachment
 from skillpin.web.pages.core.markdown import line_of_heading, render_markdown
@@ -35,6 +36,7 @@ _FILTERS = {
     "behind": ("Update rejected", SkillFilter(state="behind")),
     "quarantined": ("Quarantined", SkillFilter(quarantined=True)),
     "withheld": ("Withheld", SkillFilter(withheld=True)),
+    "revoked": ("Pin revoked", SkillFilter(revoked=True)),
     "code": ("Code execution", SkillFilter(code_execution=True)),
     "patched": ("Patched", SkillFilter(patched=True)),
     "local": ("Local", SkillFilter(local=True)),
@@ -97,9 +99,9 @@ def _powers_if_ready(visit: SignedIn, digest: str) -> list[Power] | None:
 def history_page(visit: SignedIn, name: str) -> Response:
     """List a skill's pins and updates."""
     history = skills.history(visit.workspace, visit.actor, name)
-    return visit.render(
-        "library/history.html", skill=skills.get_skill(visit.workspace, visit.actor, name), history=history
-    )
+    skill = skills.get_skill(visit.workspace, visit.actor, name)
+    channels = pins_in_channels(visit.workspace, visit.actor, name)
+    return visit.render("library/history.html", skill=skill, history=history, channels=channels)
 
 
 @router.get("/skills/{name}/files/{path:path}")
