@@ -34,6 +34,7 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
             lines += _commit_lines(commit)
         if diff.compare_url:
             lines.append([(diff.compare_url, "dim")])
+    lines += _release_note_lines(diff)
     if diff.since:
         lines += _since_lines(diff.since)
     lines += _change_lines(diff, full)
@@ -64,6 +65,10 @@ def quarantine_lines(note: "QuarantineNote") -> list[Line]:
 
 
 def _fact_lines(diff: "Diff") -> Iterator[Line]:
+    if diff.release:
+        yield [f"Release: {diff.release.old or 'none'} -> {diff.release.new}"]
+    for warning in diff.release_warnings:
+        yield [("Warning: ", "bold yellow"), warning]
     if diff.version:
         yield [f"Version: {diff.version.old or 'none'} -> {diff.version.new or 'none'}"]
     if diff.patch_note:
@@ -72,6 +77,13 @@ def _fact_lines(diff: "Diff") -> Iterator[Line]:
         yield [(f"Use: {diff.reach.summary}", "dim")]
     if diff.deferred:
         yield [(f"It is {diff.deferred.summary}.", "dim")]
+
+
+def _release_note_lines(diff: "Diff") -> Iterator[Line]:
+    if diff.release and diff.release.notes:
+        yield from _heading(f"Notes of {diff.release.new}, in upstream's words")
+        for line in diff.release.notes.splitlines():
+            yield [("| ", "dim"), line]
 
 
 def _sign_off_lines(diff: "Diff") -> list[Line]:

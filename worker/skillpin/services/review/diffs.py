@@ -36,6 +36,7 @@ from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine
 from skillpin.services.review.reading.earlier import Earlier, earlier_revision
 from skillpin.services.review.reading.folds import Change, folds_adopted_by
 from skillpin.services.review.reading.marks import note_readings, viewed_paths
+from skillpin.services.review.releases.changes import ReleaseChange, release_change, release_warnings
 from skillpin.services.review.sign_offs.tallies import SignOffs, tallies_of, view_of_tally
 from skillpin_models import Pin, Skill, Source, Summary, Update
 
@@ -91,6 +92,10 @@ class Diff:
     """Set if pinning `digest` needs more than one owner's word."""
     patch_note: str | None = None
     """What adopting `digest` means for the skill's patch, if it has one."""
+    release: ReleaseChange | None = None
+    """Set if `digest` came from a release that its source followed."""
+    release_warnings: tuple[str, ...] = ()
+    """Each tag that has moved, and each fall of the highest version, since the pin's release."""
 
 
 def diff(
@@ -215,6 +220,8 @@ def _compare(
     changes = _compare_folded(workspace, actor, skill.name, old, new, full, only)
     with workspace.db.read() as session:
         origin = _Origin(session, skill, old, new)
+        is_unread = new != skill.pin or not skill.approved
+        warnings = release_warnings(session, [skill.name]) if origin.follows_releases and is_unread else {}
         viewed = viewed_paths(session, actor, skill, old, new)
         comments = discussion_of(session, skill, new)
         reaches = reach_of(session, [skill.name])
@@ -230,6 +237,8 @@ def _compare(
         blocks=tuple(blocks),
         sign_offs=sign_offs,
         commits=origin.commits,
+        release=origin.release,
+        release_warnings=tuple(warnings.get(skill.name, ())),
         comments=tuple(comments),
         reach=reaches.get(skill.name),
         deferred=deferrals.get(skill.name),
@@ -265,6 +274,10 @@ class _Origin:
         )
         self._old_commit = commit_by_digest.get(old or "")
         self._new_commit = commit_by_digest.get(new)
+        self.follows_releases = bool(source and source.release)
+        self.release = None
+        if source and source.release and self._new_commit:
+            self.release = release_change(session, source.id, self._old_commit, self._new_commit)
         known = select(Update.commits).where(
             Update.skill_id == skill.id, Update.digest == new, Update.commits.is_not(None)
         )

@@ -81,6 +81,8 @@ class Waiting:
     """Set if it is muted or snoozed."""
     renamed_from: str | None = None
     """The gone skill that this new one looks like. Adopting it as a new skill would leave that one behind."""
+    release_warnings: list[str] = field(default_factory=list)
+    """Each tag that has moved, and each fall of the highest version, since the pin's release."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,7 @@ def read_waiting(
             rejected=caveats.rejections.get(item.skill),
             reach=reaches[item.skill],
             deferred=deferrals.get(item.skill),
+            release_warnings=caveats.release_warnings.get(item.skill, []),
             renamed_from=renamed_from.get(item.skill),
         )
         for item in _with_annotated_severities(session, limits, page)

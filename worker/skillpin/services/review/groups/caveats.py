@@ -1,4 +1,4 @@
-"""What the queue must say of a waiting revision besides its content: gates, a quarantine and an earlier rejection."""
+"""What the queue must say of a waiting revision besides its content, such as its gates or an earlier rejection."""
 
 from collections.abc import Collection
 from functools import cached_property
@@ -12,6 +12,7 @@ from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Rejected, last_rejections
 from skillpin.services.review.reading.folds import Change
+from skillpin.services.review.releases.changes import release_warnings
 from skillpin.services.review.sign_offs.tallies import Tally, tallies_of
 
 
@@ -25,6 +26,7 @@ class Caveats:
         """Those that are the same for every reviewer. Missing sign-offs are in `tallies`."""
         self.tallies: dict[str, Tally] = {}
         self.quarantines: dict[str, QuarantineNote] = {}
+        self.release_warnings: dict[str, list[str]] = {}
 
     @cached_property
     def rejections(self) -> dict[str, Rejected]:
@@ -39,6 +41,7 @@ class Caveats:
         self.blocks |= blocks_of(self._session, digests)
         self.tallies |= tallies_of(self._session, self._limits, [one for one in summarised if one[0] in digests])
         self.quarantines |= quarantine_notes(self._session, self._limits, digests)
+        self.release_warnings |= release_warnings(self._session, digests)
 
     def blocks_for(self, actor: Actor, name: str) -> list[Fault]:
         """Return what keeps the actor from adopting what waits for a skill."""

@@ -159,6 +159,8 @@ def _differences(
         differences[name]["sign-offs"] = (tally.needed, tally.owner, tally.authors, signers)
     for name, rejected in caveats.rejections.items():
         differences[name]["rejection"] = (rejected.by, rejected.reason)
+    for name, warnings in caveats.release_warnings.items():
+        differences[name]["releases"] = tuple(warnings)
     for name in caveats.quarantines:  # Each must be read for what it leaves unchanged.
         differences[name]["quarantine"] = name
     for name in session.scalars(_NAMES_DEFERRED):

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import QueryParams
 
-_NEVER_KEPT = ("csrf", "password", "again", "present", "token", "private_key", "upload")
+_NEVER_KEPT = ("csrf", "password", "again", "present", "token", "private_key", "ssh_key", "upload")
 _LONG_TEXTS = ("name", "description", "instructions")
 
 
