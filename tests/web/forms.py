@@ -139,6 +139,8 @@ FORMS = [
     Form("/sources/{source}/disconnect", "/sources/{source}", "Disconnected", WHY),
     Form("/sources/{private}/import", "/?who=all", QUEUED, NAMED,
          colleague=("/write", NAMED | WORDING), refusal="named newcomer already"),
+    Form("/sources/{private}/prefix", "/sources/{private}", QUEUED, {"prefix": "mine-"},
+         colleague=("/sources/{private}/pause", {})),
     Form("/sources/{source}/webhook", "/sources/{source}/webhook", "secret is replaced", having="[value=rotate]"),
     Form("/jobs/{job}/cancel", "/jobs/{job}", "cancelled", refusal=None, colleague=("/sources/{source}/pause", {})),
     Form("/credentials", "/credentials", "Stored newcomer", NAMED | {"host": "127.0.0.1", "token": "n" * 20},
