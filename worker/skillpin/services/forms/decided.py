@@ -16,7 +16,7 @@ from skillpin_models import AuditEntry
 
 MISSING = ("skill_not_found",)
 _OVERTAKEN = ("stale_review", *MISSING)
-_DECISIONS = ("accept", "adopt", "approve", "delete", "quarantine", "reject", "rename", "rollback")
+_DECISIONS = ("accept", "adopt", "approve", "delete", "patch", "quarantine", "reject", "rename", "rollback", "unpatch")
 
 
 @contextmanager

@@ -161,7 +161,9 @@ def diff(
         cli.hint("Earlier and rejected revisions are in", formats.command("history", skill))
         return
     print_diff(cli, result, full)
-    if not digest and not base:
+    if any(block.code == "patch_conflict" for block in result.blocks):
+        cli.hint("To resolve the conflict, begin with", formats.command("patch", skill, "--into", "DIR"))
+    elif not digest and not base:
         flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
         when = "Once nothing holds it back:" if result.blocks else "To take it:"
         cli.hint(when, formats.command("adopt", skill, "--digest", short(result.digest), *flags))

@@ -1,5 +1,6 @@
 """The page of a sourced skill's patch, on which it is read, downloaded, dropped, or has its conflicts resolved."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -26,7 +27,7 @@ def patch_page(visit: SignedIn, name: str) -> Response:
     context: dict[str, Any] = {}
     if status.patch:
         own = diffs.compare_revisions(visit.workspace, visit.actor, name, status.patch.digest, status.patch.upstream)
-        context = diff_context(visit, own)
+        context = diff_context(visit, replace(own, folds=(), viewed=()))
     conflicts = reading.working_copy(visit.workspace, visit.actor, name).conflicts if status.conflicts else []
     return visit.render_for_editing(
         "library/local_patch.html",
