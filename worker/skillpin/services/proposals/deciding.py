@@ -12,7 +12,7 @@ from skillpin.services.core.access import Actor, Forbidden, require_editor, requ
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import is_taken
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library import local_skills
+from skillpin.services.library.authoring import local_skills
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.library.pins import add_local_skill
 from skillpin.services.proposals.rows import ProposalView, State, view_of

@@ -11,8 +11,8 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_person, require_writer
 from skillpin.services.core.database import now
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library import local_skills
-from skillpin.services.library.editing import store_checked
+from skillpin.services.library.authoring import local_skills
+from skillpin.services.library.authoring.editing import store_checked
 from skillpin.services.library.pins import require_base
 from skillpin.services.library.scope import readable_agent, scope_of_agent
 from skillpin.services.library.served import served

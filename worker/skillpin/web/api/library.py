@@ -12,8 +12,9 @@ from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import UsageError
 from skillpin.services.core.paging import Page
 from skillpin.services.jobs import source_jobs
-from skillpin.services.library import local_skills, ownership, revisions, skills
-from skillpin.services.library.editing import EditedSkill
+from skillpin.services.library import ownership, revisions, skills
+from skillpin.services.library.authoring import local_skills
+from skillpin.services.library.authoring.editing import EditedSkill
 from skillpin.services.library.skills import SkillView
 from skillpin.services.review.analysis.backlog import catch_up_on_pins
 from skillpin.services.review.analysis.results import powers_of

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from skillpin.services.library import local_skills
+from skillpin.services.library.authoring import local_skills
 from skillpin.services.proposals import answers, deciding, reading, rows
 from skillpin.services.proposals.making import propose
 from skillpin.web.api.routing import Id

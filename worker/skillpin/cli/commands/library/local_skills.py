@@ -13,7 +13,7 @@ from skillpin.errors import UsageError
 if TYPE_CHECKING:
     from skillpin.domain.authoring.draft import Draft
     from skillpin.domain.skill.local_skill import Wording
-    from skillpin.services.library.editing import EditedSkill
+    from skillpin.services.library.authoring.editing import EditedSkill
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def create(
     json: Json = False,
 ) -> None:
     """Write a local skill: one that comes from no repository."""
-    from skillpin.services.library import local_skills
+    from skillpin.services.library.authoring import local_skills
 
     cli = start(context, json)
     require_content(origin, description, instructions)
@@ -61,7 +61,7 @@ def save(
     json: Json = False,
 ) -> None:
     """Change a local skill. What you leave out stays as it is, but --from replaces all of its files."""
-    from skillpin.services.library import local_skills
+    from skillpin.services.library.authoring import local_skills
 
     cli = start(context, json)
     wording = read_wording(skill if name is None else name, description, instructions, tags)

@@ -22,7 +22,7 @@ from skillpin.services.core.database import now
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
-from skillpin.services.library.editing import EditedSkill, load_files, store_checked, warnings_of
+from skillpin.services.library.authoring.editing import EditedSkill, load_files, store_checked, warnings_of
 from skillpin.services.library.local_patches.rows import PATCH_CONFLICT, Patch, record_patch
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.pins import PinMove

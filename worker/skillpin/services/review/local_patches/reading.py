@@ -11,8 +11,8 @@ from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.authoring.editing import load_files
 from skillpin.services.library.contents import read_contents
-from skillpin.services.library.editing import load_files
 from skillpin.services.library.local_patches.merges import Wanted, sides_of
 from skillpin.services.library.local_patches.rows import patch_of
 from skillpin.services.review.local_patches.starting_points import (

@@ -10,7 +10,8 @@ from fastapi import APIRouter, Response
 from skillpin.domain.skill.local_skill import Wording
 from skillpin.errors import Refusal
 from skillpin.services.core.access import require_editor, require_owner
-from skillpin.services.library import local_skills, skills
+from skillpin.services.library import skills
+from skillpin.services.library.authoring import local_skills
 from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
 from skillpin.services.review import diffs

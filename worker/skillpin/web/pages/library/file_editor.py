@@ -12,8 +12,9 @@ from skillpin.domain.skill.local_skill import Wording
 from skillpin.domain.skill.revision import short
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core.access import require_owner
-from skillpin.services.library import local_skills, revisions, skills
-from skillpin.services.library.editing import EditedSkill
+from skillpin.services.library import revisions, skills
+from skillpin.services.library.authoring import local_skills
+from skillpin.services.library.authoring.editing import EditedSkill
 from skillpin.services.library.skills import SkillView
 from skillpin.services.library.usage import agents_with
 from skillpin.services.proposals.making import propose

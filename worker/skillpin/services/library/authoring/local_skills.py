@@ -16,8 +16,8 @@ from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.user_names import owner_named
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library import pins
+from skillpin.services.library.authoring.editing import EditedSkill, load_files, store_checked, warnings_of
 from skillpin.services.library.contents import files_of, manifest_of, read_contents
-from skillpin.services.library.editing import EditedSkill, load_files, store_checked, warnings_of
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.names import rename_skill
 from skillpin.services.library.policy_dangers import policy_dangers_in
