@@ -21,7 +21,7 @@ from skillpin_models.review.decisions import Proposal, Quarantine, Revocation, V
 from skillpin_models.review.policy import ExpectedFinding, PolicyDocument
 from skillpin_models.review.reading import AdoptedPassage, Reading, ViewedFile
 from skillpin_models.review.sign_offs import Assignment, SignOff
-from skillpin_models.search import MentionCandidates, SearchBucket, SearchDocument, SearchSegment
+from skillpin_models.search import Embedding, MentionCandidates, SearchBucket, SearchDocument, SearchSegment
 from skillpin_models.skills import Pin, Rejection, Skill, Summary, Update
 from skillpin_models.sources import (
     CodeOwnersFile,
@@ -36,7 +36,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0018"
+SCHEMA_VERSION = "0019"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -67,6 +67,7 @@ __all__ = [
     "Delivery",
     "Destination",
     "DroppedRevision",
+    "Embedding",
     "ExpectedFinding",
     "Feed",
     "FormerName",

@@ -55,3 +55,15 @@ class MentionCandidates(Base):
     document_id: Mapped[Id] = mapped_column(ForeignKey("search_documents.id", ondelete="CASCADE"), autoincrement=False)
     # Each name has a space on both sides, so that a search for one cannot match part of another.
     names: Mapped[str]
+
+
+class Embedding(Base):
+    """The vector that one model gives a revision, for search by meaning."""
+
+    __tablename__ = "embeddings"
+
+    digest: Mapped[str] = mapped_column(ForeignKey("revisions.digest", ondelete="CASCADE"), primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    # Little-endian floats of 16 bits, scaled to a length of 1.
+    vector: Mapped[bytes]
+    embedded_at: Mapped[datetime]

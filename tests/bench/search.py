@@ -21,7 +21,7 @@ _SQLITE_SIZE = f"SELECT sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) 
 _POSTGRES_SIZE = f"SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relname IN {_TABLES}"
 
 
-def _queries(files):
+def queries_from(files):
     """Two to eight words from a line of the library, so common words are as common as in its text."""
     chance = random.Random(0)
     guides = [content for path, content in files.items() if path.endswith("guide.md")]
@@ -56,7 +56,7 @@ def search_at_scale(server, folder):
     with closing(Postgres()) as postgres:
         for count in (1000, 10_000):
             files = many_skills(count)
-            repo, queries = server.repo(f"bench/search-{count}", files), _queries(files)
+            repo, queries = server.repo(f"bench/search-{count}", files), queries_from(files)
             for database, url in (("SQLite", None), ("PostgreSQL", postgres.url(postgres.create()))):
                 app = App(folder / f"{database}-{count}", url)
                 p95s[database].append(_measure(f"{count:,} skills on {database}", app, repo.url, queries))

@@ -1,12 +1,14 @@
 """An installation with rows in every table, made as people and forges would make them."""
 
 from contextlib import closing
+from unittest import mock
 
 from skillpin.services.core.database import now
 from skillpin.services.core.presence import Presence
 from skillpin.services.review.analysis import claims
 from skillpin_models import Identity
 from tests.support.crank import Crank
+from tests.support.embeddings import FakeEmbeddings
 from tests.support.forges import FakeGitHub
 from tests.support.http_server import Response
 from tests.support.receivers import Receiver
@@ -110,7 +112,8 @@ def _outlets(app, web):
     app("agent", "create", "junior", "--supervisor", "bot")
     app("agent", "enable", "bot", "a", "b")
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
-    app("search", "work")
+    with closing(FakeEmbeddings()) as model, mock.patch.dict(app.env, model.settings):
+        app("search", "work")
     web.user("paul", signed_in=False).api("GET /served?agent=bot")
     laptop = web.stranger(app("token", "create", "paul")["token"])
     for names in (("a", "risky"), ("a",)):

@@ -14,10 +14,12 @@ import httpx2
 import pytest
 
 from tests.support.app import App
+from tests.support.embeddings import HUB_MODEL
 from tests.support.repos import GIT_ENV, skill
 from tests.support.web import Person, text_of
 
 ROOT = Path(__file__).parents[2]
+EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
 def run(*command, **options):
@@ -27,7 +29,7 @@ def run(*command, **options):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
+def test_it_connects_adopts_and_searches_with_and_without_the_extra(way, repo, tmp_path):
     project, environment = tmp_path / "project", tmp_path / "venv"
     shutil.copytree(ROOT, project, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests"))
     if way == "wheel":
@@ -42,7 +44,16 @@ def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
     # A folder named in a .pth file has its own .pth files passed over, the checkout's among them.
     venv.create(environment, symlinks=True)
     python = environment / "bin/python"
-    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    borrowed = tmp_path / "borrowed"
+    borrowed.mkdir()
+    (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(borrowed))
+
+    def borrow(of_the_extra):
+        for package in Path(sysconfig.get_path("purelib")).iterdir():
+            if package.name.startswith(EXTRA) == of_the_extra:
+                (borrowed / package.name).symlink_to(package)
+
+    borrow(of_the_extra=False)
     run(
         python,
         "-m",
@@ -61,15 +72,24 @@ def test_it_connects_syncs_and_adopts(way, repo, tmp_path):
     (web,) = environment.glob("lib/*/site-packages/skillpin/web")
     assert all((web / file).is_file() for file in ("templates/core/base.html", "static/app.js"))
 
+    variables = App(tmp_path / "home").environment | {"SKILLPIN_EMBEDDING_MODEL": HUB_MODEL}
+
     def skillpin(*args):
-        return json.loads(
-            run(environment / "bin/skillpin", *args, "--json", cwd="/", env=App(tmp_path / "home").environment)
-        )
+        return json.loads(run(environment / "bin/skillpin", *args, "--json", cwd="/", env=variables))
 
     skillpin("connect", repo.url)
-    repo.push(skill("a", "Changed."))
+    repo.push(skill("a", "Mend the car.", description="Mend a car."))
     digest = skillpin("sync")["reports"][0]["entries"][0]["digest"]
     assert skillpin("adopt", "a", "--digest", digest)["digest"] == digest
+
+    def found(query):
+        return [hit["skill"] for hit in skillpin("search", query)["hits"]]
+
+    assert "`semantic` is not installed" in skillpin("doctor", "search")["checks"][0]["message"]
+    assert found("mend") == ["a"]
+    borrow(of_the_extra=True)
+    assert "onnxruntime" in run(python, "-m", "pip", "install", "--no-index", "skillpin[semantic]", cwd="/")
+    assert found("automobile repairs") == ["a"]
 
 
 def test_the_demo_ends_in_the_app_with_a_filled_queue(tmp_path):

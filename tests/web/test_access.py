@@ -19,6 +19,7 @@ _BOOKKEEPING = (
     "search_segments",
     "search_documents",
     "search_buckets",
+    "embeddings",
     "mention_candidates",
 )
 

@@ -68,6 +68,9 @@ class Settings:
     oidc_editor_groups: tuple[str, ...] = ()
     oidc_member_groups: tuple[str, ...] = ()
     oidc_max_age: int = 7 * 86_400
+    embedding_model: str | None = None
+    embedding_url: str | None = None
+    embedding_key: str | None = field(default=None, repr=False)
     log_level: str = "INFO"
     log_format: str = "TEXT"
     limits: Limits = field(default_factory=Limits)
@@ -135,6 +138,19 @@ def _issuer(text: str) -> str:
 
 def _client_secret(text: str) -> str:
     redaction.register(text, lasting=True)
+    return text
+
+
+def _embedding_url(text: str) -> str:
+    if not _is_url(text, "http", "https") or not text.isascii() or re.search(r"[?#\s]|//[^/]*@", text):
+        raise ValueError("give the API's address, such as http://localhost:11434/v1, without a login or a query")
+    return text.rstrip("/").removesuffix("/embeddings")
+
+
+def _api_key(text: str) -> str:
+    redaction.register(text, lasting=True)
+    if not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("give the key alone, which is one word in ASCII")
     return text
 
 
@@ -223,11 +239,14 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "oidc_editor_groups": _groups,
     "oidc_member_groups": _groups,
     "oidc_max_age": parse_duration,
+    "embedding_model": str,
+    "embedding_url": _embedding_url,
+    "embedding_key": _api_key,
     "log_level": _one_of("debug", "info", "warning", "error"),
     "log_format": _one_of("text", "json"),
     **_LIMITS,
 }
-_SECRETS = {"database_url", "redis_url", "secret_key", "old_secret_key", "oidc_client_secret"}
+_SECRETS = {"database_url", "redis_url", "secret_key", "old_secret_key", "oidc_client_secret", "embedding_key"}
 VARIABLES = {name: f"SKILLPIN_{name.upper()}" for name in _PARSERS}
 
 
@@ -268,6 +287,12 @@ def _single_sign_on_faults(values: Mapping[str, Any]) -> list[str]:
     return faults
 
 
+def _embedding_faults(values: Mapping[str, Any]) -> list[str]:
+    if "embedding_url" in values and "embedding_model" not in values:
+        return ["SKILLPIN_EMBEDDING_MODEL: name the model that SKILLPIN_EMBEDDING_URL is to run."]
+    return []
+
+
 def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     """Read every setting, and name all the wrong ones at once."""
     values: dict[str, Any] = {}
@@ -279,7 +304,7 @@ def load_settings(environ: Mapping[str, str] = os.environ) -> Settings:
                 values[name] = parse(text)
         except ValueError as error:
             faults.append(f"{VARIABLES[name]}: {error}.")
-    faults = faults or _single_sign_on_faults(values)
+    faults = faults or _single_sign_on_faults(values) + _embedding_faults(values)
     if faults:
         raise Refusal("invalid_setting", " ".join(faults))
     limits = Limits(**{name: values.pop(name) for name in _LIMITS if name in values})

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 RUN_JOB = "skillpin.run_job"
 DELIVER_NOTICE = "skillpin.deliver_notice"
 ANALYSE = "skillpin.analyse"
+EMBED = "skillpin.embed"
 URGENT = "skillpin.urgent"
 BACKGROUND = "skillpin.background"
 # A frozen Redis would otherwise hang the sender for good. The job's row is stored either way.
@@ -108,6 +109,11 @@ class Sender:
         turn = backlog.open_turn()
         if turn:
             self._publish(ANALYSE, turn, BACKGROUND)
+
+    def send_embedding_turn(self, turn: int | None) -> None:
+        """Give a worker this turn at embedding, if there is one. If the message fails, the turn expires."""
+        if turn:
+            self._publish(EMBED, turn, BACKGROUND)
 
     def _publish(self, task: str, row_id: int, queue: str) -> bool:
         with self._lock:

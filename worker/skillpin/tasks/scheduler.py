@@ -12,6 +12,7 @@ from skillpin.services.admin.cleaning import clean_on_schedule
 from skillpin.services.core.presence import Presence, beat_interval
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
+from skillpin.services.jobs.embedding import EmbeddingBacklog
 from skillpin.services.notices.events import announce_expiries
 from skillpin.services.review.analysis.backlog import Backlog
 from skillpin.services.review.deferrals.periodic_summaries import announce_summaries
@@ -27,6 +28,7 @@ _PAUSE_AFTER_FAILURE = 2
 def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -> None:
     """Run each duty at its interval, in seconds, until `stop` is set."""
     presence = Presence("scheduler")
+    embedding = EmbeddingBacklog(workspace)
     duties: list[tuple[Callable[[], None], float]] = [
         (partial(presence.beat, workspace), beat_interval(workspace.settings)),
         (partial(upkeep.reclaim_expired, workspace), 1),
@@ -40,6 +42,7 @@ def run_scheduler(workspace: Workspace, sender: Sender, stop: threading.Event) -
         (partial(upkeep.forget_future_times, workspace), 60),
         (partial(upkeep.warn_of_expiry, workspace), 86_400),
         (partial(clean_on_schedule, workspace), 3600),
+        (lambda: sender.send_embedding_turn(embedding.open_turn()), 2),
         (Indexer(workspace).step, 2),
     ]
     next_run = [0.0] * len(duties)

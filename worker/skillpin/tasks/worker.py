@@ -19,12 +19,13 @@ from skillpin.services.core.presence import Presence, beat_interval
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.jobs import upkeep
 from skillpin.services.jobs.dispatch import urgent_job
+from skillpin.services.jobs.embedding import take_embedding_turn
 from skillpin.services.jobs.execution import run_job
 from skillpin.services.notices.delivery import deliver
 from skillpin.services.review.analysis.backlog import take_turn
 from skillpin.services.review.notice_summaries import with_summaries
 from skillpin.settings import Settings
-from skillpin.tasks.broker import ANALYSE, DELIVER_NOTICE, RUN_JOB, Sender, make_app
+from skillpin.tasks.broker import ANALYSE, DELIVER_NOTICE, EMBED, RUN_JOB, Sender, make_app
 from skillpin.tasks.scheduler import run_and_log_failure
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class WorkerStopped(Refusal):
 
 
 class Worker:
-    """Runs jobs, delivers notices and analyses changes, `slots` at a time."""
+    """Runs jobs, delivers notices, analyses changes and embeds skills, `slots` at a time."""
 
     def __init__(self, settings: Settings, slots: int) -> None:
         self._settings = settings
@@ -136,6 +137,11 @@ class Worker:
             workspace, _ = self._workspace_and_sender()
             take_turn(workspace, turn)
 
+    def _embed(self, turn: int) -> None:
+        if not self._stopping:
+            workspace, sender = self._workspace_and_sender()
+            sender.send_embedding_turn(take_embedding_turn(workspace, turn))
+
     def _run(self, job_id: int) -> None:
         if self._stopping:
             return
@@ -173,6 +179,10 @@ class Worker:
         @app.task(name=ANALYSE, shared=False)
         def analyse(turn: int) -> None:
             run_and_log_failure(partial(worker._analyse, turn))
+
+        @app.task(name=EMBED, shared=False)
+        def embed(turn: int) -> None:
+            run_and_log_failure(partial(worker._embed, turn))
 
         class Heartbeat(bootsteps.StartStopStep):
             """Reports that the worker is alive. As a step of the consumer, it stops when the broker is lost."""

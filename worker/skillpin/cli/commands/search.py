@@ -6,6 +6,7 @@ import typer
 
 from skillpin.cli.context import AgentFilter, ChannelOption, Cli, Json, OnServer, start
 from skillpin.cli.output import formats
+from skillpin.errors import Refusal
 
 if TYPE_CHECKING:
     from skillpin.services.search import Hit
@@ -28,6 +29,8 @@ def search(
 
     cli = start(context, json)
     cli.choose_library(server)
+    if not cli.server and cli.settings.embedding_model:
+        _embed_new_skills(cli)
     with cli.progress("Searching"):
         hits = cli.call(search, " ".join(query), limit, agent, channel)
     if cli.emit({"hits": hits}):
@@ -38,6 +41,18 @@ def search(
         cli.hint("Read one with", formats.command("show", hits[0].skill))
     else:
         cli.hint("No skill matches.")
+
+
+def _embed_new_skills(cli: Cli) -> None:
+    """Do the worker's part, since whoever uses only the command line has none."""
+    from skillpin.services.jobs.embedding import embed_without_a_worker
+
+    workspace = cli.workspace
+    try:
+        with cli.progress("Search by meaning") as step:
+            embed_without_a_worker(workspace, cli.actor, step)
+    except Refusal as refusal:
+        cli.warn(f"Search compares only words for now. {refusal.message}")
 
 
 def _print_hit(cli: Cli, hit: "Hit") -> None:

@@ -1,9 +1,10 @@
-"""Find the existing skills that are most like a proposed one."""
+"""Find the existing skills that are most like a proposed one by their words, for where there are no vectors."""
 
 import heapq
 import math
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
@@ -11,6 +12,15 @@ from skillpin.domain.common.words import stem, topic_words
 
 K = TypeVar("K")
 _MIN_SCORE = 0.15
+
+
+@dataclass(frozen=True)
+class Similar:
+    """A skill of the library that resembles a proposal or an arrival."""
+
+    skill: str
+    description: str
+    score: float
 
 
 def resemblance(text: str, others: Mapping[K, str], most: int) -> list[tuple[K, float]]:

@@ -22,8 +22,8 @@ from skillpin.settings import Settings
 from skillpin_models import SCHEMA_VERSION, Identity, User
 
 _OLDEST_GIT = (2, 39)
-NAMES = ("git", "cache", "database", "migrations", "redis", "key", "credentials", "workers", "scheduler", "sso")
-_NEED_TABLES = ("key", "credentials", "workers", "scheduler", "sso")
+_NEED_TABLES = ("key", "credentials", "workers", "scheduler", "sso", "search")
+NAMES = ("git", "cache", "database", "migrations", "redis", *_NEED_TABLES)
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def run_checks(settings: Settings, only: Collection[str] = (), this_machine: boo
             "workers": partial(_check_running, workspace, "worker", this_machine),
             "scheduler": partial(_check_running, workspace, "scheduler", this_machine),
             "sso": partial(_check_single_sign_on, workspace),
+            "search": partial(_check_search, workspace),
         }
         wanted = [name for name in NAMES if name in only or not only]
         if not only and not settings.oidc_issuer:
@@ -173,6 +174,25 @@ def _check_single_sign_on(workspace: Workspace) -> str:
             remedies.RESET_EACH_USER,
         )
     return f"{settings.oidc_issuer} answers. It must allow the redirect URI {flow.redirect_uri(settings)}"
+
+
+def _check_search(workspace: Workspace) -> str:
+    model = workspace.settings.embedding_model
+    if not model:
+        return "By words only. The extra `semantic` and SKILLPIN_EMBEDDING_MODEL add search by meaning."
+    from skillpin.services.search.meaning.upkeep import count_lacking
+    from skillpin.upstream.embeddings.interface import ModelUnavailable
+
+    try:
+        lacking = count_lacking(workspace)
+    except ModelUnavailable as failure:
+        raise _Warning(f"By words only. {failure.message}") from None
+    if lacking:
+        raise _Warning(
+            f"{model} works, with {counted(lacking, 'revision')} still to embed, so search may be by words only. "
+            "A worker embeds them, and so does `skillpin search`."
+        )
+    return f"By words and by meaning, with {model}."
 
 
 def _check_running(workspace: Workspace, role: presence.Role, this_machine: bool) -> str:

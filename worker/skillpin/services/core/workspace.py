@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from sqlalchemy.orm import Session
 
@@ -15,6 +15,7 @@ from skillpin.settings import Settings
 if TYPE_CHECKING:
     from skillpin.upstream.net.http import HttpClient
 
+T = TypeVar("T")
 Progress = Callable[[str], None]
 
 
@@ -31,6 +32,7 @@ class Workspace:
         self.side_writes = SideWrites(self.db)
         self.waits = True
         """Whether its user waits for a long analysis, or is told that it is on its way."""
+        self._shared: dict[type, Any] = {}
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
@@ -49,6 +51,13 @@ class Workspace:
         from skillpin.upstream.net.http import HttpClient
 
         return HttpClient(self.settings)
+
+    def shared(self, kind: type[T]) -> T:
+        """Return the one object of this class that the workspace and its copies share. It is made on first use."""
+        if kind not in self._shared:
+            self._shared.setdefault(kind, kind())  # Of two threads' objects, the first is kept.
+        shared: T = self._shared[kind]
+        return shared
 
     def with_precondition(self, require: Callable[[Session], None]) -> Self:
         """Return a workspace for one act, which happens only if `require` passes in the act's own transaction."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 
-from skillpin.domain.review.similar_skills import resemblance
+from skillpin.domain.review.similar_skills import Similar
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.workspace import Workspace
@@ -12,18 +12,8 @@ from skillpin.services.proposals.deciding import obstacle_to
 from skillpin.services.proposals.rows import ProposalView, view_of
 from skillpin.services.review.diffs import Diff, compare_stored
 from skillpin.services.review.sign_offs.tallies import tally_of_proposal, view_of_tally
-from skillpin_models import Proposal, Revision, Skill
-
-_MOST_SIMILAR = 5
-
-
-@dataclass(frozen=True)
-class Similar:
-    """A skill of the library whose name and description resemble the proposal's."""
-
-    skill: str
-    description: str
-    score: float
+from skillpin.services.search.similar import similar_to
+from skillpin_models import Proposal, Skill
 
 
 @dataclass(frozen=True)
@@ -50,16 +40,12 @@ def read_proposal(workspace: Workspace, actor: Actor, number: int) -> ProposalIn
         if view.state == "pending" and not obstacle:
             tally = tally_of_proposal(session, workspace.settings.limits, session.get_one(Proposal, number), target)
         sign_offs = view_of_tally(session, tally)
-        library = select(Skill.name, Revision.description).join(Revision, Revision.digest == Skill.pin)
-        others = dict(session.execute(library.where(Skill.id != (target.id if target else 0))).all())
     base = target.pin if target and view.state == "pending" else view.base
-    texts = {name: f"{name} {description}" for name, description in others.items()}
-    alike = resemblance(f"{view.skill} {view.description}", texts, _MOST_SIMILAR)
     diff = compare_stored(workspace, view.skill, base, view.digest, full=True)
     return ProposalInFull(
         **vars(view),
         diff=replace(diff, sign_offs=sign_offs, blocks=tuple(tally.blocks_for(actor) if tally else ())),
-        similar=[Similar(name, others[name], round(score, 2)) for name, score in alike],
+        similar=similar_to(workspace, view.skill, view.digest, target.id if target else None),
         obstacle=Fault.of(obstacle) if obstacle else None,
         quarantined=bool(target and target.quarantined_at),
     )

@@ -14,6 +14,7 @@ from skillpin.domain.review.edits.folds import Fold, without_findings
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.review.powers import PowerChanges
+from skillpin.domain.review.similar_skills import Similar
 from skillpin.domain.review.versions import VersionChange
 from skillpin.domain.skill.tree import join
 from skillpin.domain.sources.provenance import Commit, Links
@@ -90,6 +91,8 @@ class Diff:
     """Set if the skill is muted or snoozed."""
     sign_offs: SignOffs | None = None
     """Set if pinning `digest` needs more than one owner's word."""
+    similar: tuple[Similar, ...] = ()
+    """For a skill that is not approved yet, those of the library that it may duplicate."""
     patch_note: str | None = None
     """What adopting `digest` means for the skill's patch, if it has one."""
     release: ReleaseChange | None = None
@@ -129,6 +132,10 @@ def diff(
     if base or not is_under_review:
         return changes
     note_readings(workspace, actor, {skill.id: new})
+    if not skill.approved:
+        from skillpin.services.search.similar import similar_to  # Most diffs need not load the search.
+
+        changes = replace(changes, similar=tuple(similar_to(workspace, name, new, skill.id)))
     return replace(changes, since=_since(workspace, actor, skill, new, full))
 
 
