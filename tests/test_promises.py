@@ -361,6 +361,11 @@ def test_promise_11_a_revoked_revision_is_served_by_no_outlet(lite, server, serv
     def look():
         return {name: each.texts(() if name == "prod" else SLOW_PROBES) for name, each in followers.items()}
 
+    def countdown():
+        """How many folders still hold the revision, and how many have dropped it. Each follower reports one."""
+        revision = lite("where", "zoo", "--digest", harmful["digest"])["revision"]
+        return revision["machines"], revision["cleared"]
+
     with ExitStack() as stack:
         followers = {
             name: stack.enter_context(closing(Follower(lite, url, tmp_path / f"on-{name}", name, harmful)))
@@ -372,12 +377,14 @@ def test_promise_11_a_revoked_revision_is_served_by_no_outlet(lite, server, serv
         assert sightings("scorpion") == {channel: set(each) for channel, each in texts.items()}
 
         outcome = lite("revoke", "zoo", "--digest", harmful["digest"], "--pin", good, "--reason", "It stings")
+        assert countdown() == (3, 0)
         assert [place["channel"] for place in outcome["withheld_in"]] == ["guarded"]
         assert [follower.verify_online() for follower in followers.values()] == [1, 1, 1]
         texts = look()
         assert sightings("scorpion") == {"": set(), "prod": set(), "guarded": set()}
         expected = {channel: set(each) - BOUND_TO_A_REVISION for channel, each in texts.items()}
         assert sightings("walrus") == expected | {"guarded": set()}
+        assert countdown() == (0, 3)
 
 
 def test_promise_12_no_decision_depends_on_two_clocks_agreeing(app, repo, out):

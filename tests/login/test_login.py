@@ -1,6 +1,7 @@
 """Logging in and out, and which library a command then works on."""
 
 import json
+import os
 from contextlib import closing
 from datetime import timedelta
 
@@ -54,6 +55,20 @@ def test_a_login_acts_as_its_user_until_it_is_logged_out(lite, central, laptop, 
     central.web.stranger(second).refused("GET /me", status=401)
     assert not laptop.logins_file.exists()
     assert laptop("logout") == {"logins": []}
+
+
+def test_with_a_login_a_pull_reports_and_verify_asks_unless_told_not_to(lite, central, laptop, out):
+    laptop("login", central.url)
+    laptop("pull", out, "--no-report")
+    laptop.env["SKILLPIN_REPORT"] = "false"
+    laptop("pull", out)
+    assert lite("where", "a")["machines"] == []
+    del laptop.env["SKILLPIN_REPORT"]
+    laptop("pull", out)
+    (machine,) = lite("where", "a")["machines"]
+    assert (machine["name"], machine["reported_by"]) == (os.uname().nodename, "ada")
+    lite("quarantine", "a", "--reason", "Under study.")
+    assert (laptop("verify", out, code=1)["ok"], laptop("verify", out, "--offline")["ok"]) == (False, True)
 
 
 def test_a_login_has_only_the_rights_that_it_was_given(lite, central, laptop):

@@ -106,6 +106,7 @@ class Follower:
         folder.mkdir()
         (folder / "token").write_text(token)
         self._remote = ("--server", url, "--token-file", folder / "token")
+        self._reporting = (*self._remote, "--machine", folder.name)
         self._feed = app("feed", "create", *self._on_channel)
         self._agents_feed = app("feed", "create", "--agent", self._agent)
         headers = {"Authorization": f"Bearer {token}"}
@@ -137,7 +138,7 @@ class Follower:
         return self._written("pull", "frozen", "--frozen")
 
     def frozen_from_server(self):
-        return self._written("pull", "frozen-remote", "--frozen", *self._remote)
+        return self._written("pull", "frozen-remote", "--frozen", *self._reporting)
 
     def frozen_in_a_checkout(self):
         """Only the lock file was committed."""
