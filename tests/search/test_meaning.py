@@ -1,5 +1,6 @@
 """Search by meaning, and the similar skills that the same vectors find."""
 
+import json
 from contextlib import closing
 from pathlib import Path
 
@@ -10,10 +11,10 @@ from skillpin.services.search import search
 from tests.support.actors import ADMIN
 from tests.support.embeddings import HUB_MODEL, FakeEmbeddings
 from tests.support.generated import many_skills
-from tests.support.http_server import Response
+from tests.support.http_server import HttpServer, Response
 from tests.support.mcp import over_http
 from tests.support.repos import skill
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 from tests.support.web import Web, text_of
 
 SKILLS = (
@@ -161,12 +162,22 @@ def test_a_proposal_and_an_arrival_show_their_near_duplicates(lite, repo, model)
         shown = (lite("proposal", "show", number), lite("diff", "workshop"))
         return [[one["skill"] for one in each["similar"]] for each in shown]
 
-    assert similar() == [[], ["garage"]]
+    assert similar() == [[], []]
     lite.env |= model.settings
     assert similar() == [["bakery"], ["garage"]]
     assert "Similar skills: garage" in lite.text("diff", "workshop").out
     with closing(Web(lite)) as web:
         assert "similar to garage" in text_of(web.user("paul").page("/review/workshop"))
+
+
+def test_a_model_that_the_hub_lacks_leaves_search_as_it_was(lite, repo, tmp_path):
+    lite("connect", repo.url)
+    by_words = lite("search", "mend", "loaf")
+    with closing(HttpServer()) as hub:
+        lite.env |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hub"), "SKILLPIN_EMBEDDING_MODEL": "acme/none"}
+        out, err = lite.spawn("search", "mend", "loaf", "--json").communicate(timeout=PATIENCE)
+    assert (json.loads(out), len(hub.requests)) == (by_words, 1)
+    assert "acme/none cannot be downloaded" in " ".join(err.split())
 
 
 def test_a_real_model_from_the_hub_or_from_a_folder(lite, repo):

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from contextlib import closing
 from pathlib import Path
@@ -49,7 +48,7 @@ def test_it_connects_adopts_and_searches_with_and_without_the_extra(way, repo, t
     (next(environment.glob("lib/*/site-packages")) / "borrowed.pth").write_text(str(borrowed))
 
     def borrow(of_the_extra):
-        for package in Path(sysconfig.get_path("purelib")).iterdir():
+        for package in Path(pytest.__file__).parents[1].iterdir():
             if package.name.startswith(EXTRA) == of_the_extra:
                 (borrowed / package.name).symlink_to(package)
 

@@ -92,7 +92,7 @@ class Diff:
     sign_offs: SignOffs | None = None
     """Set if pinning `digest` needs more than one owner's word."""
     similar: tuple[Similar, ...] = ()
-    """For a skill that is not approved yet, those of the library that it may duplicate."""
+    """For a skill that is not approved yet, those of the library that it may duplicate. It needs an embedding model."""
     patch_note: str | None = None
     """What adopting `digest` means for the skill's patch, if it has one."""
     release: ReleaseChange | None = None
@@ -132,7 +132,7 @@ def diff(
     if base or not is_under_review:
         return changes
     note_readings(workspace, actor, {skill.id: new})
-    if not skill.approved:
+    if not skill.approved and workspace.settings.embedding_model:
         from skillpin.services.search.similar import similar_to  # Most diffs need not load the search.
 
         changes = replace(changes, similar=tuple(similar_to(workspace, name, new, skill.id)))
