@@ -77,6 +77,10 @@ def test_the_replacement_is_pinned_in_the_same_act_wherever_it_may_be(lite, repo
     assert ("rita" in owned["refusal"], "cooldown" in slow["refusal"]) == (True, True)
     assert "Its pin here is revoked" in text_of(olive.page("/channels/slow"))
     assert "Revoked by olive" in text_of(olive.page("/skills/a/history"))
+    repo.push(skill("a", "Harmful."))
+    lite.sync()
+    review = text_of(site.user("ada", "admin").page("/review/a"))
+    assert ("It cannot be adopted. olive revoked" in review, "Adopt this revision" in review) == (True, False)
     olive.refused(f"POST /revocations/{harmful}/lift", {"reason": "Mine"}, 403)
 
 

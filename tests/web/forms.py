@@ -122,7 +122,7 @@ FORMS = [
     Form("/channels", "/channels", "Created newcomer", NAMED, refusal="named newcomer already"),
     Form("/channels/prod/settings", "/channels/prod", "Saved prod", {"cooldown": "3d"}),
     Form("/channels/spare/delete", "/channels/spare", "Deleted spare", WHY),
-    Form("/channels/prod/promote", "/channels/prod", "Promoted 1 skill", WHY),
+    Form("/channels/prod/promote", "/channels/prod", " to prod.", WHY),
     Form("/channels/prod/skills/lagging/promote", "/channels/prod/skills/lagging", "Promoted.", WHY),
     Form("/channels/prod/skills/promoted/rollback", "/channels/prod/skills/promoted", "Rolled back.", WHY),
     Form("/channels/prod/skills/promoted/drop", "/channels/prod/skills/promoted", "no longer has", WHY),
