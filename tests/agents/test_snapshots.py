@@ -193,6 +193,8 @@ def test_a_bundle_holds_only_what_the_token_is_served(app, web, bot, advance):
     freeze(bot, "run")
     advance(app, skill("a", "Second."))
     assert (bundle(own), list(bundle(own, snapshot="run"))) == ({}, ["a"])
+    of_no_agent = admin.refused("POST /served/bundle", {"snapshot": "run", "skills": [other]}, 422)
+    assert "Name the agent" in of_no_agent["message"]
     app("quarantine", "a", "--reason", "Harmful")
     assert bundle(own, snapshot="run") == {}
 

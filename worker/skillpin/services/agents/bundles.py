@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from skillpin.domain.common.batching import in_batches_by_size
 from skillpin.domain.outlets.bundle import Bundle
 from skillpin.domain.outlets.delivery import WantedFiles
-from skillpin.services.agents.snapshots import find_snapshot, scope_of_snapshot
+from skillpin.services.agents.snapshots import find_snapshot, require_agent, scope_of_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.contents import files_by_digest, read_contents
@@ -28,8 +28,8 @@ def bundle_served(
     with workspace.db.read() as session:
         found = readable_agent(session, actor, agent)
         scope = scope_of(found.id if found else None, readable_channel(session, actor, channel))
-        if found and snapshot is not None:
-            scope = scope_of_snapshot(find_snapshot(session, found, snapshot).id)
+        if snapshot is not None:
+            scope = scope_of_snapshot(find_snapshot(session, require_agent(found), snapshot).id)
         digests = {name: digest for _, name, digest in session.execute(served(scope))}
         allowed = {each.skill: set(each.hashes) for each in wanted if digests.get(each.skill) == each.digest}
         listed = files_by_digest(session, {digests[name] for name in allowed})

@@ -36,6 +36,13 @@ SCOPE_OF_SET = _FROZEN_SKILLS.where(SnapshotSkill.set_id == bindparam("set_id"))
 """The scope of the stored set whose id is the parameter `set_id`."""
 
 
+def require_agent(agent: Agent | None) -> Agent:
+    """Return the agent whose snapshot is asked for, and refuse a request that names none."""
+    if not agent:
+        raise UsageError("A snapshot freezes an agent's set. Name the agent, or use its token.")
+    return agent
+
+
 def freeze(session: Session, agent: Agent, key: str, settings: Settings) -> Snapshot:
     """Return the snapshot under `key`, and create it if there is none. Its life counts from this call.
 

@@ -11,12 +11,12 @@ from sqlalchemy.orm import Session
 from skillpin.domain.outlets.bundle import Bundle
 from skillpin.domain.outlets.delivery import Origin, Poll, ServedSet, ServedSkill, WantedFiles, name_hash
 from skillpin.domain.outlets.holdings import Holdings, MachineReport, Standings, fingerprint_of
-from skillpin.errors import Refusal, UsageError
+from skillpin.errors import Refusal
 from skillpin.services.agents.bundles import bundle_served
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.machines.reports import record_report
 from skillpin.services.agents.machines.standings import judge
-from skillpin.services.agents.snapshots import SCOPE_OF_SET, find_snapshot, freeze, scope_of_snapshot
+from skillpin.services.agents.snapshots import SCOPE_OF_SET, find_snapshot, freeze, require_agent, scope_of_snapshot
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import Conflict
 from skillpin.services.core.paging import ALL_ROWS, Window, read_page
@@ -59,7 +59,7 @@ def open_snapshot(workspace: Workspace, actor: Actor, agent: str | None, key: st
     """
 
     def work(session: Session) -> tuple[Agent, Snapshot]:
-        found = _require_agent(readable_agent(session, actor, agent))
+        found = require_agent(readable_agent(session, actor, agent))
         if not actor.agent:
             editable_agent(session, actor, found.name, "open a snapshot of")
         return found, freeze(session, found, key, workspace.settings)
@@ -93,7 +93,7 @@ def read_served(workspace: Workspace, actor: Actor, wanted: FileRequest) -> dict
     """
     with workspace.db.read() as session:
         agent = readable_agent(session, actor, wanted.agent)
-        frozen = None if wanted.snapshot is None else find_snapshot(session, _require_agent(agent), wanted.snapshot)
+        frozen = None if wanted.snapshot is None else find_snapshot(session, require_agent(agent), wanted.snapshot)
         reader = (agent.id if agent else None, readable_channel(session, actor, wanted.channel))
         query = _served_revision_query(*reader, frozen.id if frozen else None)
         is_served = session.execute(query, {"skill": wanted.skill, "revision": wanted.digest}).first()
@@ -147,12 +147,6 @@ class LocalSupplier:
     def report(self, report: MachineReport) -> None:
         """Take note of what a folder holds, if the actor has a token."""
         record_report(self.workspace, self.actor, report)
-
-
-def _require_agent(agent: Agent | None) -> Agent:
-    if not agent:
-        raise UsageError("A snapshot freezes an agent's set. Name the agent, or use its token.")
-    return agent
 
 
 @lru_cache(maxsize=256)
