@@ -55,3 +55,27 @@ def test_a_comment_is_delivered_at_once_and_as_text(lite, repo, mail, receiver):
     assert not any(part in mail_text(letter) for part in ("<b>", "@channel"))
     assert event["type"] == "comment"
     assert [event["data"][key] for key in ("skill", "text", "path", "line", "url")] == ["a", text, "SKILL.md", 2, link]
+
+
+def test_a_users_destination_hears_of_the_skills_of_their_teams(app, web, server, receiver):
+    olive, sam = (web.user(name, signed_in=False) for name in ("olive", "sam"))
+    app("team", "create", "platform")
+    app("team", "add", "platform", "olive", "sam")
+    app("team", "create", "sales")
+    repo = server.repo("acme/skills", skill("a"), skill("b"))
+    app("connect", repo.url, "--owner", "@platform")
+    app("transfer", "b", "--to", "@sales")
+    receiver.subscribe(app, "hook", "--owner", "olive")
+    repo.push(skill("a", "Anew."), skill("b", "Anew."))
+    app.sync()
+    for person in (olive, sam):
+        person.api("POST /skills/a/comments", {"digest": app.pending()["a"], "text": "Why?"})
+    app("destination", "frequency", "hook", "daily")
+    Crank(web.workspace).set(Destination, summary_due_at=now() - timedelta(minutes=1))
+    announce_summaries(web.workspace)
+    app("team", "remove", "platform", "olive")
+    app("quarantine", "a", "--reason", "She has left the team.")
+    send_all(app)
+    review, comment, summary = (event["data"] for event in receiver.events)
+    assert [each["skill"] for each in review["skills"] + summary["skills"]] == ["a", "a"]
+    assert comment["author"] == "sam"

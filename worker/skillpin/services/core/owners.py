@@ -1,11 +1,11 @@
 """Finding and setting the owner of a skill, a source or a destination."""
 
 from sqlalchemy import ColumnElement, SQLColumnExpression, func, literal, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import insert_missing
-from skillpin_models import Assignment, Membership, Owned, Owner, Skill, User
+from skillpin_models import Assignment, Destination, Membership, Owned, Owner, Skill, User
 
 
 def owned_by(table: type[Owned], name: str | None) -> ColumnElement[bool]:
@@ -52,6 +52,16 @@ TEAMS_OF_USER = (
     .scalar_subquery()
 )
 """A column for a query of users: the names of each one's teams, for `split_joined`."""
+_MEMBER = aliased(Owner)
+TEAMS_OF_DESTINATION = (
+    select(joined(Owner.name))
+    .join_from(Membership, Owner)
+    .join(_MEMBER, _MEMBER.user_id == Membership.user_id)
+    .where(_MEMBER.id == Destination.owner_id)
+    .correlate(Destination)
+    .scalar_subquery()
+)
+"""The same for a query of destinations: the teams of the user who owns each."""
 
 
 def set_owner(session: Session, row: Owned, name: str | None) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.notices import Data, Event, Frequency, NoticeState, title_of
 from skillpin.services.core.database import batches, insert_rows, now
+from skillpin.services.core.owners import TEAMS_OF_DESTINATION, split_joined
 from skillpin.services.core.use import IS_MUTE_IN_FORCE
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
@@ -32,10 +33,16 @@ class _Audience:
     gets_summaries: bool
     acts: Collection[str]
     """The acts on pins that it hears of."""
+    teams: Collection[str]
+    """The teams that its owner belongs to."""
 
     def hears_of(self, owner: str | None) -> bool:
-        """Tell whether it hears of what belongs to this owner. None stands for the admins."""
-        return self.owner is None or self.owner.lower() == (owner or "").lower()
+        """Tell whether it hears of what belongs to this owner or team. None stands for the admins."""
+        return self.owner is None or self.is_of(owner) or owner in self.teams
+
+    def is_of(self, owner: str | None) -> bool:
+        """Tell whether it is this owner's own destination."""
+        return self.owner is not None and self.owner.lower() == (owner or "").lower()
 
 
 class Moved(Protocol):
@@ -64,11 +71,11 @@ Composer = Callable[[_Audience], tuple[Event, Data] | None]
 def _announce(session: Session, compose: Composer) -> bool:
     """Write a notice for each destination that `compose` has one for. Return whether any was written."""
     # The shared lock keeps a destination's removal from failing this transaction.
-    columns = select(Destination.id, Destination.owner, Destination.frequency, Destination.acts)
+    columns = select(Destination.id, Destination.owner, Destination.frequency, Destination.acts, TEAMS_OF_DESTINATION)
     notices = []
     locked = columns.order_by(Destination.id).with_for_update(read=True, key_share=True)
-    for destination_id, owner, frequency, acts in session.execute(locked).all():
-        composed = compose(_Audience(owner, frequency != Frequency.EACH, acts.split()))
+    for destination_id, owner, frequency, acts, teams in session.execute(locked).all():
+        composed = compose(_Audience(owner, frequency != Frequency.EACH, acts.split(), split_joined(teams)))
         if composed:
             notices.append((destination_id, *composed))
     write_notices(session, notices)
@@ -156,7 +163,7 @@ def announce_comment(session: Session, skill: Skill, comment: Comment, involved:
 
     def compose(audience: _Audience) -> tuple[Event, Data] | None:
         hears = audience.owner is None or any(map(audience.hears_of, involved))
-        return (Event.COMMENT, data) if hears else None
+        return (Event.COMMENT, data) if hears and not audience.is_of(comment.author) else None
 
     _announce(session, compose)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.notices import Event, Frequency
@@ -13,7 +13,7 @@ from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.database import NOW, now
 from skillpin.services.core.lookup import find
-from skillpin.services.core.owners import owned_by
+from skillpin.services.core.owners import TEAMS_OF_DESTINATION, owned_by, split_joined
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.destinations import DestinationView, view_of
 from skillpin.services.notices.events import skill_change, write_notices
@@ -49,16 +49,19 @@ def announce_summaries(workspace: Workspace) -> None:
             period = _PERIODS[Frequency(row.frequency)]
             # The time of day stays, however many summaries a stopped scheduler has missed.
             row.summary_due_at += period * (max(0, (now() - row.summary_due_at) // period) + 1)
-            skills = _waiting_for(session, row.owner)
+            skills = _waiting_for(session, row)
             if skills:
                 counts = dict(Counter(skill["change"] for skill in skills))
                 data = {"frequency": row.frequency, "counts": counts, "skills": skills[:_MOST_SKILLS_LISTED]}
                 write_notices(session, [(row.id, Event.SUMMARY, data)])
 
 
-def _waiting_for(session: Session, owner: str | None) -> list[dict[str, Any]]:
-    """List what waits for an owner, or for anyone, in the queue's order."""
-    conditions = [owned_by(Skill, owner)] if owner else []
+def _waiting_for(session: Session, destination: Destination) -> list[dict[str, Any]]:
+    """List in the queue's order what waits for a destination's owner and their teams, or for anyone."""
+    conditions = []
+    if destination.owner:
+        teams = session.scalar(select(TEAMS_OF_DESTINATION).where(Destination.id == destination.id))
+        conditions.append(or_(*(owned_by(Skill, owner) for owner in (destination.owner, *split_joined(teams)))))
     columns = select(Skill.name, Skill.owner, Skill.approved, Skill.pin)
     staged = session.execute(
         waiting(columns.add_columns(WAITING_DIGEST)).where(~IS_DEFERRED, *conditions).order_by(*ORDER)
