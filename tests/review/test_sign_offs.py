@@ -92,6 +92,19 @@ def test_the_terminals_review_signs_off(lite_web, server):
     assert acme.sam.api("POST /skills/a/adopt", staged)["digest"] == staged["digest"]
 
 
+def test_the_terminals_review_asks_about_a_group_that_a_sign_off_has_merged_with_another(lite_web, server):
+    acme = Company(lite_web, server, "--reviewers", 3)
+    repo = server.repo("acme/tools", skill("c"), skill("d"))
+    acme.app("connect", repo.url, "--owner", "@platform", "--reviewers", 3)
+    acme.repo.push(skill("a", "Alike."), skill("b", "Alike."))
+    repo.push(skill("c", "Alike."), skill("d", "Alike."))
+    acme.app("sync")
+    for name in ("c", "d"):
+        acme.app("sign-off", name, "--digest", acme.app.pending()[name])
+    tally = acme.app("review", "--groups", stdin="g\nr\nNot for these.\n")
+    assert tally == {"adopted": [], "rejected": ["c", "d"], "skipped": [], "signed": ["a", "b"]}
+
+
 def test_a_rename_says_that_it_needs_sign_offs(lite_web, server):
     acme = Company(lite_web, server, "--reviewers", 2, signed_in=True)
     acme.app("adopt", "a", "--digest", acme.stage(BODY)["digest"], "--override", "--reason", "Long enough to match")

@@ -47,7 +47,10 @@ def review_queue(
             if item.skill in renames_of:
                 _note(tally, done, *_review_renames(cli, item, renames_of, full))
             if item.skill in group_of:
-                _note(tally, done, *_review_group(cli, group_of[item.skill], queue_filter, full))
+                group = group_of[item.skill]
+                # A group that was just signed off may now be one with this, which only its members' names keep apart.
+                within = QueueFilter([member.skill for member in group.members]) if "signed" in tally else queue_filter
+                _note(tally, done, *_review_group(cli, group, within, full))
             if item.skill not in done:
                 _note(tally, done, _review_skill(cli, item, full), [item.skill])
         except EOFError:
