@@ -1,11 +1,20 @@
 """skillpin's tables. Only `skillpin.services` reads and writes them."""
 
 from skillpin_models.accounts import Guess, Identity, Invitation, LoginRequest, SignIn, Token, User
-from skillpin_models.agents import Agent, AgentEditor, AgentSkill, AgentTeam, Snapshot, SnapshotSet, SnapshotSkill
+from skillpin_models.agents import (
+    Agent,
+    AgentEditor,
+    AgentRule,
+    AgentSkill,
+    AgentTeam,
+    Snapshot,
+    SnapshotSet,
+    SnapshotSkill,
+)
 from skillpin_models.audit import AuditEntry
 from skillpin_models.base import Base
 from skillpin_models.channels import Channel, ChannelMove, ChannelOwner, ChannelPin
-from skillpin_models.contents import Blob, Revision, RevisionFile
+from skillpin_models.contents import Blob, Revision, RevisionFile, RevisionTag
 from skillpin_models.feeds import ArchiveEntry, Feed
 from skillpin_models.forms import Submission
 from skillpin_models.jobs import Hold, Job, Process, SyncCount
@@ -36,7 +45,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0019"
+SCHEMA_VERSION = "0020"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -44,6 +53,7 @@ __all__ = [
     "AdoptedPassage",
     "Agent",
     "AgentEditor",
+    "AgentRule",
     "AgentSkill",
     "AgentTeam",
     "Alias",
@@ -106,6 +116,7 @@ __all__ = [
     "Revision",
     "RevisionFile",
     "RevisionOrigin",
+    "RevisionTag",
     "Revocation",
     "ScanEntry",
     "SearchBucket",

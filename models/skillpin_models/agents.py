@@ -62,6 +62,20 @@ class AgentSkill(Base):
     skill_id: Mapped[int] = mapped_column(ForeignKey("skills.id"), primary_key=True, index=True)
 
 
+class AgentRule(Base):
+    """A rule by which approved skills enter an agent's set: those of a source, of a tag, or of a pattern of names."""
+
+    __tablename__ = "agent_rules"
+
+    agent_id: Mapped[AgentId] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True, index=True)
+    # The tag, the pattern, or the source's id.
+    value: Mapped[str] = mapped_column(primary_key=True)
+    source_id: Mapped[int | None] = mapped_column(BigInteger, ForeignKey("sources.id", ondelete="CASCADE"), index=True)
+    # What stands before a pattern's first wildcard, so that the index of names finds its skills.
+    stem: Mapped[str]
+
+
 class SnapshotSet(Base):
     """A list of frozen skills. All snapshots of the same skills and revisions share one."""
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import Base
@@ -31,6 +31,19 @@ class Revision(Base):
     seen_at: Mapped[datetime]
     # The version that its frontmatter declares, or empty. Null if an earlier release stored it, until a clean-up.
     version: Mapped[str | None]
+    # False if an earlier release stored it, until a set gets a rule that names a tag.
+    tags_recorded: Mapped[bool] = mapped_column(server_default=false())
+
+
+class RevisionTag(Base):
+    """A tag that a revision's frontmatter declares, without letter case."""
+
+    __tablename__ = "revision_tags"
+
+    tag: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(
+        ForeignKey("revisions.digest", ondelete="CASCADE"), primary_key=True, index=True
+    )
 
 
 class RevisionFile(Base):

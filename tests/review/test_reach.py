@@ -37,10 +37,11 @@ def repo(app, server, out):
 def test_each_entry_says_who_uses_it_and_what_is_in_use_comes_first(app, repo, web, tmp_path):
     app("agent", "create", "junior", "--supervisor", "bot")
     app("feed", "create", "--agent", "bot")
+    no_rules = {"joins": [], "leaves": []}
     assert [(item["skill"], item["reach"]) for item in app("updates")["updates"]] == [
-        ("used", {"agents": ["bot", "junior"], "feeds": 1, "pulled": False, "machines": 0}),
-        ("pulled", {"agents": [], "feeds": 0, "pulled": True, "machines": 0}),
-        ("idle", {"agents": [], "feeds": 0, "pulled": False, "machines": 0}),
+        ("used", {"agents": ["bot", "junior"], "feeds": 1, "pulled": False, "machines": 0} | no_rules),
+        ("pulled", {"agents": [], "feeds": 0, "pulled": True, "machines": 0} | no_rules),
+        ("idle", {"agents": [], "feeds": 0, "pulled": False, "machines": 0} | no_rules),
     ]
     olive = web.user("olive")
     for text in (app.text("updates").out, text_of(olive.page("/"))):

@@ -91,7 +91,7 @@ def _review(app, web):
 def _sign_offs(app, server):
     repo = server.repo("acme/strict", skill("strict"), {"CODEOWNERS": "* @acme/platform"})
     app("connect", repo.url, "--codeowners", "--reviewers", 2)
-    repo.push(skill("strict", "Second."))
+    repo.push(skill("strict", "Second.", extra="tags: [legal]\n"))
     app("sync", "acme/strict")
     app("sign-off", "strict", "--digest", app.pending()["strict"], "--reason", "Read it.")
     app("assign", "strict", "--to", "olive")
@@ -110,7 +110,7 @@ def _patches(app, web, server):
 def _outlets(app, web):
     app("agent", "create", "bot", "--editor", "olive", "--editor", "@platform", "--code-execution")
     app("agent", "create", "junior", "--supervisor", "bot")
-    app("agent", "enable", "bot", "a", "b")
+    app("agent", "enable", "bot", "a", "b", "--tag", "sales", "--source", "other/kit")
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
     with closing(FakeEmbeddings()) as model, mock.patch.dict(app.env, model.settings):
         app("search", "work")

@@ -7,7 +7,7 @@ def furnish(world):
     app = world.app
     app("agent", "create", "walker", "--editor", "owner")
     app("agent", "create", "outsider")
-    (enabled,) = app("agent", "enable", "walker", "adopted")["skills"]
+    (enabled,) = app("agent", "enable", "walker", "adopted", "--pattern", "none-*")["skills"]
     tokens = {name: app("token", "create", "--agent", name) for name in ("walker", "outsider")}
     world.people |= {name: world.web.stranger(token["token"]) for name, token in tokens.items()}
     world.facts |= {"enabled": enabled["digest"], "agent_token": tokens["walker"]["id"]}
@@ -37,6 +37,8 @@ ROUTES = [
     Route("GET /agents/{name}", USERS, AGENT),
     Route("POST /agents/{name}/enable", OWNERS, AGENT, {"skill": "changed"}),
     Route("POST /agents/{name}/disable", OWNERS, AGENT, {"skill": "adopted"}),
+    Route("POST /agents/{name}/rules", OWNERS, AGENT, {"kind": "tag", "value": "sales"}),
+    Route("POST /agents/{name}/rules/drop", OWNERS, AGENT, {"kind": "pattern", "value": "none-*"}),
     Route("POST /agents/{name}/code-execution", OWNERS, AGENT, {"on": "1"}),
     Route("POST /agents/{name}/editors", OWNERS, AGENT, {"editor": "member"}),
     Route("POST /agents/{name}/subagents", OWNERS, AGENT, {"name": "newcomer"}),

@@ -1,5 +1,6 @@
 """Commands for agents and their sets."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from skillpin.cli.context import ChannelOption, Cli, Json, Reason, Yes, complete_agent, complete_skill, start
 from skillpin.cli.output import formats
 from skillpin.cli.output.terminal import Line
+from skillpin.domain.skill.set_rules import SetRule, read_rules
 
 if TYPE_CHECKING:
     from skillpin.services.agents.manage import AgentView
@@ -16,7 +18,16 @@ app = typer.Typer(help="Create agents, and choose the skills that each one gets.
 
 AgentName = Annotated[str, typer.Argument(metavar="AGENT", help="An agent's name.", autocompletion=complete_agent)]
 Skills = Annotated[
-    list[str], typer.Argument(metavar="SKILL...", help="Skills, by name.", autocompletion=complete_skill)
+    list[str] | None, typer.Argument(metavar="[SKILL]...", help="Skills, by name.", autocompletion=complete_skill)
+]
+Sources = Annotated[
+    list[str] | None, typer.Option("--source", metavar="SOURCE", help="The rule: all of this source. Repeatable.")
+]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TAG", help="The rule: all with this tag. Repeatable.")
+]
+Patterns = Annotated[
+    list[str] | None, typer.Option("--pattern", metavar="GLOB", help="The rule: all named like 'pdf-*'. Repeatable.")
 ]
 Editors = Annotated[
     list[str] | None, typer.Option("--editor", metavar="USER", help="Who may change it, besides admins. Repeatable.")
@@ -82,21 +93,41 @@ def show(context: typer.Context, name: AgentName, json: Json = False) -> None:
 
 
 @app.command()
-def enable(context: typer.Context, name: AgentName, skills: Skills, reason: Reason = None, json: Json = False) -> None:
-    """Add skills to an agent's set. This approves one that nobody has approved yet."""
+def enable(
+    context: typer.Context,
+    name: AgentName,
+    skills: Skills = None,
+    sources: Sources = None,
+    tags: Tags = None,
+    patterns: Patterns = None,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Add skills or rules to an agent's set. Naming a skill that nobody has approved yet approves it."""
     from skillpin.services.agents import sets
 
     cli = start(context, json)
-    _print_set(cli, sets.enable(cli.workspace, cli.actor, name, skills, reason))
+    rules = read_rules(sources or (), tags or (), patterns or ())
+    _print_set(cli, sets.enable(cli.workspace, cli.actor, name, skills or (), reason, rules))
 
 
 @app.command()
-def disable(context: typer.Context, name: AgentName, skills: Skills, reason: Reason = None, json: Json = False) -> None:
-    """Take skills out of an agent's set."""
+def disable(
+    context: typer.Context,
+    name: AgentName,
+    skills: Skills = None,
+    sources: Sources = None,
+    tags: Tags = None,
+    patterns: Patterns = None,
+    reason: Reason = None,
+    json: Json = False,
+) -> None:
+    """Take skills or rules out of an agent's set."""
     from skillpin.services.agents import sets
 
     cli = start(context, json)
-    _print_set(cli, sets.disable(cli.workspace, cli.actor, name, skills, reason))
+    rules = read_rules(sources or (), tags or (), patterns or ())
+    _print_set(cli, sets.disable(cli.workspace, cli.actor, name, skills or (), reason, rules))
 
 
 @app.command()
@@ -140,13 +171,14 @@ def _editors(agent: "AgentView") -> str:
     return formats.owner(", ".join(agent.editors))
 
 
-def _print_agent(cli: Cli, agent: "AgentView") -> None:
+def _print_agent(cli: Cli, agent: "AgentView", rules: Sequence[SetRule] = ()) -> None:
     facts = {
         "Code execution": _code_execution(agent),
         "Editors": _editors(agent),
         "Channel": agent.channel,
         "Supervisor": agent.supervisor,
         "Subagents": ", ".join(agent.subagents),
+        "Rules": "; ".join(rule.summary for rule in rules),
     }
     cli.say((agent.name, "bold"))
     cli.table((), [[(label, "dim"), fact] for label, fact in facts.items() if fact], indent="  ")
@@ -155,7 +187,7 @@ def _print_agent(cli: Cli, agent: "AgentView") -> None:
 def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
     if cli.emit(agent):
         return
-    _print_agent(cli, agent)
+    _print_agent(cli, agent, agent.rules)
     if not agent.skills:
         cli.hint("It has no skills. Give it some with", formats.command("agent", "enable", agent.name, "SKILL"))
         return
@@ -166,7 +198,7 @@ def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
 
 
 def _row(skill: "EnabledSkill") -> Line:
-    notes = []
+    notes = ["by a rule"] if skill.by_rule else []
     if skill.scripts_blocked:
         notes.append("its scripts will not run")
     if skill.state == "update":

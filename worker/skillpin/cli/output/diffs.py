@@ -75,6 +75,8 @@ def _fact_lines(diff: "Diff") -> Iterator[Line]:
         yield [diff.patch_note]
     if diff.reach:
         yield [(f"Use: {diff.reach.summary}", "dim")]
+        for warning in diff.reach.warnings:
+            yield [("Warning: ", "bold yellow"), warning]
     if diff.similar:
         yield [(f"Similar skills: {', '.join(one.skill for one in diff.similar)}", "dim")]
     if diff.deferred:

@@ -9,6 +9,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.names import LONGEST_NAME, library_name
 from skillpin.domain.common.problems import Invalid, Problem
 from skillpin.domain.skill.frontmatter import Frontmatter, read_frontmatter
+from skillpin.domain.skill.tags import tag_keys
 
 LONGEST_DESCRIPTION = 1024
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -26,6 +27,7 @@ class Manifest:
     former_name: str | None = None
     """The other name that version 0.1.0 made of this file, and under which the skill may be stored."""
     version: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> Manifest:
@@ -34,6 +36,7 @@ def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> 
     former_name = None
     description = ""
     version = None
+    tags: tuple[str, ...] = ()
     problems: list[Problem] = []
     try:
         frontmatter = read_frontmatter(data, limits)
@@ -42,10 +45,11 @@ def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> 
         former_name = _former_name(frontmatter, folder or repository)
         description = _description(frontmatter, problems)
         version = version_of(frontmatter)
+        tags = tag_keys(frontmatter)
         problems += _internal_mark(frontmatter)
     except Invalid as invalid:
         problems.insert(0, invalid.problem)
-    return Manifest(name, description, tuple(problems), None if former_name == name else former_name, version)
+    return Manifest(name, description, tuple(problems), None if former_name == name else former_name, version, tags)
 
 
 def version_of(frontmatter: Frontmatter) -> str | None:

@@ -6,8 +6,10 @@ from difflib import get_close_matches
 from skillpin.domain.common.problems import Problem
 from skillpin.domain.common.text import visible
 from skillpin.domain.skill.frontmatter import Frontmatter
+from skillpin.domain.skill.set_rules import tag_key
 
 _MOST_WARNINGS = 10
+_MOST_KEYS = 100
 
 
 def tags_of(frontmatter: Frontmatter) -> list[str]:
@@ -15,6 +17,12 @@ def tags_of(frontmatter: Frontmatter) -> list[str]:
     metadata = frontmatter.fields.get("metadata")
     nested = metadata.get("tags") if isinstance(metadata, dict) else None
     return as_tags(frontmatter.fields.get("tags")) + as_tags(nested)
+
+
+def tag_keys(frontmatter: Frontmatter) -> tuple[str, ...]:
+    """Return the first tags, in the form in which the rules of a set match them."""
+    keys = dict.fromkeys(filter(None, map(tag_key, tags_of(frontmatter))))
+    return tuple(keys)[:_MOST_KEYS]
 
 
 def as_tags(value: object) -> list[str]:

@@ -19,6 +19,7 @@ class Content:
     oids: tuple[str, ...]
     """The object id under which the snapshot holds each of `files`."""
     version: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -259,7 +259,9 @@ def _finish(draft: _Draft, hashes: Mapping[str, str], sizes: Mapping[str, int], 
         digest=digest_of(files),
         size=sum(file.size for file in files),
         tree_id=draft.tree_id if is_reusable else "",
-        content=Content(manifest.description, files, tuple(node.oid for node in nodes), manifest.version),
+        content=Content(
+            manifest.description, files, tuple(node.oid for node in nodes), manifest.version, manifest.tags
+        ),
         outside_references=references,
     )
 

@@ -13,13 +13,14 @@ from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent, editors_of
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_editor, require_person
+from skillpin.services.core.agent_sets import skills_of
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.lookup import find, is_taken
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_team, find_user, is_team_name
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentEditor, AgentSkill, AgentTeam, Channel, Owner, Skill, User
+from skillpin.services.library.usage import HEAD_ID, has_skill
+from skillpin_models import Agent, AgentEditor, AgentTeam, Channel, Owner, Skill, User
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class AgentView:
 
 
 _OTHER = aliased(Agent)
-_SKILL_COUNT = select(func.count()).where(AgentSkill.agent_id == HEAD_ID).correlate(Agent).scalar_subquery()
+_SKILL_COUNT = select(func.count(Skill.id)).where(Skill.id.in_(skills_of(HEAD_ID))).correlate(Agent).scalar_subquery()
 _ROWS = (
     select(Agent.id, Agent.name, Agent.code_execution, _OTHER.name, _SKILL_COUNT, Agent.created_at, Channel.name)
     .outerjoin_from(Agent, _OTHER, _OTHER.id == Agent.supervisor_id)
@@ -61,7 +62,7 @@ def list_agents(
     require_person(actor)
     conditions = []
     if skill:
-        conditions.append(HEAD_ID.in_(select(AgentSkill.agent_id).join(Skill).where(Skill.name == skill)))
+        conditions.append(has_skill(skill))
     with workspace.db.read() as session:
         return _views(session, *conditions, window=window)
 

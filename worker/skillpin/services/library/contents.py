@@ -13,7 +13,7 @@ from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sync.folders import Folder
 from skillpin.services.core.database import Conflict, advisory_lock, batches, insert_missing, now
 from skillpin.services.library.compression import Compressor, Decompressor
-from skillpin_models import Blob, Revision, RevisionFile
+from skillpin_models import Blob, Revision, RevisionFile, RevisionTag
 
 if TYPE_CHECKING:
     from skillpin.domain.skill.manifest import Manifest
@@ -51,6 +51,8 @@ def store_revisions(session: Session, folders: Iterable[Folder], snapshot: Snaps
     insert_missing(session, Revision, revisions)
     files = [row for digest, content in contents.items() for row in _file_rows(digest, content.files)]
     insert_missing(session, RevisionFile, files)
+    tags = [row for digest, content in contents.items() for row in _tag_rows(digest, content.tags)]
+    insert_missing(session, RevisionTag, tags)
 
 
 def store_files(session: Session, files: Sequence[File], contents: Mapping[str, bytes], manifest: "Manifest") -> str:
@@ -61,16 +63,21 @@ def store_files(session: Session, files: Sequence[File], contents: Mapping[str, 
     insert_missing(session, Blob, [compressor.row(sha256, data) for sha256, data in sorted(contents.items())])
     insert_missing(session, Revision, [_revision_row(digest, manifest.description, manifest.version, files)])
     insert_missing(session, RevisionFile, _file_rows(digest, files))
+    insert_missing(session, RevisionTag, _tag_rows(digest, manifest.tags))
     return digest
 
 
 def _revision_row(digest: str, description: str, version: str | None, files: Iterable[File]) -> dict[str, object]:
-    row = {"digest": digest, "description": description, "version": version or ""}
+    row = {"digest": digest, "description": description, "version": version or "", "tags_recorded": True}
     return {**row, "code_execution": any(map(is_code, files)), "seen_at": now()}
 
 
 def _file_rows(digest: str, files: Iterable[File]) -> list[dict[str, object]]:
     return [{"digest": digest, "position": position, **file._asdict()} for position, file in enumerate(sorted(files))]
+
+
+def _tag_rows(digest: str, tags: Iterable[str]) -> list[dict[str, object]]:
+    return [{"digest": digest, "tag": tag} for tag in sorted(tags)]
 
 
 def _store_blobs(session: Session, hashes: dict[str, str], snapshot: Snapshot) -> None:

@@ -4,11 +4,12 @@ from sqlalchemy import BindParameter, ColumnElement, ScalarSelect, exists, func,
 from sqlalchemy.orm import Session, aliased
 
 from skillpin.services.core.access import Actor, Forbidden
+from skillpin.services.core.agent_sets import skills_of
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentSkill, Channel, ChannelMove, ChannelPin, Skill
+from skillpin_models import Agent, Channel, ChannelMove, ChannelPin, Skill
 
 _HEAD = aliased(Agent, name="head")
 CHANNEL_OF_AGENT = select(_HEAD.channel_id).where(_HEAD.id == HEAD_ID).correlate(Agent).scalar_subquery()
@@ -66,7 +67,7 @@ def scope_of(agent_id: int | None, channel_id: int | None) -> Scope | None:
     pins = pins.where(ChannelPin.channel_id == channel_id)
     if agent_id is None:
         return pins
-    return pins.join(AgentSkill, AgentSkill.skill_id == Skill.id).where(AgentSkill.agent_id == _head_of(agent_id))
+    return pins.where(Skill.id.in_(skills_of(_head_of(agent_id))))
 
 
 def scope_of_agent(agent_id: int | BindParameter[int]) -> Scope:
@@ -74,13 +75,13 @@ def scope_of_agent(agent_id: int | BindParameter[int]) -> Scope:
 
     A subagent has its supervisor's set and channel. The query looks the channel up itself, so it may be cached.
     """
+    head_id = _head_of(agent_id)
     in_channel = (ChannelPin.channel_id == _HEAD.channel_id) & (ChannelPin.skill_id == Skill.id)
     return (
         select(Skill.id, Skill.name, func.coalesce(ChannelPin.digest, Skill.pin).label("pin"))
-        .join_from(Skill, AgentSkill)
-        .join(_HEAD, _HEAD.id == AgentSkill.agent_id)
+        .join_from(Skill, _HEAD, _HEAD.id == head_id)
         .outerjoin(ChannelPin, in_channel)
-        .where(AgentSkill.agent_id == _head_of(agent_id), _HEAD.channel_id.is_(None) | ChannelPin.digest.is_not(None))
+        .where(Skill.id.in_(skills_of(head_id)), _HEAD.channel_id.is_(None) | ChannelPin.digest.is_not(None))
     )
 
 
@@ -98,4 +99,4 @@ def was_ever_given(
 
 
 def _head_of(agent_id: int | BindParameter[int]) -> ScalarSelect[int]:
-    return select(HEAD_ID).where(Agent.id == agent_id).scalar_subquery()
+    return select(HEAD_ID).where(Agent.id == agent_id).correlate(None).scalar_subquery()

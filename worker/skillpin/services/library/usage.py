@@ -1,28 +1,33 @@
 """Which agents have a skill."""
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import ColumnElement, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
+from skillpin.services.core.agent_sets import heads_with
 from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, AgentSkill, Skill, SnapshotSet, SnapshotSkill
 
 HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
-_WITH_SKILLS = select(Agent).join(AgentSkill, AgentSkill.agent_id == HEAD_ID).join(Skill)
+
+
+def has_skill(name: str) -> ColumnElement[bool]:
+    """Build the condition that an agent, which may be a subagent, has the named skill in its set."""
+    return HEAD_ID.in_(heads_with(select(Skill.id).where(Skill.name == name).correlate(None)))
 
 
 def agents_with(workspace: Workspace, actor: Actor, skill: str) -> dict[str, bool]:
     """Map each agent that has the skill enabled, subagents included, to whether it can execute code."""
     require_person(actor)
     with workspace.db.read() as session:
-        agents = session.scalars(_WITH_SKILLS.where(Skill.name == skill))
+        agents = session.scalars(select(Agent).where(has_skill(skill)))
         return dict(sorted((agent.name, agent.code_execution) for agent in agents))
 
 
 def require_unused(session: Session, skill: Skill, act: str) -> None:
-    """Refuse to rename or delete a skill that an agent has enabled, since its prompts and paths hold the name."""
+    """Refuse to rename or delete a skill that an agent has enabled singly, since its prompts hold the name."""
     names = sorted(session.scalars(select(Agent.name).join(AgentSkill).where(AgentSkill.skill_id == skill.id)))
     if names:
         raise Refusal(

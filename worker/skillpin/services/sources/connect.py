@@ -11,6 +11,7 @@ from skillpin.domain.sync.report import Fault, Outcome, Report
 from skillpin.errors import Refusal, SyncFailure
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
+from skillpin.services.core.agent_sets import heads_with
 from skillpin.services.core.database import now
 from skillpin.services.core.lookup import free_name
 from skillpin.services.core.owners import set_owner
@@ -30,7 +31,7 @@ from skillpin.services.sync.job_attempt import JobAttempt
 from skillpin.services.sync.origins import require_allowed
 from skillpin.services.sync.pipeline import plan_and_record
 from skillpin.upstream.git.resolve import ResolvedRef
-from skillpin_models import Credential, Source
+from skillpin_models import Agent, Credential, Skill, Source
 
 
 def preview(
@@ -146,10 +147,17 @@ def _store_and_record(
     report = replace(
         report, findings=dangers.findings, unread=len(new - dangers.read), first_import=_held_back(session, source)
     )
-    report = replace(report, host_key=host_key_of(source))
+    report = replace(report, host_key=host_key_of(source), warnings=[*report.warnings, *_sets_entered(session, source)])
     if job:
         job.store_report(session, report)
     return replace(report, former_settings=not_restored(session, source))
+
+
+def _sets_entered(session: Session, source: Source) -> list[str]:
+    """Return a sentence on the agents whose rules admit skills that a first import has approved, if there are any."""
+    own = select(Skill.id).where(Skill.source_id == source.id).correlate(None)
+    agents = sorted(session.scalars(select(Agent.name).where(Agent.id.in_(heads_with(own)))))
+    return [f"Some of its skills are now on {', '.join(agents)}, by the rules of the set."] if agents else []
 
 
 def _held_back(session: Session, source: Source) -> str | None:

@@ -13,6 +13,7 @@ from skillpin.domain.review.sign_offs import ReviewRule
 from skillpin.domain.review.standing import SkillState, Standing, UpdateState
 from skillpin.domain.sources.ssh import ssh_url
 from skillpin.domain.sync.report import Fault, Report
+from skillpin.services.agents.rules import keep_skills_of
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
 from skillpin.services.core.addresses import address_of
@@ -155,6 +156,7 @@ def disconnect(workspace: Workspace, actor: Actor, name: str, reason: str | None
         former.remember(session, source)
         own = Skill.source_id == source.id
         skill_ids = session.scalars(select(Skill.id).where(own).order_by(Skill.id).with_for_update()).all()
+        keep_skills_of(session, actor, source)
         without_patch = set(skill_ids) - waiting_patches(session).keys()
         withdrawn = Standing(SkillState.DETACHED, UpdateState.WITHDRAWN)
         pins.apply_standings(session, dict.fromkeys(sorted(without_patch), withdrawn), None)
@@ -183,6 +185,11 @@ def view_of(session: Session, source: Source) -> SourceView:
     """Turn a source's row into its view."""
     skills = session.scalar(select(func.count()).where(Skill.source_id == source.id)) or 0
     return _view(source, skills, session.scalar(select(Hold.until).where(HOLDS_SOURCE, Source.id == source.id)))
+
+
+def view_of_draft(source: Source) -> SourceView:
+    """Return the view of a source that is not stored. Only its settings have a meaning."""
+    return _view(source, 0, None)
 
 
 def _next_sync_at(source: Source, rate_limited_until: datetime | None) -> datetime | None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from skillpin.domain.skill.set_rules import SetRule, read_rules
 from skillpin.services.accounts import tokens
 from skillpin.services.agents import manage, sets
 from skillpin.services.core.paging import Page
@@ -34,9 +35,16 @@ class AgentChange(Body):
 
 
 class SetChange(ReasonBody):
-    """The skills to add to a set, or to take out of it."""
+    """The skills and rules to add to a set, or to take out of it."""
 
-    skills: Names
+    skills: Annotated[Names, Field(default_factory=list)]
+    sources: Annotated[Names, Field(default_factory=list, description="Rules: all of each source.")]
+    tags: Annotated[Names, Field(default_factory=list, description="Rules: all that have each tag.")]
+    patterns: Annotated[Names, Field(default_factory=list, description="Rules: all that are named like `pdf-*`.")]
+
+    def rules(self) -> list[SetRule]:
+        """Return the rules as the use cases take them."""
+        return read_rules(self.sources, self.tags, self.patterns)
 
 
 @routes("GET /agents", key="agents")
@@ -71,14 +79,14 @@ def delete_agent(call: Call, name: str, reason: Reason = None) -> manage.AgentVi
 
 @routes("POST /agents/{name}/enable")
 def enable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
-    """Add all of the skills to the set, or none. This approves a skill that nobody has approved yet."""
-    return sets.enable(call.workspace, call.actor, name, body.skills, body.reason)
+    """Add all of the skills and rules to the set, or none. Naming a skill that nobody has approved approves it."""
+    return sets.enable(call.workspace, call.actor, name, body.skills, body.reason, body.rules())
 
 
 @routes("POST /agents/{name}/disable")
 def disable_skills(call: Call, name: str, body: SetChange) -> sets.AgentWithSet:
-    """Take skills out of the set. Existing snapshots keep them."""
-    return sets.disable(call.workspace, call.actor, name, body.skills, body.reason)
+    """Take skills and rules out of the set. Existing snapshots keep what they have."""
+    return sets.disable(call.workspace, call.actor, name, body.skills, body.reason, body.rules())
 
 
 @routes("GET /agents/{name}/tokens", key="tokens")

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.skill.set_rules import SetRule
 from skillpin.services.accounts import tokens
 from skillpin.services.accounts.users import user_names
 from skillpin.services.agents import manage, sets
@@ -70,8 +71,28 @@ def enable(visit: SignedIn, name: str) -> Response:
 def disable(visit: SignedIn, name: str) -> Response:
     """Take a skill out of the agent's set."""
     visit.on_refusal(agent_page, name)
-    sets.disable(visit.workspace, visit.actor, name, [visit["skill"]])
+    agent = sets.disable(visit.workspace, visit.actor, name, [visit["skill"]])
+    if any(skill.name == visit["skill"] for skill in agent.skills):
+        return _back_to_agent(visit, name, f"{visit['skill']} is no longer enabled singly, but a rule still admits it.")
     return _back_to_agent(visit, name, f"Disabled {visit['skill']}. Runs that have begun keep it.")
+
+
+@router.post("/agents/{name}/rules")
+def add_rule(visit: SignedIn, name: str) -> Response:
+    """Add a rule to the agent's set."""
+    visit.on_refusal(agent_page, name)
+    rule = SetRule.read(visit["kind"], visit["value"])
+    sets.enable(visit.workspace, visit.actor, name, (), visit.reason, [rule])
+    return _back_to_agent(visit, name, f"Enabled {rule.summary}. Only approved skills enter.")
+
+
+@router.post("/agents/{name}/rules/drop")
+def drop_rule(visit: SignedIn, name: str) -> Response:
+    """Take a rule out of the agent's set."""
+    visit.on_refusal(agent_page, name)
+    rule = SetRule.read(visit["kind"], visit["value"])
+    sets.disable(visit.workspace, visit.actor, name, (), rules=[rule])
+    return _back_to_agent(visit, name, f"Dropped the rule: {rule.summary}. Runs that have begun keep their skills.")
 
 
 @router.post("/agents/{name}/code-execution")

@@ -12,10 +12,10 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import NOW
 from skillpin.services.core.use import IS_LIVE_FEED
 from skillpin.services.library.scope import CHANNEL_OF_AGENT
-from skillpin.services.library.usage import HEAD_ID
+from skillpin.services.library.usage import has_skill
 from skillpin.services.outlets.feeds import edited_by
 from skillpin.settings import Settings
-from skillpin_models import Agent, AgentSkill, Channel, ChannelPin, Feed, Skill, Snapshot, SnapshotSkill, Token
+from skillpin_models import Agent, Channel, ChannelPin, Feed, Skill, Snapshot, SnapshotSkill, Token
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def readers_of(session: Session, settings: Settings, actor: Actor, skill: Skill)
     """List who reads a skill, with what each is served and when it was last seen."""
     channels = dict(session.execute(select(Channel.id, Channel.name)).all())
     pins = _served_pins(session, skill)
-    is_on_agent = HEAD_ID.in_(select(AgentSkill.agent_id).filter_by(skill_id=skill.id))
+    is_on_agent = has_skill(skill.name)
 
     def followers(rows: Iterable[tuple[str | None, int | None, datetime | None]]) -> list[Follower]:
         return [Follower(name, channels.get(channel or 0), pins.get(channel), seen) for name, channel, seen in rows]

@@ -1,7 +1,7 @@
 """The review queue with one entry for each group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, bindparam
 from sqlalchemy.orm import Session
@@ -115,7 +115,9 @@ def _entry(session: Session, first: Waiting, group: Group | None, members: Seque
     # The members are in the order of their use, so none is used if the first is not.
     if len(members) < 2 or not first.reach.is_used:
         return Entry(first, group, first.reach)
-    return Entry(first, group, joint_reach(session, [member.skill_id for member in members if member.place != UNUSED]))
+    reach = joint_reach(session, [member.skill_id for member in members if member.place != UNUSED])
+    # The members of a group all join and leave the same agents.
+    return Entry(first, group, replace(reach, joins=first.reach.joins, leaves=first.reach.leaves))
 
 
 def _is_first_member(groups: Sequence[Sequence[Pending]]) -> ColumnElement[bool]:

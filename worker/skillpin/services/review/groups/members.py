@@ -16,6 +16,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.paging import ALL_ROWS, Window, after_cursor
 from skillpin.services.library.pins import IS_PENDING
+from skillpin.services.library.reach import set_changes
 from skillpin.services.review.deferrals.rows import DEFERRED_IDS
 from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.groups.caveats import Caveats
@@ -84,6 +85,8 @@ def read_groups(
     caveats.read([*changes, *(first.change for first in listed)])
     dangerous = {member.skill for member in alike if member.rank == _DANGER}
     differences = _differences(session, caveats, _dangers(session, limits, changes, dangerous))
+    for name, agents in set_changes(session, [member.skill for member in alike]).items():
+        differences.setdefault(name, {})["sets"] = agents
     if differences:
         places = {row.skill: place for place, row in enumerate(rows)}
         parts = [part for members in groups for part in _split(members, differences)]
