@@ -3,6 +3,7 @@
 from tests.web.access import (
     agents,
     attention,
+    config,
     core,
     local_patches,
     logins,
@@ -23,6 +24,7 @@ TABLES = [
     review,
     teams,
     attention,
+    config,
     sso,
     machines,
     logins,

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from skillpin.cli.commands import accounts, agents, credentials, jobs, login, notices, proposals, search, teams
-from skillpin.cli.commands.admin import audit, processes, storage
+from skillpin.cli.commands.admin import audit, config, processes, storage
 from skillpin.cli.commands.library import local_patches, local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull, where
 from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames, sign_offs
@@ -34,7 +34,7 @@ _PANELS = {
     "Library": [skills, export, audit, search, local_skills, local_patches, ownership, validate],
     "Delivery": [pull, where, index, mcp],
     "Rollout": [channels, revocations],
-    "Operation": [processes, storage, notices],
+    "Operation": [processes, storage, notices, config],
     "Accounts": [login],
 }
 for _panel, _modules in _PANELS.items():
@@ -51,6 +51,7 @@ app.add_typer(policy.policy, name="policy", rich_help_panel="Review")
 app.add_typer(accounts.user, name="user", rich_help_panel="Accounts")
 app.add_typer(teams.app, name="team", rich_help_panel="Accounts")
 app.add_typer(accounts.token, name="token", rich_help_panel="Accounts")
+app.add_typer(config.config, name="config", rich_help_panel="Operation")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(credentials.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(notices.destination, name="destination", rich_help_panel="Operation")

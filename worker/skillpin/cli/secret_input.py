@@ -3,6 +3,7 @@
 import getpass
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -55,10 +56,11 @@ def read_login(cli: Cli, variable: str | None, file: Path | None, ask: bool, use
     return Login(token.strip(), username)
 
 
-def read_text(file: Path, option: str) -> str:
+def read_text(file: Path, option: str, most_bytes: int = -1) -> str:
     """Read a text file as any editor or shell saves it. `-` is standard input."""
     try:
-        data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as opened:
+            data = opened.read(most_bytes)
     except OSError as error:
         raise Refusal("file_unreadable", f"The file given to {option} cannot be read: {error.strerror}.") from None
     return decode(data).text

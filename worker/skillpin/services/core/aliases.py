@@ -32,9 +32,7 @@ def owners_by_handle(session: Session, handles: Iterable[str]) -> dict[str, str]
 
 def replace_aliases(session: Session, owner: Owner, handles: Iterable[str]) -> None:
     """Make these the only aliases of a user or a team. Refuse a handle that stands for someone else."""
-    wanted = {key_of(handle): _clean_handle(handle) for handle in handles if handle.strip()}
-    if len(wanted) > _MOST_ALIASES:
-        raise UsageError(f"That is over {_MOST_ALIASES} aliases. Give fewer.")
+    wanted = clean_aliases(handles)
     advisory_lock(session, "aliases")
     for handle, holder in owners_by_handle(session, wanted.values()).items():
         if holder != owner.name:
@@ -42,6 +40,14 @@ def replace_aliases(session: Session, owner: Owner, handles: Iterable[str]) -> N
     session.execute(delete(Alias).where(Alias.owner_id == owner.id))
     rows = [{"key": key, "handle": handle, "owner_id": owner.id} for key, handle in wanted.items()]
     insert_rows(session, Alias, rows)
+
+
+def clean_aliases(handles: Iterable[str]) -> dict[str, str]:
+    """Return the handles by the form in which they are compared. Refuse too many, or one that is not valid."""
+    aliases = {key_of(handle): _clean_handle(handle) for handle in handles if handle.strip()}
+    if len(aliases) > _MOST_ALIASES:
+        raise UsageError(f"That is over {_MOST_ALIASES} aliases. Give fewer.")
+    return aliases
 
 
 def _clean_handle(text: str) -> str:

@@ -86,8 +86,7 @@ def channel_names(workspace: Workspace, actor: Actor) -> list[str]:
 def create_channel(workspace: Workspace, actor: Actor, name: str, settings: ChannelSettings) -> ChannelView:
     """Create a channel that starts at the library's present pins."""
     require_admin(actor, _MANAGE)
-    if require_library_name(name, "a channel") == "library":
-        raise UsageError("Whatever names no channel follows the library, so no channel has that name. Choose another.")
+    require_channel_name(name)
 
     def work(session: Session) -> ChannelView:
         if is_taken(session, Channel, name):
@@ -104,6 +103,12 @@ def create_channel(workspace: Workspace, actor: Actor, name: str, settings: Chan
         return view
 
     return workspace.db.write_retrying(work)
+
+
+def require_channel_name(name: str) -> None:
+    """Refuse a name that no channel can have."""
+    if require_library_name(name, "a channel") == "library":
+        raise UsageError("Whatever names no channel follows the library, so no channel has that name. Choose another.")
 
 
 def edit_channel(workspace: Workspace, actor: Actor, name: str, settings: ChannelSettings) -> ChannelView:

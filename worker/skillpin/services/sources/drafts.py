@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common import remedies
 from skillpin.domain.common.names import check_names, clean_prefix
+from skillpin.domain.review.policy import Policy
 from skillpin.domain.skill.scope import Scope, clean_path
 from skillpin.domain.sources.address import Address, Login, Provider, is_local_path, parse_address
 from skillpin.domain.sources.allowed import place_of
@@ -143,11 +144,19 @@ class Draft:
 
 
 def make_draft(
-    session: Session, workspace: Workspace, actor: Actor, options: SourceOptions, old: Source | None
+    session: Session,
+    workspace: Workspace,
+    actor: Actor,
+    options: SourceOptions,
+    old: Source | None,
+    policy: Policy | None = None,
 ) -> Draft:
-    """Apply `options` to a copy of `old`, or to the defaults for a new source. Nothing is stored."""
+    """Apply `options` to a copy of `old`, or to the defaults for a new source. Nothing is stored.
+
+    `policy` is for a plan that sets another policy first.
+    """
     require_admin(actor, "preview, connect or edit a source")
-    address = _address(actor, options, old)
+    address = address_given(actor, options, old)
     source = _with_defaults(address)
     if old:
         copy_settings(old, source, ("id", *SETTINGS))
@@ -177,7 +186,7 @@ def make_draft(
         source.forge_id = old.forge_id
         source.replaced = old.replaced
     if draft.is_new_repository:
-        draft.address = _allowed_readings(session, address)
+        draft.address = _allowed_readings(policy or policy_in_force(session), address)
     _choose_credential(session, workspace, draft, old)
     _choose_protocol(session, draft, old)
     return draft
@@ -197,7 +206,8 @@ def _with_defaults(address: Address) -> Source:
     return source
 
 
-def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Address:
+def address_given(actor: Actor, options: SourceOptions, old: Source | None) -> Address:
+    """Return the address that the options give, or else that of `old`. Only the operator may give a local one."""
     if old and options.url is None:
         present = address_of(old)
         return Address(present.scheme, present.host, present.path, options.provider or present.provider)
@@ -213,9 +223,8 @@ def _address(actor: Actor, options: SourceOptions, old: Source | None) -> Addres
     return address
 
 
-def _allowed_readings(session: Session, address: Address) -> Address:
+def _allowed_readings(policy: Policy, address: Address) -> Address:
     """Keep those meanings of an address that the policy allows, so that no other repository is even asked."""
-    policy = policy_in_force(session)
     readings = [each for each in (address, *address.other_readings) if policy.sources.allows(place_of(each.url))]
     if not readings:
         require_allowed(policy, [address.url])

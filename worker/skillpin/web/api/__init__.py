@@ -8,6 +8,7 @@ from skillpin.web.api import (
     accounts,
     agents,
     audit,
+    config,
     credentials,
     jobs,
     library,
@@ -61,6 +62,7 @@ _MODULES = (
     logins,
     teams,
     audit,
+    config,
 )
 for _module in _MODULES:
     router.include_router(_module.routes.router)

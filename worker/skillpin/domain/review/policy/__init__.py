@@ -14,7 +14,7 @@ from skillpin.domain.review.policy.origins import LicencesPolicy, SourcesPolicy,
 from skillpin.domain.review.policy.review import ReviewPolicy, read_review
 from skillpin.domain.review.policy.tags import read_tags
 
-__all__ = ["MAX_POLICY_BYTES", "FindingsPolicy", "Policy", "parse_policy"]
+__all__ = ["MAX_POLICY_BYTES", "FindingsPolicy", "Policy", "parse_policy", "read_policy"]
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,12 @@ _PARTS: dict[str, Callable[[Node], Any]] = {
 
 def parse_policy(text: str) -> Policy:
     """Read a policy, or refuse it with the line of its first mistake."""
-    parts = parse_yaml(text).fields(_PARTS)
-    return Policy(**{key: _PARTS[key](node) for key, node in parts.items()})
+    return read_policy(parse_yaml(text))
+
+
+def read_policy(node: Node) -> Policy:
+    """Read a policy that is a whole document, or a part of another."""
+    return Policy(**{key: _PARTS[key](part) for key, part in node.fields(_PARTS).items()})
 
 
 def _without_unset(mapping: dict[str, Any]) -> dict[str, Any]:

@@ -21,8 +21,8 @@ class OwnRule:
 
     id: str
     pattern: str
-    severity: Severity
-    message: str
+    severity: Severity = "warning"
+    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _read_rule(node: Node) -> OwnRule:
     rule_id = fields["id"].text().strip()
     if not _RULE_ID.fullmatch(rule_id):
         raise fields["id"].mistake(f"{quoted(rule_id)} is no id. Use a letter, then letters, digits, _ and -.")
-    severity = fields["severity"].choice(SEVERITIES, "severity") if "severity" in fields else "warning"
+    severity = fields["severity"].choice(SEVERITIES, "severity") if "severity" in fields else OwnRule.severity
     message = f"This line matches the policy's rule {rule_id}."
     if "message" in fields:
         message = " ".join(fields["message"].text().split())

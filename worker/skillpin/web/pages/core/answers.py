@@ -59,10 +59,12 @@ class Answer:
     refused: Refused | None = None
     login: str | None = field(default=None, repr=False)
     """The new secret for the login cookie, after signing in or out."""
+    result: dict[str, Any] | None = None
+    """What the page shows of the form's work, where a flash message would not hold it."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         """Rebuild an answer from what `asdict` made of it."""
         secret = stored["secret"] and Secret(**stored["secret"])
         refused = stored["refused"] and Refused(**stored["refused"])
-        return cls(stored["location"], stored["flash"], secret, refused, stored["login"])
+        return cls(stored["location"], stored["flash"], secret, refused, stored["login"], stored.get("result"))

@@ -64,6 +64,7 @@ class Visit:
     refused_action: str | None = None
     """The path that `form` was posted to, if it was refused."""
     new_secret: Secret | None = None
+    result: dict[str, Any] | None = None
     ticket: Ticket | None = None
     """Set if this is the first arrival of a form, which is the one that acts."""
     guarded_workspace: Workspace | None = None
@@ -186,7 +187,7 @@ class Visit:
         """Send the browser on. The answer to a form is stored first, for its repeats and for the page that follows."""
         if self.ticket:
             workspace = get_site(self.request).workspace
-            if answer.secret or answer.refused:
+            if answer.secret or answer.refused or answer.result:
                 separator = "&" if "?" in answer.location else "?"
                 answer = replace(answer, location=f"{answer.location}{separator}sent={self.ticket.id}")
             if self.secret != self.ticket.browser_secret:  # A repeat may come with either cookie.
@@ -238,11 +239,12 @@ def _stored_answer(visit: Visit, ticket_id: str) -> Answer | None:
 
 
 def _recall_answer(visit: Visit) -> None:
-    """Give the page that follows a form the secret or the refusal that it is to show."""
+    """Give the page that follows a form the secret, the result or the refusal that it is to show."""
     answer = _stored_answer(visit, visit.query["sent"])
     if not answer:
         return
     visit.new_secret = answer.secret
+    visit.result = answer.result
     if answer.refused:
         visit.error = answer.refused.refusal
         visit.status = answer.refused.status

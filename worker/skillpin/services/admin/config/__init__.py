@@ -1,0 +1,1 @@
+"""The settings file: one YAML document of sources, teams, channels, agents and the policy."""
