@@ -22,6 +22,8 @@ from skillpin_models.library import DeletedSkill, KeptRevision, LibraryIdentity,
 from skillpin_models.machines import DroppedRevision, HeldRevision, HeldSet, Machine
 from skillpin_models.notices import Destination, Notice
 from skillpin_models.origins import RevisionOrigin
+from skillpin_models.outcomes.levels import ClaimedLevel, Qualification, WorkRole
+from skillpin_models.outcomes.tallies import Outcome, RevisionTally, WorkerTally
 from skillpin_models.owners import Alias, Membership, Owned, Owner
 from skillpin_models.patches import Merge, PatchedRevision
 from skillpin_models.review.analysis import AnalysisClaim, Inventory
@@ -45,7 +47,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0020"
+SCHEMA_VERSION = "0021"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -67,6 +69,7 @@ __all__ = [
     "ChannelMove",
     "ChannelOwner",
     "ChannelPin",
+    "ClaimedLevel",
     "CodeOwnersFile",
     "Collision",
     "Comment",
@@ -99,6 +102,7 @@ __all__ = [
     "MentionCandidates",
     "Merge",
     "Notice",
+    "Outcome",
     "Owned",
     "Owner",
     "PatchedRevision",
@@ -107,6 +111,7 @@ __all__ = [
     "Process",
     "Proposal",
     "PulledSkill",
+    "Qualification",
     "Quarantine",
     "Reading",
     "RefusedRevision",
@@ -117,6 +122,7 @@ __all__ = [
     "RevisionFile",
     "RevisionOrigin",
     "RevisionTag",
+    "RevisionTally",
     "Revocation",
     "ScanEntry",
     "SearchBucket",
@@ -139,4 +145,6 @@ __all__ = [
     "ViewedFile",
     "Webhook",
     "WithheldRevision",
+    "WorkRole",
+    "WorkerTally",
 ]

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from skillpin_models.base import NEVER_REUSE_IDS, Base, Id
@@ -27,6 +27,9 @@ class Channel(Base):
     cooldown_seconds: Mapped[int] = mapped_column(default=0)
     required_checks: Mapped[list[str]] = mapped_column(JSON, default=list)
     created_at: Mapped[datetime]
+    # The outcomes that a revision must have, and the share of them that must have passed.
+    min_outcomes: Mapped[int] = mapped_column(default=0, server_default=text("0"))
+    min_pass_rate: Mapped[float] = mapped_column(Double, default=0.0, server_default=text("0"))
 
 
 class ChannelOwner(Base):

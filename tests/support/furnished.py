@@ -32,6 +32,7 @@ def furnish(app, server):
         _patches(app, web, server)
         secrets["feed"] = _outlets(app, web)
         _rollout(app)
+        _outcomes(app)
         secrets["webhook"] = _work(app, web, server)
     return secrets
 
@@ -128,6 +129,18 @@ def _rollout(app):
     app("channel", "create", "prod", "--owner", "@platform", "--cooldown", "3d")
     app("agent", "create", "staid", "--channel", "prod")
     app("revoke", "a", "--digest", app("history", "a")["pins"][0]["digest"], "--reason", "It leaked.")
+
+
+def _outcomes(app):
+    levelled = skill_md("levelled", extra="skill: service orientation\nlevel: 4\n")
+    folder = app.home.parent / "levelled"
+    folder.mkdir(exist_ok=True)
+    (folder / "SKILL.md").write_text(levelled)
+    digest = app("create", "levelled", "--from", folder)["digest"]
+    app("outcomes", "post", "evals", "levelled", "--key", "run-1", "--agent", "bot", "--digest", digest, "--passed")
+    app("qualification", "record", "olive", "service orientation=4", "--reason", "A certificate.")
+    app("work-role", "set", "front-desk", "service orientation=3")
+    app("channel", "edit", "prod", "--min-outcomes", 50, "--min-pass-rate", "90%")
 
 
 def _work(app, web, server):

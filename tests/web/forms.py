@@ -132,6 +132,14 @@ FORMS = [
     Form("/revocations/lift", "/revocations", "no longer revoked", WHY, refusal="lifted already"),
     Form("/agents/walker/channel", "/agents/walker", "It follows prod", {"channel": "prod"}),
     Form("/destinations/{destination}/acts", "/notices", "hears of: adopted", {"act=adopted": True}),
+    # Levels
+    Form("/work-roles", "/levels", "Created newcomer", NAMED | {"levels": "tact=2"}, refusal="named newcomer already"),
+    Form("/work-roles/front-desk/edit", "/levels", "Saved front-desk", {"levels": "tact=2"}),
+    Form("/work-roles/front-desk/delete", "/levels", "Deleted front-desk"),
+    Form("/qualifications", "/levels", "invited holds tact=2", WHY | {"user": "invited", "level": "tact=2"},
+         colleague=REMOVES_USER, refusal="no user invited"),
+    Form("/qualifications/{qualification}/remove", "/levels", "Removed the qualification", WHY),
+    Form("/levels/token", "/levels", SECRET, {"check": "evals"}, refusal=None),
     # Sources
     Form("/connect", "/connect", QUEUED, {"url": "{url}"}, refusal=None),
     Form("/sources/{source}/edit", "/sources/{source}/edit", "Saved.", {"interval": "1h"}, colleague=ADDS_GATES),

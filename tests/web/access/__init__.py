@@ -5,6 +5,7 @@ from tests.web.access import (
     attention,
     config,
     core,
+    levels,
     local_patches,
     logins,
     machines,
@@ -30,4 +31,5 @@ TABLES = [
     logins,
     local_patches,
     rollout,
+    levels,
 ]

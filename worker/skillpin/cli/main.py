@@ -12,11 +12,21 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.commands import accounts, agents, credentials, jobs, login, notices, proposals, search, teams
+from skillpin.cli.commands import accounts, agents, credentials, jobs, levels, login, notices, proposals, search, teams
 from skillpin.cli.commands.admin import audit, config, processes, storage
 from skillpin.cli.commands.library import local_patches, local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull, where
-from skillpin.cli.commands.review import checks, comments, decisions, deferrals, policy, quarantine, renames, sign_offs
+from skillpin.cli.commands.review import (
+    checks,
+    comments,
+    decisions,
+    deferrals,
+    outcomes,
+    policy,
+    quarantine,
+    renames,
+    sign_offs,
+)
 from skillpin.cli.commands.rollout import channels, revocations
 from skillpin.cli.commands.sources import code_owners, manage, triggers
 from skillpin.cli.context import Cli, Json, start
@@ -36,6 +46,7 @@ _PANELS = {
     "Rollout": [channels, revocations],
     "Operation": [processes, storage, notices, config],
     "Accounts": [login],
+    "Outcomes and levels": [levels],
 }
 for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
@@ -56,6 +67,9 @@ app.add_typer(jobs.app, name="jobs", rich_help_panel="Operation")
 app.add_typer(credentials.credential, name="credential", rich_help_panel="Operation")
 app.add_typer(notices.destination, name="destination", rich_help_panel="Operation")
 app.add_typer(credentials.key, name="key", rich_help_panel="Operation")
+app.add_typer(outcomes.app, name="outcomes", rich_help_panel="Outcomes and levels")
+app.add_typer(levels.work_role, name="work-role", rich_help_panel="Outcomes and levels")
+app.add_typer(levels.qualification, name="qualification", rich_help_panel="Outcomes and levels")
 
 
 @app.callback(invoke_without_command=True)

@@ -18,6 +18,7 @@ from urllib.parse import quote, urlencode
 from skillpin.client.connection import Connection
 from skillpin.domain.common.units import format_size
 from skillpin.domain.outlets.delivery import MALFORMED, read_skill
+from skillpin.domain.review.eval_suite import SUITE_FOLDER
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal
 from skillpin.folders.writing import Content, replace_folder
@@ -79,16 +80,18 @@ class Runner:
             pinned_folder = Path(top, skill)
             replace_folder(pinned_folder, pinned_files)
             about_pin = {"CHECK_PINNED_SCORES": json.dumps(scores), "CHECK_PINNED_FOLDER": str(pinned_folder)}
+            about_pin["CHECK_PINNED_SUITE"] = _suite_in(pinned_folder)
             return self._check_revision(skill, digest, self._download(skill, digest), "staged", **about_pin)
 
     def _check_revision(self, skill: str, digest: str, files: list[Content], side: str, **about_pin: str) -> Any:
         variables = {"CHECK_SKILL": skill, "CHECK_DIGEST": digest, "CHECK_SIDE": side}
-        variables |= {"CHECK_PINNED_SCORES": "{}", "CHECK_PINNED_FOLDER": ""} | about_pin
+        variables |= {"CHECK_PINNED_SCORES": "{}", "CHECK_PINNED_FOLDER": "", "CHECK_PINNED_SUITE": ""} | about_pin
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
             folder = Path(top, skill)
             sarif_file = Path(top, f"{skill}.sarif")
             replace_folder(folder, files)
-            verdict = self._run_command(folder, variables | {"CHECK_SARIF": str(sarif_file)})
+            variables |= {"CHECK_SARIF": str(sarif_file), "CHECK_SUITE": _suite_in(folder)}
+            verdict = self._run_command(folder, variables)
             if sarif_file.is_file():
                 verdict |= _read_sarif(sarif_file)
         with self.server.reading():
@@ -140,6 +143,12 @@ class Runner:
 
     def _path(self, rest: str) -> str:
         return f"/checks/{quote(self.check, safe='', errors='replace')}/{rest}"
+
+
+def _suite_in(folder: Path) -> str:
+    """Return the path of a revision's eval suite, or an empty text if it has none."""
+    suite = folder / SUITE_FOLDER
+    return str(suite) if suite.is_dir() else ""
 
 
 def _read_sarif(file: Path) -> dict[str, Any]:

@@ -73,6 +73,8 @@ def _fact_lines(diff: "Diff") -> Iterator[Line]:
         yield [f"Version: {diff.version.old or 'none'} -> {diff.version.new or 'none'}"]
     if diff.patch_note:
         yield [diff.patch_note]
+    if diff.suite_note:
+        yield [(diff.suite_note, "yellow")]
     if diff.reach:
         yield [(f"Use: {diff.reach.summary}", "dim")]
         for warning in diff.reach.warnings:

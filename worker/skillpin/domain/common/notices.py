@@ -44,6 +44,7 @@ class Event(StrEnum):
     PROPOSAL = "proposal"
     ASSIGNED = "assigned"
     OVERRIDE = "override"
+    WORSE = "worse"
     FAILING = "failing"
     RECOVERED = "recovered"
     EXPIRING = "expiring"
@@ -77,6 +78,12 @@ _DEEDS = {
     (Event.QUARANTINED, None): "quarantined {what}",
     (Event.REVOKED, None): "revoked a revision of {what}",
 }
+_FIXED_BODIES = {
+    Event.ASSIGNED: "It waits in the queue.",
+    Event.RECOVERED: "Its last sync succeeded.",
+    Event.EXPIRING: "Replace its token, or the sources that use it will stop syncing.",
+    Event.TEST: "Notices reach this destination.",
+}
 _MAX_LISTED_SKILLS = 10
 _SHOWN_OF_DIGEST = len("sha256:") + 12
 _MAX_TEXT_LENGTH = 400
@@ -101,6 +108,8 @@ def title_of(event: Event, data: Data) -> str:
         return f"{_sanitize(data['by'])} asks {_sanitize(data['assignee'])} to review {_sanitize(data['skill'])}"
     if event == Event.OVERRIDE:
         return f"{_sanitize(data['by'])} pinned {counted(len(data['skills']), 'skill')} without the sign-offs"
+    if event == Event.WORSE:
+        return f"The pass rate of {_sanitize(data['skill'])} has dropped with a new revision"
     if event in ACTS:
         return f"{_sanitize(data['by'])} {_deed(event, data)}"
     return _title_about_source(event, data)
@@ -153,6 +162,8 @@ def with_links(event: Event, data: Data, public_url: str | None) -> dict[str, An
         return {**data, "url": link(f"/proposals/{data['proposal']}")}
     if event == Event.ASSIGNED:
         return {**data, "url": link(f"/review/{data['skill']}")}
+    if event == Event.WORSE:
+        return {**data, "url": link(f"/skills/{data['skill']}#outcomes")}
     if event == Event.PROMOTED:
         return {**data, "url": link(f"/channels/{data['channel']}?show=history")}
     if event == Event.OVERRIDE or event in ACTS:
@@ -185,30 +196,32 @@ def _body_lines(event: Event, data: Data) -> Iterator[str | None]:
     elif event == Event.PROPOSAL:
         yield f"Proposal {data['proposal']} waits for review."
         yield from map(_sanitize, _summary_of(data))
-    elif event == Event.ASSIGNED:
-        yield "It waits in the queue."
     elif event == Event.OVERRIDE:
         yield f"Their reason: {_sanitize(data['reason'])}"
         yield from (f"- {_sanitize(skill['skill'])}" for skill in data["skills"][:_MAX_LISTED_SKILLS])
     elif event in ACTS:
         yield from _act_lines(data)
-    elif event == Event.RECOVERED:
-        yield "Its last sync succeeded."
-    elif event == Event.EXPIRING:
-        yield "Replace its token, or the sources that use it will stop syncing."
+    elif event == Event.WORSE:
+        yield f"The check {data['check']} passed {data['passed']:,} of {data['total']:,} with {_shown(data['digest'])}."
+        yield f"It passed {data['base_passed']:,} of {data['base_total']:,} with the earlier {_shown(data['base'])}."
+        yield "Nothing was rolled back."
     else:
-        yield "Notices reach this destination."
+        yield _FIXED_BODIES[event]
     yield data["url"]
 
 
 def _act_lines(data: Data) -> Iterator[str | None]:
     yield data["reason"] and f"Their reason: {_sanitize(data['reason'])}"
     for skill in data["skills"][:_MAX_LISTED_SKILLS]:
-        yield f"- {_sanitize(skill['skill'])} {(skill['digest'] or '')[:_SHOWN_OF_DIGEST]}".rstrip()
+        yield f"- {_sanitize(skill['skill'])} {_shown(skill['digest'] or '')}".rstrip()
     if len(data["skills"]) > _MAX_LISTED_SKILLS:
         yield f"And {len(data['skills']) - _MAX_LISTED_SKILLS:,} more."
     if data.get("withheld_in"):
         yield f"It is withheld until a person pins another revision in: {', '.join(data['withheld_in'])}."
+
+
+def _shown(digest: str) -> str:
+    return digest[:_SHOWN_OF_DIGEST]
 
 
 def _review_lines(data: Data) -> Iterator[str | None]:

@@ -9,6 +9,7 @@ from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.names import LONGEST_NAME, library_name
 from skillpin.domain.common.problems import Invalid, Problem
 from skillpin.domain.skill.frontmatter import Frontmatter, read_frontmatter
+from skillpin.domain.skill.levels import HIGHEST_LEVEL, read_level, written_claim
 from skillpin.domain.skill.tags import tag_keys
 
 LONGEST_DESCRIPTION = 1024
@@ -47,6 +48,7 @@ def read_manifest(data: bytes, folder: str, repository: str, limits: Limits) -> 
         version = version_of(frontmatter)
         tags = tag_keys(frontmatter)
         problems += _internal_mark(frontmatter)
+        problems += _unreadable_level(frontmatter)
     except Invalid as invalid:
         problems.insert(0, invalid.problem)
     return Manifest(name, description, tuple(problems), None if former_name == name else former_name, version, tags)
@@ -121,6 +123,16 @@ def _internal_mark(frontmatter: Frontmatter) -> list[Problem]:
         return []
     message = "Its author marked it internal, so it may work only in its own repository. Exclude it if so."
     return [Problem("internal", "info", message, frontmatter.lines["metadata"])]
+
+
+def _unreadable_level(frontmatter: Frontmatter) -> list[Problem]:
+    """Report a `skill` and a `level` that claim nothing, since outcomes would then give no level."""
+    written = written_claim(frontmatter.fields)
+    if not written or read_level(*written):
+        return []
+    message = f"This claims no level. Give `skill` a short text, and `level` a whole number from 1 to {HIGHEST_LEVEL}."
+    line = frontmatter.lines.get("level") or frontmatter.lines["metadata"]
+    return [Problem("unreadable_level", "info", message, line)]
 
 
 def _description(frontmatter: Frontmatter, problems: list[Problem]) -> str:

@@ -30,6 +30,8 @@ _DEEDS = {
     "machine.forget": "forgot {name}",
     "lift": "lifted a revocation of {name}",
     "pause": "paused {name}",
+    "qualification.record": "recorded the qualification of {after}",
+    "qualification.remove": "removed the qualification of {before}",
     "quarantine": "quarantined {name}",
     "reject": "rejected a revision of {name}",
     "release": "released {name}",
@@ -48,6 +50,8 @@ _DEEDS = {
     "user.remove": "removed {name}",
     "user.role": "changed the role of {after}",
     "webhook.secret": "replaced the webhook's secret of {name}",
+    "work_role.delete": "deleted {name}",
+    "work_role.set": "changed the work role to {after}",
 }
 
 

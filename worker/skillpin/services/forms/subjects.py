@@ -16,6 +16,8 @@ from skillpin.services.accounts import teams, users
 from skillpin.services.accounts.secrets import hashed
 from skillpin.services.accounts.tokens import TokenView
 from skillpin.services.agents import manage as agents
+from skillpin.services.agents.levels.qualifications import QualificationView
+from skillpin.services.agents.levels.work_roles import WorkRoleView
 from skillpin.services.agents.machines.reports import MachineView
 from skillpin.services.core.access import Actor
 from skillpin.services.core.changes import Changed, last_change
@@ -43,10 +45,12 @@ from skillpin_models import (
     Machine,
     Owner,
     PolicyDocument,
+    Qualification,
     Skill,
     Source,
     Token,
     User,
+    WorkRole,
 )
 
 
@@ -157,10 +161,20 @@ _KINDS = {
     "channel": Kind(
         channels.ChannelView,
         Channel.id,
-        ("owners", "cooldown_seconds", "required_checks"),
+        ("owners", "cooldown_seconds", "required_checks", "min_outcomes", "min_pass_rate"),
         lambda _, name: _naming("channel.", name) & AuditEntry.skill.is_(None),
         lambda session, _, row: channels.view_of(session, row),
         public=True,
+    ),
+    "work_role": Kind(
+        WorkRoleView,
+        WorkRole.id,
+        ("requires",),
+        lambda _, name: _naming("work_role.", name),
+        lambda _session, _workspace, row: WorkRoleView.of(row),
+    ),
+    "qualification": Kind(
+        QualificationView, Qualification.id, (), lambda _, name: _naming("qualification.", name), name_field="user"
     ),
     "policy": Kind(
         PolicyView,
@@ -248,7 +262,7 @@ def _require_state(workspace: Workspace, actor: Actor, state: _State, session: S
         return
     if not (kind.public or actor.is_admin):
         raise Changed(f"{state.name} was changed.")
-    name = row.name if row else state.name
+    name = getattr(row, "name", state.name)
     raise Changed(last_change(session, name, kind.entries(state.key, name) & (AuditEntry.at >= state.drawn_at)))
 
 

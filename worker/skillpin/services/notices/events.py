@@ -16,7 +16,7 @@ from skillpin.services.core.owners import TEAMS_OF_DESTINATION, split_joined
 from skillpin.services.core.use import IS_MUTE_IN_FORCE
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.credentials.expiry import expiry_warning
-from skillpin_models import Comment, Credential, Deferral, Destination, Notice, Proposal, Skill, Source
+from skillpin_models import Comment, Credential, Deferral, Destination, Notice, Proposal, RevisionTally, Skill, Source
 
 KEEP_TRYING = timedelta(days=3)
 _FAILURES_IN_A_ROW = 3
@@ -237,6 +237,14 @@ def _move_fields(move: Moved) -> dict[str, Any]:
 def announce_assignment(session: Session, skill: Skill, assignee: str, by: str) -> None:
     """Tell a user that they are asked to review a skill."""
     _announce_to(session, assignee, Event.ASSIGNED, {"skill": skill.name, "assignee": assignee, "by": by})
+
+
+def announce_drop(session: Session, skill: Skill, tally: RevisionTally, earlier: RevisionTally) -> None:
+    """Tell a skill's owner that a revision's pass rate is clearly below an earlier one's."""
+    data = _revision_fields(skill, tally.digest) | {"check": tally.check_name}
+    data |= {"passed": tally.passed, "total": tally.total}
+    data |= {"base": earlier.digest, "base_passed": earlier.passed, "base_total": earlier.total}
+    _announce_to(session, skill.owner, Event.WORSE, data)
 
 
 def announce_failure(session: Session, source: Source) -> None:

@@ -11,6 +11,7 @@ from skillpin.domain.review.analysis.task import powers_from_json
 from skillpin.domain.review.diff import FieldDiff, FileDiff, Kind
 from skillpin.domain.review.edits.edit import lines_left
 from skillpin.domain.review.edits.folds import Fold, without_findings
+from skillpin.domain.review.eval_suite import suite_note
 from skillpin.domain.review.findings import Finding
 from skillpin.domain.review.findings.reviewed import ReviewedFinding
 from skillpin.domain.review.powers import PowerChanges
@@ -95,6 +96,8 @@ class Diff:
     """For a skill that is not approved yet, those of the library that it may duplicate. It needs an embedding model."""
     patch_note: str | None = None
     """What adopting `digest` means for the skill's patch, if it has one."""
+    suite_note: str | None = None
+    """Set if the skill's own eval suite changes."""
     release: ReleaseChange | None = None
     """Set if `digest` came from a release that its source followed."""
     release_warnings: tuple[str, ...] = ()
@@ -185,6 +188,7 @@ def _diff_from(workspace: Workspace, name: str, summary: Summary, full: bool, on
         changes.files,
         tuple(findings),
         version=changes.version,
+        suite_note=suite_note(changes.files),
         powers=powers_from_json(summary.powers or {}),
         summary=tuple(summary.headlines or ()),
     )

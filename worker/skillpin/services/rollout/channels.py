@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.names import check_names, require_library_name
 from skillpin.domain.common.units import counted, format_duration
+from skillpin.domain.review.outcomes.rates import Bar, parse_outcome_count, parse_rate
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_admin, require_person
@@ -37,6 +38,10 @@ class ChannelSettings:
     cooldown: str | None = None
     """How long a revision must have been in the library, such as `3d`, or `none`."""
     required_checks: Sequence[str] | None = None
+    min_outcomes: str | None = None
+    """How many outcomes a revision must have, or `none`."""
+    min_pass_rate: str | None = None
+    """The share of them that must have passed, such as `90%`, or `none`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class ChannelView:
     """Empty if each skill's owner moves its pin."""
     cooldown_seconds: int | None
     required_checks: list[str]
+    min_outcomes: int | None
+    min_pass_rate: float | None
     created_at: datetime
     behind: int
     """How many of the library's pins it lacks."""
@@ -66,7 +73,10 @@ class ChannelView:
     def gates(self) -> list[str]:
         """What a promotion must pass, as phrases."""
         waiting = [f"{format_duration(self.cooldown_seconds)} in the library"] if self.cooldown_seconds else []
-        return waiting + [f"the check {check}" for check in self.required_checks]
+        phrases = waiting + [f"the check {check}" for check in self.required_checks]
+        if self.min_outcomes or self.min_pass_rate:
+            phrases.append(str(Bar(self.min_outcomes or 0, self.min_pass_rate or 0)))
+        return phrases
 
 
 def list_channels(workspace: Workspace, actor: Actor) -> list[ChannelView]:
@@ -154,6 +164,8 @@ def view_of(session: Session, channel: Channel) -> ChannelView:
         owners=owners_of(session, channel),
         cooldown_seconds=channel.cooldown_seconds or None,
         required_checks=channel.required_checks,
+        min_outcomes=channel.min_outcomes or None,
+        min_pass_rate=channel.min_pass_rate or None,
         created_at=channel.created_at,
         behind=counts.behind,
         agents=sorted(session.scalars(select(Agent.name).where(CHANNEL_OF_AGENT.in_([channel.id])))),
@@ -166,6 +178,10 @@ def _apply(session: Session, actor: Actor, channel: Channel, settings: ChannelSe
         channel.cooldown_seconds = parse_cooldown(settings.cooldown) or 0
     if settings.required_checks is not None:
         channel.required_checks = check_names(settings.required_checks)
+    if settings.min_outcomes is not None:
+        channel.min_outcomes = parse_outcome_count(settings.min_outcomes)
+    if settings.min_pass_rate is not None:
+        channel.min_pass_rate = parse_rate(settings.min_pass_rate)
     if settings.owners is not None:
         _set_owners(session, actor, channel, {name.strip() for name in settings.owners} - {""})
 

@@ -11,6 +11,7 @@ from skillpin.web.api import (
     config,
     credentials,
     jobs,
+    levels,
     library,
     logins,
     machines,
@@ -22,7 +23,17 @@ from skillpin.web.api import (
     supply,
     teams,
 )
-from skillpin.web.api.review import attention, checks, decisions, groups, local_patches, policy, renames, sign_offs
+from skillpin.web.api.review import (
+    attention,
+    checks,
+    decisions,
+    groups,
+    local_patches,
+    outcomes,
+    policy,
+    renames,
+    sign_offs,
+)
 from skillpin.web.api.rollout import channels, revocations
 
 PREFIX = "/api/v1"
@@ -44,6 +55,8 @@ _MODULES = (
     groups,
     proposals,
     checks,
+    outcomes,
+    levels,
     policy,
     library,
     local_patches,

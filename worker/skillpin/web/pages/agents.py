@@ -6,6 +6,7 @@ from skillpin.domain.skill.set_rules import SetRule
 from skillpin.services.accounts import tokens
 from skillpin.services.accounts.users import user_names
 from skillpin.services.agents import manage, sets
+from skillpin.services.agents.levels.matching import levels_in_use
 from skillpin.services.core.paging import Window
 from skillpin.services.library import skills
 from skillpin.services.rollout.channels import channel_names
@@ -21,7 +22,9 @@ _MAX_SUGGESTIONS = 10
 def agents_page(visit: SignedIn) -> Response:
     """List the agents."""
     agents = manage.list_agents(visit.workspace, visit.actor, window=visit.window)
-    return visit.render("agents/agents.html", agents=agents, channels=channel_names(visit.workspace, visit.actor))
+    channels = channel_names(visit.workspace, visit.actor)
+    has_levels = levels_in_use(visit.workspace, visit.actor)
+    return visit.render("agents/agents.html", agents=agents, channels=channels, has_levels=has_levels)
 
 
 @router.post("/agents")

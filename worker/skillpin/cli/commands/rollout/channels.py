@@ -31,6 +31,8 @@ Cooldown = Annotated[str | None, typer.Option(metavar="3d", help="How long a rev
 Checks = Annotated[
     list[str] | None, typer.Option("--require-check", metavar="NAME", help="A check to pass first. Repeatable.")
 ]
+MinOutcomes = Annotated[str | None, typer.Option(metavar="N", help="How many outcomes a revision must have first.")]
+MinPassRate = Annotated[str | None, typer.Option(metavar="90%", help="The share of them that must have passed.")]
 Base = Annotated[str | None, typer.Option(help="The channel's pin that you saw. Refused if that has moved.")]
 Override = Annotated[bool, typer.Option("--override", help="Go past the channel's gates. Needs --reason.")]
 
@@ -42,13 +44,16 @@ def create(
     owners: Owners = None,
     cooldown: Cooldown = None,
     checks: Checks = None,
+    min_outcomes: MinOutcomes = None,
+    min_pass_rate: MinPassRate = None,
     json: Json = False,
 ) -> None:
     """Add a channel, which starts at the library's present pins."""
     from skillpin.services.rollout.channels import ChannelSettings, create_channel
 
     cli = start(context, json)
-    view = create_channel(cli.workspace, cli.actor, name, ChannelSettings(owners, cooldown, checks))
+    settings = ChannelSettings(owners, cooldown, checks, min_outcomes, min_pass_rate)
+    view = create_channel(cli.workspace, cli.actor, name, settings)
     if not _emit_channel(cli, name):
         _print_channel(cli, view)
         cli.hint("Put an agent on it with", formats.command("agent", "edit", "AGENT", "--channel", name))
@@ -105,13 +110,16 @@ def edit(
     owners: Owners = None,
     cooldown: Cooldown = None,
     checks: Checks = None,
+    min_outcomes: MinOutcomes = None,
+    min_pass_rate: MinPassRate = None,
     json: Json = False,
 ) -> None:
-    """Replace a channel's owners or gates. `--owner ''`, `--cooldown none` and `--require-check ''` remove them."""
+    """Replace a channel's owners or gates. An empty value removes owners and checks, and `none` any other gate."""
     from skillpin.services.rollout.channels import ChannelSettings, edit_channel
 
     cli = start(context, json)
-    view = edit_channel(cli.workspace, cli.actor, name, ChannelSettings(owners, cooldown, checks))
+    settings = ChannelSettings(owners, cooldown, checks, min_outcomes, min_pass_rate)
+    view = edit_channel(cli.workspace, cli.actor, name, settings)
     if not _emit_channel(cli, name):
         _print_channel(cli, view)
 

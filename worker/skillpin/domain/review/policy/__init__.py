@@ -9,6 +9,7 @@ from typing import Any
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.review.policy.findings import FindingsPolicy, read_findings
+from skillpin.domain.review.policy.levels import LevelsPolicy, read_levels
 from skillpin.domain.review.policy.nodes import MAX_POLICY_BYTES, Node, parse_yaml
 from skillpin.domain.review.policy.origins import LicencesPolicy, SourcesPolicy, read_licences, read_sources
 from skillpin.domain.review.policy.review import ReviewPolicy, read_review
@@ -25,6 +26,7 @@ class Policy:
     review: ReviewPolicy = field(default_factory=ReviewPolicy)
     sources: SourcesPolicy = field(default_factory=SourcesPolicy)
     licences: LicencesPolicy = field(default_factory=LicencesPolicy)
+    levels: LevelsPolicy = field(default_factory=LevelsPolicy)
     tags: tuple[str, ...] = ()
     """The vocabulary of tags. If it is empty, a skill may have any."""
 
@@ -38,6 +40,7 @@ _PARTS: dict[str, Callable[[Node], Any]] = {
     "review": read_review,
     "sources": read_sources,
     "licences": read_licences,
+    "levels": read_levels,
     "tags": read_tags,
 }
 

@@ -37,6 +37,8 @@ class ChannelEntry:
     owners: Annotated[Texts | None, Help("Who promotes to it. Default: each skill's owner.")] = None
     cooldown: Annotated[str | None, Help("How long a revision must have been in the library: 3d or none.")] = None
     required_checks: Annotated[Texts | None, Help("A promotion needs a pass from these checks.")] = None
+    min_outcomes: Annotated[str | None, Help("How many outcomes a revision must have first: 50 or none.")] = None
+    min_pass_rate: Annotated[str | None, Help("The share of them that must have passed: 90% or none.")] = None
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import json
 from functools import partial
 
 from skillpin.domain.common.names import check_names
+from skillpin.domain.review.outcomes.rates import parse_outcome_count, parse_rate
 from skillpin.domain.review.policy import Policy, parse_policy
 from skillpin.services.accounts import teams
 from skillpin.services.admin.config.description import ChannelEntry, TeamEntry
 from skillpin.services.admin.config.plan import REASON, Change, Plan, Step, differences
-from skillpin.services.admin.config.present import as_yaml, describe_cooldown
+from skillpin.services.admin.config.present import as_yaml, describe_cooldown, describe_pass_rate
 from skillpin.services.core.aliases import clean_aliases, owners_by_handle
 from skillpin.services.core.user_names import clean_team_name, find_user
 from skillpin.services.library.skills import THE_ADMINS
@@ -113,7 +114,13 @@ def _plan_channel(plan: Plan, name: str, entry: ChannelEntry) -> None:
     with plan.file.checking("channels", name, "required_checks"):
         what = f"required_checks of the channel {name}"
         checks = check_names(plan.value(what, before.required_checks or (), entry.required_checks, ()))
-    settings = channels.ChannelSettings(owners, cooldown, checks)
+    with plan.file.checking("channels", name, "min_outcomes"):
+        outcomes = plan.value(f"min_outcomes of the channel {name}", before.min_outcomes or "", entry.min_outcomes, "")
+        outcomes = str(parse_outcome_count(outcomes) or "")
+    with plan.file.checking("channels", name, "min_pass_rate"):
+        rate = plan.value(f"min_pass_rate of the channel {name}", before.min_pass_rate or "", entry.min_pass_rate, "")
+        rate = describe_pass_rate(parse_rate(rate))
+    settings = channels.ChannelSettings(owners, cooldown, checks, outcomes, rate)
     details = differences(vars(present) if present else {}, vars(settings))
     if not present:
         create = partial(channels.create_channel, plan.workspace, plan.actor, name, settings)

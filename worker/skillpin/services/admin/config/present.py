@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.units import format_duration
+from skillpin.domain.review.outcomes.rates import format_rate
 from skillpin.domain.review.policy import Policy
 from skillpin.domain.skill.set_rules import KINDS
 from skillpin.domain.sources.address import Provider, parse_address
@@ -96,7 +97,11 @@ def read_present(workspace: Workspace, actor: Actor) -> Present:
     teams = {team.name: TeamEntry(tuple(team.members), tuple(team.aliases)) for team in list_teams(workspace, actor)}
     channels = {
         channel.name: ChannelEntry(
-            tuple(channel.owners), describe_cooldown(channel.cooldown_seconds), tuple(channel.required_checks)
+            tuple(channel.owners),
+            describe_cooldown(channel.cooldown_seconds),
+            tuple(channel.required_checks),
+            str(channel.min_outcomes or ""),
+            describe_pass_rate(channel.min_pass_rate),
         )
         for channel in list_channels(workspace, actor)
     }
@@ -148,6 +153,11 @@ def describe_cooldown(seconds: int | None) -> str:
     return format_duration(seconds) if seconds else ""
 
 
+def describe_pass_rate(rate: float | None) -> str:
+    """Write a pass rate as the file does."""
+    return format_rate(rate) if rate else ""
+
+
 def _sets(session: Session) -> dict[int, dict[str, tuple[str, ...]]]:
     """Return the single skills and the rules of each agent, under the keys that the file has for them."""
     skills = defaultdict(list)
@@ -168,6 +178,6 @@ def _defaults_of(source: SourceEntry) -> dict[str, Any]:
 
 def _written(entry: object, defaults: dict[str, Any] | None = None) -> dict[str, Any]:
     """Return the keys of an entry whose values are neither empty nor defaults."""
-    defaults = defaults or {"cooldown": "", "code_execution": False}
+    defaults = defaults or {"cooldown": "", "min_outcomes": "", "min_pass_rate": "", "code_execution": False}
     unset = (None, ())
     return {key: plain(value) for key, value in vars(entry).items() if value not in (*unset, defaults.get(key))}

@@ -139,7 +139,8 @@ def _schema(shape: Any) -> dict[str, Any]:
         return {"enum": list(get_args(shape))}
     if issubclass(shape, StrEnum):
         return {"enum": [choice.value for choice in shape]}
-    return {"type": {str: ["string", "number", "null"], bool: "boolean", int: "integer"}[shape]}
+    types = {str: ["string", "number", "null"], float: ["string", "number"], bool: "boolean", int: "integer"}
+    return {"type": types[shape]}
 
 
 def _is_record(shape: Any) -> bool:

@@ -14,6 +14,7 @@ from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.rollout.revoked import revocation_blocks
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.checks.status import check_block, cooldown_block
+from skillpin.services.review.outcomes.gate import outcome_blocks
 from skillpin_models import Channel, Pin, Skill, Verdict
 
 
@@ -70,5 +71,5 @@ def _cooldown_of_channel(session: Session, channel: Channel, digests: Mapping[st
     return blocks
 
 
-_CHANNEL_GATES = (_checks_of_channel, _cooldown_of_channel)
+_CHANNEL_GATES = (_checks_of_channel, _cooldown_of_channel, outcome_blocks)
 """A channel's own gates. Each reads what it needs for all the skills at once."""

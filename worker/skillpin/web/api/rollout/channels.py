@@ -27,10 +27,16 @@ class ChannelChange(Body):
     owners: Annotated[Names | None, Field(description="Users or `@teams`. With none, each skill's owner.")] = None
     cooldown: Annotated[Label | None, Field(description="The time in the library first: `3d`, or `none`.")] = None
     required_checks: Names | None = None
+    min_outcomes: Annotated[int | None, Field(description="The outcomes that a revision needs first, or 0.")] = None
+    min_pass_rate: Annotated[
+        float | None, Field(ge=0, le=1, description="The share of them that must have passed, such as 0.9, or 0.")
+    ] = None
 
     def settings(self) -> ChannelSettings:
         """Return these fields as the use cases take them."""
-        return ChannelSettings(self.owners, self.cooldown, self.required_checks)
+        outcomes = None if self.min_outcomes is None else str(self.min_outcomes)
+        rate = None if self.min_pass_rate is None else f"{self.min_pass_rate:.2%}"
+        return ChannelSettings(self.owners, self.cooldown, self.required_checks, outcomes, rate)
 
 
 class NewChannel(ChannelChange):

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted, format_age, format_duration, format_size
+from skillpin.domain.review.outcomes.rates import format_rate
 from skillpin.domain.skill.revision import short
 from skillpin.services.core.database import now
 from skillpin.services.forms.subjects import state_of
@@ -75,6 +76,7 @@ _environment.filters |= {
     "is_ticked": is_ticked,
     "message": message_html,
     "number": "{:,}".format,
+    "percent": format_rate,
     "quoted": lambda text: quote(text, errors="replace"),
     "short": short,
     "shown_value": shown_value,

@@ -15,6 +15,7 @@ from skillpin.services.library.usage import agents_with
 from skillpin.services.review.analysis.backlog import catch_up_on_pins
 from skillpin.services.review.analysis.results import powers_of
 from skillpin.services.review.analysis.sharing import Underway
+from skillpin.services.review.outcomes.comparing import compare_outcomes
 from skillpin.services.review.quarantine import current_quarantine, sharers_of
 from skillpin.services.rollout.standing import pins_in_channels
 from skillpin.services.search.mentions import mentions_of
@@ -80,6 +81,7 @@ def skill_page(visit: SignedIn, name: str, digest: str | None = None) -> Respons
         where=where_in_brief(visit, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, shown.revision),
         powers=_powers_if_ready(visit, shown.revision),
+        outcomes=compare_outcomes(visit.workspace, visit.actor, name).revisions,
         instructions=render_markdown(shown.instructions, file_url),
         file_url=file_url,
         quarantine=current_quarantine(visit.workspace, visit.actor, name) if is_withheld else None,

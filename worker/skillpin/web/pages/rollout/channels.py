@@ -123,4 +123,5 @@ def _owner_choices(visit: Visit) -> list[str]:
 
 def _submitted_settings(visit: Visit) -> ChannelSettings:
     cooldown = visit["cooldown"].strip() or "none"
-    return ChannelSettings(visit.form.getlist("owner"), cooldown, visit.list_field("checks"))
+    checks = visit.list_field("checks")
+    return ChannelSettings(visit.form.getlist("owner"), cooldown, checks, visit["min_outcomes"], visit["min_pass_rate"])

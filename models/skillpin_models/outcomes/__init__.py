@@ -1,0 +1,1 @@
+"""Outcomes of real work, and the levels that rest on them."""

@@ -1,0 +1,1 @@
+"""The statistics of outcomes: pass rates, their uncertainty, and when one has clearly dropped."""

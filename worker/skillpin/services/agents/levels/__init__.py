@@ -1,0 +1,1 @@
+"""Levels that agents and people hold, and the work roles that require them."""
