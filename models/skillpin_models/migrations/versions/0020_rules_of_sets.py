@@ -37,5 +37,4 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_agent_rules_kind"), ["kind"], unique=False)
         batch_op.create_index(batch_op.f("ix_agent_rules_source_id"), ["source_id"], unique=False)
 
-    with op.batch_alter_table("revisions", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("tags_recorded", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.add_column("revisions", sa.Column("tags_recorded", sa.Boolean(), server_default=sa.false(), nullable=False))
