@@ -118,3 +118,14 @@ def test_rules_in_the_api_and_the_app(lite, server):
     assert "no tag" in lite.refused("agent", "enable", "bot", "--tag", "a,b", code=2)["message"]
     assert lite.refused("agent", "enable", "bot", "--source", "nope")["code"] == "source_not_found"
     assert "No skill is named" in lite.refused("agent", "enable", "bot", code=2)["message"]
+
+
+def test_a_rename_says_when_its_new_name_would_put_the_skill_on_an_agent(lite, server):
+    body = "\n".join(f"Step {number}: merge the pages of part {number}." for number in range(30))
+    repo = server.repo("acme/skills", skill("merge", body))
+    lite("connect", repo.url)
+    lite("agent", "create", "bot")
+    lite("agent", "enable", "bot", "--pattern", "pdf-*")
+    repo.push({"skills/merge/SKILL.md": None}, skill("pdf-merge", body))
+    lite.sync()
+    assert "would put this skill on bot" in lite.text("renames", "merge").out

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -49,6 +49,7 @@ class Rename:
     since: datetime | None
     """Null if someone chose to keep the gone skill, which takes the rename off the queue."""
     reach: Reach
+    """That of the gone skill. Its `joins` are the agents whose rules admit the new name or content."""
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,12 @@ def _read(session: Session, offers: Select[int]) -> list[tuple[str | None, Renam
     columns = columns.add_columns(Skill.pin, _Newcomer.upstream, Source.name, Skill.owner, Skill.gone_at)
     query = columns.join(Source, Source.id == Skill.source_id).order_by(USE, Skill.name)
     rows: Sequence[Any] = session.execute(query).all()
-    reaches = reach_of(session, [row[2] for row in rows])
+    reaches = reach_of(session, [name for row in rows for name in row[2:4]])
     renames = []
     for old_name, new_name, name, *facts in rows:
-        facts.append(reaches[name])
+        successor = facts[0]
+        joins = tuple(agent for agent in reaches[successor].joins if agent not in reaches[name].agents)
+        facts.append(replace(reaches[name], joins=joins))
         renames.append((prefix_of(old_name, new_name), Rename(name, *facts)))
     return renames
 
