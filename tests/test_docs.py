@@ -110,3 +110,13 @@ def test_the_tutorial_runs_as_written_and_prints_what_it_shows(lite, tmp_path):
     assert any(shown_in_steps)
     for shown, printed in zip(shown_in_steps, output.split(separator), strict=True):
         assert [line for line in shown if line not in printed] == [], printed
+
+
+def test_the_example_of_an_agent_at_work_prints_what_its_page_shows(tmp_path):
+    _, shown = CODE_BLOCK.findall((DOCS / "guides/memory.md").read_text())[-1]
+    command = [sys.executable, ROOT / "examples/agent_at_work.py"]
+    environment = os.environ | {"TMPDIR": str(tmp_path), "SKILLPIN_HOME": str(tmp_path / "the reader's own")}
+    printed = subprocess.check_output(command, env=environment, cwd=tmp_path, text=True, timeout=PATIENCE)
+    assert [line for line in shown.splitlines() if line not in printed.splitlines()] == [], printed
+    assert all(part in printed for part in ("Look the invoice up", "It is due on 1 March.", "system of record wins"))
+    assert list(tmp_path.iterdir()) == []

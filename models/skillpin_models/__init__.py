@@ -7,6 +7,8 @@ from skillpin_models.agents import (
     AgentRule,
     AgentSkill,
     AgentTeam,
+    Note,
+    Seat,
     Snapshot,
     SnapshotSet,
     SnapshotSkill,
@@ -47,7 +49,7 @@ from skillpin_models.sources import (
 )
 from skillpin_models.webhooks import Delivery, Webhook
 
-SCHEMA_VERSION = "0021"
+SCHEMA_VERSION = "0022"
 """The newest migration. It stands here so that checking a database does not load Alembic."""
 
 __all__ = [
@@ -101,6 +103,7 @@ __all__ = [
     "Membership",
     "MentionCandidates",
     "Merge",
+    "Note",
     "Notice",
     "Outcome",
     "Owned",
@@ -128,6 +131,7 @@ __all__ = [
     "SearchBucket",
     "SearchDocument",
     "SearchSegment",
+    "Seat",
     "SignIn",
     "SignOff",
     "Skill",

@@ -66,6 +66,8 @@ class Token(Base):
     user_id: Mapped[UserId | None]
     agent_id: Mapped[int | None] = mapped_column(ForeignKey("agents.id", ondelete="CASCADE"), index=True)
     check_name: Mapped[str | None]
+    # For an agent's token: the name of the seat whose notes it reads and writes.
+    seat: Mapped[str | None]
     name: Mapped[str]
     sha256: Mapped[str] = mapped_column(unique=True)
     read_only: Mapped[bool]

@@ -1,4 +1,4 @@
-"""Agents, their sets of skills, and the sets that runs have frozen."""
+"""Agents, their sets of skills, the sets that runs have frozen, and the notes that agents keep."""
 
 from datetime import datetime
 from typing import Annotated
@@ -115,3 +115,40 @@ class SnapshotSkill(Base):
     skill_id: Mapped[int] = mapped_column(primary_key=True, index=True)
     name: Mapped[str]
     digest: Mapped[Digest] = mapped_column(index=True)
+
+
+class Seat(Base):
+    """One place where an agent works, such as a customer. It has a row for as long as it has notes."""
+
+    __tablename__ = "seats"
+    __table_args__ = (UniqueConstraint("agent_id", "name"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    agent_id: Mapped[AgentId]
+    name: Mapped[str]
+
+
+class Note(Base):
+    """Something that an agent wrote down in one seat. Only `superseded_by` ever changes."""
+
+    __tablename__ = "notes"
+    __table_args__ = (
+        UniqueConstraint("seat_id", "id"),
+        Index("ix_notes_current", "seat_id", "superseded_by", "number"),
+        {"sqlite_with_rowid": False},  # A seat's notes then lie side by side, and ranking reads them all.
+    )
+
+    seat_id: Mapped[int] = mapped_column(ForeignKey("seats.id", ondelete="CASCADE"), primary_key=True)
+    # Counts the seat's notes from 1, in the order of writing.
+    number: Mapped[int] = mapped_column(primary_key=True)
+    # What callers know it by, and what the next two refer to.
+    id: Mapped[int]
+    supersedes: Mapped[int | None]
+    superseded_by: Mapped[int | None]
+    created_at: Mapped[datetime]
+    about: Mapped[str]
+    # The same without letter case and spacing.
+    about_key: Mapped[str]
+    # Its terms with their weights, for ranking.
+    weights: Mapped[str]
+    text: Mapped[str]

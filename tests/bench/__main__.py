@@ -28,6 +28,7 @@ from tests.bench import (
     teams,
 )
 from tests.bench.measure import machine
+from tests.bench.memory import notes
 from tests.support.git_server import GitServer
 
 BENCHMARKS = [
@@ -36,6 +37,7 @@ BENCHMARKS = [
     *(pages.pages_at_scale, search.search_at_scale, feeds.feed_index, feeds.feed_clone, pull.pull_and_snapshot),
     *(connect.first_connect, bulk.bulk_adoption, bulk.snapshots_at_scale, bulk.large_preview, storage.storage_growth),
     machines.polling_machines,
+    notes.notes_at_scale,
     *(meaning.meaning_at_scale, meaning.meaning_recall),
     reading.lines_to_read,
     releases.many_tags,

@@ -4,6 +4,9 @@ import csv
 import io
 import json
 
+from cyclonedx.schema import SchemaVersion
+from cyclonedx.validation.json import JsonStrictValidator
+
 from tests.support.repos import skill
 
 FORMULA = '=HYPERLINK("x");+1'
@@ -31,7 +34,10 @@ def test_it_lists_every_served_skill_alike_in_both_formats(app, web, server):
     assert (bare["digest"], bare["licence"], bare["approval"]) == (app("show", "bare")["digest"], "unknown", "import")
     assert (ours["name"], ours["origin"]) == ("ours", "local")
 
-    components = json.loads(app.text("evidence", "--format", "cyclonedx").out)["components"]
+    document = app.text("evidence", "--format", "cyclonedx").out
+    validator = JsonStrictValidator(SchemaVersion.from_version(json.loads(document)["specVersion"]))
+    assert validator.validate_str(document) is None
+    components = json.loads(document)["components"]
     assert admin.api("GET /evidence.cdx.json")["components"] == components
     assert [each["name"] for each in components] == ["a", "bare", "ours"]
     assert [each["licenses"] for each in components[:2]] == [

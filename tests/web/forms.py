@@ -171,6 +171,7 @@ FORMS = [
     Form("/agents/walker/subagents", "/agents/walker", "Added newcomer", NAMED, colleague=DELETES_AGENT),
     Form("/agents/walker/tokens", "/agents/walker", SECRET, NAMED, colleague=DELETES_AGENT),
     Form("/agents/walker/tokens/{agent_token}/revoke", "/agents/walker", "Revoked"),
+    Form("/agents/walker/seats/acme/erase", "/agents/walker/seats/acme", "Erased 1 note", WHY, refusal="were erased"),
     Form("/agents/walker/delete", "/agents/walker", "Deleted walker", WHY),
     Form("/skills/changed/where/{held}/machines/{machine}/forget", "/skills/changed/where/{held}", "Forgot laptop"),
     Form("/feeds", "/feeds", SECRET, NAMED, refusal=None),

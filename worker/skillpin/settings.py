@@ -51,6 +51,7 @@ class Settings:
     max_snapshots: int = 100_000
     keep_machines: int = 30 * 86_400
     max_machines: int = 10_000
+    max_notes: int = 1000
     keep_revisions: int | None = None
     public_url: str | None = None
     max_webhook_bytes: int = 25 << 20
@@ -222,6 +223,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "max_snapshots": _positive_integer,
     "keep_machines": parse_duration,
     "max_machines": _positive_integer,
+    "max_notes": _positive_integer,
     "keep_revisions": parse_duration,
     "public_url": _public_url,
     "max_webhook_bytes": parse_size,

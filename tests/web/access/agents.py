@@ -8,7 +8,8 @@ def furnish(world):
     app("agent", "create", "walker", "--editor", "owner")
     app("agent", "create", "outsider")
     (enabled,) = app("agent", "enable", "walker", "adopted", "--pattern", "none-*")["skills"]
-    tokens = {name: app("token", "create", "--agent", name) for name in ("walker", "outsider")}
+    tokens = {"walker": app("token", "create", "--agent", "walker", "--seat", "acme")}
+    tokens["outsider"] = app("token", "create", "--agent", "outsider")
     world.people |= {name: world.web.stranger(token["token"]) for name, token in tokens.items()}
     world.facts |= {"enabled": enabled["digest"], "agent_token": tokens["walker"]["id"]}
 

@@ -12,7 +12,19 @@ from typing import Annotated
 
 import typer
 
-from skillpin.cli.commands import accounts, agents, credentials, jobs, levels, login, notices, proposals, search, teams
+from skillpin.cli.commands import (
+    accounts,
+    agents,
+    credentials,
+    jobs,
+    levels,
+    login,
+    notices,
+    proposals,
+    search,
+    seats,
+    teams,
+)
 from skillpin.cli.commands.admin import audit, config, processes, storage
 from skillpin.cli.commands.library import local_patches, local_skills, ownership, skills, validate
 from skillpin.cli.commands.outlets import export, feeds, index, mcp, pull, where
@@ -52,6 +64,7 @@ for _panel, _modules in _PANELS.items():
     for _info in (info for module in _modules for info in module.app.registered_commands):
         _info.rich_help_panel = _panel
         app.registered_commands.append(_info)
+agents.app.registered_commands += seats.app.registered_commands
 app.add_typer(agents.app, name="agent", rich_help_panel="Delivery")
 app.add_typer(feeds.app, name="feed", rich_help_panel="Delivery")
 app.add_typer(channels.channel, name="channel", rich_help_panel="Rollout")

@@ -14,8 +14,9 @@ from pydantic import ValidationError
 
 from skillpin.errors import Refusal
 from skillpin.mcp import resources
+from skillpin.mcp.note_tools import NOTE_TOOLS
 from skillpin.mcp.reader import Reader
-from skillpin.mcp.tools import TOOLS, text_result
+from skillpin.mcp.tools import TOOLS, Tool, text_result
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ _INSTRUCTIONS = (
     "This is the team's library of reviewed skills. Before a task, look for a skill with skill_search, "
     "load it with skill, and follow it. skill_read reads the files that it points to."
 )
+_ON_NOTES = " note_read gives the unreviewed notes of your earlier work here."
 # Their messages name hosts and files of the installation.
 _OUTAGES = ("database_failed", "not_migrated", "newer_database")
 
@@ -35,7 +37,7 @@ def make_server(reader: Reader) -> Server[Any]:
     server: Server[Any] = Server(
         "skillpin",
         version=version("skillpin"),
-        instructions=_INSTRUCTIONS,
+        instructions=_INSTRUCTIONS + _ON_NOTES if reader.actor.seat else _INSTRUCTIONS,
         get_tool_input_schema=lambda _name: None,  # No tool takes an argument from a header.
         on_list_tools=_handler(reader, _list_tools),
         on_call_tool=_handler(reader, _call_tool),
@@ -75,6 +77,10 @@ def _handler(reader: Reader, work: Callable[[Reader, Params], Result]) -> Callab
     return handle
 
 
+def _tools_of(reader: Reader) -> list[type[Tool]]:
+    return TOOLS + NOTE_TOOLS if reader.actor.seat else TOOLS
+
+
 def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
     tools = [
         types.Tool(
@@ -86,7 +92,7 @@ def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) ->
                 read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
             ),
         )
-        for tool in TOOLS
+        for tool in _tools_of(reader)
         if not (tool.writes and reader.actor.read_only)
     ]
     return types.ListToolsResult(tools=tools)
@@ -94,7 +100,7 @@ def _list_tools(reader: Reader, _params: types.PaginatedRequestParams | None) ->
 
 def _call_tool(reader: Reader, params: types.CallToolRequestParams) -> types.CallToolResult:
     """Run a tool. A mistake in the call comes back as a result, so that the agent can read and correct it."""
-    tools = {tool.tool_name: tool for tool in TOOLS}
+    tools = {tool.tool_name: tool for tool in _tools_of(reader)}
     if params.name not in tools:
         raise Refusal("tool_not_found", f"There is no tool {params.name[:100]!r}. Use {', '.join(tools)}.")
     try:

@@ -1,6 +1,7 @@
 """Commands for users and their API tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -133,6 +134,9 @@ def create_token(
     context: typer.Context,
     owner: Annotated[str | None, typer.Argument(metavar="[USER]", help="The user's name.")] = None,
     agent: Annotated[str | None, typer.Option(help="For this agent instead: it reads only the agent's set.")] = None,
+    seat: Annotated[
+        str | None, typer.Option(help="With --agent: it keeps notes in this seat, such as a customer.")
+    ] = None,
     check: Annotated[str | None, typer.Option(help="For this check's runner instead.")] = None,
     name: Annotated[str, typer.Option(help="What it is for.")] = "",
     read_only: Annotated[bool, typer.Option("--read-only", help="It changes nothing.")] = False,
@@ -143,7 +147,13 @@ def create_token(
     from skillpin.services.accounts import tokens
 
     cli = start(context, json)
-    creators = ((owner, tokens.create_token), (agent, tokens.create_agent_token), (check, tokens.create_runner_token))
+    if seat is not None and not agent:
+        raise UsageError("A seat belongs to an agent. Give --agent too.")
+    creators: list[tuple[str | None, Callable[..., tokens.NewToken]]] = [
+        (owner, tokens.create_token),
+        (agent, partial(tokens.create_agent_token, seat=seat)),
+        (check, tokens.create_runner_token),
+    ]
     chosen = [(holder, create) for holder, create in creators if holder]
     if len(chosen) != 1:
         raise UsageError("Give one of USER, --agent and --check.")

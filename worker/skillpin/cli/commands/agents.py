@@ -157,7 +157,7 @@ def delete(
     from skillpin.services.agents.manage import delete_agent
 
     cli = start(context, json)
-    cli.confirm(f"Delete {name}, with its tokens, feeds and snapshots?", yes)
+    cli.confirm(f"Delete {name}, with its tokens, feeds, snapshots and notes?", yes)
     agent = delete_agent(cli.workspace, cli.actor, name, reason)
     if not cli.emit(agent):
         cli.say("Deleted ", (agent.name, "bold"), ".")

@@ -325,6 +325,14 @@ LIST_AGENTS = Remedy(
     command_line="`skillpin agent list` lists them.",
     app="See [all agents](/agents).",
 )
+LIST_SEATS = Remedy(
+    command_line="`skillpin agent seats {agent}` lists those that have some.",
+    app="See [the seats that have some](/agents/{agent}/seats).",
+)
+MAKE_SEAT_TOKEN = Remedy(
+    command_line="Make one with `skillpin token create --agent AGENT --seat SEAT`.",
+    app="Make one on the page of [an agent](/agents).",
+)
 DISABLE_FIRST = Remedy(
     command_line="Disable it there first: `skillpin agent disable {agent} {skill}`.",
     app="Disable it there first, beginning with [{agent}](/agents/{agent}).",

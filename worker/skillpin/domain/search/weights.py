@@ -4,7 +4,7 @@ A skill's length is measured against fixed figures and not against the library, 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from skillpin.domain.common.limits import Limits
@@ -35,8 +35,13 @@ _OTHER_FILES = Field(0.15, 2000, 0.75)
 
 def weigh(name: str, texts: Sequence[Text], limits: Limits) -> dict[str, int]:
     """Return each term's weight for a skill, from 1 to `FULL_WEIGHT`. The first text is its SKILL.md."""
+    return weigh_fields(_fields(name, texts, limits))
+
+
+def weigh_fields(fields: Iterable[tuple[Field, str]]) -> dict[str, int]:
+    """Return each term's weight for a document that is given as the text of each of its fields."""
     frequencies: dict[str, float] = {}
-    for field, text in _fields(name, texts, limits):
+    for field, text in fields:
         counts = count_terms(text)
         relative_length = sum(counts.values()) / field.usual_words
         per_occurrence = field.boost / (1 + field.length_effect * (relative_length - 1))

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.names import require_library_name
 from skillpin.domain.common.roles import Role
 from skillpin.domain.common.units import parse_duration
+from skillpin.domain.outlets.notes import require_seat_name
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.accounts.confirmation import require_confirmed
 from skillpin.services.accounts.secrets import hashed, new_secret, record_use
@@ -38,12 +39,15 @@ class TokenView:
     created_at: datetime
     expires_at: datetime | None
     used_at: datetime | None
+    seat: str | None
 
     @property
     def holder(self) -> str:
         """Whom the token belongs to, in words."""
         if self.user:
             return self.user
+        if self.seat:
+            return f"the agent {self.agent}, seat {self.seat}"
         return f"the agent {self.agent}" if self.agent else f"the check {self.check}"
 
     @property
@@ -51,6 +55,8 @@ class TokenView:
         """What the token may do, in words."""
         if self.check:
             return "read its work" if self.read_only else "read its work and post verdicts"
+        if self.seat:
+            return "read its set and notes" if self.read_only else "read its set, keep notes and propose"
         if self.agent:
             return "read its set" if self.read_only else "read its set and propose"
         return "read" if self.read_only else "read and write"
@@ -66,7 +72,7 @@ class NewToken(TokenView):
 
 _VIEW = (
     select(Token.id, Token.name, User.name, Agent.name, Token.check_name)
-    .add_columns(Token.read_only, Token.created_at, Token.expires_at, Token.used_at)
+    .add_columns(Token.read_only, Token.created_at, Token.expires_at, Token.used_at, Token.seat)
     .outerjoin_from(Token, User)
     .outerjoin_from(Token, Agent)
 )
@@ -91,12 +97,22 @@ def create_token(
 
 
 def create_agent_token(
-    workspace: Workspace, actor: Actor, agent: str, name: str = "", read_only: bool = False, expires: str | None = None
+    workspace: Workspace,
+    actor: Actor,
+    agent: str,
+    name: str = "",
+    read_only: bool = False,
+    expires: str | None = None,
+    seat: str | None = None,
 ) -> NewToken:
-    """Create a token that reads one agent's set and, unless it is read-only, makes proposals."""
+    """Create a token that reads one agent's set and, unless it is read-only, makes proposals.
+
+    With a `seat`, it also has that seat's notes.
+    """
     with workspace.db.write() as session:
         holder = editable_agent(session, actor, agent, "make tokens for")
-        return _issue(session, actor, Token(agent_id=holder.id, read_only=read_only), name, expires)
+        token = Token(agent_id=holder.id, read_only=read_only, seat=None if seat is None else require_seat_name(seat))
+        return _issue(session, actor, token, name, expires)
 
 
 def create_runner_token(
@@ -164,7 +180,7 @@ def actor_of_token(workspace: Workspace, secret: str | None) -> Actor:
         require_confirmed(workspace.settings, user.name, identity)
     record_use(workspace, token)
     if agent:
-        return replace(Actor.of_agent(agent.name, token.read_only, token.expires_at), token_id=token.id)
+        return replace(Actor.of_agent(agent.name, token.read_only, token.expires_at, token.seat), token_id=token.id)
     check = token.check_name
     if check:
         return Actor(f"(check {check})", read_only=token.read_only, until=token.expires_at, check=check)

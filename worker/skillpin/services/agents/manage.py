@@ -131,7 +131,7 @@ def edit_agent(
 
 
 def delete_agent(workspace: Workspace, actor: Actor, name: str, reason: str | None = None) -> AgentView:
-    """Delete an agent with its tokens, feeds and snapshots. Its skills stay in the library."""
+    """Delete an agent with its tokens, feeds, snapshots and notes. Its skills stay in the library."""
     with workspace.db.write() as session:
         find(session, Agent, name, lock=True)
         agent = editable_agent(session, actor, name, "delete")

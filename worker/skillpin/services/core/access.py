@@ -34,6 +34,8 @@ class Actor:
     """The teams that the user belongs to, each as `@name`."""
     token_id: int | None = None
     """The token of a user or an agent that is acting."""
+    seat: str | None = None
+    """The seat that an agent's token names."""
 
     @classmethod
     def at_the_command_line(cls, name: str) -> "Actor":
@@ -41,9 +43,15 @@ class Actor:
         return cls(name, Role.ADMIN, operator=True)
 
     @classmethod
-    def of_agent(cls, name: str, read_only: bool = False, until: datetime | None = None) -> "Actor":
-        """Return the actor for an agent's token. Its name is in brackets, so it cannot match a user's."""
-        return cls(f"(agent {name})", read_only=read_only, until=until, agent=name)
+    def of_agent(
+        cls, name: str, read_only: bool = False, until: datetime | None = None, seat: str | None = None
+    ) -> "Actor":
+        """Return the actor for an agent's token. Its name is in brackets, so it cannot match a user's.
+
+        The name holds the seat too, so that no seat takes another's proposals for its own.
+        """
+        label = f"(agent {name}, seat {seat})" if seat else f"(agent {name})"
+        return cls(label, read_only=read_only, until=until, agent=name, seat=seat)
 
     @property
     def account(self) -> str | None:

@@ -23,6 +23,7 @@ from skillpin.web.api import (
     supply,
     teams,
 )
+from skillpin.web.api.memory import notes
 from skillpin.web.api.review import (
     attention,
     checks,
@@ -65,6 +66,7 @@ _MODULES = (
     channels,
     revocations,
     supply,
+    notes,
     machines,
     outlets,
     sources,

@@ -34,6 +34,12 @@ class AgentChange(Body):
     channel: Annotated[Label | None, Field(description="An empty string stands for the library.")] = None
 
 
+class AgentTokenRequest(TokenRequest):
+    """The name and limits of an agent's new token."""
+
+    seat: Annotated[Label | None, Field(description="It keeps notes in this seat, such as a customer.")] = None
+
+
 class SetChange(ReasonBody):
     """The skills and rules to add to a set, or to take out of it."""
 
@@ -73,7 +79,7 @@ def edit_agent(call: Call, name: str, body: AgentChange) -> manage.AgentView:
 
 @routes("DELETE /agents/{name}")
 def delete_agent(call: Call, name: str, reason: Reason = None) -> manage.AgentView:
-    """Delete an agent with its tokens, feeds and snapshots."""
+    """Delete an agent with its tokens, feeds, snapshots and notes."""
     return manage.delete_agent(call.workspace, call.actor, name, reason)
 
 
@@ -96,6 +102,8 @@ def list_agent_tokens(call: Call, name: str, window: Paging) -> Page[tokens.Toke
 
 
 @routes("POST /agents/{name}/tokens", status_code=201)
-def create_agent_token(call: Call, name: str, body: TokenRequest) -> tokens.NewToken:
+def create_agent_token(call: Call, name: str, body: AgentTokenRequest) -> tokens.NewToken:
     """Create a token that reads only this agent's set. It is shown only this once."""
-    return tokens.create_agent_token(call.workspace, call.actor, name, body.name, body.read_only, body.expires)
+    return tokens.create_agent_token(
+        call.workspace, call.actor, name, body.name, body.read_only, body.expires, body.seat
+    )

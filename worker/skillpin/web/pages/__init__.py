@@ -2,7 +2,19 @@
 
 from fastapi import APIRouter
 
-from skillpin.web.pages import agents, audit, config, credentials, jobs, levels, notices, outlets, proposals, search
+from skillpin.web.pages import (
+    agents,
+    audit,
+    config,
+    credentials,
+    jobs,
+    levels,
+    notices,
+    outlets,
+    proposals,
+    search,
+    seats,
+)
 from skillpin.web.pages.accounts import account, client_wheel, logins, sign_in, sso, teams, users
 from skillpin.web.pages.library import actions, editor, file_editor, local_patches, skills, where
 from skillpin.web.pages.review import checks, comments, decisions, deferrals, groups, policy, queue, renames, viewed
@@ -28,6 +40,7 @@ _MODULES = (
     where,
     search,
     agents,
+    seats,
     levels,
     channels,
     revocations,

@@ -7,6 +7,7 @@ from skillpin.services.accounts import tokens
 from skillpin.services.accounts.users import user_names
 from skillpin.services.agents import manage, sets
 from skillpin.services.agents.levels.matching import levels_in_use
+from skillpin.services.agents.memory.seats import list_seats
 from skillpin.services.core.paging import Window
 from skillpin.services.library import skills
 from skillpin.services.rollout.channels import channel_names
@@ -54,6 +55,7 @@ def agent_page(visit: SignedIn, name: str) -> Response:
         channels=channel_names(visit.workspace, visit.actor),
         users=user_names(visit.workspace, visit.actor),
         tokens=tokens.list_agent_tokens(visit.workspace, visit.actor, name),
+        has_notes=bool(list_seats(visit.workspace, visit.actor, name, Window(1))),
     )
 
 
@@ -139,7 +141,10 @@ def create_token(visit: SignedIn, name: str) -> Response:
     """Create a token for the agent, and show it once."""
     visit.on_refusal(agent_page, name)
     read_only = bool(visit["read_only"])
-    token = tokens.create_agent_token(visit.workspace, visit.actor, name, visit["name"], read_only, visit["expires"])
+    seat = visit["seat"].strip() or None
+    token = tokens.create_agent_token(
+        visit.workspace, visit.actor, name, visit["name"], read_only, visit["expires"], seat
+    )
     return visit.show_secret(f"/agents/{name}", "New token", token.token)
 
 

@@ -1,0 +1,1 @@
+"""Benchmarks of the memory that an agent has in each seat."""

@@ -1,0 +1,1 @@
+"""Routes for the memory that an agent has in each seat."""
