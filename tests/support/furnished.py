@@ -113,11 +113,11 @@ def _outlets(app, web):
     app("agent", "create", "junior", "--supervisor", "bot")
     app("agent", "enable", "bot", "a", "b", "--tag", "sales", "--source", "other/kit")
     web.stranger(app("token", "create", "--agent", "bot")["token"]).api("POST /snapshots", {"key": "run-1"})
-    with closing(FakeEmbeddings()) as model, mock.patch.dict(app.env, model.settings):
-        seated = web.stranger(app("token", "create", "--agent", "bot", "--seat", "acme")["token"])
+    seated = web.stranger(app("token", "create", "--agent", "bot", "--seat", "acme")["token"])
     stale = seated.api("POST /notes", {"about": "Café Müller", "text": "Pays by cheque."})
     seated.api("POST /notes", {"about": "Café Müller", "text": "Pays by transfer.", "supersedes": stale["id"]})
-    app("search", "work")
+    with closing(FakeEmbeddings()) as model, mock.patch.dict(app.env, model.settings):
+        app("search", "work")
     web.user("paul", signed_in=False).api("GET /served?agent=bot")
     laptop = web.stranger(app("token", "create", "paul")["token"])
     for names in (("a", "risky"), ("a",)):
