@@ -8,7 +8,7 @@ def test_promoting_what_a_channel_lacks_and_revoking_it(site, repo):
     app("connect", repo.url)
     app("agent", "create", "bot")
     first = app.pins()["a"]
-    admin = site.user("ada", "admin").go("/users").click("Channels").click("New channel…")
+    admin = site.user("ada", "admin").go("/agents").click("roll out in stages").click("New channel…")
     admin.fill("Name", "prod").fill("Time in the library", "3d").inspect().click("Create channel").sees("Up to date")
     admin.go("/agents/bot").click("Channel…").field("It follows").select_option("prod")
     admin.click("Save channel").sees("It follows prod")

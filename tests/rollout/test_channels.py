@@ -1,6 +1,7 @@
 """A channel lags the library, and moves only when a person promotes."""
 
 import json
+import re
 from datetime import timedelta
 
 from sqlalchemy import select
@@ -216,7 +217,11 @@ def test_the_page_shows_what_is_lacking_and_promotes_what_it_showed(lite, repo, 
     lite("connect", repo.url)
     first = lite.pins()
     ada = site.user("ada", "admin")
+    for path in ("/", "/users", "/agents", "/feeds", "/search", "/skills/a", "/skills/a/history", "/skills/a/where"):
+        assert not re.search(r"\bChannels?\b", text_of(ada.page(path))), path
+    assert 'href="/channels">roll out in stages' in ada.page("/agents").text
     ada.submit("/channels", name="prod")
+    assert "Channels" in text_of(ada.page("/agents"))
     second, new = adopt(lite, "a", "The heron."), adopt(lite, "c", "New.")
     ticked = [f"a,{second},{first['a']}", f"c,{new},"]
     page = ada.page("/channels/prod").text
