@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.drafts import file_of, write_folder, zipped
 from tests.support.repos import GIT_ENV, Executable, expected_digest, skill, skill_md
-from tests.support.web import Web
+from tests.support.web import Web, text_of
 
 WHY = ("--reason", "We use our own tracker.")
 
@@ -266,7 +266,43 @@ def test_no_merge_and_no_drop_brings_a_revoked_revision_back(lite, repo, edit):
     repo.push(skill("a", steps(third="Sail.")))
     lite.sync()
     status = lite("patch", "a")
-    assert not lite("revoke", "a", "--digest", status["offered_upstream"], *WHY)["beneath_patch"]
+    merged = lite("revoke", "a", "--digest", status["offered_upstream"], *WHY)
+    assert (merged["revoked_patches"], merged["revoked"], lite.pending()) == ([status["offered"]], False, {})
     assert lite.refused("adopt", "a", "--digest", status["offered"], "--override", *WHY)["code"] == "revoked"
-    assert lite("revoke", "a", "--digest", original, *WHY)["beneath_patch"]
+    mend = lite.pins()["a"]
+    kept = lite("revoke", "a", "--digest", original, "--pin", mend, *WHY)
+    assert (kept["kept_patch"], kept["revoked_patches"], kept["revoked"]) == (mend, [], False)
     assert lite.refused("patch", "a", "--drop", "--override", *WHY)["code"] == "revoked"
+
+
+def test_the_patches_of_a_revoked_revision_are_revoked_with_it(app, repo, edit, out):
+    original = connect(app, repo)
+    older = edit(app, OURS)["digest"]
+    app("channel", "create", "prod")
+    newer = edit(app, steps(second="Open two cards."))["digest"]
+    app("pull", out)
+    revoked = app("revoke", "a", "--digest", original, *WHY)
+    assert revoked["revoked_patches"] == [older, newer]
+    assert [place["channel"] for place in revoked["withheld_in"]] == [None, "prod"]
+    assert app("export", out.with_name("prod"), "--channel", "prod")["skills"] == []
+    assert app.text("pull", out, "--frozen").code == 1
+    assert not (out / "a").exists()
+    assert app.refused("rollback", "a", "--digest", older)["code"] == "revoked"
+
+    mended = edit(app, steps(first="Do no harm."))
+    assert (mended["revoked"], "rests on a revoked revision" in mended["warnings"][0]) == (False, True)
+
+
+def test_a_replacement_takes_the_place_of_the_patches_of_a_revoked_revision(app, repo, edit, web):
+    good = connect(app, repo)
+    repo.push(skill("a", steps(third="Harm.")))
+    app.sync()
+    app.adopt_all()
+    harmful = app.pins()["a"]
+    edit(app, steps(second="Open a card.", third="Harm."))
+    app("channel", "create", "prod")
+    ada = web.user("ada", "admin")
+    assert "It, or a patch of it, is the pin in the library, prod." in text_of(ada.page("/skills/a/history"))
+    page = text_of(ada.submit("/skills/a/revoke", digest=harmful, pin=good, reason="It leaks"))
+    assert ("Its patches are revoked too" in page, "takes its place in the library, prod" in page) == (True, True)
+    assert (app.pins()["a"], app.pending()) == (good, {})

@@ -19,7 +19,7 @@ from skillpin.services.core.owners import owned_by
 from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.comments import CommentView, comments_of
-from skillpin.services.library.local_patches.rows import IS_PATCHED
+from skillpin.services.library.local_patches.rows import IS_PATCHED, patches_of
 from skillpin.services.library.quarantine.withholding import WITHHELD_WITH
 from skillpin.services.library.rollout.revoked import REVOCATIONS, REVOKED_DIGESTS, RevocationView
 from skillpin.services.library.versions import read_versions, versions_of
@@ -101,6 +101,8 @@ class History:
     comments: list[CommentView]
     revocations: list[RevocationView]
     """Those of its pins and updates."""
+    patched_on: dict[str, str]
+    """For each revision that holds a patch, the revision of upstream beneath it."""
 
 
 @dataclass(frozen=True)
@@ -238,6 +240,7 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
             [replace(update, version=versions[update.digest]) for update in updates],
             comments_of(session, skill),
             [RevocationView(*row) for row in session.execute(revoked)],
+            {digest: patch.upstream for (_, digest), patch in patches_of(session, [skill.id]).items()},
         )
 
 

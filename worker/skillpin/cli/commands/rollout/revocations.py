@@ -24,7 +24,10 @@ def revoke(
     digest: Annotated[str, typer.Option(help="The harmful revision, from `skillpin history`.")],
     reason: Annotated[str, typer.Option(help="What is wrong with it.", callback=clean_reason)],
     pin: Annotated[
-        str | None, typer.Option(metavar="DIGEST", help="Pin this in its place: an earlier pin, or the update.")
+        str | None,
+        typer.Option(
+            metavar="DIGEST", help="Pin this in its place: an earlier pin, the update, or a patch that mends it."
+        ),
     ] = None,
     acknowledge: Acknowledge = False,
     override: Annotated[bool, typer.Option("--override", help="Take --pin past its gates.")] = False,
@@ -39,13 +42,15 @@ def revoke(
     if cli.emit(outcome):
         return
     cli.say("Revoked ", formats.digest(outcome.revocation.digest), " of ", (skill, "bold"), ".")
+    for patched in outcome.revoked_patches:
+        cli.say("Revoked ", formats.digest(patched), " too, which is a patch of it.")
     if outcome.replaced_in:
         places = ", ".join(place.name for place in outcome.replaced_in)
         cli.say(formats.digest(pin), f" takes its place in {places}.")
     for place in outcome.withheld_in:
         _print_withheld(cli, place)
-    if outcome.beneath_patch:
-        cli.warn(f"The pin {short(outcome.digest)} is a patch of it, and is still served. Revoke that too, if need be.")
+    if outcome.kept_patch:
+        cli.warn(f"{short(outcome.kept_patch)} is a patch of it. You chose it as the mend, so it is not revoked.")
     cli.say("Folders that hold a copy lose it at their next pull or export.")
     cli.hint("See which machines still hold it with", formats.command("where", skill))
 

@@ -26,6 +26,7 @@ from skillpin.services.library.authoring.editing import EditedSkill, load_files,
 from skillpin.services.library.local_patches.rows import PATCH_CONFLICT, Patch, record_patch
 from skillpin.services.library.locks import lock_skill
 from skillpin.services.library.pins import PinMove
+from skillpin.services.library.rollout.revoked import revocations_of
 from skillpin.services.library.skills import view_of
 from skillpin.services.notices.events import announce_staged
 from skillpin.services.review.analysis.results import summary_of
@@ -68,9 +69,12 @@ def patch(workspace: Workspace, actor: Actor, name: str, base: str, draft: Draft
         _require_patchable(actor, skill)
         if not consent.reason or not consent.reason.strip():
             raise UsageError("A patch needs a reason. Say why the skill must differ from upstream.")
-        checked = _edited_files(session, limits, skill, find_start(session, skill, base), draft)
+        start = find_start(session, skill, base)
+        checked = _edited_files(session, limits, skill, start, draft)
         # An import may have given the skill another name than its frontmatter has.
         warnings = warnings_of(session, limits, checked, ignored=("name_mismatch",))
+        if revoked := revocations_of(session, [start.upstream]).get(start.upstream):
+            warnings.append(f"The edit rests on a revoked revision, so make sure that it mends it. {revoked.summary}")
     # The gates would work the findings out too, but with the write lock held.
     workspace.db.write_retrying(lambda session: store_checked(session, checked))
     summary_of(workspace, skill.name, skill.pin if skill.approved else None, checked.digest)

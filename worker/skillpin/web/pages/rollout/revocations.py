@@ -18,8 +18,10 @@ def revoke(visit: SignedIn, name: str) -> Response:
     consent = submitted_consent(visit)
     outcome = revocation.revoke(visit.workspace, visit.actor, name, visit["digest"], consent, visit["pin"] or None)
     message = f"Revoked {short(outcome.revocation.digest)}."
-    if outcome.beneath_patch:
-        message += " The pin is a patch of it, and is still served. Revoke that too, if need be."
+    if outcome.revoked_patches:
+        message += f" Its patches are revoked too: {', '.join(map(short, outcome.revoked_patches))}."
+    if outcome.kept_patch:
+        message += f" You chose its patch {short(outcome.kept_patch)} as the mend, so that is not revoked."
     if outcome.replaced_in:
         message += f" {short(visit['pin'])} takes its place in {', '.join(each.name for each in outcome.replaced_in)}."
     for place in outcome.withheld_in:
