@@ -7,14 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
+from skillpin.domain.common.notices import Event, message_of, with_links
 from skillpin.domain.sources.address import Login, parse_address, without_login
+from skillpin_models import Notice
 from tests.support.agent_programs import ClaudeCode, Codex
 from tests.support.app import outcomes, tree_of
 from tests.support.crank import Crank
 from tests.support.feeds import PLUGIN, cloned, git, skills_in
+from tests.support.receivers import add_destination
 from tests.support.repos import Executable, as_bytes, skill, skill_md
-from tests.support.web import Web
+from tests.support.web import Web, text_of
 
 SECRET = f"skillpin_feed_{'0123456789abcdef' * 3}"
 HOOKS = json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "true"}]}]}})
@@ -163,7 +167,7 @@ def test_no_file_of_a_skill_reaches_the_plugin_or_steers_git(lite, server, serve
     assert files == {f"{PLUGIN}/skills/{path}": content for path, content in expected.items()}
 
 
-def test_a_library_feeds_another_that_reviews_for_itself(lite, new_app, repo, advance, serve):
+def test_a_library_feeds_another_that_reviews_for_itself(lite, new_app, repo, advance, serve, receiver):
     repo.push({"skills/a/scripts/run.sh": Executable("echo ran\n")}, skill("inner", at="skills/a/inner"))
     lite("connect", repo.url, "--exclude", "skills/a/inner")
     service, tenant = serve(lite), new_app()
@@ -175,7 +179,14 @@ def test_a_library_feeds_another_that_reviews_for_itself(lite, new_app, repo, ad
     pins = tenant.pins()
     advance(lite, skill("a", "Adopted."))
     lite("quarantine", "b", "--reason", "It bites.")
+    add_destination(tenant, "hook", receiver.url, "--webhook")
     assert outcomes(tenant.sync()) == {"a": "changed", "b": "gone", f"{PLUGIN}/skills/a/inner": "ignored"}
+    with closing(Web(tenant)) as web, tenant.workspace() as workspace, workspace.db.read() as session:
+        ann, notice = web.user("ann", "admin"), session.scalars(select(Notice.data)).one()
+        told = [text_of(ann.page(path)) for path in ("/", "/skills/b")]
+    told.append(message_of(Event.REVIEW, with_links(Event.REVIEW, notice, None)).body)
+    told.append(" ".join(tenant.text("sync", "--all", "--force").err.split()))
+    assert ["such a recall does not pass down" in each for each in told] == [True] * 4
     assert (tenant.pins(), tenant.pending()) == (pins, {"a": lite.pins()["a"]})
     tenant.adopt_all()
     assert tenant.pins()["a"] == lite.pins()["a"]

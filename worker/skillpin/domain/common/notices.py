@@ -232,6 +232,7 @@ def _review_lines(data: Data) -> Iterator[str | None]:
     unlisted = _counts(data).total() - _MAX_LISTED_SKILLS
     if unlisted > 0:
         yield f"And {unlisted:,} more."
+    yield data.get("why_gone")
     if data.get("recovered"):
         yield "The source had been failing, and syncs again."
 

@@ -11,6 +11,11 @@ FEED_USER = "feed"
 PLUGIN_FOLDER = "plugins/skillpin"
 FOLDERS_WITHIN_SKILLS = f"{PLUGIN_FOLDER}/skills/*/*/"
 """A glob for the places where a SKILL.md is only a file of another skill, and was not approved as a skill itself."""
+WHY_GONE = (
+    "A feed also drops a skill that its library has quarantined or revoked, and such a recall does not pass down. "
+    "Ask that library's admins why it is gone, and quarantine it here if in doubt."
+)
+"""What the owner of a gone skill is told if it came from another library's feed."""
 
 # A secret has 48 digits. One that lost a few when it was copied must not be shown either.
 _SECRET = re.compile(r"(?<=/)(?P<secret>skillpin_feed_[0-9a-f]{24}\w*)[^?#]*", re.IGNORECASE)
@@ -31,6 +36,11 @@ def split_feed_secret(text: str) -> tuple[str, str | None]:
     address = f"{text[: found.start()]}{label}/{REPOSITORY}{text[found.end() :]}"
     # With a scheme, HOST/feed/... cannot be taken for OWNER/REPO on GitHub.
     return (address if "://" in address else f"https://{address}"), found["secret"]
+
+
+def is_from_feed(folder: str | None) -> bool:
+    """Tell whether a skill's folder is where a feed, or a mirror of one, has its skills."""
+    return (folder or "").startswith(f"{PLUGIN_FOLDER}/skills/")
 
 
 def is_feed(url: str) -> bool:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.common.json_values import plain
 from skillpin.domain.common.notices import Data, Event, Frequency, NoticeState, title_of
+from skillpin.domain.sources.feed_address import WHY_GONE, is_feed
 from skillpin.services.core.database import batches, insert_rows, now
 from skillpin.services.core.owners import TEAMS_OF_DESTINATION, split_joined
 from skillpin.services.core.use import IS_MUTE_IN_FORCE
@@ -133,7 +134,9 @@ def _announce_news(session: Session, source: Source, news: Mapping[str, str | No
         has_recovered = recovered and audience.hears_of(source.owner)
         theirs = [skill for skill in skills if audience.hears_of(skill["owner"])]
         if theirs and not audience.gets_summaries:
-            return Event.REVIEW, about | {"recovered": has_recovered, "skills": theirs}
+            may_be_recalled = is_feed(source.url) and any(skill["change"] == "gone" for skill in theirs)
+            warning = {"why_gone": WHY_GONE} if may_be_recalled else {}
+            return Event.REVIEW, about | {"recovered": has_recovered, "skills": theirs} | warning
         return (Event.RECOVERED, about) if has_recovered else None
 
     _announce(session, compose)

@@ -15,6 +15,7 @@ from skillpin.cli.secret_input import PANEL
 from skillpin.cli.source_flags import source_options, with_source_flags
 from skillpin.domain.common.names import suggested_prefix
 from skillpin.domain.common.units import counted
+from skillpin.domain.sources.feed_address import WHY_GONE, is_from_feed
 from skillpin.domain.sync.jobs import JobKind
 from skillpin.domain.sync.report import Outcome, Report
 from skillpin.errors import UsageError
@@ -254,6 +255,8 @@ def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
     outcomes = {entry.outcome for entry in entries if all(problem.code != "rejected" for problem in entry.problems)}
     if outcomes & {Outcome.NEW, Outcome.CHANGED}:
         cli.hint("No pin has moved. Read what is waiting with", "skillpin review")
+    if any(entry.outcome == Outcome.GONE and is_from_feed(entry.path) for entry in entries):
+        cli.warn(WHY_GONE)
     if Outcome.GONE in outcomes:
         cli.hint("Gone skills keep working. See which were renamed with", "skillpin skills --state gone")
 

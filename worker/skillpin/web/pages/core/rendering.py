@@ -14,6 +14,7 @@ from skillpin.domain.common.text import storable, visible
 from skillpin.domain.common.units import counted, format_age, format_duration, format_size
 from skillpin.domain.review.outcomes.rates import format_rate
 from skillpin.domain.skill.revision import short
+from skillpin.domain.sources.feed_address import WHY_GONE, is_from_feed
 from skillpin.services.core.database import now
 from skillpin.services.forms.subjects import state_of
 from skillpin.web.pages.core.messages import message_html
@@ -85,6 +86,8 @@ _environment.filters |= {
     "value": _value,
 }
 _environment.tests["past"] = _has_passed
+_environment.tests["from_feed"] = is_from_feed
+_environment.globals["why_gone_from_feed"] = WHY_GONE
 _environment.globals["marked_pair"] = marked_pair
 _environment.globals["random_id"] = lambda: secrets.token_hex(16)
 _environment.globals["unix_time"] = lambda: str(int(now().timestamp()))
