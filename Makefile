@@ -27,6 +27,7 @@ quick: lint
 test: lint
 	@scripts/ensure-servers.sh
 	@scripts/ensure-npm-tools.sh
+	@scripts/ensure-gitea.sh
 	$(BIN)/pytest -n $(TEST_PROCESSES) --dist worksteal $(DATABASES)
 
 check-compose: | $(BIN)/python
