@@ -69,12 +69,12 @@ def running_gitea():
         account = ("--username", OWNER, "--password", _PASSWORD, "--email", "acme@example.com")
         command = [program, *place, "admin", "user", "create", *account, "--must-change-password=false"]
         subprocess.run(command, check=True, **options)
-        yield Gitea(port, ssh_port, fingerprint_of(host_key))
+        yield Gitea(port, fingerprint_of(host_key))
 
 
 class Gitea:
-    def __init__(self, port, ssh_port, fingerprint):
-        self.url, self.ssh_host, self.fingerprint = f"http://127.0.0.1:{port}", f"127.0.0.1:{ssh_port}", fingerprint
+    def __init__(self, port, fingerprint):
+        self.url, self.fingerprint = f"http://127.0.0.1:{port}", fingerprint
 
     def api(self, call, **fields):
         """Calls the API as the owner of all repositories."""
@@ -92,7 +92,7 @@ class Gitea:
 
 
 class GiteaRepo(Repo):
-    """A local repository, whose branches and tags `publish` pushes to Gitea. Its addresses are those that Gitea shows."""
+    """A local repository, whose branches and tags `publish` pushes to Gitea. It has the addresses that Gitea shows."""
 
     def __init__(self, path, created):
         super().__init__(path, created["clone_url"])

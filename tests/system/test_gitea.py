@@ -34,7 +34,6 @@ def test_a_push_to_a_private_repository_becomes_a_pending_update(gitea, lite, se
     repo.publish()
     lite.env |= {"READER": gitea.token("reader", "read:repository"), "OTHER": gitea.token("other", "read:issue")}
     for flags in ((), ("--token-env", "OTHER")):
-        print(lite.refused("connect", repo.url, *flags))
         assert lite.refused("connect", repo.url, *flags)["code"] == "auth_failed"
     lite("connect", repo.url, "--token-env", "READER", "--interval", "manual")
     pins = lite.pins()
@@ -50,7 +49,6 @@ def test_a_push_to_a_private_repository_becomes_a_pending_update(gitea, lite, se
     assert diff["compare_url"] is None  # Links are made only for GitHub and GitLab.
 
     gitea.api(f"DELETE /users/{OWNER}/tokens/reader")
-    print(lite.sync(code=1)["error"], lite.text("webhook", repo.name, "--register"))
     assert lite.sync(code=1)["error"]["code"] == "auth_failed"
     assert lite.states() == {"a": "update", "b": "current"}
 
@@ -78,23 +76,17 @@ def test_the_addresses_of_its_pages_give_the_ref_and_the_folder(gitea, lite, tmp
         "/releases/tag/v1": (tagged, ["a", "b"]),
         "/archive/v1.zip": (tagged, ["a", "b"]),
         "/releases": (main, ["a", "b"]),
-        "/tags": (main, ["a", "b"]),
-        "/branches": (main, ["a", "b"]),
-        "/issues": (main, ["a", "b"]),
         "/pulls": (main, ["a", "b"]),
-        "/activity": (main, ["a", "b"]),
-        f"/media/branch/main/team/a/SKILL.md": (main, ["a"]),
-        f"/src/commit/{tagged[:10]}/team": (tagged, ["a"]),
-        f"/compare/main...old": (tagged, ["a"]),
-        f"-nope": (tagged, ["a"]),
     }
-    import json
     for page, content in expected.items():
-        r = json.loads(lite.text("preview", repo.page + page, "--json").out)
-        print(page, request("GET", repo.page + page).status, r.get("error") or (r["commit"], sorted(outcomes(r))) == content)
-    print(lite.text("connect", repo.url, "--provider", "github"))
+        assert request("GET", repo.page + page).status == 200, page
+        report = lite("preview", repo.page + page)
+        assert (report["commit"], sorted(outcomes(report))) == content, page
+
+    lite("connect", f"{repo.page}/src/branch/next/one/team")
+    assert (lite.source()["url"], lite.source()["ref"], lite.source()["subpath"]) == (repo.url, "next/one", "team")
     gitea.api(f"PATCH /repos/{repo.name}", name="renamed")
-    print(lite.text("sync", "--force"), lite.source())
+    assert lite.sync("--force")["commit"] == branch
 
 
 def test_a_release_that_is_made_on_the_forge_becomes_a_pending_update(gitea, lite, serve, tmp_path):
@@ -108,7 +100,7 @@ def test_a_release_that_is_made_on_the_forge_becomes_a_pending_update(gitea, lit
     add_webhook(gitea, repo, lite, serve(lite), "form")
 
     gitea.api(f"POST /repos/{repo.name}/releases", tag_name="v1.10.0", target_commitish=next_release)
-    until(lite.pending, "Gitea's webhook", patience=30)
+    until(lite.pending, "Gitea's webhook")
     assert lite("updates")["updates"][0]["commit"] == next_release
     assert lite("diff", "a")["release"] == {"old": "v1.2.0", "new": "v1.10.0", "notes": None}
 
@@ -117,10 +109,8 @@ def test_a_generated_deploy_key_reads_a_private_repository_over_ssh(gitea, lite,
     repo, other = gitea.repo(tmp_path, "keyed", private=True), gitea.repo(tmp_path, "locked", private=True)
     repo.push(skill("a"), skill("b"))
     repo.publish()
-    key = lite("credential", "set", "deploy", "--host", gitea.ssh_host, "--generate-ssh-key")
-    print(key)
-    print(lite.refused("connect", repo.ssh_url, "--credential", "deploy"))
-    (key,) = lite("credential", "list")["credentials"]
+    (key,) = lite("credential", "set", "deploy", "--host", "127.0.0.1", "--generate-ssh-key")["credentials"]
+    assert key["public_key"] in lite.refused("connect", repo.ssh_url, "--credential", "deploy")["message"]
     added = gitea.api(f"POST /repos/{repo.name}/keys", title="skillpin", key=key["public_key"], read_only=True)
     lite("connect", repo.ssh_url, "--credential", "deploy")
     assert (lite.source()["url"], lite.source()["host_key"]) == (repo.ssh_url, gitea.fingerprint)
@@ -129,7 +119,6 @@ def test_a_generated_deploy_key_reads_a_private_repository_over_ssh(gitea, lite,
     repo.publish()
     assert outcomes(lite.sync()) == {"a": "changed", "b": "unchanged"}
     assert [commit["title"] for commit in lite("diff", "a")["commits"]] == ["Change a"]
-    print(lite.refused("preview", other.ssh_url, "--credential", "deploy"))
-    print(lite.refused("preview", other.ssh_url.replace("locked", "nope"), "--credential", "deploy"))
+    assert lite.refused("preview", other.ssh_url, "--credential", "deploy")["code"] == "not_found"
     gitea.api(f"DELETE /repos/{repo.name}/keys/{added['id']}")
-    print(lite.sync(code=1)["error"])
+    assert lite.sync(code=1)["error"]["code"] == "auth_failed"

@@ -52,6 +52,7 @@ def test_deliveries_that_must_queue_nothing(app, hooked):
     secret, github, gitlab = hook["secret"], FakeGitHub.delivery, FakeGitLab.delivery
     cases = {
         "forged signature": (401, github(OTHER_SECRET)),
+        "forged form": (401, github(OTHER_SECRET, form=True)),
         "forged token": (401, gitlab(OTHER_SECRET)),
         "forged signing token": (401, gitlab(OTHER_SECRET, signed_ago=0)),
         "altered body": (401, changed(github(secret), b'{"ref": "refs/heads/main"} ')),

@@ -133,8 +133,8 @@ CHECK_PROVIDER = Remedy(
     app="Check the source's Provider and Forge's base address fields, and that the token may do this.",
 )
 SET_PROVIDER = Remedy(
-    command_line="If it is on a self-hosted forge, set --provider with `edit`.",
-    app="If it is on a self-hosted forge, edit the source and choose its Provider.",
+    command_line="If it is on a self-hosted GitHub or GitLab, set --provider with `edit`.",
+    app="If it is on a self-hosted GitHub or GitLab, edit the source and choose its Provider.",
 )
 CORRECT_BASE_URL = Remedy(
     command_line="Correct --base-url.",

@@ -13,6 +13,8 @@ _REF_PAGES = ("tree", "blob", "raw", "src", "blame", "edit", "commit", "commits"
 _FILE_PAGES = ("blob", "raw", "blame", "edit")
 # Pages about the repository as a whole.
 _OVERVIEW_PAGES = ("issues", "pulls", "actions", "pipelines", "branches", "discussions", "security", "settings")
+# Pages that list refs or commits, when nothing follows their name.
+_LIST_PAGES = ("releases", "tags", "commits")
 # Pages whose content is on no ref that the address names.
 _UNREADABLE_PAGES = ("pull", "merge_requests", "pullrequest", "pull-requests", "compare", "wiki", "wikis")
 # Gitea puts the kind of ref first, as in OWNER/REPO/src/branch/REF/PATH.
@@ -59,6 +61,8 @@ def read_path(path: str, host: str, provider: str) -> list[Location]:
         return [marked, Location(segments)]
     readings = [_read_page(segments[:at], segments[at:]) for at in _page_positions(segments, provider)]
     readings.append(Location(segments))
+    if provider != "gitlab" and len(segments) == 3 and segments[2] in (*_OVERVIEW_PAGES, *_LIST_PAGES):
+        readings.append(Location(segments[:2]))  # It comes after the path, since a repository may have such a name.
     repository, separator, subpath = path.strip("/").partition("//")
     if separator:
         readings.append(Location(_segments(repository), subpath=subpath))
@@ -133,7 +137,16 @@ def _page_positions(segments: list[str], provider: str) -> list[int]:
     if len(segments) > 2 and segments[1] == "tree":
         positions.append(1)
     positions += [at for at in candidates if segments[at] in other_pages]
+    if provider == "git":
+        positions += [at for at in candidates if _is_release_page(segments[at:])]
     return positions[:_MAX_GUESSES]
+
+
+def _is_release_page(page: list[str]) -> bool:
+    """Tell whether segments are `releases/tag/TAG` or `archive/REF.zip`. Either word alone may well name a group."""
+    if page[0] == "archive":
+        return bool(_ARCHIVE_SUFFIX.search(page[-1]))
+    return page[:2] == ["releases", "tag"] and len(page) > 2
 
 
 def _read_page_or_folder(repository: list[str], rest: list[str]) -> Location:

@@ -1,4 +1,4 @@
-"""Verify and read webhook deliveries from GitHub and GitLab. Of a body, only the name of the ref is ever read."""
+"""Verify and read webhook deliveries from GitHub, GitLab and Gitea. Of a body, only the name of the ref is read."""
 
 import base64
 import hashlib
@@ -7,13 +7,15 @@ import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
-from urllib.parse import parse_qs
+from urllib.parse import unquote_to_bytes
 
 from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
 
 SIGNING_PREFIX = "whsec_"
 _FRESH_SECONDS = 300
+_MAX_UNVERIFIED_FORM = 1 << 20
+"""Decoding a form costs far more than hashing it, and anyone can send one."""
 _PUSHES = {"push", "Push Hook", "Tag Push Hook"}
 
 
@@ -28,8 +30,7 @@ class Hook:
     def verify(self, secret: str, now: float) -> None:
         """Refuse the delivery unless its signature or token proves that the sender knows `secret`."""
         if "x-hub-signature-256" in self.headers:
-            digest = hmac.new(secret.encode(), self.body, "sha256").hexdigest()
-            genuine = _equal_in_constant_time(self.headers["x-hub-signature-256"], f"sha256={digest}")
+            genuine = self._has_hub_signature(secret, self.body) or self._is_signed_form(secret)
         elif "webhook-signature" in self.headers and self._is_signed(secret, now):
             genuine = True
         else:
@@ -39,6 +40,21 @@ class Hook:
         if not genuine:
             cause = "The signature or token is missing, stale or wrong."
             raise Refusal("bad_signature", cause, remedies.SHOW_WEBHOOK_SECRET)
+
+    def _has_hub_signature(self, secret: str, content: bytes) -> bool:
+        digest = hmac.new(secret.encode(), content, "sha256").hexdigest()
+        return _equal_in_constant_time(self.headers["x-hub-signature-256"], f"sha256={digest}")
+
+    def _is_signed_form(self, secret: str) -> bool:
+        """Gitea signs the JSON inside a form, where GitHub signs the form."""
+        return len(self.body) <= _MAX_UNVERIFIED_FORM and self._has_hub_signature(secret, self._payload())
+
+    def _payload(self) -> bytes:
+        """Return the event's JSON, which is the body or else the first field of a form."""
+        if not self.body.startswith(b"payload="):
+            return self.body
+        value = self.body.removeprefix(b"payload=").partition(b"&")[0]
+        return unquote_to_bytes(value.replace(b"+", b" "))
 
     def _is_signed(self, secret: str, now: float) -> bool:
         """Tell whether the delivery has a recent and valid signature of the kind that GitLab's signing tokens make."""
@@ -65,14 +81,11 @@ class Hook:
         if event and event not in _PUSHES:
             return None
         try:
-            # GitHub's default encoding is a form.
-            is_form = self.body.startswith(b"payload=")
-            payload = parse_qs(self.body.decode())["payload"][0] if is_form else self.body
-            ref = json.loads(payload)["ref"]
+            ref = json.loads(self._payload())["ref"]
         except (ValueError, KeyError, TypeError, RecursionError):
             ref = None
         if not event or not isinstance(ref, str):
-            raise Refusal("malformed_hook", "This is not a push event as GitHub or GitLab sends it.")
+            raise Refusal("malformed_hook", "This is not a push event as GitHub, GitLab or Gitea sends it.")
         return ref
 
 
