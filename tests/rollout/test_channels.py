@@ -234,6 +234,14 @@ def test_the_page_shows_what_is_lacking_and_promotes_what_it_showed(lite, repo, 
     assert "No skill is ticked" in text_of(ada.submit("/channels/prod/promote", 422))
     assert "promote by ada" in text_of(ada.page("/channels/prod?show=history"))
 
+    lite("agent", "create", "live", "--channel", "prod")
+    lite("agent", "create", "trial")
+    for agent in ("live", "trial"):
+        lite("agent", "enable", agent, "a")
+    repo.push(skill("a", "Fourth."))
+    lite.sync()
+    assert "Adopting affects 1 agent: trial" in text_of(ada.page("/review/a"))
+
 
 def test_bad_input_names_its_cause(lite, repo):
     lite("connect", repo.url)

@@ -1,7 +1,7 @@
 """Which agents have a skill."""
 
 from sqlalchemy import ColumnElement, delete, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from skillpin.domain.common import remedies
 from skillpin.errors import Refusal
@@ -11,6 +11,8 @@ from skillpin.services.core.workspace import Workspace
 from skillpin_models import Agent, AgentSkill, Skill, SnapshotSet, SnapshotSkill
 
 HEAD_ID = func.coalesce(Agent.supervisor_id, Agent.id)
+_Head = aliased(Agent)
+_FOLLOWS_LIBRARY = HEAD_ID.in_(select(_Head.id).where(_Head.channel_id.is_(None)))
 
 
 def has_skill(name: str) -> ColumnElement[bool]:
@@ -18,11 +20,14 @@ def has_skill(name: str) -> ColumnElement[bool]:
     return HEAD_ID.in_(heads_with(select(Skill.id).where(Skill.name == name).correlate(None)))
 
 
-def agents_with(workspace: Workspace, actor: Actor, skill: str) -> dict[str, bool]:
-    """Map each agent that has the skill enabled, subagents included, to whether it can execute code."""
+def agents_with(workspace: Workspace, actor: Actor, skill: str, on_channels: bool = True) -> dict[str, bool]:
+    """Map each agent that has the skill enabled, subagents included, to whether it can execute code.
+
+    Without `on_channels`, list only those that a move of the library's pin reaches.
+    """
     require_person(actor)
     with workspace.db.read() as session:
-        agents = session.scalars(select(Agent).where(has_skill(skill)))
+        agents = session.scalars(select(Agent).where(has_skill(skill), *([] if on_channels else [_FOLLOWS_LIBRARY])))
         return dict(sorted((agent.name, agent.code_execution) for agent in agents))
 
 

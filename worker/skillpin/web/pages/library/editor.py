@@ -89,7 +89,7 @@ def show_form(visit: Visit, skill: SkillView | None = None, wording: Wording = _
         wording = replace(submitted_wording(visit), name=wording.name or visit["name"])
     return visit.render_for_editing(
         "library/editor.html",
-        agents=agents_with(visit.workspace, visit.actor, skill.name) if skill else {},
+        agents=agents_with(visit.workspace, visit.actor, skill.name, on_channels=False) if skill else {},
         quarantined=bool(skill and skill.quarantined),
         wording=wording,
         tags=list(tags),

@@ -52,7 +52,7 @@ def files_page(visit: SignedIn, name: str, file: str = "", new: bool = False) ->
         files=list(files),
         file=chosen,
         text=text,
-        agents=agents_with(visit.workspace, visit.actor, name),
+        agents=agents_with(visit.workspace, visit.actor, name, on_channels=False),
         **_their_change(visit, name, base),
     )
 

@@ -55,7 +55,7 @@ def review_page(visit: SignedIn, name: str, since: str | None = None) -> Respons
         skill=skill,
         diff=diff,
         assignment=assignments.show_assignment(visit.workspace, visit.actor, name),
-        agents=agents_with(visit.workspace, visit.actor, name),
+        agents=agents_with(visit.workspace, visit.actor, name, on_channels=False),
         where=where_in_brief(visit, name),
         mentions=mentions_of(visit.workspace, visit.actor, name, diff.digest),
         predecessor=skills.get_skill(visit.workspace, visit.actor, predecessor) if predecessor else None,
