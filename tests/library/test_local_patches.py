@@ -295,14 +295,16 @@ def test_the_patches_of_a_revoked_revision_are_revoked_with_it(app, repo, edit, 
 
 def test_a_replacement_takes_the_place_of_the_patches_of_a_revoked_revision(app, repo, edit, web):
     good = connect(app, repo)
+    edit(app, OURS)
     repo.push(skill("a", steps(third="Harm.")))
     app.sync()
     app.adopt_all()
-    harmful = app.pins()["a"]
-    edit(app, steps(second="Open a card.", third="Harm."))
+    harmful = app("patch", "a")["patch"]["upstream"]
     app("channel", "create", "prod")
     ada = web.user("ada", "admin")
-    assert "It, or a patch of it, is the pin in the library, prod." in text_of(ada.page("/skills/a/history"))
+    beneath = text_of(ada.page("/skills/a/history")).partition("beneath patches")[2]
+    assert (harmful[7:19] in beneath, "a patch of it, is the pin in the library, prod." in beneath) == (True, True)
+    assert "Harm." in text_of(ada.page(f"/skills/a/compare?digest={harmful}&base={good}"))
     page = text_of(ada.submit("/skills/a/revoke", digest=harmful, pin=good, reason="It leaks"))
     assert ("Its patches are revoked too" in page, "takes its place in the library, prod" in page) == (True, True)
     assert (app.pins()["a"], app.pending()) == (good, {})

@@ -23,7 +23,7 @@ from skillpin.services.library.local_patches.rows import IS_PATCHED, patches_of
 from skillpin.services.library.quarantine.withholding import WITHHELD_WITH
 from skillpin.services.library.rollout.revoked import REVOCATIONS, REVOKED_DIGESTS, RevocationView
 from skillpin.services.library.versions import read_versions, versions_of
-from skillpin_models import Inventory, Pin, Revision, Revocation, Skill, Source, Update
+from skillpin_models import Inventory, PatchedRevision, Pin, Revision, Revocation, Skill, Source, Update
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class History:
     updates: list[UpdateView]
     comments: list[CommentView]
     revocations: list[RevocationView]
-    """Those of its pins and updates."""
+    """Those of its pins and updates, and of the revisions beneath its patches."""
     patched_on: dict[str, str]
     """For each revision that holds a patch, the revision of upstream beneath it."""
 
@@ -232,7 +232,8 @@ def history(workspace: Workspace, actor: Actor, name: str) -> History:
         versions = versions_of(session, {pin.digest for pin in pins} | {update.digest for update in updates})
         digests = select(Pin.digest).filter_by(skill_id=skill.id)
         staged = select(Update.digest).filter_by(skill_id=skill.id)
-        revoked = REVOCATIONS.where(Revocation.digest.in_(digests.union(staged))).order_by(Revocation.at)
+        beneath = select(PatchedRevision.upstream).filter_by(skill_id=skill.id)
+        revoked = REVOCATIONS.where(Revocation.digest.in_(digests.union(staged, beneath))).order_by(Revocation.at)
         return History(
             skill.name,
             skill.pin,
