@@ -128,6 +128,7 @@ def test_a_request_that_is_not_gits_is_refused(lite):
         assert post(b"nonsense", zipped).status_code == 400
         assert post(gzip.compress(bytes(3 << 20)), zipped).status_code == 413
         assert client.get(f"{path}/info/refs").status_code == 403
+        assert "add /skills.git" in client.get(path.replace("skills.git", "info/refs")).text
         labelled = "/feed/0a1b2c3d/skills.git"
         assert post(list_refs, version_2, labelled, auth=("anyone", path.split("/")[2])).status_code == 200
         assert post(list_refs, version_2, labelled, auth=("anyone", SECRET)).status_code == 401

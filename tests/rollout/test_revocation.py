@@ -96,7 +96,10 @@ def test_a_revoked_update_leaves_the_queue_and_a_lifted_pin_is_served_again(lite
     assert (lite.pending(), lite.states()["a"]) == ({}, "behind")
 
     lite("pull", out)
-    assert "withheld in the library" in lite.text("revoke", "b", "--digest", pins["b"], *WHY).err
+    lite("channel", "create", "prod")
+    said = " ".join(lite.text("revoke", "b", "--digest", pins["b"], *WHY).err.split())
+    for words in ("withheld in the library", "channel rollback prod b", f"where b --digest {pins['b'][7:19]}"):
+        assert words in said
     (out / "b/SKILL.md").write_text("An edit on top.")
     assert lite("pull", out)["removed"] == ["b"]
     assert not (out / "b").exists()

@@ -58,6 +58,7 @@ WAYS_OUT = {
     "POST /api/v1/proposals": "It takes a proposal.",
     "GET /feed/{secret}/.well-known/agent-skills/index.json": ["feed", "npx_skills"],
     "GET /feed/{secret}/.well-known/agent-skills/{name}/{revision}.zip": ["feed_archive"],
+    "GET /feed/{secret}/info/refs": "It says where the repository is.",
     "GET /feed/{secret}/skills.git/info/refs": ["clone", "fetch"],
     "POST /feed/{secret}/skills.git/git-upload-pack": ["clone", "fetch"],
     "POST /mcp": ["mcp_tools", "mcp_resources"],

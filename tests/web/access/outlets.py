@@ -28,6 +28,7 @@ ROUTES = [
     Route("POST /feeds/{id}/revoke", ADMINS, FEED),
     Route("GET /feed/{secret}" + INDEX, ANYONE, SECRET),
     Route("GET /feed/{secret}/.well-known/agent-skills/{name}/{revision}.zip", ANYONE, ARCHIVE),
+    Route("GET /feed/{secret}/info/refs", ANYONE, SECRET, answer=404),
     Route("GET /feed/{secret}/skills.git/info/refs", ANYONE, SECRET, send={"service": "git-upload-pack"}),
     Route("POST /feed/{secret}/skills.git/git-upload-pack", ANYONE, SECRET, answer=400),
     Route("POST /mcp", READERS | AGENTS, send={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),

@@ -18,7 +18,7 @@ from skillpin.services.outlets.feeds import PREFIX
 from skillpin.settings import VARIABLES
 from skillpin.web.site import get_site
 
-router = APIRouter(prefix=f"{PREFIX}{{secret}}/{REPOSITORY}")
+router = APIRouter(prefix=f"{PREFIX}{{secret}}")
 
 _SERVICE = "git-upload-pack"
 _CHUNK_BYTES = 1 << 20
@@ -26,6 +26,12 @@ _GZIP = zlib.MAX_WBITS | 16
 
 
 @router.get("/info/refs")
+def point_to_repository() -> Response:
+    """Tell a Git client that was given the feed's own address what that lacks."""
+    return PlainTextResponse(f"For Git, add /{REPOSITORY} to a feed's address.", 404)
+
+
+@router.get(f"/{REPOSITORY}/info/refs")
 async def advertise(request: Request, secret: str, service: str = "") -> Response:
     """Tell a Git client what the repository holds."""
     if service != _SERVICE:
@@ -34,7 +40,7 @@ async def advertise(request: Request, secret: str, service: str = "") -> Respons
     return await _answer(request, secret, None, "advertisement")
 
 
-@router.post(f"/{_SERVICE}")
+@router.post(f"/{REPOSITORY}/{_SERVICE}")
 async def upload_pack(request: Request, secret: str) -> Response:
     """Send a Git client the refs or the objects that it asks for."""
     body = await request.body()

@@ -50,10 +50,12 @@ def login(
     if not cli.emit({"server": url} | approved):
         rights = ", to read only" if approved["read_only"] else ""
         cli.say("Logged in to ", (url, "bold"), " as ", (approved["user"], "bold"), f"{rights}.")
-    if _default_library(cli) == url:
+    library = _default_library(cli)
+    if library == url:
         cli.hint("Get the skills with", "skillpin pull --preset claude-code")
     else:
-        cli.warn(f"Commands use this server only with --server {url}, or with SKILLPIN_LOGIN set to it.")
+        why = "This machine has a library of its own. " if library == "local" else ""
+        cli.warn(f"{why}Commands use this server only with --server {url}, or with SKILLPIN_LOGIN set to it.")
 
 
 @app.command()

@@ -52,7 +52,10 @@ def revoke(
     if outcome.kept_patch:
         cli.warn(f"{short(outcome.kept_patch)} is a patch of it. You chose it as the mend, so it is not revoked.")
     cli.say("Folders that hold a copy lose it at their next pull or export.")
-    cli.hint("See which machines still hold it with", formats.command("where", skill))
+    cli.hint(
+        "See which machines still hold it with",
+        formats.command("where", skill, "--digest", short(outcome.revocation.digest)),
+    )
 
 
 @revocation.command("list")
@@ -93,7 +96,7 @@ def lift(
 def _print_withheld(cli: Cli, place: "Place") -> None:
     cli.warn(f"{place.skill} is withheld in {place.name} until a person pins another. {place.refusal or ''}".strip())
     if place.channel:
-        command = formats.command("promote", place.skill, "--digest", "DIGEST", "--to", place.channel)
+        command = formats.command("channel", "rollback", place.channel, place.skill, "--digest", "DIGEST")
     else:
         command = formats.command("rollback", place.skill, "--digest", "DIGEST")
-    cli.hint("To pin another there:", command)
+    cli.hint("To go back to an earlier pin there:", command)

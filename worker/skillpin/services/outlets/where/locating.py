@@ -19,7 +19,7 @@ from skillpin.settings import Settings
 from skillpin_models import DroppedRevision, HeldRevision, Pin, Quarantine, Revocation, Skill, SnapshotSkill
 
 CANNOT_REPORT = {
-    "feeds": "What was installed from a feed stays until its client updates, or its library adopts the change.",
+    "feeds": "A client keeps what it installed until it updates. Another library serves it until its owners act.",
     "snapshots": "A run that has opened its snapshot keeps the files until it ends.",
     "agents": "An agent may keep what it has read through the Python client, MCP or the API.",
     "folders": "Exports, pulls from the database, and pulls that name no machine leave no trace.",
