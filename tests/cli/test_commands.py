@@ -156,7 +156,8 @@ def test_wrong_settings_are_all_named_at_the_start(tmp_path):
     ],
 )
 def test_heavy_libraries_load_only_where_they_are_needed(lite, repo, arguments, allowed, tmp_path):
-    lite("connect", repo.url)
+    if arguments[0] != "validate":  # It reads the policy of an installation, if there is one.
+        lite("connect", repo.url)
     script = "import sys; from skillpin.cli.main import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     process = lite.spawn(*arguments, "--json", command=[sys.executable, "-c", script], cwd=tmp_path)
     heavy = {"alembic", "celery", "cryptography", "git", "psycopg", "rapidfuzz", "sqlalchemy", "urllib3", "yaml"}

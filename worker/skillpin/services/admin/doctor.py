@@ -190,7 +190,7 @@ def _check_search(workspace: Workspace) -> str:
     if lacking:
         raise _Warning(
             f"{model} works, with {counted(lacking, 'revision')} still to embed, so search may be by words only. "
-            "A worker embeds them, and so does `skillpin search`."
+            "A worker embeds them, and so does a search at the command line."
         )
     return f"By words and by meaning, with {model}."
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.outlets.bundle import Bundle
@@ -27,7 +27,7 @@ from skillpin.services.library.names import former_names, renamed_within
 from skillpin.services.library.quarantine.withholding import deleted_after_quarantine
 from skillpin.services.library.reach import note_pulled
 from skillpin.services.library.scope import readable_agent, readable_channel, scope_of, was_ever_given
-from skillpin.services.library.served import Scope, served
+from skillpin.services.library.served import Scope, served, withheld
 from skillpin_models import Agent, Pin, Revision, Skill, Snapshot, SnapshotSet
 
 
@@ -181,8 +181,7 @@ def _listing_of(scope: Scope | None) -> _Listing:
         .join_from(name.table, Revision, Revision.digest == digest)
         .outerjoin(Skill, Skill.id == skill_id)
     )
-    withheld = _withheld(scope)
-    return _Listing(skills, former_names(served(scope)), withheld, former_names(withheld))
+    return _Listing(skills, former_names(served(scope)), withheld(scope), former_names(withheld(scope)))
 
 
 @lru_cache(maxsize=256)
@@ -195,18 +194,6 @@ def _listing_of_present(agent_id: int | None, channel_id: int | None) -> _Listin
 def _listing_of_snapshots() -> _Listing:
     """Build the queries once for all snapshots, as they are slower to build than to run."""
     return _listing_of(SCOPE_OF_SET)
-
-
-def _withheld(scope: Scope | None) -> Scope:
-    """Select the skills whose copies must stop loading.
-
-    They include those outside `scope`, since a skill may have been disabled or deleted after it was pulled.
-    """
-    is_withheld: ColumnElement[bool] = Skill.id.not_in(select(served().subquery().c[0]))
-    if scope is not None:
-        is_in_scope = Skill.id.in_(select(scope.subquery().c[0]))
-        is_withheld |= is_in_scope & Skill.id.not_in(select(served(scope).subquery().c[0]))
-    return select(Skill.id, Skill.name, Skill.pin).where(Skill.approved, is_withheld)
 
 
 def _withheld_hashes(session: Session, listing: _Listing, parameters: dict[str, int]) -> list[str]:

@@ -142,8 +142,8 @@ class ServedRepository:
         if not summary:
             return {}
         unchanged = [path for path, key in contents.folders.items() if summary["folders"].get(path) == key]
-        listing = self._git.run("ls-tree", "-r", "-d", "-z", "--format=%(objectname) %(path)", _BRANCH).decode()
-        ids = {entry[41:]: entry[:40] for entry in listing.split("\0")}
+        listing = self._git.run("ls-tree", "-r", "-d", "-z", "--format=%(objectname)%(path)", _BRANCH).decode()
+        ids = {entry[40:]: entry[:40] for entry in listing.split("\0")}
         return {path: ids[path] for path in unchanged}
 
 
