@@ -48,11 +48,11 @@ def read_page(
 
     The columns of `order` must be unique together, or rows could be skipped between pages.
     """
-    keys = [_in_byte_order(session, key) for key in order]
+    # The query is sorted by labels, so that a key which holds subqueries is planned and worked out once.
+    keys = [_in_byte_order(session, key).label(None) for key in order]
     if window.cursor:
         query = query.where(after_cursor(session, order, window.cursor, descending))
-    query = query.add_columns(*(key.label(None) for key in keys))
-    query = query.order_by(*(key.desc() if descending else key for key in keys))
+    query = query.add_columns(*keys).order_by(*(key.desc() if descending else key for key in keys))
     rows = session.execute(query.limit(window.limit + 1 if window.limit else None)).all()
     shown = rows[: window.limit]
     cursor = _encode_cursor(shown[-1][-len(keys) :]) if len(rows) > len(shown) else None

@@ -1,20 +1,20 @@
 """How much of each kind waits for a person."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, exists, false, func, select, true
+from sqlalchemy import ColumnElement, Select, case, exists, false, func, literal, select, true, union_all
 
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.workspace import Workspace
-from skillpin.services.library.pins import IS_PENDING
-from skillpin.services.review.deferrals.rows import IS_DEFERRED
+from skillpin.services.review.deferrals.rows import deferred_condition
 from skillpin.services.review.gone import IS_GONE
-from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL, has_unread_answer, proposal_waits_for
+from skillpin.services.review.queue_rows import IS_OPEN_PROPOSAL, IS_WAITING, has_unread_answer, proposal_waits_for
 from skillpin.services.review.renaming.offers import IS_RENAMED, IS_SUCCESSOR
-from skillpin_models import Collision, Proposal, Skill, Source, Update
+from skillpin_models import Collision, Proposal, Skill, Source
 
 
 @dataclass(frozen=True)
@@ -48,39 +48,40 @@ class QueueCounts(NamedTuple):
 
 
 def count_waiting(workspace: Workspace, actor: Actor) -> QueueCounts:
-    """Count what waits for review, for everyone and for the actor, in one query."""
+    """Count what waits for review, for everyone and for the actor."""
     require_person(actor)
     with workspace.db.read() as session:
-        *pairs, failing_sources, unread_answers, has_skills = session.execute(_counting_query(actor)).one()
-    everyone, own = ([*pairs[start::2], failing_sources, unread_answers, has_skills] for start in (0, 1))
-    return QueueCounts(Counts(*everyone), Counts(*own))
+        rows = session.execute(_counting_query(actor, deferred_condition(session))).all()
+    everyone = {kind: number for kind, number, _ in rows}
+    own = {kind: number for kind, _, number in rows}
+    return QueueCounts(_counts(everyone), _counts(own))
+
+
+def _counts(numbers: Mapping[str, int]) -> Counts:
+    by_field: dict[str, Any] = {each.name: numbers.get(each.name, 0) for each in fields(Counts)}
+    return Counts(**by_field | {"has_skills": "has_skills" in numbers})
 
 
 @lru_cache(maxsize=256)
-def _counting_query(actor: Actor) -> Select[*tuple[Any, ...]]:
-    """Build the query for `QueueCounts`. It is cached, as every page runs it and it is slower to build than to run."""
-    skills = _count_all_and(belongs_to(Skill, actor)).select_from(Skill)
-    has_update = exists().where(Update.skill_id == Skill.id, IS_PENDING)
-    kinds = (
-        skills.join(Update).where(IS_PENDING, Skill.approved, ~IS_DEFERRED),
-        skills.where(~Skill.approved, ~IS_DEFERRED, ~IS_SUCCESSOR),
-        skills.where(IS_RENAMED),
-        skills.where(IS_DEFERRED, ~IS_SUCCESSOR, ~Skill.approved | has_update),
-        skills.where(IS_GONE, ~IS_RENAMED),
-        _count_all_and(true() if actor.is_admin else false()).select_from(Collision),
-        _count_all_and(proposal_waits_for(actor)).outerjoin_from(Proposal, Skill).where(IS_OPEN_PROPOSAL),
-    )
-    first, *others = (kind.subquery() for kind in kinds)
-    query = select(first)
-    for other in others:
-        query = query.add_columns(other).join_from(first, other, true())
-    return query.add_columns(
-        select(func.count()).where(Source.error_code.is_not(None)).scalar_subquery(),
-        select(func.count()).where(has_unread_answer(actor)).scalar_subquery(),
-        exists(select(Skill.id)),
-    )
+def _counting_query(actor: Actor, is_deferred: ColumnElement[bool]) -> Select[str, int, int]:
+    """Select each field of `Counts` by its name, for everyone and for the actor.
+
+    Every page runs it. So it is cached, and names each condition once: planning them costs more than running them.
+    """
+    waits_as = case((IS_SUCCESSOR, None), (is_deferred, "deferred"), (Skill.approved, "update"), else_="new")
+    is_own_skill = belongs_to(Skill, actor)
+    items = union_all(
+        _items(waits_as, is_own_skill).where(IS_WAITING),
+        _items(case((IS_RENAMED, "rename"), else_="gone"), is_own_skill).where(IS_GONE),
+        _items(literal("collision"), true() if actor.is_admin else false()).select_from(Collision),
+        _items(literal("proposal"), proposal_waits_for(actor)).outerjoin_from(Proposal, Skill).where(IS_OPEN_PROPOSAL),
+        _items(literal("failing_sources"), true()).where(Source.error_code.is_not(None)),
+        _items(literal("unread_answers"), true()).where(has_unread_answer(actor)),
+        _items(literal("has_skills"), true()).where(exists(select(Skill.id))),
+    ).subquery()
+    return select(items.c.kind, func.count(), func.count(items.c.own)).group_by(items.c.kind)
 
 
-def _count_all_and(is_own: ColumnElement[bool]) -> Select[int, int]:
-    """Select the number of all rows, and of those that meet the condition."""
-    return select(func.count().label("everyone"), func.count(case((is_own, 1))).label("own"))
+def _items(kind: ColumnElement[str], is_own: ColumnElement[bool]) -> Select[str, int]:
+    """Select a row for each thing to count. Its `own` is null unless it is the actor's to decide."""
+    return select(kind.label("kind"), case((is_own, 1)).label("own"))

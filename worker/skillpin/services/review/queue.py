@@ -19,7 +19,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.reach import Reach, reach_of
 from skillpin.services.review.analysis.backlog import catch_up
-from skillpin.services.review.deferrals.rows import IS_DEFERRED, Deferred, deferrals_of
+from skillpin.services.review.deferrals.rows import Deferred, deferrals_of, deferred_condition
 from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.groups.caveats import Caveats
 from skillpin.services.review.quarantine_notes import QuarantineNote
@@ -154,7 +154,7 @@ def read_waiting(
         unsummarised=[(item.skill, item.base or "", item.digest) for item in page if not item.size],
     )
     reaches = reach_of(session, digests)
-    deferrals = deferrals_of(session, digests)
+    deferrals = deferrals_of(session, caveats.once_deferred & digests.keys())
     renamed_from = predecessors(session) if any(not item.base for item in page) else {}
     items = (
         replace(
@@ -179,8 +179,8 @@ def read_queue(workspace: Workspace, actor: Actor, queue_filter: QueueFilter = E
 
 def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> list[ColumnElement[bool]]:
     """Turn a filter into SQL conditions on skills."""
-    deferred = None if queue_filter.skills else queue_filter.deferred
-    conditions = list(_plain_conditions(actor, replace(queue_filter, skills=(), source=None, deferred=deferred)))
+    is_deferred = None if queue_filter.skills or queue_filter.deferred is None else deferred_condition(session)
+    conditions = list(_plain_conditions(actor, replace(queue_filter, skills=(), source=None), is_deferred))
     if queue_filter.skills:
         conditions.append(Skill.id.in_([find(session, Skill, name).id for name in queue_filter.skills]))
     if queue_filter.source:
@@ -189,7 +189,9 @@ def conditions_of(session: Session, actor: Actor, queue_filter: QueueFilter) -> 
 
 
 @lru_cache(maxsize=256)
-def _plain_conditions(actor: Actor, queue_filter: QueueFilter) -> Sequence[ColumnElement[bool]]:
+def _plain_conditions(
+    actor: Actor, queue_filter: QueueFilter, is_deferred: ColumnElement[bool] | None
+) -> Sequence[ColumnElement[bool]]:
     """Build the conditions that need no look-up. They are cached, so that the queries which hold them can be."""
     conditions = [belongs_to(Skill, actor)] if queue_filter.mine else []
     if queue_filter.owner:
@@ -198,8 +200,8 @@ def _plain_conditions(actor: Actor, queue_filter: QueueFilter) -> Sequence[Colum
         conditions.append(assigned_to(queue_filter.assignee))
     if queue_filter.kind:
         conditions.append(Skill.approved == (queue_filter.kind == "update"))
-    if queue_filter.deferred is not None:
-        conditions.append(IS_DEFERRED if queue_filter.deferred else ~IS_DEFERRED)
+    if is_deferred is not None:
+        conditions.append(is_deferred if queue_filter.deferred else ~is_deferred)
     if not queue_filter.successors:
         conditions.append(~IS_SUCCESSOR)
     return conditions

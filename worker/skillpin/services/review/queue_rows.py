@@ -25,6 +25,7 @@ ORDER = (_PLACE, RANK, SINCE, Skill.name)
 _WAITING_IDS = union_all(
     select(Update.skill_id).where(IS_PENDING).correlate(None), select(Skill.id).where(~Skill.approved).correlate(None)
 )
+IS_WAITING = Skill.id.in_(_WAITING_IDS)
 
 
 def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
@@ -37,7 +38,7 @@ def waiting(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
         columns.select_from(Skill)
         .outerjoin(Update, (Update.skill_id == Skill.id) & IS_PENDING)
         .outerjoin(Summary, its_summary)
-        .where(Skill.id.in_(_WAITING_IDS))
+        .where(IS_WAITING)
     )
 
 

@@ -22,6 +22,7 @@ REVOCATIONS = select(Revocation.digest, _SKILL_NAME, Revocation.actor, Revocatio
     Skill
 )
 """The columns of `RevocationView`."""
+_ANY_REVOCATION = select(REVOKED_DIGESTS.exists())
 _MERGES = (
     select(Skill.name, Merge.digest, Merge.upstream)
     .join_from(Merge, Skill)
@@ -59,6 +60,8 @@ def revocation_blocks(session: Session, digests: Mapping[str, str]) -> dict[str,
 
     So does the merge of a revoked revision with a skill's patch, which nobody has edited to mend it.
     """
+    if not session.scalar(_ANY_REVOCATION):  # That costs less than naming every revision of a long queue.
+        return {}
     merges = {name: upstream for name, digest, upstream in session.execute(_MERGES) if digests.get(name) == digest}
     judged = dict(digests) | merges
     found = revocations_of(session, set(judged.values()))

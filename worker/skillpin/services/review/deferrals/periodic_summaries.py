@@ -17,7 +17,7 @@ from skillpin.services.core.owners import TEAMS_OF_DESTINATION, owned_by, split_
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.notices.destinations import DestinationView, view_of
 from skillpin.services.notices.events import skill_change, write_notices
-from skillpin.services.review.deferrals.rows import IS_DEFERRED
+from skillpin.services.review.deferrals.rows import deferred_condition
 from skillpin.services.review.gone import IS_GONE
 from skillpin.services.review.queue_rows import ORDER, WAITING_DIGEST, waiting
 from skillpin_models import Destination, Skill
@@ -63,9 +63,8 @@ def _waiting_for(session: Session, destination: Destination) -> list[dict[str, A
         teams = session.scalar(select(TEAMS_OF_DESTINATION).where(Destination.id == destination.id))
         conditions.append(or_(*(owned_by(Skill, owner) for owner in (destination.owner, *split_joined(teams)))))
     columns = select(Skill.name, Skill.owner, Skill.approved, Skill.pin)
-    staged = session.execute(
-        waiting(columns.add_columns(WAITING_DIGEST)).where(~IS_DEFERRED, *conditions).order_by(*ORDER)
-    )
+    in_queue = waiting(columns.add_columns(WAITING_DIGEST)).where(~deferred_condition(session), *conditions)
+    staged = session.execute(in_queue.order_by(*ORDER))
     skills = [skill_change(*row) for row in staged]
     gone = session.execute(columns.where(IS_GONE, *conditions).order_by(Skill.name))
     return skills + [skill_change(name, its_owner, approved, pin, None) for name, its_owner, approved, pin in gone]

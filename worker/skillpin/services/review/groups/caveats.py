@@ -3,17 +3,22 @@
 from collections.abc import Collection
 from functools import cached_property
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor
 from skillpin.services.review.checks.status import blocks_of
+from skillpin.services.review.deferrals.rows import HAS_DEFERRAL
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.reading.earlier import Rejected, last_rejections
 from skillpin.services.review.reading.folds import Change
 from skillpin.services.review.releases.changes import release_warnings
 from skillpin.services.review.sign_offs.tallies import Tally, tallies_of
+from skillpin_models import Skill
+
+_ONCE_DEFERRED = select(Skill.name).where(HAS_DEFERRAL)
 
 
 class Caveats:
@@ -32,6 +37,11 @@ class Caveats:
     def rejections(self) -> dict[str, Rejected]:
         """The last rejection of each skill that has a pending update."""
         return last_rejections(self._session)
+
+    @cached_property
+    def once_deferred(self) -> set[str]:
+        """The skills that were muted or snoozed. For no other is it worth asking whether that still holds."""
+        return set(self._session.scalars(_ONCE_DEFERRED))
 
     def read(self, summarised: Collection[Change], unsummarised: Collection[Change] = ()) -> None:
         """Read the caveats that are not known yet. Sign-offs may depend on findings, so they need a summary."""

@@ -17,7 +17,7 @@ from skillpin.services.core.owners import belongs_to
 from skillpin.services.core.paging import ALL_ROWS, Window, after_cursor
 from skillpin.services.library.pins import IS_PENDING
 from skillpin.services.library.reach import set_changes
-from skillpin.services.review.deferrals.rows import DEFERRED_IDS
+from skillpin.services.review.deferrals.rows import deferrals_of
 from skillpin.services.review.findings import Annotations, findings_by_change
 from skillpin.services.review.groups.caveats import Caveats
 from skillpin.services.review.queue_rows import BASE, ORDER, RANKS, WAITING_DIGEST, waiting
@@ -25,7 +25,6 @@ from skillpin.services.review.reading.folds import Change
 from skillpin_models import Skill, Summary, Update
 
 _DANGER = RANKS.index("danger")
-_NAMES_DEFERRED = DEFERRED_IDS.with_only_columns(Skill.name)
 
 
 class Pending(NamedTuple):
@@ -166,7 +165,7 @@ def _differences(
         differences[name]["releases"] = tuple(warnings)
     for name in caveats.quarantines:  # Each must be read for what it leaves unchanged.
         differences[name]["quarantine"] = name
-    for name in session.scalars(_NAMES_DEFERRED):
+    for name in deferrals_of(session, caveats.once_deferred & caveats.blocks.keys()):
         differences[name]["set aside"] = True
     return differences
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session, aliased, undefer
 
 from skillpin.services.core.database import batches
@@ -18,6 +18,7 @@ _PINNED_ID = (
 )
 # Nobody has read the pin of a new skill, so its own release counts too.
 _IS_UNREAD = (Release.id > _PINNED_ID) | (~Skill.approved & (Release.commit == Skill.pin_commit))
+_ANY_WARNING = select(exists().where(Release.warning.is_not(None)))
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def release_change(session: Session, source_id: int, old_commit: str | None, new
 
 def release_warnings(session: Session, names: Collection[str]) -> dict[str, list[str]]:
     """Return, by skill, the warnings of the releases since its pin's. A later release does not clear one."""
+    if not session.scalar(_ANY_WARNING):  # That costs less than naming every skill of a long queue.
+        return {}
     query = select(Skill.name, Release.warning).join_from(Skill, Release, Release.source_id == Skill.source_id)
     query = query.where(Release.warning.is_not(None), _IS_UNREAD).order_by(Release.id)
     warnings = defaultdict(list)
