@@ -108,6 +108,7 @@ def test_a_snoozed_member_is_not_adopted_with_its_group(app, repo):
     app.sync()
     app("snooze", "pulled")
     (group,) = app("updates", "--groups")["groups"]
+    assert app("updates")["updates"][0]["reach"]["agents"][0] in app.text("updates", "--groups").out
     app("snooze", "--group", group["id"])
     assert listed(app) == []
     app("snooze", "used", "idle", "--off")

@@ -48,6 +48,35 @@ def test_a_rename_is_one_row_and_only_the_skills_owner_is_asked(app, repo, web):
     assert app.states() == {"brief": "current", "kept": "current"}
 
 
+def test_either_half_of_a_rename_points_to_it_and_neither_can_be_set_aside(app, repo):
+    assert (app("diff", "brief")["renamed_to"], app("diff", "digest")["renamed_from"]) == ("digest", "brief")
+    for name in ("brief", "digest"):
+        assert "skillpin renames brief" in "".join(vars(app.text("diff", name))[part] for part in ("out", "err"))
+        assert {app.refused(act, name)["code"] for act in ("mute", "snooze")} == {"rename_waits"}
+    assert "This looks like brief, renamed" in app.text("review", stdin="s\n").out
+    app("keep", "brief")
+    assert app("diff", "digest")["renamed_from"] is None
+    assert [each["skill"] for each in app("snooze", "digest")["deferred"]] == ["digest"]
+
+
+def test_a_rename_shows_what_was_rejected_before_its_folds_and_its_comments(app, server, web):
+    moved = "Every table in the brief needs a heading and a source."
+    repo = server.repo("acme/skills", skill("brief", f"{BODY}\n\n{moved}"))
+    app("connect", repo.url)
+    repo.push(skill("brief", f"{BODY}\n\n{moved}\n\nBe curt."))
+    app.sync()
+    app("comment", "brief", "Too harsh?", "--digest", app.pending()["brief"])
+    app("reject", "brief", "--digest", app.pending()["brief"], "--reason", "We are kind.")
+    repo.push({"skills/digest/tables.md": f"{moved}\n"})
+    move(repo, "brief", "digest", f"{BODY}\n\nBe curt!")
+    app.sync()
+    app("comment", "digest", "It is <b>back</b>.", "--digest", app("diff", "digest")["digest"])
+    page = text_of(web.user("ada", "admin").page("/renames/brief"))
+    for shown in (page, app.text("renames", "brief").out):
+        for text in ("We are kind.", "moved to tables.md", "Too harsh?", "It is <b>back</b>."):
+            assert text in shown
+
+
 def test_agents_lock_files_and_feeds_follow_the_new_name(app, repo, web, out, receiver):
     app("pull", out, "--agent", "bot")
     feed, before = app("feed", "create", "--agent", "bot")["path"], app.skills()["brief"]

@@ -27,6 +27,7 @@ def print_diff(terminal: Terminal, diff: "Diff", full: bool = False) -> None:
     changes = f"  changes: {', '.join(diff.kinds) or 'none'}"
     lines: list[Line] = [[(diff.skill, "bold"), "  ", base, " -> ", formats.digest(diff.digest), changes]]
     lines += [[(headline, "bold")] for headline in diff.summary]
+    lines += _rename_lines(diff)
     lines += _fact_lines(diff)
     if diff.commits or diff.compare_url:
         lines += _heading("Upstream")
@@ -62,6 +63,12 @@ def quarantine_lines(note: "QuarantineNote") -> list[Line]:
     if note.warning:
         lines.append([("Warning: ", "bold yellow"), note.warning])
     return lines
+
+
+def _rename_lines(diff: "Diff") -> Iterator[Line]:
+    if diff.renamed_from:
+        warning = f"This looks like {diff.renamed_from}, renamed. Adopting it as a new skill leaves that one behind."
+        yield [("Warning: ", "bold yellow"), warning]
 
 
 def _fact_lines(diff: "Diff") -> Iterator[Line]:
@@ -113,10 +120,10 @@ def _check_lines(check: "CheckView") -> Iterator[Line]:
 
 def _commit_lines(commit: Commit) -> Iterator[Line]:
     signature = (commit.signature, {"verified": "green", "unverified": "red"}.get(commit.signature, "yellow"))
+    judged: Line = ["  ", signature] if commit.url else []  # Only a forge can judge a signature.
     yield [
         (formats.commit(commit.id), "cyan"),
-        "  ",
-        signature,
+        *judged,
         f"  {commit.authored_at[:10]}  {commit.author}: {commit.title}",
     ]
     request = commit.request

@@ -7,24 +7,30 @@ from skillpin.cli.output import formats
 from skillpin.cli.output.comments import comment_lines
 from skillpin.cli.output.terminal import Line, Terminal
 from skillpin.domain.common.units import counted
+from skillpin.domain.review.findings import SEVERITIES
 
 if TYPE_CHECKING:
     from skillpin.services.review.groups.deciding import GroupReview
     from skillpin.services.review.groups.listing import Group
+    from skillpin.services.review.queue import Waiting
 
 
-def print_groups(terminal: Terminal, groups: Sequence["Group"]) -> None:
-    """Print a row for each group."""
-    rows: list[Line] = [
-        [
-            (group.id, "cyan"),
-            formats.NONE if group.lines is None else f"{group.lines:,}",
-            f"{len(group.members):,}",
-            " ".join(member.skill for member in group.members),
-        ]
-        for group in groups
-    ]
-    terminal.table(("GROUP", "LINES", "UPDATES", "SKILLS"), rows)
+def print_groups(terminal: Terminal, groups: Sequence["Group"], updates: Sequence["Waiting"]) -> None:
+    """Print a row for each group, with what the queue says of its members in `updates`."""
+    from skillpin.services.library.reach import combined
+
+    by_name = {item.skill: item for item in updates}
+    rows: list[Line] = []
+    for group in groups:
+        names = [member.skill for member in group.members]
+        items = [by_name[name] for name in names if name in by_name]
+        severities = {item.severity for item in items}
+        worst = next((severity for severity in reversed(SEVERITIES) if severity in severities), formats.NONE)
+        lines = formats.NONE if group.lines is None else f"{group.lines:,}"
+        used = combined([item.reach for item in items]).summary
+        skills = " ".join(names) + (" (rejected before)" if any(item.rejected for item in items) else "")
+        rows.append([(group.id, "cyan"), lines, formats.status(worst), used, f"{len(names):,}", skills])
+    terminal.table(("GROUP", "LINES", "FINDINGS", "USED", "UPDATES", "SKILLS"), rows)
 
 
 def print_group(terminal: Terminal, group: "GroupReview", full: bool) -> None:

@@ -31,6 +31,7 @@ def print_rename_diffs(terminal: Terminal, renames: Sequence["RenameReview"], fu
         terminal.say((rename.skill, "bold"), " looks renamed to ", (rename.successor, "bold"), ".")
         if rename.successor_quarantine:
             terminal.say(f"It cannot be accepted until that is released. {rename.successor_quarantine.summary}")
+        terminal.say((f"Use: {rename.reach.summary}", "dim"))
         for warning in rename.reach.warnings:
             terminal.say(("Warning: ", "bold yellow"), warning)
         print_diff(terminal, rename.diff, full)

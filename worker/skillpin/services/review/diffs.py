@@ -39,6 +39,7 @@ from skillpin.services.review.reading.earlier import Earlier, earlier_revision
 from skillpin.services.review.reading.folds import Change, folds_adopted_by
 from skillpin.services.review.reading.marks import note_readings, viewed_paths
 from skillpin.services.review.releases.changes import ReleaseChange, release_change, release_warnings
+from skillpin.services.review.renaming.offers import predecessors
 from skillpin.services.review.sign_offs.tallies import SignOffs, tallies_of, view_of_tally
 from skillpin_models import Pin, Skill, Source, Summary, Update
 
@@ -102,6 +103,10 @@ class Diff:
     """Set if `digest` came from a release that its source followed."""
     release_warnings: tuple[str, ...] = ()
     """Each tag that has moved, and each fall of the highest version, since the pin's release."""
+    renamed_from: str | None = None
+    """The gone skill that this new one looks like. Adopting it as a new skill would leave that one behind."""
+    renamed_to: str | None = None
+    """The new skill that this gone one looks like, if nothing else is staged for it."""
 
 
 def diff(
@@ -128,8 +133,10 @@ def diff(
             new = find_revision(session, skill, digest)
         elif not new and (base or not skill.approved):
             new = skill.pin
+        renames = predecessors(session) if not skill.approved or skill.successor_id else {}
         if not new:
-            return Diff(name, old, None, [], [], [])
+            successor = next((newcomer for newcomer, gone in renames.items() if gone == skill.name), None)
+            return Diff(name, old, None, [], [], [], renamed_to=successor)
     changes = _compare(workspace, actor, skill, old, new, full)
     is_under_review = new == pending if pending else not skill.approved
     if base or not is_under_review:
@@ -139,6 +146,15 @@ def diff(
         from skillpin.services.search.similar import similar_to  # Most diffs need not load the search.
 
         changes = replace(changes, similar=tuple(similar_to(workspace, name, new, skill.id)))
+    return replace(changes, since=_since(workspace, actor, skill, new, full), renamed_from=renames.get(skill.name))
+
+
+def diff_of_rename(workspace: Workspace, actor: Actor, change: Change, full: bool) -> Diff:
+    """Compare a gone skill's pin with what its successor holds. A new name does not hide what was rejected before."""
+    name, old, new = change
+    with workspace.db.read() as session:
+        skill = find(session, Skill, name)
+    changes = _compare_folded(workspace, actor, name, old, new, full)
     return replace(changes, since=_since(workspace, actor, skill, new, full))
 
 

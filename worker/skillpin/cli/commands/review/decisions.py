@@ -87,7 +87,7 @@ def updates(
     if cli.emit(vars(queue) | {"proposals": proposals, "renames": renames} | ({"groups": grouped} if groups else {})):
         return
     if grouped:
-        print_groups(cli, grouped)
+        print_groups(cli, grouped, queue.updates)
         cli.hint("Read a group's diff with", "skillpin diff --group ID")
     if renames:
         print_renames(cli, renames)
@@ -156,6 +156,10 @@ def diff(
     result = cli.call(diffs.diff, skill, digest, base, full)
     if cli.emit(result):
         return
+    if result.renamed_to:
+        cli.say(f"{skill} looks renamed to {result.renamed_to}.")
+        cli.hint("Read what that changes with", formats.command("renames", skill))
+        return
     if not result.digest:
         cli.say(f"Nothing is staged for {skill}.")
         cli.hint("Earlier and rejected revisions are in", formats.command("history", skill))
@@ -163,6 +167,8 @@ def diff(
     print_diff(cli, result, full)
     if any(block.code == "patch_conflict" for block in result.blocks):
         cli.hint("To resolve the conflict, begin with", formats.command("patch", skill, "--into", "DIR"))
+    elif result.renamed_from:
+        cli.hint("Read and adopt it as a rename with", formats.command("renames", result.renamed_from))
     elif not digest and not base:
         flags = ["--acknowledge"] if worst(result.findings) == "danger" else []
         when = "Once nothing holds it back:" if result.blocks else "To take it:"

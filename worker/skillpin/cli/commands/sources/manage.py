@@ -258,7 +258,7 @@ def _hint_at_review(cli: Cli, reports: Sequence[Report]) -> None:
     if any(entry.outcome == Outcome.GONE and is_from_feed(entry.path) for entry in entries):
         cli.warn(WHY_GONE)
     if Outcome.GONE in outcomes:
-        cli.hint("Gone skills keep working. See which were renamed with", "skillpin skills --state gone")
+        cli.hint("Gone skills keep working. See which were renamed with", "skillpin renames")
 
 
 def _hint_at_prefix(cli: Cli, report: Report) -> None:

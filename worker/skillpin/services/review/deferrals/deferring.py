@@ -17,6 +17,7 @@ from skillpin.services.library.pins import known_digest
 from skillpin.services.library.reach import reach_of
 from skillpin.services.review.deferrals.rows import Deferred, deferrals_of
 from skillpin.services.review.queue_rows import WAITING_DIGEST, waiting
+from skillpin.services.review.renaming.offers import predecessors
 from skillpin_models import Deferral, Skill, Update
 
 
@@ -25,6 +26,7 @@ def mute(workspace: Workspace, actor: Actor, names: Sequence[str], reason: str |
 
     def work(session: Session) -> list[Deferred]:
         skills = _lock_own(session, actor, names, "mute")
+        _refuse_renames(session, skills)
         reaches = reach_of(session, names)
         for skill in skills:
             reach = reaches[skill.name]
@@ -50,7 +52,9 @@ def snooze(
     def work(session: Session) -> list[Deferred]:
         if end and end <= now():
             raise UsageError(f"{until} has begun already, in UTC. Give a later day.")
-        for skill in _lock_own(session, actor, list(seen), "snooze"):
+        skills = _lock_own(session, actor, list(seen), "snooze")
+        _refuse_renames(session, skills)
+        for skill in skills:
             update_id, digest = _what_waits(session, skill, seen[skill.name])
             _store(session, actor, skill, muted=False, update_id=update_id, until=end)
             audit.note_skill(session, actor, "snooze", skill, before=digest, after=until or None, reason=reason)
@@ -80,6 +84,15 @@ def _lock_own(session: Session, actor: Actor, names: Sequence[str], act: str) ->
     for skill in skills:
         require_owner(actor, skill.owner, f"{act} {skill.name}")
     return skills
+
+
+def _refuse_renames(session: Session, skills: Sequence[Skill]) -> None:
+    """Refuse either half of a rename that waits, because its entry would stay in the queue."""
+    names = {skill.name for skill in skills}
+    for successor, gone in predecessors(session).items():
+        if names & {successor, gone}:
+            cause = f"{gone} looks renamed to {successor}, and a rename cannot be set aside."
+            raise Refusal("rename_waits", f"{cause} Accept the rename, or keep {gone} as it is.")
 
 
 def _what_waits(session: Session, skill: Skill, seen: str | None) -> tuple[int | None, str]:

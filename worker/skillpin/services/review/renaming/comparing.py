@@ -12,12 +12,13 @@ from skillpin.errors import Refusal
 from skillpin.services.core.access import Actor, require_person
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
+from skillpin.services.library.comments import discussion_of
 from skillpin.services.library.origins import origins_of
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.review.analysis.rows import Subject
 from skillpin.services.review.analysis.sharing import analyse
 from skillpin.services.review.checks.status import blocks_of, checks_of
-from skillpin.services.review.diffs import Diff, compare_stored
+from skillpin.services.review.diffs import Diff, diff_of_rename
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
 from skillpin.services.review.renaming.offers import Rename, RenameGroup, every_rename
 from skillpin.services.review.sign_offs.tallies import tallies_of
@@ -74,11 +75,13 @@ def unchecked_commits(session: Session, successor: str, digest: str) -> list[Fau
 
 
 def _review_of(workspace: Workspace, actor: Actor, rename: Rename, full: bool) -> RenameReview:
-    changes = compare_stored(workspace, rename.skill, rename.base, rename.digest, full)
+    changes = diff_of_rename(workspace, actor, (rename.skill, rename.base, rename.digest), full)
     with workspace.db.read() as session:
         successor = session.scalar(select(Skill).where(Skill.name == rename.successor))
         # The successor has inherited the gone skill's checks, and the verdicts are about it.
         checks = checks_of(session, successor, None, rename.digest) if successor else []
+        comments = discussion_of(session, find(session, Skill, rename.skill), rename.digest)
+        comments += discussion_of(session, successor, rename.digest) if successor else []
         blocks = blocks_of(session, {rename.successor: rename.digest})[rename.successor]
         if rename.digest != rename.base:
             blocks += unchecked_commits(session, rename.successor, rename.digest)
@@ -87,6 +90,7 @@ def _review_of(workspace: Workspace, actor: Actor, rename: Rename, full: bool) -
         notes = quarantine_notes(session, workspace.settings.limits, halves)
         of_successor = notes.get(rename.successor) if successor and successor.quarantined_at else None
     diff = replace(changes, checks=tuple(checks), blocks=tuple(blocks), quarantine=notes.get(rename.skill))
+    diff = replace(diff, comments=tuple(sorted(comments, key=lambda comment: comment.id)))
     return RenameReview(**vars(rename), diff=diff, successor_quarantine=of_successor)
 
 

@@ -6,8 +6,7 @@ from skillpin.domain.common.units import counted
 from skillpin.errors import UsageError
 from skillpin.services.review.renaming import adopting, comparing
 from skillpin.web.pages.core.visit import SignedIn
-from skillpin.web.pages.review.decisions import submitted_consent
-from skillpin.web.pages.review.patches import render_patches
+from skillpin.web.pages.review.decisions import diff_context, submitted_consent
 
 router = APIRouter()
 
@@ -18,10 +17,8 @@ _MOST_ON_A_PAGE = 100
 def rename_page(visit: SignedIn, name: str) -> Response:
     """Show the diff of a skill's rename, and of each other rename in its group."""
     group = comparing.read_rename(visit.workspace, visit.actor, name, most=_MOST_ON_A_PAGE)
-    patches = {
-        member.skill: render_patches(member.diff.files, member.diff.findings, split=False) for member in group.members
-    }
-    return visit.render("review/rename.html", group=group, patches_of=patches, split=False)
+    views = {member.skill: diff_context(visit, member.diff) for member in group.members}
+    return visit.render("review/rename.html", group=group, views=views)
 
 
 @router.post("/renames/{name}")
