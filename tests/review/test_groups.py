@@ -26,7 +26,7 @@ def stage(server):
     def stage(app, *flags):
         repo = server.repo("acme/skills", *(skill(name, f"Do the {name} work.") for name in NAMES))
         app("connect", repo.url, *flags)
-        repo.push(*map(edited, NAMES[:3]), edited("delta", "Something else."), skill("newcomer"))
+        repo.push(*map(edited, NAMES[:3]), edited("delta", "Something else."), skill("newcomer"), message="Why")
         app.sync()
         return repo
 
@@ -169,6 +169,7 @@ def test_a_group_is_ticked_in_the_queue_as_one_item(web, stage):
     stage(web.app)
     admin = web.user("ada", "admin")
     group = groups_of(web.app)["alpha beta gamma"]["id"]
+    assert "Upstream commits Why" in text_of(admin.page(f"/groups/{group}"))
     queue = admin.page("/").text
     assert (queue.count('name="item"'), queue.count(f'value="{group}"')) == (3, 1)
     delta = web.app("diff", "delta")

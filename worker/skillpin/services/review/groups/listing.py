@@ -108,7 +108,7 @@ def list_stops(workspace: Workspace, actor: Actor, queue_filter: QueueFilter) ->
 
 def may_fold_adopted(members: Sequence[Pending]) -> bool:
     """Tell whether a group's diff folds what was adopted elsewhere. That could cover another member's finding."""
-    return len(members) == 1 or all(member.rank == RANKS.index(None) for member in members)
+    return len(members) == 1 or {member.rank for member in members} == {RANKS.index(None)}
 
 
 def _entry(session: Session, first: Waiting, group: Group | None, members: Sequence[Pending]) -> Entry:
