@@ -24,6 +24,7 @@ from tests.web.access.world import AGENTS
 # Each way in which a skill's text can reach an agent, with the probes that try it or else why it gives no text.
 WAYS_OUT = {
     "services/agents/bundles.py": ["bundle"],
+    "services/agents/levels/matching.py": "It names workers and their levels.",
     "services/agents/machines/standings.py": "It judges digests, and gives no text.",
     "services/agents/sets.py": ["agent_shown"],
     "services/agents/snapshots.py": ["old_snapshot", "new_snapshot"],
@@ -54,6 +55,8 @@ WAYS_OUT = {
     "POST /api/v1/served/standings": "It judges digests.",
     "POST /api/v1/snapshots": ["old_snapshot", "new_snapshot", "sandbox"],
     "PUT /api/v1/machines": "It takes a report.",
+    "GET /api/v1/notes": "It gives a seat its own notes.",
+    "POST /api/v1/notes": "It takes a note.",
     "GET /api/v1/proposals": "It lists an agent's own proposals, without their text.",
     "POST /api/v1/proposals": "It takes a proposal.",
     "GET /feed/{secret}/.well-known/agent-skills/index.json": ["feed", "npx_skills"],
