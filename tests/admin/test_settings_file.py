@@ -14,6 +14,7 @@ from sqlalchemy import insert, select
 
 from skillpin_models import Source
 from tests.support.crank import Crank
+from tests.support.drafts import write_folder
 from tests.support.repos import skill
 from tests.support.web import Web, text_of
 
@@ -38,6 +39,29 @@ agents:
 policy:
   findings: {{rules: [{{id: prod_db, pattern: 'prod-db\\.'}}]}}
   sources: {{signed: false}}
+"""
+EVERY_SETTING = """
+sources:
+  kit: {url: SERVER/acme/skills.git, base_url: SERVER, release: '>=1.2 <2', tag_prefix: kit-, prereleases: true,
+    subpath: skills, prefix: k-, include: ['*'], exclude: ['*-draft'], allow_large: true, interval: 90m, owner: olive,
+    required_checks: [evals], cooldown: 36h, first_import: review, reviewers: 2, danger_reviewers: 3,
+    self_review: false, codeowners: true}
+teams:
+  Platform: {members: [olive], aliases: ['@acme/platform']}
+channels:
+  prod: {owners: ['@Platform'], cooldown: 3d, required_checks: [evals], min_outcomes: '1000', min_pass_rate: 99.95%}
+agents:
+  'null': {code_execution: true, editors: [olive], channel: prod, skills: [terms], sources: [kit], tags: ['1.0', 'no'],
+    patterns: ['*']}
+  aide: {supervisor: 'null'}
+policy:
+  findings: {allow_hosts: ['*.acme.example'], deny_hosts: [paste.example], severity: {changed_licence: info},
+    rules: [{id: prod_db, pattern: 'prod-db\\.', severity: danger, message: Names the database.}]}
+  review: {reviewers: 2, self_review: false, first_import: dangers}
+  sources: {allow: ['HOST'], signed: false}
+  licences: {allow: [MIT]}
+  levels: {min_outcomes: 5, min_pass_rate: 1.0}
+  tags: [git]
 """
 
 
@@ -106,6 +130,42 @@ def test_a_file_is_applied_exported_and_pruned(app, server, new_app, tmp_path):
     assert (app.pins(), app.dump()["channel_pins"], app.pending()) == pins
 
 
+def test_a_key_of_the_policy_that_the_file_lacks_stays_until_it_is_pruned(lite):
+    lite("policy", "set", "-", stdin="review: {reviewers: 2, self_review: false}\ntags: [git]")
+    text = "policy: {review: {reviewers: 3}}"
+    applied = apply(lite, text)
+    assert applied["changes"][0]["details"] == ["review.reviewers: 2 -> 3"]
+    assert applied["kept"] == ["policy.review.self_review", "policy.tags"]
+    assert lite("policy", "show")["policy"] == {"review": {"reviewers": 3, "self_review": False}, "tags": ["git"]}
+    assert apply(lite, text)["changes"] == apply(lite, "policy: {}")["changes"] == []
+    apply(lite, text, "--prune")
+    assert lite("policy", "show")["policy"] == {"review": {"reviewers": 3}}
+    apply(lite, "policy: {}", "--prune")
+    assert lite("policy", "show")["policy"] == {}
+
+
+def test_every_setting_is_applied_and_exported_as_it_was_written(lite, server, tmp_path):
+    repo = server.repo("acme/skills", skill("a"))
+    repo.git("tag", "kit-1.2.0", "main")
+    lite("user", "add", "olive")
+    lite("create", "terms", "--from", write_folder(tmp_path / "terms", skill("terms")))
+    text = EVERY_SETTING.replace("SERVER", server.url).replace("HOST", server.host)
+    written = yaml.safe_load(text)
+    jsonschema.validate(written, SCHEMA)
+    # A branch, SSH and the secrets exclude some of these, and have tests of their own.
+    elsewhere = {"ref", "provider", "host_key", "credential", "token_env", "username", "ssh_key_env"}
+    for part in ("sources", "teams", "channels", "agents"):
+        keys = SCHEMA["properties"][part]["additionalProperties"]["properties"]
+        assert {key for entry in written[part].values() for key in entry} == set(keys) - elsewhere
+    assert set(written["policy"]) == set(SCHEMA["properties"]["policy"]["properties"])
+    apply(lite, text)
+    exported = lite("config", "export", "-")["text"]
+    assert yaml.safe_load(exported) == written
+    assert apply(lite, exported, "--prune")["changes"] == []
+    removal = apply(lite, "agents: {}", "--prune", "--dry-run")["changes"][0]
+    assert removal["details"] == ["its tokens, feeds, snapshots and notes are deleted"]
+
+
 def test_what_fails_is_reported_and_the_rest_is_applied(lite, server, repo):
     held = server.repo("acme/held", skill("c"))
     text = f"""
@@ -150,6 +210,7 @@ def test_a_mistake_is_refused_with_its_line_before_anything_changes(lite, server
         ("agents:\n  bot:\n    editors: [nobody]", 4, "no user nobody"),
         ("agents:\n  bot:\n    patterns: [a_b]", 4, "no pattern"),
         ("agents:\n  bot:\n  aide:\n    supervisor: bot\n    tags: [a]", 6, "Move this to bot"),
+        ("channels: {prod: }\nagents:\n  bot: {channel: PROD}", 4, "Did you mean prod?"),
         ("channels:\n  library:", 3, "no channel has that name"),
         ("policy:\n  review:\n    reviewers: many", 4, "whole number"),
     ]
@@ -161,6 +222,7 @@ def test_a_mistake_is_refused_with_its_line_before_anything_changes(lite, server
         assert error["message"].startswith(f"Line {line} of the settings file"), error
         assert cause in error["message"]
         assert "ghp_pasted" not in error["message"]
+    assert "Markdown fence" in apply(lite, "```yaml\nagents:\n```", code=1)["error"]["message"]
     assert "is empty" in apply(lite, "# Nothing", "--prune", code=1)["error"]["message"]
     assert "over 4 MiB" in apply(lite, "#" * (5 << 20), code=1)["error"]["message"]
     assert (lite.dump(), server.requests) == (before, [])

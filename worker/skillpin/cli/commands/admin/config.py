@@ -93,6 +93,7 @@ def _print_applied(cli: Cli, applied: "Applied", dry_run: bool) -> None:
     elif dry_run:
         cli.hint(f"Planned {total}. Nothing was changed.")
     elif applied.failures:
-        cli.error(f"{applied.failures:,} of {total} failed, and the others were made. Mend the cause, and apply again.")
+        others = ", and the others were made" if applied.failures < len(applied.changes) else ""
+        cli.error(f"{applied.failures:,} of {total} failed{others}. Mend the cause, and apply again.")
     else:
         cli.hint(f"Made {total}.")

@@ -144,6 +144,8 @@ def parse_yaml(text: str, document: Document = POLICY) -> Node:
         is_unclosed = any(word in (error.context or "") for word in ("quoted", "flow", "simple key"))
         mark = error.context_mark if is_unclosed else error.problem_mark
         advice = document.advice
+        if text.lstrip().startswith("```"):
+            advice = "It stands in a Markdown fence. Remove the lines that begin with three backticks."
         if "\xa0" in text:
             line = text.count("\n", 0, text.index("\xa0")) + 1
             advice = f"Line {line} holds a no-break space: type a plain one. {advice}"

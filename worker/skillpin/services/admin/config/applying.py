@@ -20,7 +20,6 @@ from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.jobs.rows import JobView
 from skillpin.services.sources.compliance import CheckedPolicy
 from skillpin.services.sources.edit import Edited
-from skillpin.services.sources.manage import Disconnected
 
 _NOT_THERE_YET = ("source_not_found", "skill_not_found")
 
@@ -121,8 +120,6 @@ def _outcome(change: Change, result: object) -> Change:
             return replace(done, notes=_notes(result))
         case Edited(report=Report()):
             return _outcome(change, result.report)
-        case Disconnected():
-            return replace(done, notes=["Its skills stay pinned, as detached."])
         case CheckedPolicy(out_of_line=[_, *_]):
             return replace(done, notes=[f"Out of line with it: {counted(len(result.out_of_line), 'item')}."])
     return done

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from typing import Any
 
 from skillpin.domain.common.names import check_names
 from skillpin.domain.review.outcomes.rates import parse_outcome_count, parse_rate
@@ -19,24 +20,47 @@ from skillpin.services.sources.options import parse_cooldown
 
 
 def plan_policy(plan: Plan) -> Policy:
-    """Plan to replace the policy if its rules differ, and return the one that will be in force."""
+    """Plan the policy, and return the one that will be in force. A key that the file lacks stays, unless pruned."""
     wanted = plan.file.settings.policy
     present = plan.present.policy
-    if wanted is None or wanted == present or (wanted == Policy() and not plan.prunes("the policy")):
+    if wanted is None:
         return present
-    before = present.as_json()
-    after = wanted.as_json()
-    text = as_yaml(after) if after else ""
+    before = _by_key(present)
+    after = _by_key(wanted)
+    after |= {key: value for key, value in before.items() if key not in after if not plan.prunes(f"policy.{key}")}
+    if after == before:
+        return present
+    text = _policy_text(after)
     with plan.file.checking("policy"):
-        parse_policy(text)  # It may be too long.
+        policy = parse_policy(text)  # It may be too long.
     details = [
-        f"{part}: {json.dumps(before.get(part))} -> {json.dumps(after.get(part))}"
-        for part in before | after
-        if before.get(part) != after.get(part)
+        f"{key}: {_policy_value(before.get(key))} -> {_policy_value(after.get(key))}"
+        for key in before | after
+        if before.get(key) != after.get(key)
     ]
     run = partial(set_and_check, plan.workspace, plan.actor, text, REASON)
     plan.steps.append(Step(Change("policy", "policy", "edit", details), run))
-    return wanted
+    return policy
+
+
+def _by_key(policy: Policy) -> dict[str, Any]:
+    """Return the values that a policy sets, under keys such as `review.reviewers`."""
+    values = {}
+    for part, value in policy.as_json().items():
+        values |= {f"{part}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {part: value}
+    return values
+
+
+def _policy_text(values: dict[str, Any]) -> str:
+    document: dict[str, Any] = {}
+    for path, value in values.items():
+        part, _, key = path.partition(".")
+        document[part] = document.get(part, {}) | {key: value} if key else value
+    return as_yaml(document) if document else ""
+
+
+def _policy_value(value: object) -> str:
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def plan_teams(plan: Plan) -> None:

@@ -22,6 +22,12 @@ T = TypeVar("T")
 Kind = Literal["policy", "team", "credential", "source", "channel", "agent"]
 Action = Literal["create", "edit", "enable", "disable", "remove"]
 Status = Literal["planned", "done", "queued", "waiting", "failed"]
+_CONSEQUENCES = {
+    "source": ["its skills stay pinned, as detached"],
+    "team": ["its skills go to the admins"],
+    "channel": ["its pins are deleted"],
+    "agent": ["its tokens, feeds, snapshots and notes are deleted"],
+}
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Plan:
             if listed is None:
                 staying.append(name)
             elif name not in listed and self.prunes(f"the {kind} {name}"):
-                self.removals.append(Step(Change(kind, name, "remove"), partial(remove, name)))
+                self.removals.append(Step(Change(kind, name, "remove", _CONSEQUENCES[kind]), partial(remove, name)))
             elif name not in listed:
                 staying.append(name)
         self.names[kind] = set(staying)
@@ -112,7 +118,7 @@ class Plan:
         known = self.names[kind]
         if name in known:
             return name
-        for similar in get_close_matches(name, sorted(known), 1):
+        for similar in get_close_matches(name.lower(), sorted(known), 1):
             raise Refusal("not_found", f"There will be no {kind} {name:.100}. Did you mean {similar}?")
         raise Refusal(
             "not_found", f"There will be no {kind} {name:.100}. List it under `{kind}s`, or correct the name."
