@@ -58,7 +58,10 @@ def test_rules_admit_approved_skills_to_every_outlet(app, server, web, tmp_path)
     assert names(agent.api("GET /served")) == ["format", "lint", "pdf-merge"]
     assert names(agent.api("POST /snapshots", {"key": "run"})) == ["lint", "pdf-merge"]
 
-    assert app.refused("agent", "disable", "bot", "lint")["code"] == "enabled_by_rule"
+    refusal = app.refused("agent", "disable", "bot", "lint")
+    assert (refusal["code"], "(all of the source acme/tools)" in refusal["message"]) == ("enabled_by_rule", True)
+    admitting = [[rule["value"] for rule in each["rules"]] for each in app("agent", "show", "aide")["skills"]]
+    assert admitting == [["acme/tools"], ["acme/tools"], ["p?f-*"], ["sales"]]
     app("disconnect", "acme/tools", "--yes")
     after = app("agent", "disable", "bot", "--tag", "sales", "--pattern", "p?f-*")
     assert (names(after), after["rules"]) == (["format", "lint"], [])
@@ -108,12 +111,17 @@ def test_rules_in_the_api_and_the_app(lite, server):
         admin = web.user("ada", "admin")
         assert admin.api("POST /agents/bot/enable", {"patterns": ["*a" * 31 + "*b"]})["skills"] == []
         page = admin.submit("/agents/bot/rules", kind="source", value=" acme/skills ")
-        assert "All of the source acme/skills" in text_of(page)
+        assert "All of the source acme/skills 2 skills" in text_of(page)
         assert len(has(lite, "bot")) == 2
         admin.submit("/agents/bot/rules/drop", kind="source", value="acme/skills")
         assert has(lite, "bot") == []
         too_many = {"tags": [f"tag {number}" for number in range(100)]}
         assert admin.refused("POST /agents/bot/enable", too_many)["code"] == "too_many_rules"
+    lite("agent", "create", "aide")
+    added = lite.text("agent", "enable", "aide", "b", "--pattern", "b*", "--tag", "slaes")
+    assert added.err == "Warning: This rule admits no skill yet: all that are tagged slaes.\n"
+    dropped = lite.text("agent", "disable", "aide", "b", "--tag", "sales")
+    assert ("had no such rule" in dropped.err, "a rule still admits it" in dropped.err) == (True, True)
     assert "no pattern" in lite.refused("agent", "enable", "bot", "--pattern", "a_%", code=2)["message"]
     assert "no tag" in lite.refused("agent", "enable", "bot", "--tag", "a,b", code=2)["message"]
     assert lite.refused("agent", "enable", "bot", "--source", "nope")["code"] == "source_not_found"

@@ -108,7 +108,11 @@ def enable(
 
     cli = start(context, json)
     rules = read_rules(sources or (), tags or (), patterns or ())
-    _print_set(cli, sets.enable(cli.workspace, cli.actor, name, skills or (), reason, rules))
+    agent = sets.enable(cli.workspace, cli.actor, name, skills or (), reason, rules)
+    _print_set(cli, agent)
+    for rule in rules:
+        if not agent.count_of(rule):
+            cli.warn(f"This rule admits no skill yet: {rule.summary}.")
 
 
 @app.command()
@@ -127,7 +131,15 @@ def disable(
 
     cli = start(context, json)
     rules = read_rules(sources or (), tags or (), patterns or ())
-    _print_set(cli, sets.disable(cli.workspace, cli.actor, name, skills or (), reason, rules))
+    present = sets.show_agent(cli.workspace, cli.actor, name).rules if rules else []
+    agent = sets.disable(cli.workspace, cli.actor, name, skills or (), reason, rules)
+    _print_set(cli, agent)
+    for rule in rules:
+        if rule not in present:
+            cli.warn(f"{name} had no such rule: {rule.summary}.")
+    for skill in agent.skills:
+        if skill.name in (skills or ()):
+            cli.warn(f"{skill.name} is no longer enabled singly, but a rule still admits it.")
 
 
 @app.command()
@@ -198,7 +210,7 @@ def _print_set(cli: Cli, agent: "AgentWithSet") -> None:
 
 
 def _row(skill: "EnabledSkill") -> Line:
-    notes = ["by a rule"] if skill.by_rule else []
+    notes = [f"by a rule ({', '.join(rule.value for rule in skill.rules)})"] if skill.by_rule else []
     if skill.scripts_blocked:
         notes.append("its scripts will not run")
     if skill.state == "update":

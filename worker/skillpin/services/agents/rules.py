@@ -3,22 +3,27 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select, union_all
 from sqlalchemy.orm import Session
 
 from skillpin.domain.skill.set_rules import MOST_RULES, SetRule
 from skillpin.errors import Refusal
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
-from skillpin.services.core.agent_sets import ADMITTED_BY_SOURCE
+from skillpin.services.core.agent_sets import ADMITTED, ADMITTED_BY_SOURCE
 from skillpin.services.core.database import insert_missing
 from skillpin.services.core.lookup import find
 from skillpin_models import Agent, AgentRule, AgentSkill, Source
 
+_NAMED_VALUE = func.coalesce(
+    select(Source.name).where(Source.id == AgentRule.source_id).correlate(AgentRule).scalar_subquery(), AgentRule.value
+)
+"""A rule's value as people write it. The row of a source's rule holds its id."""
+
 
 def rules_by_agent(session: Session, *conditions: ColumnElement[bool]) -> dict[int, list[SetRule]]:
     """Return the rules that meet the conditions, in order, by the id of their agent."""
-    query = select(AgentRule.agent_id, AgentRule.kind, func.coalesce(Source.name, AgentRule.value)).outerjoin(Source)
+    query = select(AgentRule.agent_id, AgentRule.kind, _NAMED_VALUE)
     rules = defaultdict(list)
     for agent_id, kind, value in sorted(session.execute(query.where(*conditions))):
         rules[agent_id].append(SetRule.read(kind, value))
@@ -28,6 +33,17 @@ def rules_by_agent(session: Session, *conditions: ColumnElement[bool]) -> dict[i
 def rules_of(session: Session, agent: Agent) -> list[SetRule]:
     """List the rules of an agent's set."""
     return rules_by_agent(session, AgentRule.agent_id == agent.head_id)[agent.head_id]
+
+
+def admitting_rules(session: Session, agent: Agent) -> dict[int, list[SetRule]]:
+    """Return the rules that admit each skill to an agent's set, by the skill's id."""
+    own = (
+        each.add_columns(AgentRule.kind, _NAMED_VALUE).where(AgentRule.agent_id == agent.head_id) for each in ADMITTED
+    )
+    rules = defaultdict(list)
+    for _, skill_id, kind, value in sorted(session.execute(union_all(*own))):
+        rules[skill_id].append(SetRule(kind, value))
+    return rules
 
 
 def add_rules(session: Session, actor: Actor, agent: Agent, rules: Sequence[SetRule], reason: str | None) -> None:

@@ -12,7 +12,7 @@ from skillpin.domain.sources.first_import import FirstImport
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent
 from skillpin.services.agents.manage import AgentView, view_of
-from skillpin.services.agents.rules import add_rules, drop_rules, rules_of
+from skillpin.services.agents.rules import add_rules, admitting_rules, drop_rules, rules_of
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor, require_owner
 from skillpin.services.core.agent_sets import skills_of
@@ -43,6 +43,8 @@ class EnabledSkill(SkillView):
     """The agent gets it. It does not if the skill is withheld, or if the agent's channel lacks it."""
     by_rule: bool
     """It is not enabled singly, and stays only as long as a rule admits it."""
+    rules: list[SetRule]
+    """Those of the set's rules that admit it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,10 @@ class AgentWithSet(AgentView):
     skills: list[EnabledSkill]
     rules: list[SetRule]
 
+    def count_of(self, rule: SetRule) -> int:
+        """Count the skills that one rule admits."""
+        return sum(rule in skill.rules for skill in self.skills)
+
 
 def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
     """Return an agent and its set. An agent's own token is shown only what is served to it."""
@@ -60,6 +66,7 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
         agent = find(session, Agent, name)
         single = set(session.scalars(select(AgentSkill.skill_id).where(AgentSkill.agent_id == agent.head_id)))
         rules = rules_of(session, agent)
+        admitting = admitting_rules(session, agent) if rules else {}
         given = set(session.scalars(served(scope_of_agent(agent.id))))
         view = view_of(session, agent)
         found = list(views(session, _is_in_set(agent)))
@@ -76,6 +83,7 @@ def show_agent(workspace: Workspace, actor: Actor, name: str) -> AgentWithSet:
             lacks=lacks.get(skill.name, []),
             served=skill.id in given,
             by_rule=skill.id not in single,
+            rules=admitting.get(skill.id, []),
         )
         for skill in found
     ]
@@ -147,8 +155,8 @@ def disable(
             removal = delete(AgentSkill).filter_by(agent_id=agent.head_id, skill_id=skill.id)
             if session.scalar(removal.returning(AgentSkill.skill_id)):
                 audit.note_skill(session, actor, "agent.disable", skill, before=name, reason=reason)
-            elif session.scalar(select(Skill.id).where(Skill.id == skill.id, _is_in_set(agent))):
-                listed = "; ".join(rule.summary for rule in rules_of(session, agent))
+            elif admitting := admitting_rules(session, agent).get(skill.id):
+                listed = "; ".join(rule.summary for rule in admitting)
                 cause = f"{skill.name} is on {name} by a rule ({listed})."
                 raise Refusal("enabled_by_rule", f"{cause} Drop the rule, and enable the skills that you want singly.")
 

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from skillpin.domain.common.units import counted
 from skillpin.domain.skill.set_rules import SetRule
 from skillpin.services.accounts import tokens
 from skillpin.services.accounts.users import user_names
@@ -87,8 +88,8 @@ def add_rule(visit: SignedIn, name: str) -> Response:
     """Add a rule to the agent's set."""
     visit.on_refusal(agent_page, name)
     rule = SetRule.read(visit["kind"], visit["value"])
-    sets.enable(visit.workspace, visit.actor, name, (), visit.reason, [rule])
-    return _back_to_agent(visit, name, f"Enabled {rule.summary}. Only approved skills enter.")
+    count = sets.enable(visit.workspace, visit.actor, name, (), visit.reason, [rule]).count_of(rule)
+    return _back_to_agent(visit, name, f"Enabled {rule.summary}, which is {counted(count, 'approved skill')} now.")
 
 
 @router.post("/agents/{name}/rules/drop")
