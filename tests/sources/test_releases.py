@@ -99,7 +99,8 @@ def test_a_tag_prefix_picks_one_thing_of_several_from_any_kind_of_server(lite, s
     repo.git("tag", "pdf/v1.1.1", "pdf/v1.1.0^{}")
     assert (lite.sync()["status"], lite.source()["release"]) == ("unchanged", "pdf/v1.1.1")
 
-    assert "No tag is named like" in lite("preview", repo.url, "--release", "*", code=1)["error"]["message"]
+    forgotten = lite("preview", repo.url, "--release", "*", code=1)["error"]["message"]
+    assert "or v1.2.3. The tag pdf/extra-v7.0.0 would need the tag prefix 'pdf/extra-'" in forgotten
     for flags in (
         ("--ref", "main", "--release", "*"),
         ("--tag-prefix", "pdf/"),

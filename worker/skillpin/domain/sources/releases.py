@@ -16,6 +16,7 @@ from skillpin.errors import SyncFailure, UsageError
 _NUMBER = "(0|[1-9][0-9]{0,15})"
 _WORDS = r"[0-9A-Za-z-]++(?:\.[0-9A-Za-z-]++)*+"
 _VERSION = re.compile(rf"(?=.{{,128}}\Z)v?{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-({_WORDS}))?(?:\+{_WORDS})?(?<!\.lock)")
+_PREFIXED = re.compile(r"([\w./@-]{1,100}?)v?[0-9]{1,16}\.[0-9]{1,16}\.[0-9]{1,16}", re.ASCII)
 _LONGEST_RANGE = 200
 _LONGEST_PREFIX = 100
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
@@ -109,6 +110,8 @@ class ReleaseRange:
             found = f"The highest is {highest[1]}."
         elif releases:
             found = f"There are only pre-releases, such as {releases[-1][1]}."
+        elif example := next(filter(None, map(_PREFIXED.fullmatch, tags)), None):
+            found += f" The tag {example[0]} would need the tag prefix {example[1]!r}."
         cause = f"No release lies in the range {self.text}. {found}"
         raise SyncFailure("ref_not_found", cause, remedy=remedies.CHECK_RELEASE)
 
