@@ -15,6 +15,8 @@ def test_a_whole_local_skill_and_a_patch(site, repo):
     admin = site.user("ada", "admin").go("/write").click("Upload a zip").fill("Name", "terms")
     files = {"SKILL.md": skill_md("terms", extra="version: 1.2\n"), "glossary.md": "\nChurn: customers.\nARR: sum.\n"}
     files["run.sh"] = Executable("#!/bin/sh\n")
+    choose(admin.sees("Up to 2 MiB"), "Zip file", "large.zip", bytes(3 << 20)).click("Save")
+    assert "raise SKILLPIN_MAX_BODY_BYTES" in admin.field("Zip file").evaluate("field => field.validationMessage")
     choose(admin, "Zip file", "terms.zip", zipped({f"terms/{path}": data for path, data in files.items()}))
     admin.click("Save").sees("Created terms", "version 1.2").click("glossary.md").click("Edit this file")
     admin.fill("Content", admin.field("Content").input_value().replace("customers", "revenue")).inspect()

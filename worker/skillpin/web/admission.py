@@ -60,7 +60,7 @@ class Admission:
         def make_room(size: int) -> None:
             if size > limit:
                 message = f"The body is over {format_size(limit)}, which {VARIABLES[setting]} allows."
-                raise Refusal("too_large", message)
+                raise Refusal("too_large", f"{message} Send less, or have whoever runs the server raise that setting.")
             reserve(size)
 
         make_room(int(Headers(scope=scope).get("content-length", 0)))

@@ -21,6 +21,15 @@ function renewLiveForms() {
 }
 renewLiveForms();
 
+// The server refuses too large a body before it reads the form, so it could not give back what was typed.
+for (const upload of document.querySelectorAll("input[data-most-bytes]")) {
+  upload.addEventListener("change", () => {
+    const isTooLarge = upload.files[0]?.size > Number(upload.dataset.mostBytes);
+    upload.setCustomValidity(isTooLarge ? upload.dataset.tooLarge : "");
+    if (isTooLarge) upload.reportValidity();
+  });
+}
+
 const editor = document.querySelector("form.editor");
 let isSaving = false;
 editor?.addEventListener("submit", () => (isSaving = true));
