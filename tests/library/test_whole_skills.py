@@ -8,7 +8,7 @@ from sqlalchemy import update
 from skillpin_models import Revision
 from tests.support.app import codes, tree_of
 from tests.support.drafts import file_of, write_folder, zipped
-from tests.support.repos import Executable, as_bytes, expected_digest, skill_md
+from tests.support.repos import Executable, as_bytes, expected_digest, skill, skill_md
 from tests.support.web import Web
 
 MANIFEST = skill_md("terms", "See the glossary.", extra="# Ours.\nversion: 1.10\nallowed-tools: Read\n")
@@ -129,7 +129,7 @@ def test_the_version_stands_beside_the_digest_even_if_it_was_never_recorded(lite
     assert lite.dump()["revisions"] == recorded
 
 
-def test_a_tag_that_the_policy_lacks_is_a_warning(lite, tmp_path):
+def test_a_tag_that_the_policy_lacks_is_a_warning(lite, repo, tmp_path):
     policy = "tags: [git, Sales]\n"
     manifest = skill_md("terms", extra="tags: sales, gti\n")
     folder = write_folder(tmp_path / "terms", {"SKILL.md": manifest})
@@ -141,3 +141,11 @@ def test_a_tag_that_the_policy_lacks_is_a_warning(lite, tmp_path):
     assert lite("validate", folder)["entries"] == [entry]
     warning = 'SKILL.md, line 4: The policy has no tag "gti". Did you mean git?'
     assert lite("create", "terms", "--from", folder)["warnings"] == [warning]
+
+    def warned(report):
+        return [problem["message"] for entry in report["entries"] for problem in entry["problems"]]
+
+    repo.push(skill("b", extra="tags: sales, gti\n"))
+    assert warned(lite("preview", repo.url)) == warned(lite("connect", repo.url)) == [warning.split(": ")[1]]
+    lite("policy", "set", "-", stdin="tags: [gti]")
+    assert warned(lite.sync("--force")) == ['The policy has no tag "sales". Use one of its tags, or add this one.']

@@ -36,11 +36,16 @@ def as_tags(value: object) -> list[str]:
 
 def unknown_tags(frontmatter: Frontmatter, vocabulary: Sequence[str]) -> list[Problem]:
     """Warn of each tag that is not in the vocabulary, in any letter case. An empty vocabulary allows all."""
+    line = frontmatter.lines.get("tags") or frontmatter.lines.get("metadata")
+    return unknown_among(tags_of(frontmatter), vocabulary, line)
+
+
+def unknown_among(tags: Sequence[str], vocabulary: Sequence[str], line: int | None = None) -> list[Problem]:
+    """Warn as `unknown_tags` does, of tags that were read before."""
     if not vocabulary:
         return []
     known = {tag.casefold(): tag for tag in vocabulary}
-    unknown = [tag for tag in dict.fromkeys(tags_of(frontmatter)) if tag and tag.casefold() not in known]
-    line = frontmatter.lines.get("tags") or frontmatter.lines.get("metadata")
+    unknown = [tag for tag in dict.fromkeys(tags) if tag and tag.casefold() not in known]
     warnings = []
     for tag in unknown[:_MOST_WARNINGS]:
         advice = "Use one of its tags, or add this one."

@@ -1,11 +1,12 @@
 """Resolve, fetch and scan: the steps of a sync that read upstream and change no skill."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from skillpin.domain.common.problems import Problem
 from skillpin.domain.skill.scope import Scope
 from skillpin.domain.skill.tree import Snapshot
 from skillpin.domain.sources.address import Address, Provider
@@ -19,6 +20,7 @@ from skillpin.errors import SyncFailure
 from skillpin.services.core.addresses import address_of, releases_of
 from skillpin.services.core.workspace import Progress, Workspace, silent
 from skillpin.services.credentials.logins import login_for, ssh_login_for
+from skillpin.services.library.tags import tag_warnings
 from skillpin.services.policy.store import policy_in_force
 from skillpin.services.sync import identity, last_scan
 from skillpin.services.sync.forge_session import ForgeSession
@@ -61,6 +63,8 @@ class Scanned:
     code_owners: Document | None = None
     """None unless the source follows CODEOWNERS."""
     release: ChosenRelease | None = None
+    tag_warnings: Mapping[str, Sequence[Problem]] = field(default_factory=dict)
+    """By digest. They follow the policy, so they are no part of what a later scan reuses."""
 
 
 def resolve_source(workspace: Workspace, source: Source, progress: Progress = silent) -> ResolvedRef:
@@ -107,7 +111,7 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
     rules = scan_rules(workspace, source, fetched.forge.site.address)
     known_folders: dict[str, Folder] = {}
     with workspace.db.read() as session:
-        needs_signature = bool(policy_in_force(session).sources.signed)
+        policy = policy_in_force(session)
         followed = followed_paths(session, source.id, source.repository)
         if source.id:
             known_folders = last_scan.known_folders(session, source.id, rules.fingerprint)
@@ -117,7 +121,7 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
     origin = CommitOrigin(
         place_of(fetched.identity.address.url if fetched.identity else fetched.resolved_url),
         repository_licences(snapshot, found),
-        signature_of(fetched.forge, snapshot.commit, needs_signature),
+        signature_of(fetched.forge, snapshot.commit, bool(policy.sources.signed)),
     )
     return Scanned(
         snapshot.commit,
@@ -129,6 +133,7 @@ def scan(workspace: Workspace, source: Source, fetched: Fetched, progress: Progr
         origin,
         code_owners,
         fetched.release,
+        tag_warnings(workspace, found, policy.tags),
     )
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
 from skillpin.domain.sync.plan import NAME_TAKEN, Step
-from skillpin.domain.sync.report import Outcome, Report
+from skillpin.domain.sync.report import Entry, Outcome, Report
 from skillpin.services.core import audit
 from skillpin.services.core.access import Actor
 from skillpin.services.core.database import insert_rows, now
@@ -66,10 +66,15 @@ def record(
 
 def report_of(source: Source, scanned: Scanned, steps: list[Step]) -> Report:
     """Return the plan as people are shown it."""
-    entries = tuple(step.entry for step in steps)
+    entries = tuple(_with_tag_warnings(step, scanned) for step in steps)
     return Report(
         source.name, scanned.commit, "ok", None, entries, release=scanned.release.tag if scanned.release else None
     )
+
+
+def _with_tag_warnings(step: Step, scanned: Scanned) -> Entry:
+    warnings = scanned.tag_warnings.get(step.folder.digest or "") if step.folder else None
+    return replace(step.entry, problems=(*step.entry.problems, *warnings)) if warnings else step.entry
 
 
 def _brings_new_revision(step: Step) -> bool:
