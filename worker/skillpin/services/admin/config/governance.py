@@ -45,7 +45,7 @@ def plan_policy(plan: Plan) -> Policy:
 
 def _by_key(policy: Policy) -> dict[str, Any]:
     """Return the values that a policy sets, under keys such as `review.reviewers`."""
-    values = {}
+    values: dict[str, Any] = {}
     for part, value in policy.as_json().items():
         values |= {f"{part}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {part: value}
     return values
