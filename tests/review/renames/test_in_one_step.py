@@ -54,6 +54,7 @@ def test_either_half_of_a_rename_points_to_it_and_neither_can_be_set_aside(app, 
         assert "skillpin renames brief" in "".join(vars(app.text("diff", name))[part] for part in ("out", "err"))
         assert {app.refused(act, name)["code"] for act in ("mute", "snooze")} == {"rename_waits"}
     assert "This looks like brief, renamed" in app.text("review", stdin="s\n").out
+    assert "brief looks renamed to digest" in app.text("review", "brief", "--groups", stdin="s\n").out
     app("keep", "brief")
     assert app("diff", "digest")["renamed_from"] is None
     assert [each["skill"] for each in app("snooze", "digest")["deferred"]] == ["digest"]

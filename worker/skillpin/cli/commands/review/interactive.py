@@ -30,7 +30,7 @@ def review_queue(
     cli: Cli, names: Sequence[str], source: str | None, owner: str | None, full: bool, groups: bool
 ) -> Tally:
     """Ask for a decision on each waiting skill, or with `groups` on each group."""
-    queue_filter = QueueFilter(names, source, owner)
+    queue_filter = QueueFilter(_with_successors(cli, names) if names and groups else names, source, owner)
     items = cli.call(read_queue, queue_filter).in_order()
     shared = cli.call(list_groups, queue_filter) if groups else []
     group_of = {group.members[0].skill: group for group in shared if len(group.members) > 1}
@@ -57,6 +57,12 @@ def review_queue(
             tally["skipped"] += [rest.skill for rest in items if rest.skill not in done]
             break
     return tally
+
+
+def _with_successors(cli: Cli, names: Sequence[str]) -> list[str]:
+    """Add the new name of each named skill that looks renamed, because the rename waits under that name."""
+    renames = [member for offer in cli.call(list_renames) for member in offer.members]
+    return [*names, *(rename.successor for rename in renames if rename.skill in names)]
 
 
 def _note(tally: Tally, done: set[str], verdict: str, names: list[str]) -> None:
