@@ -92,6 +92,7 @@ def test_a_conflict_is_opened_by_no_override_and_is_resolved_or_dropped(lite, re
     assert [problem["code"] for problem in entry["problems"]] == ["patch_conflict"]
     (update,) = lite("updates")["updates"]
     assert [block["code"] for block in update["blocks"]] == ["patch_conflict"]
+    assert "a: Upstream's change conflicts with its patch" in lite.text("updates").out
     refusal = lite.refused("adopt", "a", "--digest", update["digest"], "--override", "--acknowledge", *WHY)
     assert refusal["code"] == "patch_conflict"
     assert "<<<<<<<" not in file_of(lite, "a", "SKILL.md", "--digest", update["digest"])

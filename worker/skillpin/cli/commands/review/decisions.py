@@ -112,7 +112,8 @@ def updates(
         read_one = cli.for_this_library("skillpin diff SKILL")
         cli.hint(f"Read one with `{read_one}`, or go through them with", "skillpin review")
     for item in queue.in_order():
-        cli.lines([(f"{item.skill}: ", "bold"), (warning, "yellow")] for warning in item.release_warnings)
+        conflicts = [block.message for block in item.blocks if block.code == "patch_conflict"]
+        cli.lines([(f"{item.skill}: ", "bold"), (each, "yellow")] for each in (*conflicts, *item.release_warnings))
         if item.summary:
             cli.lines([(f"{item.skill}: ", "bold"), headline] for headline in item.summary)
         if item.quarantine:
