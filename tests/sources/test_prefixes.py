@@ -34,13 +34,20 @@ def test_a_change_of_the_prefix_moves_no_pin_and_loses_no_skill(app, server, rep
     app("import", "acme/skills", "skills/z", "--as", "chosen")
     app("connect", server.repo("other/kit", skill("y-b")).url)
     app("agent", "create", "bot")
-    app("agent", "enable", "bot", "a")
+    app("agent", "enable", "bot", "a", "--pattern", "b*", "--pattern", "x-t*")
     repo.push(skill("a", "Changed."), {"skills/gone/SKILL.md": None})
     app.sync("acme/skills")
     pins, states, staged = app.pins(), app.states(), app.pending()["a"]
 
     assert "Another skill is named y-b" in app.refused("edit", "acme/skills", "--prefix", "y-")["message"]
-    assert "renames 5 skills" in app("edit", "acme/skills", "--prefix", "x-", "--dry-run")["report"]["warnings"][0]
+    warnings = app("edit", "acme/skills", "--prefix", "x-", "--dry-run")["report"]["warnings"]
+    assert warnings == [
+        "The prefix renames 5 skills, such as a to x-a. No pin moves.",
+        "The pattern b* of the agent bot stops matching 1 skill, such as x-b.",
+        "The pattern x-t* of the agent bot starts matching 1 skill, such as x-twice.",
+    ]
+    settings = f"sources: {{acme/skills: {{url: '{repo.url}', prefix: x-}}}}"
+    assert app("apply", "-", "--dry-run", stdin=settings)["changes"][0]["notes"] == warnings
     assert app.pins() == pins
 
     for prefix in ("x-", "z-", "x-x-", ""):
@@ -63,8 +70,10 @@ def test_a_collision_offers_a_prefix(lite, server, repo):
         assert "/sources/2#prefix" in admin.page("/?who=all").text
         assert 'name="prefix" value="other-"' in admin.page("/sources/2").text
         assert "cannot stand before" in text_of(admin.submit("/sources/2/prefix", status=422, prefix="Other "))
-        admin.submit("/sources/2/prefix", prefix="other-")
+        job = admin.submit("/sources/2/prefix", prefix="other-").url.path
         Crank(web.workspace).drain()
+        report = admin.page(job).text
+        assert ("The prefix renames 1 skill" in report, "data-done" in report) == (True, False)
         assert "Prefix its names" not in admin.page("/sources/2").text
     approved = {name: each["approved"] for name, each in lite.skills().items()}
     assert approved == {"a": True, "b": True, "other-a": False, "other-c": True}

@@ -1,6 +1,6 @@
 """Changing a source's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -51,8 +51,8 @@ class SourceEdit:
     draft: Draft
     seen: Mapping[str, Any] = field(default_factory=dict)
     """The settings as the person saw them. The edit is refused if it would replace one that has changed since."""
-    renames: dict[str, str] = field(default_factory=dict)
-    """The names that a change of the prefix gives to the source's skills."""
+    warnings: Sequence[str] = ()
+    """What a change of the prefix does to the names of the source's skills."""
 
     @property
     def needs_sync(self) -> bool:
@@ -88,7 +88,7 @@ def edit(
             with workspace.db.read() as session:
                 draft.require_unique(session)
             report = preview_report(workspace, draft.source, head, progress)
-            report = replace(report, warnings=describe_renames(change.renames))
+            report = replace(report, warnings=change.warnings)
         elif change.needs_sync:
             lease = take_lease(workspace, actor, name)
             with lease.kept(workspace):
@@ -110,7 +110,7 @@ def plan_edit(session: Session, workspace: Workspace, actor: Actor, name: str, o
     old = find(session, Source, name)
     draft = make_draft(session, workspace, actor, options, old)
     draft.require_unique(session)
-    return SourceEdit(old, draft, renames=new_names(session, old, draft.source.prefix))
+    return SourceEdit(old, draft, warnings=describe_renames(session, new_names(session, old, draft.source.prefix)))
 
 
 def settings_of(source: Source) -> dict[str, Any]:
@@ -141,8 +141,7 @@ def _sync_with_edit(
         progress("recording")
         report = workspace.db.write_retrying(partial(_apply_and_record, workspace, actor, change, lease, scanned, job))
         follow_up(workspace, fetched, report)
-        pinned = host_key_of(change.draft.source) if change.changed(("host_key",)) else None
-        return replace(report, warnings=[*report.warnings, *describe_renames(change.renames)], host_key=pinned)
+        return report
 
 
 def _apply_and_record(
@@ -156,7 +155,12 @@ def _apply_and_record(
 ) -> Report:
     source = lease.lock(session)
     _apply(session, workspace, actor, change, source)
-    return plan_and_record(session, actor, source, scanned, job)
+    report = plan_and_record(session, actor, source, scanned, None)
+    pinned = host_key_of(change.draft.source) if change.changed(("host_key",)) else None
+    report = replace(report, warnings=[*report.warnings, *change.warnings], host_key=pinned)
+    if job:
+        job.store_report(session, report)
+    return report
 
 
 def _apply(session: Session, workspace: Workspace, actor: Actor, change: SourceEdit, source: Source) -> None:

@@ -1,4 +1,6 @@
-"""Renaming a source's skills when its prefix changes. Each keeps its pin, its history and its agents."""
+"""Renaming a source's skills when its prefix changes. Each keeps its pin and its history."""
+
+from fnmatch import fnmatchcase
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,7 +12,7 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches
 from skillpin.services.library.locks import lock_skills_where
 from skillpin.services.library.names import rename_skill
-from skillpin_models import Skill, Source
+from skillpin_models import Agent, AgentRule, Skill, Source
 
 
 def new_names(session: Session, source: Source, prefix: str) -> dict[str, str]:
@@ -44,9 +46,18 @@ def rename_for_prefix(session: Session, actor: Actor, source: Source, prefix: st
         session.flush()
 
 
-def describe_renames(names: dict[str, str]) -> list[str]:
-    """Return a sentence on these renames, for a report, or nothing if there are none."""
+def describe_renames(session: Session, names: dict[str, str]) -> list[str]:
+    """Return sentences on these renames, and on the rules of agents' sets that then match other skills."""
     if not names:
         return []
     old, new = next(iter(names.items()))
-    return [f"The prefix renames {counted(len(names), 'skill')}, such as {old} to {new}. No pin moves."]
+    sentences = [f"The prefix renames {counted(len(names), 'skill')}, such as {old} to {new}. No pin moves."]
+    patterns = select(Agent.name, AgentRule.value).join(AgentRule).where(AgentRule.kind == "pattern")
+    for agent, pattern in sorted(session.execute(patterns)):
+        before = {new for old, new in names.items() if fnmatchcase(old, pattern)}
+        after = {new for new in names.values() if fnmatchcase(new, pattern)}
+        for verb, skills in (("stops", before - after), ("starts", after - before)):
+            if skills:
+                matched = f"{counted(len(skills), 'skill')}, such as {min(skills)}"
+                sentences.append(f"The pattern {pattern} of the agent {agent} {verb} matching {matched}.")
+    return sentences

@@ -26,7 +26,7 @@ from skillpin.services.jobs.source_jobs import edit_or_queue, queue_preview_or_c
 from skillpin.services.sources import connect, edit, manage
 from skillpin.services.sources.drafts import SCAN_SETTINGS, Draft, address_given, make_draft
 from skillpin.services.sources.options import SourceOptions, all_settings
-from skillpin.services.sources.prefixes import new_names
+from skillpin.services.sources.prefixes import describe_renames, new_names
 from skillpin_models import Job, Source
 
 _KEYS = [setting.name for setting in all_settings() if setting.name != "name"]
@@ -188,13 +188,16 @@ class _Planner:
         plan = self.plan
         old = change.old
         with plan.file.checking("sources", name, "prefix"):
-            plan.renamed_skills |= new_names(plan.session, old, change.draft.source.prefix)
+            renames = new_names(plan.session, old, change.draft.source.prefix)
+        plan.renamed_skills |= renames
         if old.name != name:
             plan.renamed_sources[old.name] = name
         plan.may_bring_skills |= bool(change.changed(SCAN_SETTINGS))
         use_case = edit_or_queue if self.queue else edit.edit
         run = partial(use_case, plan.workspace, plan.actor, old.name, options)
-        plan.steps.append(Step(Change("source", name, "edit", details), run))
+        plan.steps.append(
+            Step(Change("source", name, "edit", details, notes=describe_renames(plan.session, renames)), run)
+        )
 
 
 def _queue_connect(workspace: Workspace, actor: Actor, options: SourceOptions) -> JobView:
