@@ -1,6 +1,7 @@
 """The command line's own conduct: exit codes, JSON, text for people, and what it loads."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -26,6 +27,14 @@ def test_every_command_has_help_and_takes_json(lite):
         assert "--json" in {flag for parameter in command.params for flag in parameter.opts}, path
         assert command.help, path
         assert lite.text(*path, "--help").code == 0
+
+
+def test_help_leads_a_newcomer_to_five_commands_and_lists_all_others(lite):
+    shown = lite.text("--help").out
+    listed = re.findall(r"^│ ([a-z][a-z-]*)  ", shown, re.MULTILINE)
+    assert listed[:5] == ["connect", "sync", "review", "pull", "serve"]
+    assert sorted(listed) == sorted({path[0] for path, _ in commands()})
+    assert "skillpin connect" in shown.rpartition("╯")[2]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,8 @@ app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option
 _OBJECTS_BEFORE_FIRST_COLLECTION = 400_000
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _CLIENT_COMMANDS = ("login", "logout", "pull", "verify")
+_FIRST_COMMANDS = ("connect", "sync", "review", "pull", "serve")
+_EPILOG = "New here? `skillpin connect` a repository, `skillpin review` what changes, and `skillpin pull` the pins."
 _PANELS = {
     "Sources": [manage, triggers, code_owners],
     "Review": [decisions, renames, comments, deferrals, policy, quarantine, sign_offs],
@@ -108,11 +110,24 @@ def _build_command(word: str, is_client: bool) -> Callable[..., object]:
     """Build only the command named `word`, since building takes time. Help and completion get all commands."""
     part = _only(word)
     if not (part.registered_commands or part.registered_groups):
-        return typer.main.get_command(_only(*_CLIENT_COMMANDS) if is_client else app)
+        return typer.main.get_command(_only(*_CLIENT_COMMANDS) if is_client else _with_first_commands_on_top())
     if is_client and word not in _CLIENT_COMMANDS:
         has = ", ".join(_CLIENT_COMMANDS)
         raise UsageError(f"This is the small client, which has only {has}. For `{word}`, install all of skillpin.")
     return typer.main.get_command(part)
+
+
+def _with_first_commands_on_top() -> typer.Typer:
+    """Return every command, for help. That is longer than a screen, so both of its ends lead to the first ones."""
+    whole = copy.copy(app)
+    others = {_name_of(info): info for info in app.registered_commands}
+    first = [copy.copy(others.pop(name)) for name in _FIRST_COMMANDS]
+    for info in first:
+        info.rich_help_panel = "Start here"
+    whole.registered_commands = [*first, *others.values()]
+    whole.info = copy.copy(app.info)
+    whole.info.epilog = _EPILOG
+    return whole
 
 
 def _only(*names: str) -> typer.Typer:
