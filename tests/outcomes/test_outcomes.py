@@ -51,6 +51,8 @@ def test_an_update_cannot_pass_by_weakening_its_own_suite(desk, serve):
     assert [evaluator.post_outcome("run", passed=passed, **work) for passed in (True, False)] == [True, False]
     with pytest.raises(Refusal, match="never had"):
         evaluator.post_outcome("unadopted", passed=True, **work | {"digest": app.pending()["desk"]})
+    with pytest.raises(Refusal, match="An argument cannot be sent"):
+        evaluator.post_outcome("odd", passed=object(), **work)
     posting = ("outcomes", "post", "quality", "desk", "--digest", desk.first, "--agent", "bot", "--key")
     assert not app(*posting, "remote", "--failed", *remote)["repeated"]
     assert "was counted before, as failed" in app.text(*posting, "remote", "--passed").out

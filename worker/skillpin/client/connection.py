@@ -81,7 +81,10 @@ class Connection:
 
     def fetch(self, path: str, body: object = None, method: str | None = None) -> bytes:
         """Call the API and return the bytes of its answer. Any failure is raised as a `Refusal`."""
-        data = None if body is None else json.dumps(body).encode()
+        try:
+            data = None if body is None else json.dumps(body).encode()
+        except TypeError as error:
+            raise UsageError(f"An argument cannot be sent: {error}. Give a plain text, number or boolean.") from None
         request = Request(f"{self._url}/api/v1{path}", data, self._headers, method=method)
         try:
             with self._opener.open(request, timeout=self._timeout) as response:

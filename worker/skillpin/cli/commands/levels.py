@@ -45,6 +45,7 @@ def match(
     else:
         cli.say(f"Nobody holds {' and '.join(map(str, found.requires)) or 'a level'}.")
         cli.hint(f"A level takes {found.bar} on a revision that claims it, or a person's qualification.")
+        cli.hint("An agent must be served that revision now, so it starts again after each update.")
 
 
 @work_role.command("set")

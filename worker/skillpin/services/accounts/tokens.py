@@ -54,7 +54,7 @@ class TokenView:
     def powers(self) -> str:
         """What the token may do, in words."""
         if self.check:
-            return "read its work" if self.read_only else "read its work and post verdicts"
+            return "read its work" if self.read_only else "read its work, post verdicts and outcomes"
         if self.seat:
             return "read its set and notes" if self.read_only else "read its set, keep notes and propose"
         if self.agent:

@@ -87,7 +87,7 @@ def record_outcome(workspace: Workspace, actor: Actor, check: str, graded: Grade
 
 def _require_evaluator(actor: Actor, check: str) -> None:
     if actor.agent:
-        raise Forbidden("An agent cannot grade work, least of all its own.", remedies.CREATE_CHECK_TOKEN)
+        raise Forbidden("An agent cannot grade work. That takes the token of a check.", remedies.CREATE_CHECK_TOKEN)
     if actor.check != check and not actor.operator:
         raise Forbidden(f"This token is not for the check {check[:100]}.", remedies.CREATE_CHECK_TOKEN)
     require_writer(actor)
