@@ -85,6 +85,16 @@ def test_a_member_with_a_gate_of_its_own_stands_apart(lite, stage):
     assert lite.refused("adopt", "--group", groups["beta"]["id"])["code"] == "check_missing"
 
 
+def test_so_it_does_in_a_group_too_large_to_name_in_a_query(lite, server):
+    names = [f"skill-{number:03}" for number in range(202)]
+    repo = server.repo("acme/skills", *map(skill, names))
+    lite("connect", repo.url)
+    repo.push(*(skill(name, "The same edit.") for name in names))
+    lite.sync()
+    lite("checks", "require", names[-1], "evals")
+    assert set(groups_of(lite)) == {" ".join(names[:-1]), names[-1]}
+
+
 def test_members_need_the_same_sign_offs_and_are_signed_off_once(web, stage, server):
     app = web.app
     olive, ada = web.user("olive"), web.user("ada", "admin", signed_in=False)

@@ -16,6 +16,13 @@ from skillpin.services.library.skills import SUCCESSOR, SkillView, view_of
 from skillpin_models import RevisionFile, Skill, Source
 
 IS_GONE = (Skill.state == "gone") & Skill.gone_at.is_not(None) & Skill.approved
+_BYTES = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
+_GONE = (
+    select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, _BYTES.cast(RevisionFile.size.type))
+    .add_columns(SUCCESSOR)
+    .join_from(Skill, Source)
+    .where(IS_GONE)
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +43,7 @@ def list_gone(
 ) -> Page[Gone]:
     """List the gone skills that nobody has chosen to keep, oldest first. `renamed` includes those with a successor."""
     require_person(actor)
-    size = select(func.sum(RevisionFile.size)).where(RevisionFile.digest == Skill.pin).scalar_subquery()
-    columns = select(Skill.name, Source.name, Skill.path, Skill.owner, Skill.gone_at, size.cast(RevisionFile.size.type))
-    query = (
-        columns.add_columns(SUCCESSOR)
-        .join_from(Skill, Source)
-        .where(IS_GONE, *([belongs_to(Skill, actor)] if mine else []))
-    )
+    query = _GONE.where(belongs_to(Skill, actor)) if mine else _GONE
     if not renamed:
         query = query.where(SUCCESSOR.is_(None))
     with workspace.db.read() as session:

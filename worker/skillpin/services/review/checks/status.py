@@ -1,10 +1,11 @@
 """Whether a revision has passed the checks and the cooldown that its skill requires."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Text, bindparam, cast, select, tuple_
+from sqlalchemy import Row, Text, bindparam, cast, select, tuple_
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.standing import SkillState
@@ -14,6 +15,7 @@ from skillpin.services.library.local_patches.rows import conflict_blocks
 from skillpin.services.library.origins import policy_blocks
 from skillpin.services.library.rollout.revoked import revocation_blocks
 from skillpin.services.policy.store import policy_in_force
+from skillpin.services.review.queue_rows import IS_WAITING
 from skillpin_models import Revision, Skill, Source, Verdict
 
 _IS_DETACHED = Skill.state == SkillState.DETACHED.value
@@ -27,8 +29,11 @@ _REQUIREMENTS = (
         | (Source.cooldown_seconds > 0)
         | _IS_DETACHED
     )
-    .where(Skill.name.in_(bindparam("names", expanding=True, type_=Text)))
 )
+_REQUIREMENTS_OF_NAMED = _REQUIREMENTS.where(Skill.name.in_(bindparam("names", expanding=True, type_=Text)))
+_REQUIREMENTS_OF_WAITING = _REQUIREMENTS.where(IS_WAITING)
+# For more skills than this, it is quicker to ask about all that wait than to name each.
+_FEW_SKILLS = 200
 
 
 @dataclass(frozen=True)
@@ -81,14 +86,13 @@ def checks_of(session: Session, skill: Skill, base: str | None, digest: str) -> 
     return [CheckView(name, verdicts.get((name, base or "")), verdicts.get((name, digest))) for name in names]
 
 
-def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:
+def blocks_of(session: Session, digests: Mapping[str, str], all_wait: bool = False) -> dict[str, list[Fault]]:
     """Return what keeps each skill from adopting a revision: checks, a cooldown, the policy and a patch's conflict.
 
-    `digests` maps each skill's name to that revision.
+    `digests` maps each skill's name to that revision. `all_wait` says that the queue has just listed each skill.
     """
     blocks: dict[str, list[Fault]] = {name: [] for name in digests} | revocation_blocks(session, digests)
-    for batch in batches(digests):
-        rows = session.execute(_REQUIREMENTS, {"names": batch}).all()
+    for rows in batches(_requirements_of(session, digests, all_wait)):
         guarded = [(name, digests[name]) for name, *demands in rows if any(demands)]
         if not guarded:
             continue
@@ -113,6 +117,12 @@ def blocks_of(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fa
     for name, conflict in conflict_blocks(session, digests).items():
         blocks[name].insert(0, conflict)
     return blocks
+
+
+def _requirements_of(session: Session, names: Collection[str], all_wait: bool) -> list[Row[*tuple[Any, ...]]]:
+    if all_wait and len(names) > _FEW_SKILLS:
+        return [row for row in session.execute(_REQUIREMENTS_OF_WAITING) if row.name in names]
+    return [row for batch in batches(names) for row in session.execute(_REQUIREMENTS_OF_NAMED, {"names": batch})]
 
 
 def cooldown_block(until: datetime) -> Fault:

@@ -48,7 +48,7 @@ class Caveats:
         digests = {name: digest for name, _, digest in (*summarised, *unsummarised) if name not in self.blocks}
         if not digests:
             return
-        self.blocks |= blocks_of(self._session, digests)
+        self.blocks |= blocks_of(self._session, digests, all_wait=True)
         self.tallies |= tallies_of(self._session, self._limits, [one for one in summarised if one[0] in digests])
         self.quarantines |= quarantine_notes(self._session, self._limits, digests)
         self.release_warnings |= release_warnings(self._session, digests)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from skillpin.domain.review.edits.edit import Passage, adopted_folds
@@ -23,6 +23,17 @@ Change = tuple[str, str, str]
 _STILL_STANDS = ~exists().where(
     Rejection.skill_id == AdoptedPassage.skill_id, Rejection.digest == AdoptedPassage.digest
 ) & ~exists().where(Quarantine.digest == AdoptedPassage.digest, ~Quarantine.cleared)
+_PASSAGES = select(Summary.base, Summary.digest, Summary.own_name, Summary.passages).where(
+    Summary.digest.in_(bindparam("digests", expanding=True)), Summary.version == SUMMARY_VERSION
+)
+_ADOPTED_IN = (
+    select(AdoptedPassage.signature, Skill.name)
+    .join_from(AdoptedPassage, Skill)
+    .where(AdoptedPassage.reviewer == bindparam("reviewer"), Skill.quarantined_at.is_(None), _STILL_STANDS)
+    .where(AdoptedPassage.signature.in_(bindparam("signatures", expanding=True)))
+    .distinct()
+    .order_by(Skill.name)
+)
 
 
 def folds_adopted_by(session: Session, actor: Actor, changes: Collection[Change]) -> dict[Change, list[Fold]]:
@@ -53,10 +64,9 @@ def remember_adopted(session: Session, actor: Actor, moves: Collection[PinMove])
 
 def _passages(session: Session, changes: Collection[Change]) -> dict[Change, list[Passage]]:
     """Return each change's passages. It has none if its summary was made for a skill of another name."""
-    columns = select(Summary.base, Summary.digest, Summary.own_name, Summary.passages)
     stored: dict[Pair, tuple[str | None, Iterable[dict[str, Any]]]] = {}
     for batch in batches({digest for _, _, digest in changes}):
-        rows = session.execute(columns.where(Summary.digest.in_(batch), Summary.version == SUMMARY_VERSION))
+        rows = session.execute(_PASSAGES, {"digests": batch})
         stored |= {(base, digest): (own_name, passages or ()) for base, digest, own_name, passages in rows}
     found = {}
     for name, base, digest in changes:
@@ -67,10 +77,8 @@ def _passages(session: Session, changes: Collection[Change]) -> dict[Change, lis
 
 def _skills_by_signature(session: Session, actor: Actor, signatures: Collection[str]) -> dict[str, list[str]]:
     """Name the skills in which the actor has adopted each of these passages."""
-    query = select(AdoptedPassage.signature, Skill.name).join_from(AdoptedPassage, Skill).distinct()
-    query = query.where(AdoptedPassage.reviewer == actor.name, Skill.quarantined_at.is_(None), _STILL_STANDS)
     skills = defaultdict(list)
     for batch in batches(signatures):
-        for signature, name in session.execute(query.where(AdoptedPassage.signature.in_(batch)).order_by(Skill.name)):
+        for signature, name in session.execute(_ADOPTED_IN, {"reviewer": actor.name, "signatures": batch}):
             skills[signature].append(name)
     return skills
