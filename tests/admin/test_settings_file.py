@@ -181,6 +181,7 @@ def test_what_fails_is_reported_and_the_rest_is_applied(lite, server, repo):
     assert failed == [("lost", "not_found"), ("bot", "not_approved"), ("bot", "source_not_found")]
     assert [each["name"] for each in lite("agent", "show", "bot")["skills"]] == ["a"]
     assert not lite.skills()["c"]["approved"]
+    assert "--token-env is token_env" in lite.text("apply", "-", stdin=text).err
     server.repo("acme/lost", skill("d"))
     lite("adopt", "c", "--digest", lite.pins()["c"])
     assert told(apply(lite, text)) == [("source", "lost", "create", "done"), ("agent", "bot", "enable", "done")]

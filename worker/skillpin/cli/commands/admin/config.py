@@ -95,5 +95,9 @@ def _print_applied(cli: Cli, applied: "Applied", dry_run: bool) -> None:
     elif applied.failures:
         others = ", and the others were made" if applied.failures < len(applied.changes) else ""
         cli.error(f"{applied.failures:,} of {total} failed{others}. Mend the cause, and apply again.")
+        if any(
+            change.kind == "source" and change.error and " --" in change.error.message for change in applied.changes
+        ):
+            cli.hint("In the file, a source's flags are its keys: --token-env is token_env, and --release is release.")
     else:
         cli.hint(f"Made {total}.")
