@@ -6,7 +6,7 @@ TEST_PROCESSES ?= $(shell expr $$(nproc) + 1)
 # `make test DATABASES=` runs every test on both, and takes a third longer.
 DATABASES ?= --one-database
 
-.PHONY: install run demo screenshot quick test check-compose lint format replay bench soak fixtures snapshots fuzz lock clean
+.PHONY: install run demo screenshot quick test check-compose check-image lint format replay bench soak fixtures snapshots fuzz lock clean
 
 install: .venv/installed
 	@echo "The command is $(BIN)/skillpin"
@@ -32,6 +32,13 @@ test: lint
 
 check-compose: | $(BIN)/python
 	@scripts/check-compose.sh
+
+# Needs buildah. ARGS go to its build: ARGS="--build-arg BASE=IMAGE" names another base image.
+check-image: .venv/installed-dev
+	@command -v buildah >/dev/null || { echo "This needs buildah. On Debian: apt-get install buildah"; exit 1; }
+	@scripts/ensure-servers.sh
+	buildah build $(ARGS) --file deploy/Dockerfile --tag localhost/skillpin:check .
+	$(BIN)/pytest tests/system/check_image.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

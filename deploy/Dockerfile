@@ -1,5 +1,7 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t skillpin:local .
-FROM python:3.11-slim-bookworm
+# Another base must be Debian, with Python 3.11 or later and a pip that may install into it.
+ARG BASE=python:3.11-slim-bookworm
+FROM $BASE
 
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git openssh-client tini \
