@@ -13,7 +13,7 @@ from tests.support.cluster import request
 from tests.support.daemons import daemon
 from tests.support.repos import Repo
 from tests.support.ssh_server import fingerprint_of, make_key
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, until
 
 PROGRAM = shutil.which("gitea", path=f"{Path(__file__).parents[2]}/.tools/gitea/bin:{os.environ['PATH']}")
 OWNER = "acme"
@@ -88,15 +88,18 @@ class Gitea:
         return self.api(f"POST /users/{OWNER}/tokens", name=name, scopes=[scope])["sha1"]
 
     def repo(self, folder, name, private=False):
-        return GiteaRepo(folder / f"{name}.git", self.api("POST /user/repos", name=name, private=private))
+        return GiteaRepo(self, folder / f"{name}.git", self.api("POST /user/repos", name=name, private=private))
 
 
 class GiteaRepo(Repo):
     """A local repository, whose branches and tags `publish` pushes to Gitea. It has the addresses that Gitea shows."""
 
-    def __init__(self, path, created):
+    def __init__(self, gitea, path, created):
         super().__init__(path, created["clone_url"])
+        self._gitea = gitea
         self.name, self.page, self.ssh_url = created["full_name"], created["html_url"], created["ssh_url"]
 
     def publish(self):
         self.git("push", "--quiet", "--mirror", self.url.replace("://", f"://{OWNER}:{_PASSWORD}@"))
+        # Gitea takes in a push later, from a queue. Until then it shows no pages and makes no releases.
+        until(lambda: not self._gitea.api(f"GET /repos/{self.name}")["empty"], "Gitea to take in the push")

