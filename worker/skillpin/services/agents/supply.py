@@ -168,6 +168,8 @@ class _Listing(NamedTuple):
     """The queries that list what is served from one scope."""
 
     skills: Select[*tuple[Any, ...]]
+    fingerprinted: Select[*tuple[Any, ...]]
+    """Only what a fingerprint covers of each skill. A poll runs it as it is, with no order and no page."""
     renamed: Select[str, str]
     withheld: Scope
     withheld_renamed: Select[str, str]
@@ -181,7 +183,8 @@ def _listing_of(scope: Scope | None) -> _Listing:
         .join_from(name.table, Revision, Revision.digest == digest)
         .outerjoin(Skill, Skill.id == skill_id)
     )
-    return _Listing(skills, former_names(served(scope)), withheld(scope), former_names(withheld(scope)))
+    fingerprinted = skills.with_only_columns(name, digest, *list(skills.selected_columns)[3:])
+    return _Listing(skills, fingerprinted, former_names(served(scope)), withheld(scope), former_names(withheld(scope)))
 
 
 @lru_cache(maxsize=256)
@@ -212,11 +215,11 @@ def _served_set(
     window: Window = ALL_ROWS,
     known: str | None = None,
 ) -> ServedSet:
+    if known and known == fingerprint_of(map(tuple, session.execute(listing.fingerprinted, parameters).all())):
+        return ServedSet([], library_id(session), agent.name if agent else None, unchanged=True)
     by_name = [listing.skills.selected_columns[0]]
     query = listing.skills.params(parameters) if parameters else listing.skills
     rows = read_page(session, query, by_name, window, lambda *row: row)
-    if known and known == fingerprint_of((name, pin, *origin) for name, pin, _, *origin in rows):
-        return ServedSet([], library_id(session), agent.name if agent else None, unchanged=True)
     files = files_by_digest(session, {row[1] for row in rows})
     skills = [ServedSkill(name, pin, Origin(*origin), files[pin], about) for name, pin, about, *origin in rows]
     found = ServedSet(skills, library_id(session), next_cursor=rows.next_cursor)

@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 from skillpin.services.core.database import insert_missing
 from skillpin_models import LibraryIdentity
 
+_ID = select(LibraryIdentity.library_id)
+
 
 def library_id(session: Session) -> str | None:
     """Return the id, which stays with a library and its backups. One that never had a skill has none."""
-    return session.scalar(select(LibraryIdentity.library_id))
+    return session.scalar(_ID)
 
 
 def ensure_library_id(session: Session) -> None:
