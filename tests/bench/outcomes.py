@@ -66,6 +66,7 @@ def match_at_scale(server, folder):
             medians.append({label: _measure(f"{label}, {total:,} outcomes", work) for label, work in requests.items()})
         for label in requests:
             print(f"  {label}: {medians[1][label] / medians[0][label]:.2f} times the smaller library's")
+        assert medians[1]["match"] <= 3 * medians[0]["match"]
 
 
 def _grow(workspace, first, last):

@@ -44,6 +44,7 @@ def test_from_the_first_start_to_a_rollback(site, server):
     staged = site.app.pending()["brief"]
     owner.press("a").inspect().fill("Reason", "Ten is better").press("Enter").sees("Adopted.", "Nothing waits for you")
     assert site.app.pins() == first | {"brief": staged}
+    owner.click("log in from a terminal").sees("skillpin login", "skillpin pull")
 
     owner.click("Library").sees("CODE EXECUTION").inspect().click("brief").sees("Read-only").inspect()
     owner.click("scripts/count.sh").sees("wc -l").inspect()
