@@ -49,7 +49,7 @@ class _Collector(Collector):
 
     def _syncs(self) -> Iterator[Metric]:
         total = CounterMetricFamily("skillpin_syncs", "Syncs that workers have run.", labels=["result"])
-        duration = HistogramMetricFamily("skillpin_sync_duration_seconds", "How long they duration.", labels=["result"])
+        duration = HistogramMetricFamily("skillpin_sync_duration_seconds", "How long they took.", labels=["result"])
         for result in _RESULTS:
             rows = [(top, syncs, ms) for its_result, top, syncs, ms in self._figures.syncs if its_result == result]
             count = sum(syncs for _, syncs, _ in rows)

@@ -66,7 +66,7 @@ def _make_withheld_revisions() -> None:
         ),
         sa.PrimaryKeyConstraint("digest", "quarantine_id", name=op.f("pk_withheld_revisions")),
     )
-    # Acknowledging a twin used to clear a quarantine that was still in force.
+    # The first release clears a quarantine that is still in force when someone acknowledges a twin.
     op.execute(
         f"UPDATE quarantines SET cleared = FALSE WHERE {_IN_FORCE} "
         "AND id IN (SELECT max(id) FROM quarantines GROUP BY skill_id)"
