@@ -1,9 +1,12 @@
 """Teams own skills, sources and agents, and their members act for them."""
 
+from contextlib import closing
+
 from skillpin.services.accounts import teams
 from skillpin.services.core.access import Actor
 from skillpin.services.core.user_names import find_user
 from tests.support.repos import skill
+from tests.support.web import Web
 
 
 def mine(person):
@@ -31,6 +34,17 @@ def test_a_member_reviews_what_the_team_owns_until_they_leave(app, web, server):
     app("team", "delete", "platform", "--to", "sam", "--yes")
     assert (mine(sam), app.source()["owner"]) == (["b"], "sam")
     assert app("agent", "list")["agents"][0]["editors"] == []
+
+
+def test_a_member_manages_the_feeds_of_the_teams_agents(lite):
+    with closing(Web(lite)) as web:
+        olive, sam = (web.user(name, signed_in=False) for name in ("olive", "sam"))
+        lite("team", "create", "Platform")
+        lite("team", "add", "@platform", "olive")
+        lite("agent", "create", "bot", "--editor", "@platform")
+        made = olive.api("POST /feeds", {"agent": "bot"})
+        assert [feed["id"] for feed in olive.api("GET /feeds")["feeds"]] == [made["id"]]
+        assert sam.api("GET /feeds")["feeds"] == []
 
 
 def test_mistakes_change_nothing(app):

@@ -21,7 +21,7 @@ from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.scope import readable_channel, scope_of
 from skillpin.services.library.served import Scope
 from skillpin.services.library.usage import HEAD_ID
-from skillpin_models import Agent, AgentEditor, Channel, Feed, User
+from skillpin_models import Agent, AgentEditor, AgentTeam, Channel, Feed, Owner, User
 
 PREFIX = "/feed/"
 UNKNOWN_FEED = "This feed is unknown, expired or revoked. Ask for a new address."
@@ -152,8 +152,9 @@ def _require_manager(session: Session, actor: Actor, agent: str | None, act: str
 
 
 def edited_by(actor: Actor) -> Select[str]:
-    """Select the names of the agents whose feeds the actor manages as their editor."""
-    heads = select(AgentEditor.agent_id).join(User).where(User.name == actor.account)
+    """Select the names of the agents whose feeds the actor manages as their editor, in person or through a team."""
+    in_person = select(AgentEditor.agent_id).join(User).where(User.name == actor.account)
+    heads = in_person.union_all(select(AgentTeam.agent_id).join(Owner).where(Owner.name.in_(sorted(actor.teams))))
     return select(Agent.name).where(HEAD_ID.in_(heads)).correlate(None)
 
 
