@@ -219,6 +219,18 @@ def test_a_patch_outlasts_a_rename_and_a_disconnection(lite, repo, edit):
     assert file_of(lite, "a") == text("b", second="Open a card.", third="Sail.")
 
 
+def test_no_rename_takes_the_waiting_patch_of_its_new_half_away(lite, repo, edit):
+    long = steps("Plan the release with the team, and write down who does what.")
+    repo.push(skill("a", long, description="Ship."))
+    lite("connect", repo.url, "--cooldown", "3d", "--first-import", "trust")
+    repo.push({"skills/a/SKILL.md": None}, skill("b", long, description="Ship."))
+    lite.sync()
+    assert edit(lite, {"notes.md": "Ours.\n"}, name="b")["waiting"]
+    assert lite.refused("accept", "a")["code"] == "patch_waits"
+    lite("patch", "b", "--drop")
+    assert lite("accept", "a")["path"] == "skills/b"
+
+
 def test_a_downloaded_patch_applies_upstream_and_then_ends(lite, repo, edit, tmp_path):
     connect(lite, repo, files={"skills/a/old.md": "Old.\n"})
     added = {"scripts/é t.sh": Executable("true"), "logo.png": b"\0\xff", "old.md": None}

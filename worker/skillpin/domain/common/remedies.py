@@ -229,6 +229,10 @@ RESOLVE_OR_DROP = Remedy(
     command_line="To resolve that, begin with `skillpin patch {skill} --into DIR`. Or drop the patch with --drop.",
     app="[Resolve that, or drop the patch](/skills/{skill}/patch).",
 )
+DROP_PATCH_FIRST = Remedy(
+    command_line="Save it with `skillpin patch {skill} --into DIR` if you want it, and then drop it with --drop.",
+    app="[Copy what you want of it, and drop it](/skills/{skill}/patch).",
+)
 SPLIT_OR_EXPORT = Remedy(
     command_line="Split the skill, or use `skillpin export`.",
     app="Split the skill, or download its files one by one.",
