@@ -188,6 +188,15 @@ def test_what_fails_is_reported_and_the_rest_is_applied(lite, server, repo):
     prefixed = text.replace(f"'{repo.url}'", f"'{repo.url}', prefix: x-").replace("[a, c]", "[x-a, c]")
     assert told(apply(lite, prefixed, "--prune")) == [("source", "good", "edit", "done")]
 
+    # A former name in the file is an error, and no cause to prune the skill: as it is renamed, or later.
+    outdated = prefixed.replace("prefix: x-", "prefix: y-")
+    for stale in (outdated, outdated.replace("prefix: y-", "prefix: y-, exclude: [none]")):
+        errors = [
+            each["error"]["message"] for each in apply(lite, stale, "--prune", code=1)["changes"] if each["error"]
+        ]
+        assert errors == ["The skill x-a was renamed to y-a. Use that name."]
+        assert "y-a" in [each["name"] for each in lite("agent", "show", "bot")["skills"]]
+
 
 def test_a_mistake_is_refused_with_its_line_before_anything_changes(lite, server, repo):
     source = f"sources:\n  one:\n    url: {repo.url}\n"

@@ -12,9 +12,10 @@ from skillpin.services.admin.config.description import AgentEntry
 from skillpin.services.admin.config.plan import REASON, Change, Plan, Step, differences
 from skillpin.services.agents import manage, sets
 from skillpin.services.core.access import Actor
+from skillpin.services.core.database import batches
 from skillpin.services.core.lookup import find
 from skillpin.services.core.workspace import Workspace
-from skillpin_models import Skill
+from skillpin_models import FormerName, Skill
 
 _OF_SUPERVISOR = ("editors", "channel", "skills", "sources", "tags", "patterns")
 
@@ -102,7 +103,9 @@ def _plan_set(plan: Plan, name: str, entry: AgentEntry, library: set[str]) -> No
             if not plan.may_bring_skills:
                 find(plan.session, Skill, skill)
     has = {plan.renamed_skills.get(skill, skill) for skill in present.skills or ()}
-    skills = set(plan.merged(f"skills of the agent {name}", has, entry.skills or ()))
+    # A former name is refused when it is enabled. The skill that it meant is not pruned for that.
+    meant = has & _present_names(plan, entry.skills or (), library)
+    skills = set(plan.merged(f"skills of the agent {name}", has, [*(entry.skills or ()), *meant]))
 
     sources = [plan.renamed_sources.get(source, source) for source in present.sources or ()]
     has_rules = set(read_rules(sources, present.tags or (), present.patterns or ()))
@@ -117,6 +120,15 @@ def _plan_set(plan: Plan, name: str, entry: AgentEntry, library: set[str]) -> No
     disable = partial(sets.disable, plan.workspace, plan.actor, name, reason=REASON)
     plan.steps += _set_steps(name, "enable", enable, sorted(skills - has), sorted(rules - has_rules))
     plan.steps += _set_steps(name, "disable", disable, sorted(has - skills), sorted(has_rules - rules))
+
+
+def _present_names(plan: Plan, listed: Sequence[str], library: set[str]) -> set[str]:
+    """Return the names that skills will have, for the listed names that they have given up or are about to."""
+    renamed = plan.renamed_skills
+    names = (set(listed) & renamed.keys()) - set(renamed.values())
+    for batch in batches(set(listed) - library):
+        names.update(plan.session.scalars(select(Skill.name).join(FormerName).where(FormerName.name.in_(batch))))
+    return {renamed.get(name, name) for name in names}
 
 
 def _wanted_rules(plan: Plan, name: str, entry: AgentEntry) -> set[SetRule]:
