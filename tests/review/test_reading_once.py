@@ -48,6 +48,21 @@ def test_an_adopted_edit_is_folded_for_that_reviewer_until_it_is_rolled_back(web
     assert lines(ada) == 3
 
 
+def test_an_adopted_edit_is_shown_again_once_it_is_revoked_under_another_name(lite, server, repo):
+    twin = server.repo("acme/twin", skill("a"))
+    lite("connect", repo.url)
+    lite("connect", twin.url, "--prefix", "twin-")
+    body = f"Do the work.\n{FOOTER}"
+    repo.push(skill("a", body), skill("b", body))
+    twin.push(skill("a", body))
+    lite("sync")
+    harmful = lite.pending()["a"]
+    lite("adopt", "a", "--digest", harmful)
+    assert lite("diff", "b")["lines"] == 0
+    lite("revoke", "twin-a", "--digest", harmful, "--reason", "It leaks")
+    assert lite("diff", "b")["lines"] == 1
+
+
 def test_a_new_user_of_an_old_name_has_adopted_nothing(web, repo):
     web.app("connect", repo.url)
     repo.push(*(skill(name, f"Do the work.\n{FOOTER}") for name in "ab"))

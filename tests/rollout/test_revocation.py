@@ -114,3 +114,20 @@ def test_a_local_skill_cannot_be_saved_back_to_a_revoked_text(lite, site):
     mended = ada.api("PATCH /skills/mine", {"base": harmful, "instructions": "Help."})
     assert not mended["revoked"]
     assert ada.refused("PATCH /skills/mine", {"base": mended["digest"], "instructions": "Harm."})["code"] == "revoked"
+
+
+def test_an_update_of_a_revoked_pin_says_so_and_hides_in_no_group(lite, repo, site):
+    repo.push(skill("a", "Harm."))
+    lite("connect", repo.url)
+    lite("revoke", "a", "--digest", lite.pins()["a"], *WHY)
+    repo.push(skill("a", "Harm.\nA footer."), skill("b", "Do the work.\nA footer."))
+    lite.sync()
+    groups = lite("updates", "--groups")["groups"]
+    assert [[member["skill"] for member in group["members"]] for group in groups] == [["a"], ["b"]]
+    assert lite("diff", "b")["revocation_note"] is None
+    note = lite("diff", "a")["revocation_note"]
+    assert "It leaks" in note
+    ada = site.user("ada", "admin")
+    pages = [text_of(ada.send("GET", path)) for path in ("/", "/review/a")]
+    for shown in (lite.text("updates").out, lite.text("diff", "a").out, *pages):
+        assert note in " ".join(shown.split())

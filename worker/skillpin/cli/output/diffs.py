@@ -74,7 +74,7 @@ def _rename_lines(diff: "Diff") -> Iterator[Line]:
 def _fact_lines(diff: "Diff") -> Iterator[Line]:
     if diff.release:
         yield [f"Release: {diff.release.old or 'none'} -> {diff.release.new}"]
-    for warning in diff.release_warnings:
+    for warning in filter(None, (*diff.release_warnings, diff.revocation_note)):
         yield [("Warning: ", "bold yellow"), warning]
     if diff.version:
         yield [f"Version: {diff.version.old or 'none'} -> {diff.version.new or 'none'}"]

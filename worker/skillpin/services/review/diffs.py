@@ -28,6 +28,7 @@ from skillpin.services.library.comments import CommentView, discussion_of
 from skillpin.services.library.pins import IS_PENDING, find_revision
 from skillpin.services.library.quarantine.content import quarantined_in
 from skillpin.services.library.reach import Reach, reach_of
+from skillpin.services.library.rollout.revoked import revocations_of
 from skillpin.services.review.analysis.results import diff_of, summary_of
 from skillpin.services.review.checks.status import CheckView, checks_of
 from skillpin.services.review.deferrals.rows import Deferred, deferrals_of
@@ -107,6 +108,8 @@ class Diff:
     """The gone skill that this new one looks like. Adopting it as a new skill would leave that one behind."""
     renamed_to: str | None = None
     """The new skill that this gone one looks like, if nothing else is staged for it."""
+    revocation_note: str | None = None
+    """Set if `base` is revoked. The diff does not show what `digest` keeps of it."""
 
 
 def diff(
@@ -195,6 +198,7 @@ def _diff_from(workspace: Workspace, name: str, summary: Summary, full: bool, on
         found = quarantined_in(session, workspace.settings.limits, summary.base, summary.digest)
         found += [Finding(**finding) for finding in summary.findings]
         findings = Annotations(session, [change]).apply(change, found)
+        revoked = revocations_of(session, {summary.base} - {"", summary.digest}).get(summary.base)
     unfolded = Diff(
         name,
         summary.base or None,
@@ -205,6 +209,7 @@ def _diff_from(workspace: Workspace, name: str, summary: Summary, full: bool, on
         tuple(findings),
         version=changes.version,
         suite_note=suite_note(changes.files),
+        revocation_note=revoked.note if revoked else None,
         powers=powers_from_json(summary.powers or {}),
         summary=tuple(summary.headlines or ()),
     )

@@ -83,6 +83,8 @@ class Waiting:
     """The gone skill that this new one looks like. Adopting it as a new skill would leave that one behind."""
     release_warnings: list[str] = field(default_factory=list)
     """Each tag that has moved, and each fall of the highest version, since the pin's release."""
+    revocation_note: str | None = None
+    """Set if the pin is revoked. Adopting serves again all of it that this revision leaves unchanged."""
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,7 @@ def read_waiting(
             reach=reaches[item.skill],
             deferred=deferrals.get(item.skill),
             release_warnings=caveats.release_warnings.get(item.skill, []),
+            revocation_note=caveats.revocation_notes.get(item.skill),
             renamed_from=renamed_from.get(item.skill),
         )
         for item in _with_annotated_severities(session, limits, page)

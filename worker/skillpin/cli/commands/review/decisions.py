@@ -113,7 +113,8 @@ def updates(
         cli.hint(f"Read one with `{read_one}`, or go through them with", "skillpin review")
     for item in queue.in_order():
         conflicts = [block.message for block in item.blocks if block.code == "patch_conflict"]
-        cli.lines([(f"{item.skill}: ", "bold"), (each, "yellow")] for each in (*conflicts, *item.release_warnings))
+        warnings = filter(None, (*conflicts, *item.release_warnings, item.revocation_note))
+        cli.lines([(f"{item.skill}: ", "bold"), (each, "yellow")] for each in warnings)
         if item.summary:
             cli.lines([(f"{item.skill}: ", "bold"), headline] for headline in item.summary)
         if item.quarantine:

@@ -23,6 +23,7 @@ REVOCATIONS = select(Revocation.digest, _SKILL_NAME, Revocation.actor, Revocatio
 )
 """The columns of `RevocationView`."""
 _ANY_REVOCATION = select(REVOKED_DIGESTS.exists())
+_REVOKED_PINS = select(Skill.name, Skill.pin).where(Skill.approved, Skill.pin.in_(REVOKED_DIGESTS))
 _MERGES = (
     select(Skill.name, Merge.digest, Merge.upstream)
     .join_from(Merge, Skill)
@@ -46,6 +47,11 @@ class RevocationView:
         """The revocation as one sentence."""
         return f"{self.actor} revoked {short(self.digest)} on {self.at:%Y-%m-%d}: {self.reason.rstrip('.')}."
 
+    @property
+    def note(self) -> str:
+        """What to tell whoever reviews a change of this revision."""
+        return f"This changes a revoked revision and keeps the rest, so make sure that it mends it. {self.summary}"
+
 
 def revocations_of(session: Session, digests: Collection[str]) -> dict[str, RevocationView]:
     """Return the revocation of each of these revisions that has one."""
@@ -53,6 +59,13 @@ def revocations_of(session: Session, digests: Collection[str]) -> dict[str, Revo
         row for batch in batches(digests) for row in session.execute(REVOCATIONS.where(Revocation.digest.in_(batch)))
     )
     return {row.digest: RevocationView(*row) for row in rows}
+
+
+def revocation_notes(session: Session) -> dict[str, str]:
+    """Return, by name, the note for an update of each skill whose pin is revoked."""
+    pins = dict(session.execute(_REVOKED_PINS).all())
+    found = revocations_of(session, set(pins.values()))
+    return {name: found[pin].note for name, pin in pins.items() if pin in found}
 
 
 def revocation_blocks(session: Session, digests: Mapping[str, str]) -> dict[str, list[Fault]]:

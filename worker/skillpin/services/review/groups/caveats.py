@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.sync.report import Fault
 from skillpin.services.core.access import Actor
+from skillpin.services.library.rollout.revoked import revocation_notes
 from skillpin.services.review.checks.status import blocks_of
 from skillpin.services.review.deferrals.rows import HAS_DEFERRAL
 from skillpin.services.review.quarantine_notes import QuarantineNote, quarantine_notes
@@ -37,6 +38,11 @@ class Caveats:
     def rejections(self) -> dict[str, Rejected]:
         """The last rejection of each skill that has a pending update."""
         return last_rejections(self._session)
+
+    @cached_property
+    def revocation_notes(self) -> dict[str, str]:
+        """The note of each skill whose pin is revoked."""
+        return revocation_notes(self._session)
 
     @cached_property
     def once_deferred(self) -> set[str]:

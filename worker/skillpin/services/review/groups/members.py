@@ -163,8 +163,8 @@ def _differences(
         differences[name]["rejection"] = (rejected.by, rejected.reason)
     for name, warnings in caveats.release_warnings.items():
         differences[name]["releases"] = tuple(warnings)
-    for name in caveats.quarantines:  # Each must be read for what it leaves unchanged.
-        differences[name]["quarantine"] = name
+    for name in (*caveats.quarantines, *caveats.revocation_notes):  # Each must be read for what it leaves unchanged.
+        differences[name]["recall"] = name
     for name in deferrals_of(session, caveats.once_deferred & caveats.blocks.keys()):
         differences[name]["set aside"] = True
     return differences

@@ -13,16 +13,19 @@ from skillpin.services.core.access import Actor
 from skillpin.services.core.database import batches, insert_missing
 from skillpin.services.library.contents import Pair
 from skillpin.services.library.pins import PinMove
+from skillpin.services.library.rollout.revoked import REVOKED_DIGESTS
 from skillpin.services.review.queue_rows import SUMMARY_VERSION
 from skillpin_models import AdoptedPassage, Quarantine, Rejection, Skill, Summary
 
 Change = tuple[str, str, str]
 """A skill's name, and the digests before and after a change. The first digest is empty for a new skill."""
 
-# What was rolled back or quarantined since is no longer taken as read.
-_STILL_STANDS = ~exists().where(
-    Rejection.skill_id == AdoptedPassage.skill_id, Rejection.digest == AdoptedPassage.digest
-) & ~exists().where(Quarantine.digest == AdoptedPassage.digest, ~Quarantine.cleared)
+# What was rolled back, quarantined or revoked since is no longer taken as read.
+_STILL_STANDS = (
+    ~exists().where(Rejection.skill_id == AdoptedPassage.skill_id, Rejection.digest == AdoptedPassage.digest)
+    & ~exists().where(Quarantine.digest == AdoptedPassage.digest, ~Quarantine.cleared)
+    & AdoptedPassage.digest.not_in(REVOKED_DIGESTS)
+)
 _PASSAGES = select(Summary.base, Summary.digest, Summary.own_name, Summary.passages).where(
     Summary.digest.in_(bindparam("digests", expanding=True)), Summary.version == SUMMARY_VERSION
 )
