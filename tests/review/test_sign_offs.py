@@ -239,8 +239,10 @@ def test_an_override_and_an_assignment_are_announced(lite_web, server):
     rows = app.dump()
     assert [(row.destination_id, row.event) for row in rows["notices"]] == [
         (1, "review"),
+        (2, "review"),
         (2, "assigned"),
         (1, "override"),
+        (2, "override"),
     ]
     assert rows["assignments"] == []
 
@@ -253,8 +255,10 @@ def test_the_pages_show_who_has_signed_and_who_can(lite_web, server):
     page = text_of(acme.olive.submit("/skills/a/sign-off", reason="Looks right", **staged))
     assert "Sign-offs: 1 of 2" in page
     assert "Who can still sign: sam, tia." in page
+    apart = {group["members"][0]["skill"]: group["id"] for group in acme.app("updates", "--groups")["groups"]}
+    assert sorted(apart) == ["a", "b"]
+    assert "Signed 1 update off" in text_of(acme.olive.submit(f"/groups/{apart['b']}/sign-off"))
     (group,) = acme.app("updates", "--groups")["groups"]
-    assert "Signed 2 updates off" in text_of(acme.olive.submit(f"/groups/{group['id']}/sign-off"))
     assert len(acme.sam.api(f"POST /groups/{group['id']}/adopt", {})["skills"]) == 2
 
 
