@@ -155,6 +155,9 @@ def test_a_token_reaches_no_other_seat_and_a_namesake_inherits_nothing(lite, lit
     assert "--seat" in seatless.refused("GET /notes?seat=acme", status=403)["message"]
     assert "--seat" in seatless.refused("POST /notes", note, 403)["message"]
 
+    editor = lite_web.user("edna", "editor", signed_in=False)
+    lite("agent", "edit", "bot", "--editor", "edna")
+    assert "would erase" in editor.refused("DELETE /agents/bot", status=403)["message"]
     lite("agent", "delete", "bot", "--yes")
     lite("agent", "create", "bot")
     assert texts(seated(lite_web, "acme")) == []

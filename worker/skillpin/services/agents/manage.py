@@ -12,7 +12,7 @@ from skillpin.domain.common.names import require_library_name
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.agents.editors import editable_agent, editors_of
 from skillpin.services.core import audit
-from skillpin.services.core.access import Actor, require_editor, require_person
+from skillpin.services.core.access import Actor, require_admin, require_editor, require_person
 from skillpin.services.core.agent_sets import skills_of
 from skillpin.services.core.database import insert_rows, now
 from skillpin.services.core.lookup import find, is_taken
@@ -20,7 +20,7 @@ from skillpin.services.core.paging import ALL_ROWS, Page, Window, read_page
 from skillpin.services.core.user_names import find_team, find_user, is_team_name
 from skillpin.services.core.workspace import Workspace
 from skillpin.services.library.usage import HEAD_ID, has_skill
-from skillpin_models import Agent, AgentEditor, AgentTeam, Channel, Owner, Skill, User
+from skillpin_models import Agent, AgentEditor, AgentTeam, Channel, Owner, Seat, Skill, User
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,8 @@ def delete_agent(workspace: Workspace, actor: Actor, name: str, reason: str | No
         view = view_of(session, agent)
         if view.subagents:
             raise Refusal("has_subagents", f"{name} supervises {', '.join(view.subagents)}. Delete those first.")
+        if session.scalar(select(Seat.id).where(Seat.agent_id == agent.id).limit(1)):
+            require_admin(actor, f"erase notes, and deleting {name} would erase those of its seats")
         audit.note(session, actor, "agent.delete", before=_describe(view), reason=reason)
         session.delete(agent)
         return view
