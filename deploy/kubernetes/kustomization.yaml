@@ -6,4 +6,4 @@ resources: [web.yaml, worker.yaml, scheduler.yaml]
 images:
   - name: skillpin
     newName: registry.example.com/skillpin
-    newTag: "0.1.0"
+    newTag: "0.2.0"
