@@ -6,7 +6,7 @@ import pytest
 
 from skillpin.domain.sources.refs import Refs
 from skillpin.domain.sources.releases import ReleaseRange, clean_range
-from skillpin.errors import UsageError
+from skillpin.errors import SyncFailure, UsageError
 from tests.support.crank import Crank
 from tests.support.repos import skill
 from tests.support.web import Web, text_of
@@ -27,6 +27,7 @@ def release(repo, tag, *changes):
         ("~1.2", False, "1.2.0", "v2.0.0"),
         (">= 1.2, < 1.10", False, "v1.9.0", "v2.0.0"),
         ("v1.9.0", False, "v1.9.0", "v2.0.0"),
+        ("=1.9.0", False, "v1.9.0", "v2.0.0"),
         ("0.x || 1.2.x", False, "1.2.0", "v2.0.0"),
         ("^1.11.0-rc.3", False, "v1.11.0-rc.10", "v2.0.0"),
         ("*", False, "v2.0.0", None),
@@ -40,11 +41,18 @@ def test_the_highest_version_in_the_range_is_chosen(text, prereleases, tag, newe
 
 
 @pytest.mark.parametrize(
-    "text", ["latest", "^", "1.2.3.4", "^1 ||", "=>1", "^\u0661", "1" * 300, "~=1.2 x y", "!=1.0.0"]
+    "text", ["latest", "^", "1.2.3.4", "^1 ||", "=>1", "^\u0661", "1" * 300, "~1.2 x y", "~=1.2", "!=1.0.0"]
 )
 def test_what_is_no_range_is_refused(text):
     with pytest.raises(UsageError, match="is not a range of versions"):
         clean_range(text)
+
+
+@pytest.mark.parametrize("tag", ["2024.01.15", "v1.2.3.4", "v01.2.3"])
+def test_no_tag_prefix_is_advised_that_would_cut_into_a_version(tag):
+    with pytest.raises(SyncFailure, match="No tag is named like") as failure:
+        ReleaseRange("*").choose(Refs({f"refs/tags/{tag}": "a commit"}))
+    assert "would need" not in failure.value.message
 
 
 def test_a_source_follows_releases_and_calls_out_what_is_suspect(app, server, repo):

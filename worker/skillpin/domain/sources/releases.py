@@ -16,11 +16,12 @@ from skillpin.errors import SyncFailure, UsageError
 _NUMBER = "(0|[1-9][0-9]{0,15})"
 _WORDS = r"[0-9A-Za-z-]++(?:\.[0-9A-Za-z-]++)*+"
 _VERSION = re.compile(rf"(?=.{{,128}}\Z)v?{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-({_WORDS}))?(?:\+{_WORDS})?(?<!\.lock)")
-_PREFIXED = re.compile(r"([\w./@-]{1,100}?)v?[0-9]{1,16}\.[0-9]{1,16}\.[0-9]{1,16}", re.ASCII)
+_PREFIXED = re.compile(rf"([\w./@-]{{1,100}}?)(?<![0-9.])v?{_NUMBER}\.{_NUMBER}\.{_NUMBER}", re.ASCII)
 _LONGEST_RANGE = 200
 _LONGEST_PREFIX = 100
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "": operator.eq,
+    "=": operator.eq,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -158,6 +159,8 @@ def _alternatives(text: str) -> tuple[tuple[_Bound, ...], ...]:
 
     has_empty_alternative = not all(part.strip() for part in text.split("||"))  # That would allow every version.
     if len(text) > _LONGEST_RANGE or not text.isascii() or has_empty_alternative:
+        raise ValueError(text)
+    if re.search("~ ?=", text):  # The library would read Python's ~=1.2 as ~1.2, which allows less.
         raise ValueError(text)
     alternatives = nodesemver.make_range(text, loose=False).set
     return tuple(tuple(_bound(each) for each in bounds if each.semver is not nodesemver.ANY) for bounds in alternatives)
