@@ -79,7 +79,18 @@ def test_people_hold_levels_by_outcomes_or_qualifications_and_meet_work_roles(de
 
 
 def test_mistakes_name_their_cause(lite, tmp_path):
-    for wrong in ("tact", "tact=", "=4", "tact=0", "tact=101", "tact=high", "tact=2.5", "a=b=2"):
+    for wrong in (
+        "tact",
+        "tact=",
+        "=4",
+        "tact=0",
+        "tact=101",
+        "tact=high",
+        "tact=2.5",
+        "a=b=2",
+        "tact<=4",
+        "tact != 4",
+    ):
         assert "CAPACITY=LEVEL" in lite.refused("match", wrong, code=2)["message"]
     assert "at least one" in lite.refused("work-role", "set", "desk", " ", code=2)["message"]
     assert "evidence" in lite.refused("qualification", "record", "max", FOUR, "--reason", " ", code=2)["message"]

@@ -62,7 +62,7 @@ def parse_level(text: str) -> Level:
     """Read one `CAPACITY=LEVEL`, or refuse it."""
     capacity, _, number = folded(text).rpartition("=")
     level = read_level(capacity.rstrip().removesuffix(">"), number)
-    if level:
+    if level and not level.capacity.endswith(("<", "!", "~")):  # No other comparison than "at least" is made.
         return level
     raise UsageError(
         f"{text.strip()[:120]!r} is no level. Write CAPACITY=LEVEL with a whole number from 1 to {HIGHEST_LEVEL}, "
