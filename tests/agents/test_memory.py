@@ -244,7 +244,7 @@ def test_mcp_and_the_client_give_a_model_notes_between_words_that_no_note_can_fo
     with over_http(f"{url}/mcp", reader) as mcp:
         assert [tool.name for tool in mcp.list_tools().tools] == [*SKILL_TOOLS[:3], "note_read"]
         assert "read-only" in mcp.refused("note_write", about="printer", text="It jams.")
-        assert mcp.texts("note_read") == ["No note was found."]
+        assert mcp.texts("note_read", about=None, limit=None) == ["No note was found."]
 
     client = Client(url, writer)
     stale = client.write_note("R&D #1", "It jams.")

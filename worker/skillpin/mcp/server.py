@@ -103,8 +103,10 @@ def _call_tool(reader: Reader, params: types.CallToolRequestParams) -> types.Cal
     tools = {tool.tool_name: tool for tool in _tools_of(reader)}
     if params.name not in tools:
         raise Refusal("tool_not_found", f"There is no tool {params.name[:100]!r}. Use {', '.join(tools)}.")
+    # Models often give null for an argument that they mean to leave out.
+    arguments = {name: value for name, value in (params.arguments or {}).items() if value is not None}
     try:
-        call = tools[params.name].model_validate(params.arguments or {})
+        call = tools[params.name].model_validate(arguments)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))[:100]}: {fault['msg']}." for fault in error.errors()[:10])
         return text_result(" ".join(faults), is_error=True)
