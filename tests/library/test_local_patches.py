@@ -51,6 +51,14 @@ def changed_lines(diff):
     return [line for file in diff["files"] for line in re.findall(r"(?m)^[+-]\w.*", file["patch"])]
 
 
+def test_a_wrong_folder_or_path_is_pointed_out(lite, repo, edit, tmp_path):
+    connect(lite, repo)
+    assert edit(lite, OURS)["warnings"] == []
+    (warning,) = edit(lite, {"SKILL.md": skill_md("b")})["warnings"]
+    assert "from 'a' to 'b'" in warning
+    assert "Check the path" in lite.refused("patch", "a", "--output", tmp_path / "missing/a.patch")["message"]
+
+
 def test_a_patch_is_carried_across_changes_until_upstream_takes_it(app, repo, edit):
     original = connect(app, repo)
     patched = edit(app, OURS)

@@ -20,6 +20,7 @@ FILES = {
     "assets/logo.png": b"\x89PNG\r\n\0",
 }
 LITTER = {".DS_Store": b"\0", "scripts/__pycache__/x.pyc": b"\0", "._SKILL.md": b"\0", ".git/HEAD": "", "Thumbs.db": ""}
+LITTER |= {"Icon\r": "", ".venv/pyvenv.cfg": "", ".pytest_cache/README.md": "", ".~lock.rows.csv#": "", "#a.md#": ""}
 
 
 def inside(folder, files):
@@ -54,7 +55,8 @@ def test_folders_and_zips_as_people_make_them_give_the_clean_revision(lite, tmp_
         "flat": zipped(FILES),
         "mac": zipped(inside("terms/", mac | LITTER) | inside("__MACOSX/terms/._", FILES)),
         "repository": zipped(inside("kit/skills/terms/", FILES) | {"kit/skills/b/SKILL.md": "", "kit/README.md": ""}),
-        "dotted": zipped(inside("./", FILES | {"SKILL.md": MANIFEST.encode("utf-16")})),
+        "dotted": zipped(inside("./", FILES | {"": "", "SKILL.md": MANIFEST.encode("utf-16")})),
+        "rooted": zipped(inside("/", FILES)),
     }
     origins = [write_folder(tmp_path, {name: data}) / name for name, data in archives.items()]
     origins.append(write_folder(tmp_path / "wrapped", inside("Terms (2)/", FILES | LITTER | windows)))
@@ -78,6 +80,7 @@ def test_files_that_give_no_skill_are_refused_with_the_cause(lite, tmp_path):
     cases = {
         "If SKILL.md.txt is meant": zipped({"SKILL.md.txt": MANIFEST}),
         "2 skills, such as a/SKILL.md": zipped({"a/SKILL.md": MANIFEST, "b/SKILL.md": MANIFEST}),
+        "Give terms.zip, which is inside": zipped({"terms.zip": zipped(FILES)}),
         "no zip file": zipped(FILES)[:-30],
         "a .. or .git part": zipped({"SKILL.md": MANIFEST, "../up.md": ""}),
         "line 1: There is no frontmatter": zipped({"SKILL.md": "Text."}),
@@ -88,9 +91,19 @@ def test_files_that_give_no_skill_are_refused_with_the_cause(lite, tmp_path):
         write_folder(tmp_path, {"skill.zip": data})
         assert cause in lite.refused("create", "terms", "--from", tmp_path / "skill.zip")["message"]
     assert "notes.md is a symlink" in lite.refused("create", "terms", "--from", linked)["message"]
+    (linked / "notes.md").unlink()
+    (linked / "loop").symlink_to("loop")
+    assert "loop is a symlink" in lite.refused("create", "terms", "--from", linked)["message"]
+    assert "not named SKILL.md" in lite.refused("create", "terms", "--from", tmp_path / "outside.md")["message"]
     assert lite.refused("create", "terms", "--from", tmp_path / "missing")["code"] == "not_found"
     assert "--from" in lite.refused("create", "terms", code=2)["message"]
     assert lite.skills() == {}
+
+
+def test_a_forgotten_env_file_is_pointed_out(lite, tmp_path):
+    folder = write_folder(tmp_path / "terms", {"SKILL.md": MANIFEST, "scripts/.env": "KEY=1", ".env.example": "KEY="})
+    (warning,) = lite("create", "terms", "--from", folder)["warnings"]
+    assert "scripts/.env" in warning
 
 
 def test_a_proposal_holds_files_and_shows_their_findings(lite):

@@ -169,7 +169,9 @@ def _as_refusal(error: Exception) -> Refusal:
         return Refusal("cancelled", "Cancelled. Nothing changed.")
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
-        return Refusal("os_error", f"{where}{error.strerror or error}. Check permissions and free space.")
+        is_wrong_path = isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError)
+        advice = "Check the path." if is_wrong_path else "Check permissions and free space."
+        return Refusal("os_error", f"{where}{error.strerror or error}. {advice}")
     if os.environ.get("SKILLPIN_LOG_LEVEL", "").upper() == "DEBUG":
         print(redact("".join(traceback.format_exception(error))), file=sys.stderr)
     advice = "This is a fault in skillpin; SKILLPIN_LOG_LEVEL=debug shows where."

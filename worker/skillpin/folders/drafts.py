@@ -22,6 +22,8 @@ def read_draft(path: Path, name: str, limits: Limits) -> Draft:
     if not path.exists():
         raise Refusal("not_found", f"There is no {path}. Give the skill's folder, or a zip file of it.")
     if path.is_file() and not manifest_among([path.name]):
+        if path.suffix.lower() in (".md", ".txt"):
+            raise unusable(f"{path} is not named SKILL.md. Rename it, or give the folder of the skill that it is in.")
         if path.stat().st_size > 2 * limits.largest_file:
             raise Refusal("too_large", f"{path} is over {format_size(2 * limits.largest_file)}. Zip only the skill.")
         return read_zip(path.read_bytes(), name, limits, str(path))
@@ -46,7 +48,7 @@ def _listing(root: Path) -> Iterator[ListedFile]:
             if entry.is_dir(follow_symlinks=False):
                 unvisited.append(path)
             else:
-                status = entry.stat(follow_symlinks=entry.is_file())
+                status = entry.stat(follow_symlinks=os.path.isfile(entry))
                 yield ListedFile(path, status.st_size, bool(status.st_mode & stat.S_IXUSR), partial(_read, root, path))
 
 

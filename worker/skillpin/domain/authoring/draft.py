@@ -16,10 +16,12 @@ from skillpin.errors import Refusal
 # What file managers, archivers, editors, Git, Python, npm and skillpin itself leave among a person's files.
 _LITTER = re.compile(
     r"(?:^|/)(?:__MACOSX|__pycache__|node_modules|\.git|\.skillpin-[a-z-]+)(?:/|$)"
-    r"|(?:^|/)(?:\.DS_Store|(?:eh)?thumbs\.db|desktop\.ini|\.directory|\.localized|skillpin\.lock)$"
-    r"|(?:^|/)(?:\._|~\$|\.#)[^/]*$|\.sw[op]$|~$|:Zone\.Identifier$",
+    r"|(?:^|/)\.(?:venv|ipynb_checkpoints|(?:pytest|mypy|ruff)_cache)(?:/|$)"
+    r"|(?:^|/)(?:\.DS_Store|Icon\r|#[^/]+#|(?:eh)?thumbs\.db|desktop\.ini|\.directory|\.localized|skillpin\.lock)$"
+    r"|(?:^|/)(?:\._|~\$|\.#|\.~lock\.)[^/]*$|\.sw[op]$|~$|:Zone\.Identifier$",
     re.IGNORECASE,
 )
+_ENV_FILE = re.compile(r"(?:^|/)\.env(?:\.(?!example|sample|template|dist)[^/]+)?$", re.IGNORECASE)
 _MOST_NAMED = 3
 
 
@@ -53,6 +55,12 @@ class ListedFile(NamedTuple):
 def is_litter(path: str) -> bool:
     """Tell whether a path is one that a program left behind, and that no author means to hand in."""
     return bool(_LITTER.search(path))
+
+
+def warn_of_env_files(paths: Iterable[str]) -> list[str]:
+    """Warn of each .env file. Git usually ignores those, so their authors forget that the folder has them."""
+    advice = "If it holds secrets, remove it, revoke this revision and replace the secrets."
+    return [f"Whoever gets the skill gets {visible(path)} too. {advice}" for path in paths if _ENV_FILE.search(path)]
 
 
 def unusable(message: str) -> Refusal:
@@ -97,6 +105,8 @@ def _advice_on_missing_manifest(paths: Sequence[str]) -> str:
     for path in paths:
         if basename(path).lower().startswith("skill."):
             return f"If {visible(path)} is meant to be it, rename it."
+    if len(paths) == 1 and paths[0].lower().endswith(".zip"):
+        return f"Give {visible(paths[0])}, which is inside it."
     return "Give the skill's whole folder."
 
 

@@ -23,8 +23,9 @@ def read_zip(data: bytes, name: str, limits: Limits, origin: str = "the archive"
             listing = [
                 ListedFile(_path_of(entry), entry.file_size, _is_executable(entry), partial(_read, archive, entry))
                 for entry in archive.infolist()
+                if not entry.filename.endswith(("/", "\\"))
             ]
-            return draft_of([file for file in listing if not file.path.endswith("/")], name, origin, limits)
+            return draft_of(listing, name, origin, limits)
     except _DAMAGED:
         raise unusable(f"Cannot read {origin}: it is no zip file, or is damaged. Zip the skill's folder.") from None
 
@@ -34,7 +35,8 @@ def _path_of(entry: zipfile.ZipInfo) -> str:
     if not entry.flag_bits & _UTF8_NAMES:
         with suppress(UnicodeError):  # macOS writes UTF-8, and does not say so.
             path = path.encode("cp437").decode()
-    return path.replace("\\", "/").removeprefix("./")  # Windows PowerShell writes backslashes.
+    parts = path.replace("\\", "/").split("/")  # Windows PowerShell writes backslashes.
+    return "/".join(part for part in parts if part not in ("", "."))
 
 
 def _is_executable(entry: zipfile.ZipInfo) -> bool | None:

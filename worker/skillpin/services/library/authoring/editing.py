@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from skillpin.domain.authoring.applying import FileContent
 from skillpin.domain.authoring.checking import Checked, with_place
+from skillpin.domain.authoring.draft import warn_of_env_files
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.skill.frontmatter import stored_frontmatter
 from skillpin.domain.skill.tags import unknown_tags
@@ -20,7 +21,7 @@ class EditedSkill(SkillView):
     """A skill after an edit."""
 
     warnings: list[str]
-    """What a sync would warn of in the edited files, and the tags that the policy lacks."""
+    """What a sync would warn of in the edited files, the tags that the policy lacks, and any .env file."""
 
 
 def load_files(session: Session, digest: str | None) -> dict[str, FileContent]:
@@ -40,4 +41,5 @@ def warnings_of(session: Session, limits: Limits, checked: Checked, ignored: Con
     """List the warnings on checked files, without those whose code is `ignored`."""
     tags = unknown_tags(stored_frontmatter(checked.manifest, limits), policy_in_force(session).tags)
     problems = [*checked.folder.problems, *tags]
-    return [with_place(each) for each in problems if each.severity == "warning" and each.code not in ignored]
+    warnings = [with_place(each) for each in problems if each.severity == "warning" and each.code not in ignored]
+    return warnings + warn_of_env_files(checked.snapshot.files)

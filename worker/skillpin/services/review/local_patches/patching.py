@@ -14,6 +14,8 @@ from skillpin.domain.common import remedies
 from skillpin.domain.common.limits import Limits
 from skillpin.domain.common.text import clean_reason, visible
 from skillpin.domain.review.standing import UpdateState
+from skillpin.domain.skill.discovery import manifest_among
+from skillpin.domain.skill.frontmatter import stored_frontmatter
 from skillpin.domain.sync.report import Fault
 from skillpin.errors import Refusal, UsageError
 from skillpin.services.core import audit
@@ -73,6 +75,7 @@ def patch(workspace: Workspace, actor: Actor, name: str, base: str, draft: Draft
         checked = _edited_files(session, limits, skill, start, draft)
         # An import may have given the skill another name than its frontmatter has.
         warnings = warnings_of(session, limits, checked, ignored=("name_mismatch",))
+        warnings += _warn_of_another_name(session, limits, start, checked)
         if revoked := revocations_of(session, [start.upstream]).get(start.upstream):
             warnings.append(f"The edit rests on a revoked revision, so make sure that it mends it. {revoked.summary}")
     # The gates would work the findings out too, but with the write lock held.
@@ -130,6 +133,16 @@ def _edited_files(session: Session, limits: Limits, skill: Skill, start: Start, 
     if checked.digest == start.digest and not start.conflicts:
         raise Refusal("no_change", f"These files of {skill.name} say exactly that already. Change something first.")
     return checked
+
+
+def _warn_of_another_name(session: Session, limits: Limits, start: Start, checked: Checked) -> list[str]:
+    """Warn if the edit changes the frontmatter's name, as it does when the folder of another skill is handed in."""
+    files = load_files(session, start.digest)
+    manifests = (files[manifest_among(files) or ""].data, checked.manifest)
+    before, after = (str(stored_frontmatter(manifest, limits).fields.get("name", "")) for manifest in manifests)
+    if before in ("", after):
+        return []
+    return [f"The edit changes `name` from {before[:100]!r} to {after[:100]!r}. Check that these are the right files."]
 
 
 def _submit(
