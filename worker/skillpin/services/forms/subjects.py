@@ -26,7 +26,7 @@ from skillpin.services.credentials.store import CredentialView
 from skillpin.services.jobs import webhooks
 from skillpin.services.library import skills
 from skillpin.services.library.locks import lock_skills_where
-from skillpin.services.notices.destinations import DestinationView
+from skillpin.services.notices import destinations
 from skillpin.services.outlets.feeds import FeedView
 from skillpin.services.policy.store import PolicyView, lock_policy
 from skillpin.services.review.checks import requirements
@@ -204,10 +204,11 @@ _KINDS = {
     "machine": Kind(MachineView, Machine.id, (), lambda _, name: _naming("machine.", name)),
     "credential": Kind(CredentialView, Credential.id, ("updated_at",), lambda _, name: _naming("credential.", name)),
     "destination": Kind(
-        DestinationView,
+        destinations.DestinationView,
         Destination.id,
         ("updated_at", "frequency", "acts"),
         lambda _, name: _naming("destination.", name),
+        lambda session, _, row: destinations.view_of(session, row),
     ),
 }
 
