@@ -9,10 +9,15 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+CHROMIUM = ("chromium-headless-shell", "chromium", "chromium-browser")
+
 
 def photograph(link: str, file: Path) -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        program = next(filter(None, map(shutil.which, CHROMIUM)), None)
+        if not program:
+            sys.exit("Chromium is missing: scripts/ensure-servers.sh installs it.")
+        browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_page(viewport={"width": 1200, "height": 600})
         page.goto(link)
         for name, value in (("name", "admin"), ("password", "only for the demo"), ("again", "only for the demo")):
