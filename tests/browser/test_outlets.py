@@ -23,7 +23,7 @@ def test_an_admin_finds_a_skill_and_makes_a_feed(site, server):
     assert f"marketplace add {git_url} " in tab.field("Or in Claude Code").input_value()
 
     tab.go("/connect").fill("Address", git_url).click("Preview").sees("Nothing is stored").inspect()
-    tab.click("Connect").sees("make-tea", "boil-water").inspect()
+    tab.click("Connect").sees("Folders", "make-tea", "boil-water").inspect()
     assert len(site.app("sources")["sources"]) == 2
     assert git_url.split("/")[-2] not in tab.go("/sources").text + repr(site.app.dump())
 

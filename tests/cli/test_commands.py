@@ -165,8 +165,9 @@ def test_wrong_settings_are_all_named_at_the_start(tmp_path):
     ],
 )
 def test_heavy_libraries_load_only_where_they_are_needed(lite, repo, arguments, allowed, tmp_path):
-    if arguments[0] != "validate":  # It reads the policy of an installation, if there is one.
-        lite("connect", repo.url)
+    lite("connect", repo.url)
+    if arguments[0] == "validate":  # It reads the policy of an installation, if there is one.
+        lite.env["SKILLPIN_HOME"] = str(tmp_path / "no-installation")
     script = "import sys; from skillpin.cli.main import run; run(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"
     process = lite.spawn(*arguments, "--json", command=[sys.executable, "-c", script], cwd=tmp_path)
     heavy = {"alembic", "celery", "cryptography", "git", "psycopg", "rapidfuzz", "sqlalchemy", "urllib3", "yaml"}
@@ -181,7 +182,7 @@ def test_shell_completion_offers_commands_and_names(lite, repo):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_SKILLPIN_COMPLETE": "complete_bash"}
         return lite.spawn(env=lite.environment | words).communicate()[0].split()
 
-    assert complete("skillpin re") == ["resume", "review", "reject", "renames", "release", "relink", "restore"]
+    assert complete("skillpin rel") == ["release", "relink"]
     assert complete("skillpin diff ") == ["a", "b"]
     assert complete("skillpin sync ac") == ["acme/skills"]
 

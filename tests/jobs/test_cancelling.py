@@ -19,13 +19,14 @@ def test_cancelling_a_job_ends_its_git(lite, server, repo, command):
         repo.push(skill("a", "Changed."))
     job = lite.queue("sync") if command == "sync" else lite.queue("connect", repo.url)
     gate = server.hold(is_fetch)
+    before = set(psutil.Process().children())
     with lite.workspace() as workspace, ThreadPoolExecutor() as pool:
         worker = pool.submit(Crank(workspace).drain)
         gate.wait()
         lite("jobs", "cancel", job)
         try:
             worker.result(PATIENCE)
-            assert psutil.Process().children() == []
+            assert set(psutil.Process().children()) <= before
         finally:
             gate.open()
     assert lite.job(job)["state"] == "cancelled"

@@ -93,13 +93,15 @@ def test_it_connects_adopts_and_searches_with_and_without_the_extra(way, repo, t
 
 def test_the_demo_ends_in_the_app_with_a_filled_queue(tmp_path):
     app, demo = App(tmp_path / "demo/home"), [sys.executable, ROOT / "scripts/demo.py", tmp_path / "demo"]
-    for _ in range(2):
-        with closing(app):
-            told = app.spawn("--port", "0", command=demo, stderr=subprocess.STDOUT).stdout
-            link = next(re.search(r"http\S+", line)[0] for line in told if "/join/" in line)
-            with httpx2.Client(base_url=link.partition("/join/")[0], trust_env=False) as client:
-                queue = text_of(Person(client).join(link, name="ada"))
-        assert [word for word in ("release-notes", "DANGER", "triage", "→ handover") if word not in queue] == []
+    app.home.mkdir(parents=True)
+    for left_by_an_earlier_demo in (app.home / "skillpin.db", app.home.parent / ".skillpin-demo"):
+        left_by_an_earlier_demo.write_text("Left over.")
+    with closing(app):
+        told = app.spawn("--port", "0", command=demo, stderr=subprocess.STDOUT).stdout
+        link = next(re.search(r"http\S+", line)[0] for line in told if "/join/" in line)
+        with httpx2.Client(base_url=link.partition("/join/")[0], trust_env=False) as client:
+            queue = text_of(Person(client).join(link, name="ada"))
+    assert [word for word in ("release-notes", "DANGER", "triage", "→ handover") if word not in queue] == []
 
 
 def test_the_screenshot_can_be_made_again(tmp_path):

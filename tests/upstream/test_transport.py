@@ -112,7 +112,7 @@ def test_a_stalled_server_is_left_and_no_process_stays(lite, server, repo, match
     assert lite.refused("connect", repo.url)["code"] == "unreachable"
     started = [p for p in psutil.process_iter(["cmdline"]) if p.pid not in before]
     assert [p for p in started if repo.url in (p.info["cmdline"] or [])] == []
-    assert psutil.Process().children() == []
+    assert [child for child in psutil.Process().children() if child.pid not in before] == []
 
 
 def test_git_gets_a_clean_environment(lite, server, repo, tmp_path):

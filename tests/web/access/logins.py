@@ -1,11 +1,18 @@
 """Logging a terminal in. Anyone may ask, and any user may answer for themselves."""
 
+from datetime import timedelta
+
+from skillpin.services.core.database import now
 from skillpin.web.pages.accounts.client_wheel import wheel_path
+from skillpin_models import LoginRequest
+from tests.support.crank import Crank
 from tests.web.access.world import ANYONE, TEAM, USERS, Route
 
 
 def furnish(world):
     begun = world.web.stranger().api("POST /logins", {"machine": "laptop"})
+    # A walk may take longer than a login waits.
+    Crank(world.web.workspace).set(LoginRequest, created_at=now() + timedelta(days=1))
     world.facts |= {"login_code": begun["code"], "login_token": begun["token"]}
 
 
