@@ -28,6 +28,9 @@ _SEND_OPTIONS = {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout"
 
 
 _REDIS_OPTIONS = {
+    # The database says which messages to send again, so Redis need not note those in hand. If it did, acknowledging
+    # one after a reconnect would use the closed connection, and end the worker.
+    "ack_emulation": False,
     "queue_order_strategy": "priority",
     "socket_timeout": 10,
     "socket_connect_timeout": 5,
