@@ -182,7 +182,8 @@ def _collect_garbage_seldom() -> None:
     """Put off the search for garbage. Loading libraries and scanning make many objects, and almost none of them is."""
 
     def after_the_first_collection(_phase: str, _details: dict[str, int]) -> None:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        # A service has asked for fewer by now.
+        gc.set_threshold(min(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
         gc.callbacks.remove(after_the_first_collection)
 
     gc.set_threshold(_OBJECTS_BEFORE_FIRST_COLLECTION)

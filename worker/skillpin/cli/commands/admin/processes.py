@@ -87,7 +87,7 @@ def stop_on_signal() -> threading.Event:
     for number in (signal.SIGINT, signal.SIGTERM):
         # From a thread: the handler may have interrupted code that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    gc.set_threshold(20_000, 1, 1)  # Short commands seldom look for old garbage; one that runs for months must.
+    gc.set_threshold(20_000)  # Short commands seldom look for garbage; one that runs for months must.
     return stop
 
 
