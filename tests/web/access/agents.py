@@ -1,6 +1,6 @@
 """Agents, their sets and their snapshots. The agents' tokens are walked over every other table too."""
 
-from tests.web.access.world import EDITORS, OWNERS, READERS, USERS, Route
+from tests.web.access.world import ADMINS, EDITORS, OWNERS, READERS, USERS, Route
 
 
 def furnish(world):
@@ -23,7 +23,7 @@ ROUTES = [
     Route("POST /api/v1/agents", OWNERS, send={"name": "newcomer", "supervisor": "walker"}),
     Route("GET /api/v1/agents/{name}", READERS | ITSELF, AGENT),
     Route("PATCH /api/v1/agents/{name}", OWNERS, AGENT, {"code_execution": True}),
-    Route("DELETE /api/v1/agents/{name}", OWNERS, AGENT),
+    Route("DELETE /api/v1/agents/{name}", ADMINS, AGENT),  # It has notes. Its editors delete one that has none.
     Route("POST /api/v1/agents/{name}/enable", OWNERS, AGENT, {"skills": ["changed"]}),
     Route("POST /api/v1/agents/{name}/disable", OWNERS, AGENT, {"skills": ["adopted"]}),
     Route("GET /api/v1/agents/{name}/tokens", OWNERS | {"read-only"}, AGENT),
@@ -45,5 +45,5 @@ ROUTES = [
     Route("POST /agents/{name}/subagents", OWNERS, AGENT, {"name": "newcomer"}),
     Route("POST /agents/{name}/tokens", OWNERS, AGENT),
     Route("POST /agents/{name}/tokens/{id}/revoke", OWNERS, AGENT | {"id": "{agent_token}"}, refusal=404),
-    Route("POST /agents/{name}/delete", OWNERS, AGENT),
+    Route("POST /agents/{name}/delete", ADMINS, AGENT),
 ]
